@@ -1,0 +1,71 @@
+"""The Flickr8k photos with their captions, and dialogues cut afresh from those captions."""
+
+import json
+import random
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "flickr"
+_BREAKS = r"in|on|at|with|by|near|over|under|through|into|of|down|across|along|behind|around|to"
+_JOINS = r"and|while|is|are|as|who|that"
+
+Script = dict[str, Any]  # {"start": id, "turns": [{"say": phrase, "wants": id}, ...]}
+
+
+def words_in(texts: Iterable[str]) -> frozenset[str]:
+    return frozenset(re.findall(r"[a-z]{4,}", " ".join(texts).lower()))
+
+
+class Flickr:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.captions: dict[str, list[str]] = json.loads((folder / "captions.json").read_text())
+        self.words = {name: words_in(texts) for name, texts in self.captions.items()}
+
+    def supplied(self) -> dict[str, list[Script]]:
+        sets: dict[str, list[Script]] = json.loads((self.folder / "dialogues.json").read_text())
+        return sets
+
+    def overlap(self, one: str, other: str) -> float:
+        return len(self.words[one] & self.words[other]) / len(self.words[one] | self.words[other])
+
+    def pick(self, hits: list[str], wanted: str) -> str:
+        """The simulated person's choice: the first hit whose words overlap most."""
+        return max(hits, key=lambda hit: self.overlap(hit, wanted))
+
+    def phrases(self, name: str) -> list[str]:
+        found = []
+        for caption in self.captions[name]:
+            marked = re.sub(rf"\b({_JOINS})\b|[.,]", "|", caption.lower())
+            for piece in re.sub(rf"\b({_BREAKS})\b", r"|\1", marked).split("|"):
+                if 2 <= len(piece.split()) <= 4 and words_in([piece]):
+                    found.append(" ".join(piece.split()))
+        return list(dict.fromkeys(found))
+
+    def fresh(self, count: int, neighbours: Any, seed: int = 0) -> dict[str, list[Script]]:
+        """For tuning. No wanted photo of the supplied dialogues is wanted here.
+
+        `neighbours(name)` lists photos that look like that one.
+        """
+        rng = random.Random(seed)
+        scripts = [script for each in self.supplied().values() for script in each]
+        taken = {turn["wants"] for script in scripts for turn in script["turns"]}
+        free = sorted(set(self.captions) - taken)
+
+        def toward(start: str | None) -> Script:
+            while True:
+                wanted = rng.choice(free)
+                origin = start or rng.choice(neighbours(wanted))
+                new = [p for p in self.phrases(wanted) if words_in([p]) - self.words[origin]]
+                if len(new) >= 3 and origin != wanted:
+                    turns = [{"say": say, "wants": wanted} for say in rng.sample(new, 3)]
+                    return {"start": origin, "turns": turns}
+
+        far = [toward(rng.choice(free)) for _ in range(count)]
+        detour = [
+            {"start": script["start"], "turns": far[n - 1]["turns"][:2] + script["turns"]}
+            for n, script in enumerate(far)
+        ]
+        return {"near": [toward(None) for _ in range(count)], "far": far, "detour": detour}

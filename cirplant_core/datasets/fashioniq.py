@@ -1,0 +1,52 @@
+"""FashionIQ's official layout."""
+
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from ..errors import CirplantError
+from ..storage import read_json
+from .pairs import Dataset, Pair, below_root, choose_split
+
+CATEGORIES = ("dress", "shirt", "toptee")
+
+
+class _Entry(BaseModel):
+    candidate: str  # FashionIQ's word for the reference.
+    captions: list[str]
+    target: str | None = None
+
+
+def splits(folder: Path) -> list[str]:
+    files = (path for kind in CATEGORIES for path in folder.glob(f"captions/cap.{kind}.*.json"))
+    return sorted({path.name.split(".")[2] for path in files})
+
+
+def read(folder: Path, split: str | None, images: Path | None) -> Dataset:
+    split = choose_split(folder, splits(folder), split)
+    root = images or folder / "images"
+    pairs: list[Pair] = []
+    galleries, paths = {}, {}
+    for category in CATEGORIES:
+        captions = folder / "captions" / f"cap.{category}.{split}.json"
+        if not captions.exists():
+            continue
+        listing = folder / "image_splits" / f"split.{category}.{split}.json"
+        gallery = dict.fromkeys(read_json(listing, list[str]))
+        galleries[category] = list(gallery)
+        for image in gallery:
+            name = below_root(image, str(listing))
+            # The images are downloaded one by one, and the common mirrors hold PNGs.
+            paths[image] = f"{name}.png" if (root / f"{name}.png").exists() else f"{name}.jpg"
+        for number, entry in enumerate(read_json(captions, list[_Entry]), 1):
+            for image in filter(None, (entry.candidate, entry.target)):
+                if image not in gallery:
+                    raise CirplantError(
+                        f"{captions}, entry {number}: the image {image!r} is not in "
+                        f"{listing.name}. Correct it or fetch the file again."
+                    )
+            sentence = " and ".join(filter(None, (" ".join(c.split()) for c in entry.captions)))
+            pairs.append(
+                Pair(len(pairs), entry.candidate, sentence, entry.target, category=category)
+            )
+    return Dataset("fashioniq", folder, split, pairs, root, paths, galleries)

@@ -1,0 +1,106 @@
+"""The one type of annotated pair that every dataset is read into."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+
+from ..errors import CirplantError
+
+
+@dataclass(frozen=True)
+class Pair:
+    """CIRR's `reference_rank` and `target_rank` are left behind: they give the target away."""
+
+    id: int
+    reference: str
+    sentence: str
+    target: str | None = None
+    members: tuple[str, ...] = ()
+    subset: int | None = None
+    soft_targets: Mapping[str, float] = field(default_factory=dict)
+    notes: Mapping[str, str | None] = field(default_factory=dict)
+    category: str | None = None
+
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        return tuple(member for member in self.members if member != self.reference)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    kind: str
+    source: Path
+    split: str | None
+    pairs: Sequence[Pair]
+    image_root: Path
+    images: Mapping[str, str]  # id -> path below image_root
+    galleries: Mapping[str, Sequence[str]] = field(default_factory=dict)  # category -> ids
+
+    def __str__(self) -> str:
+        name = "the sample" if self.kind == "sample" else self.source.name
+        return f"{name} ({self.split})" if self.split else name
+
+    @cached_property
+    def subsets(self) -> dict[int, list[Pair]]:
+        grouped: dict[int, list[Pair]] = {}
+        for pair in self.pairs:
+            if pair.subset is not None:
+                grouped.setdefault(pair.subset, []).append(pair)
+        return grouped
+
+    @cached_property
+    def by_reference(self) -> dict[str, list[Pair]]:
+        grouped: dict[str, list[Pair]] = {}
+        for pair in self.pairs:
+            grouped.setdefault(pair.reference, []).append(pair)
+        return grouped
+
+    @cached_property
+    def subset_of(self) -> dict[str, tuple[str, ...]]:
+        """An image's first subset in which it is a reference, or else its first of all."""
+        listed = [pair for pair in reversed(self.pairs) if pair.members]
+        anywhere = {image: pair.members for pair in listed for image in pair.members}
+        return anywhere | {pair.reference: pair.members for pair in listed}
+
+    def only(self, ids: Collection[int]) -> "Dataset":
+        """The same images with fewer pairs."""
+        wanted = set(ids)
+        if unknown := wanted - {pair.id for pair in self.pairs}:
+            raise CirplantError(
+                f"{len(unknown)} of the pair ids, such as {min(unknown)}, are not in {self}. "
+                "Check the list against --split."
+            )
+        return replace(self, pairs=[pair for pair in self.pairs if pair.id in wanted])
+
+    def path(self, image: str) -> Path:
+        return self.image_root / self.images[image]
+
+    def require_images(self, ids: Collection[str]) -> None:
+        if missing := [image for image in ids if not self.path(image).is_file()]:
+            raise CirplantError(
+                f"{len(missing)} of the {len(ids)} images of {self} are missing, such as "
+                f"{missing[0]!r} at {self.path(missing[0])}. Put them there, or name their "
+                "folder with --images."
+            )
+
+
+def below_root(path: str, where: str) -> str:
+    """Annotations come from others, and must not make us read or serve files elsewhere."""
+    parsed = PureWindowsPath(path)  # Takes both kinds of slash.
+    if parsed.anchor or ".." in parsed.parts:
+        raise CirplantError(
+            f"{where}: {path!r} points outside the image folder. Write it as a path below that "
+            "folder, and name the folder with --images."
+        )
+    return parsed.as_posix()
+
+
+def choose_split(folder: Path, available: Sequence[str], split: str | None) -> str:
+    chosen = split or (available[0] if len(available) == 1 else "val")
+    if chosen not in available:
+        raise CirplantError(
+            f"{folder / 'captions'} has no captions file for the split {chosen!r}. "
+            f"Choose one of these with --split: {', '.join(available)}."
+        )
+    return chosen

@@ -1,0 +1,135 @@
+"""What every encoder offers, and the pieces they share."""
+
+import json
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from PIL import Image
+
+from ..errors import CirplantError
+from ..storage import content_hash
+
+T = TypeVar("T")
+_REMEMBERED_SENTENCES = 8192
+
+
+class Encoder(ABC):
+    """Pixels -> vectors. `space` is equal for two encoders only if their vectors may be mixed."""
+
+    name: str
+    space: str
+
+    @abstractmethod
+    def encode_images(self, images: Sequence[Image.Image]) -> np.ndarray: ...
+
+
+class TextImageEncoder(Encoder):
+    """Pixels and words -> unit vectors in one space."""
+
+    def __init__(self) -> None:
+        self._sentences: OrderedDict[str, np.ndarray] = OrderedDict()
+        self._sentence_lock = threading.Lock()
+
+    @abstractmethod
+    def _encode_texts(self, texts: Sequence[str]) -> np.ndarray: ...
+
+    @abstractmethod
+    def cuts(self, text: str) -> bool:
+        """Whether the text is longer than the model reads."""
+
+    def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
+        """One batched pass over the texts that were not seen lately."""
+        with self._sentence_lock:
+            if new := [text for text in dict.fromkeys(texts) if text not in self._sentences]:
+                self._sentences.update(zip(new, self._encode_texts(new), strict=True))
+            for text in texts:
+                self._sentences.move_to_end(text)
+            vectors = np.stack([self._sentences[text] for text in texts])
+            while len(self._sentences) > _REMEMBERED_SENTENCES:
+                self._sentences.popitem(last=False)
+        return vectors
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """Squash to `side`, or with `short_side` resize to that and crop the centre."""
+
+    side: int
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+    resample: int
+    short_side: int | None = None
+
+    def __call__(self, image: Image.Image) -> np.ndarray:
+        if self.short_side is None:
+            image = image.resize((self.side, self.side), self.resample)
+        else:
+            crop = min(image.size) * self.side / self.short_side
+            left, top = (image.width - crop) / 2, (image.height - crop) / 2
+            box = (left, top, left + crop, top + crop)
+            image = image.resize((self.side, self.side), self.resample, box)
+        pixels = np.asarray(image, dtype=np.float32).transpose(2, 0, 1) / 255
+        mean, std = (np.array(each, np.float32)[:, None, None] for each in (self.mean, self.std))
+        return np.ascontiguousarray((pixels - mean) / std)
+
+
+def space_of(weights: Sequence[Path] | str, preprocessing: Preprocessing) -> str:
+    """Names a vector space by content, so that a model may be moved or renamed but not changed."""
+    parts = [json.dumps(asdict(preprocessing)).encode()]
+    if isinstance(weights, str):
+        parts.append(weights.encode())
+    else:
+        for path in weights:
+            # Samples from all through the file: hashing gigabytes would slow every start.
+            with path.open("rb") as file:
+                for offset in np.linspace(0, path.stat().st_size, 512, endpoint=False):
+                    file.seek(int(offset))
+                    parts.append(file.read(512))
+    return content_hash(b"".join(parts))[:16]
+
+
+class Lazy(Generic[T]):
+    """A value made on first use, once, however many threads ask."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make = make
+        self._made: list[T] = []
+        self._lock = threading.Lock()
+
+    def __call__(self) -> T:
+        with self._lock:
+            if not self._made:
+                self._made.append(self._make())
+        return self._made[0]
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    vectors = np.asarray(vectors, dtype=np.float32)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def best_device() -> str:
+    import torch
+
+    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
+    available = [name for name, check in present.items() if check()] + ["cpu"]
+    chosen = os.environ.get("CIRPLANT_DEVICE") or available[0]
+    if chosen not in available:
+        raise CirplantError(f"CIRPLANT_DEVICE is {chosen!r}. Use one of: {', '.join(available)}.")
+    return chosen
+
+
+def quiet_transformers() -> Any:
+    """The transformers module, without the notes and bars that it prints on each load."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    return transformers

@@ -1,0 +1,136 @@
+"""SigLIP and CLIP models, on the fastest runtime that this machine has for them."""
+
+import importlib.util
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from PIL import Image
+
+from ..errors import CirplantError, first_line
+from ..hub import model_folder, weight_files
+from ..storage import read_json
+from .base import (
+    Lazy,
+    Preprocessing,
+    TextImageEncoder,
+    best_device,
+    quiet_transformers,
+    space_of,
+    unit,
+)
+
+DEFAULT_MODEL = "google/siglip2-base-patch16-224"
+# The OpenVINO graphs are checked against these weights only.
+DEFAULT_SPACE = "c7673dc3738bda05"
+_TEXT_LENGTH = {"siglip": 64, "clip": 77}
+_BATCH = 32
+
+
+class Runtime(Protocol):
+    def images(self, pixels: np.ndarray) -> np.ndarray: ...
+    def texts(self, tokens: np.ndarray) -> np.ndarray: ...
+
+
+class ClipEncoder(TextImageEncoder):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.name = name
+        self._folder = model_folder(name)
+        config = read_json(self._folder / "config.json", dict[str, Any])
+        if config.get("model_type") not in _TEXT_LENGTH or not weight_files(self._folder):
+            raise CirplantError(
+                f"{name!r} is not a fixed-size CLIP or SigLIP model with its weights. "
+                f"Choose one that is, such as {DEFAULT_MODEL}."
+            )
+        default_length = _TEXT_LENGTH[config["model_type"]]
+        self._length = config.get("text_config", {}).get("max_position_embeddings", default_length)
+        self.preprocessing = _preprocessing(self._folder, crops=config["model_type"] == "clip")
+        self.space = space_of(weight_files(self._folder), self.preprocessing)
+        self._runtime = Lazy(lambda: self._loading(self._choose_runtime))
+        self._tokenizer = Lazy(lambda: self._loading(self._load_tokenizer))
+
+    def _loading(self, load: Any) -> Any:
+        try:
+            return load()
+        except CirplantError:
+            raise
+        except Exception as error:  # Each library has its own types for a damaged file.
+            raise CirplantError(
+                f"Cannot load the model in {self._folder}: {first_line(error)}. Fetch it again."
+            ) from error
+
+    def _load_tokenizer(self) -> Any:
+        return quiet_transformers().AutoTokenizer.from_pretrained(self._folder)
+
+    def _choose_runtime(self) -> Runtime:
+        device = best_device()
+        fast = os.environ.get("CIRPLANT_RUNTIME") != "torch" and self.space == DEFAULT_SPACE
+        if fast and device == "cpu" and importlib.util.find_spec("openvino"):
+            from .openvino_runtime import OpenVinoRuntime
+
+            return OpenVinoRuntime(self._folder)
+        return TorchRuntime(self._folder, device)
+
+    def encode_images(self, images: Sequence[Image.Image]) -> np.ndarray:
+        return unit(self._runtime().images(np.stack([self.preprocessing(i) for i in images])))
+
+    def _encode_texts(self, texts: Sequence[str]) -> np.ndarray:
+        # SigLIP was trained on lower case padded to full length, and reads the last position.
+        tokens = self._tokenizer()(
+            [text.lower() for text in texts],
+            padding="max_length",
+            truncation=True,
+            max_length=self._length,
+            return_tensors="np",
+        )["input_ids"]
+        batches = [tokens[start : start + _BATCH] for start in range(0, len(tokens), _BATCH)]
+        return unit(np.concatenate([self._runtime().texts(batch) for batch in batches]))
+
+    def cuts(self, text: str) -> bool:
+        with self._sentence_lock:  # A fast tokenizer's settings are shared state.
+            return bool(len(self._tokenizer()(text.lower())["input_ids"]) > self._length)
+
+
+class TorchRuntime:
+    def __init__(self, folder: Path, device: str) -> None:
+        import torch
+
+        precision = torch.float16 if device == "cuda" else torch.float32
+        model = quiet_transformers().AutoModel.from_pretrained(folder, dtype=precision)
+        self._model = model.to(device).eval().requires_grad_(False)
+
+    def _run(self, tower: Any, values: np.ndarray) -> np.ndarray:
+        import torch
+
+        tensor = torch.from_numpy(values).to(self._model.device)
+        if tensor.is_floating_point():
+            tensor = tensor.to(self._model.dtype)
+        return np.asarray(tower(tensor).pooler_output.float().cpu())
+
+    def images(self, pixels: np.ndarray) -> np.ndarray:
+        return self._run(self._model.get_image_features, pixels)
+
+    def texts(self, tokens: np.ndarray) -> np.ndarray:
+        return self._run(self._model.get_text_features, tokens)
+
+
+def _preprocessing(folder: Path, *, crops: bool) -> Preprocessing:
+    path = folder / "preprocessor_config.json"
+    config = read_json(path, dict[str, Any])
+
+    def pixels(size: Any) -> int:
+        return int(size if isinstance(size, int) else size.get("shortest_edge") or size["height"])
+
+    try:
+        return Preprocessing(
+            side=pixels(config["crop_size" if crops else "size"]),
+            mean=tuple(config["image_mean"]),
+            std=tuple(config["image_std"]),
+            resample=config["resample"],
+            short_side=pixels(config["size"]) if crops else None,
+        )
+    except KeyError as error:
+        raise CirplantError(f"{path} lacks {error}. Fetch the model again.") from error

@@ -1,0 +1,181 @@
+"""SigLIP 2 base on OpenVINO, as graphs built straight from the checkpoint's tensors.
+
+Building them by hand allows the rotation that makes int8 safe (see `_Tower.encoder`), takes two
+seconds, and leaves the 800 MB word table on disk. Tests hold the outputs to transformers'.
+"""
+
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import safe_open
+
+from .base import Lazy
+
+# Importing openvino sends a usage report, unless its telemetry package cannot be imported.
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+
+import openvino as ov  # noqa: E402
+import openvino.opset13 as ops  # noqa: E402
+
+Node = Any
+WIDTH, HEADS, LAYERS, PATCH, EPSILON = 768, 12, 12, 16, 1e-6
+_NORMAL_RANGE = 4.0  # Standard deviations that int8 covers.
+_LAST_AXIS = np.array([2])
+
+
+def _affine(x: Node, weight: np.ndarray, bias: np.ndarray) -> Node:
+    product = ops.matmul(x, ops.constant(np.ascontiguousarray(weight)), False, True)
+    return ops.add(product, bias[None, None])
+
+
+def _int8_product(x: Node, weight: np.ndarray) -> Node:
+    step = np.abs(weight).max(axis=1, keepdims=True) / 127
+    levels = ops.constant(np.ascontiguousarray(np.round(weight / step).astype(np.int8)))
+    return ops.matmul(x, ops.multiply(ops.convert(levels, np.float32), step), False, True)
+
+
+def _to_int8(x: Node, limit: float) -> Node:
+    low, high = ops.constant(np.float32(-limit * 128 / 127)), ops.constant(np.float32(limit))
+    return ops.fake_quantize(x, low, high, low, high, 256)
+
+
+def _attend(query: Node, key: Node, value: Node) -> Node:
+    swap = np.array([0, 2, 1, 3])
+    heads = (
+        ops.transpose(ops.reshape(x, np.array([0, 0, HEADS, WIDTH // HEADS]), True), swap)
+        for x in (query, key, value)
+    )
+    mixed = ops.scaled_dot_product_attention(*heads)
+    return ops.reshape(ops.transpose(mixed, swap), np.array([0, 0, WIDTH]), True)
+
+
+class _Tower:
+    def __init__(self, checkpoint: Any, prefix: str) -> None:
+        self.tensor = lambda name: checkpoint.get_tensor(f"{prefix}.{name}")
+        random = np.random.default_rng(0).normal(size=(WIDTH, WIDTH))
+        self._rotation = np.linalg.qr(random)[0].astype(np.float32)
+        self._centring = self._rotation - self._rotation.mean(axis=0)
+
+    def layer(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        return self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias")
+
+    def linear(self, x: Node, name: str) -> Node:
+        return _affine(x, *self.layer(name))
+
+    def norm(self, x: Node, name: str) -> Node:
+        scale, shift = self.layer(name)
+        x = ops.mvn(x, _LAST_AXIS, True, EPSILON, "inside_sqrt")
+        return ops.add(ops.multiply(x, scale[None, None]), shift[None, None])
+
+    def _read(self, x: Node, norm: str, names: list[str], int8: bool) -> list[Node]:
+        """Linear layers that follow a LayerNorm, with its scale and shift folded in."""
+        power = ops.reduce_mean(ops.power(x, np.float32(2)), _LAST_AXIS, True)
+        x = ops.multiply(x, ops.power(ops.sqrt(ops.add(power, np.float32(EPSILON))), np.float32(-1)))
+        x = ops.multiply(x, np.ones((1, 1, WIDTH), np.float32))  # The pattern OpenVINO fuses.
+        x = _to_int8(x, _NORMAL_RANGE) if int8 else x
+        scale, shift = self.layer(norm)
+        outputs = []
+        for weight, bias in map(self.layer, names):
+            weight, bias = (weight * scale) @ self._rotation, bias + weight @ shift
+            if int8:
+                outputs.append(ops.add(_int8_product(x, weight), bias[None, None]))
+            else:
+                outputs.append(_affine(x, weight, bias))
+        return outputs
+
+    def _write(self, x: Node, name: str, int8: bool) -> Node:
+        """A linear layer that adds to the stream. Its input has no fixed range."""
+        weight, bias = self.layer(name)
+        weight, bias = self._centring.T @ weight, bias @ self._centring
+        if not int8:
+            return _affine(x, weight, bias)
+        peak = ops.maximum(ops.reduce_max(ops.absolute(x), _LAST_AXIS, True), np.float32(1e-3))
+        product = _int8_product(_to_int8(ops.divide(x, peak), 1), weight)
+        return ops.add(ops.multiply(product, peak), bias[None, None])
+
+    def encoder(self, x: Node, *, int8_from: int, int8_mlp_output: bool, last_only: bool) -> Node:
+        """The transformer, with its residual stream centred and turned by a random rotation.
+
+        In exact arithmetic that changes nothing. But it spreads the few huge channels that ruin
+        plain int8 over all of them, so that a normalised token is close to standard normal and
+        one fixed scale suits it, with no calibration data.
+        """
+        x = ops.matmul(x, ops.constant(self._centring), False, False)
+        for number in range(LAYERS):
+            name, int8 = f"encoder.layers.{number}", number >= int8_from
+            projections = [f"{name}.self_attn.{part}_proj" for part in "qkv"]
+            mixed = _attend(*self._read(x, f"{name}.layer_norm1", projections, int8))
+            if last_only and number == LAYERS - 1:
+                x, mixed = (ops.gather(each, np.array([-1]), np.array(1)) for each in (x, mixed))
+            x = ops.add(x, self._write(mixed, f"{name}.self_attn.out_proj", int8))
+            (wide,) = self._read(x, f"{name}.layer_norm2", [f"{name}.mlp.fc1"], int8)
+            update = self._write(ops.gelu(wide, "tanh"), f"{name}.mlp.fc2", int8 and int8_mlp_output)
+            x = ops.add(x, update)
+        return ops.matmul(x, ops.constant(self._rotation), False, True)
+
+
+def _vision_graph(checkpoint: Any, int8: bool) -> Any:
+    tower = _Tower(checkpoint, "vision_model")
+    kernel, bias = tower.layer("embeddings.patch_embedding")
+    positions = tower.tensor("embeddings.position_embedding.weight")
+    patches = ops.parameter([1, len(positions), 3 * PATCH * PATCH], np.float32)
+    x = ops.add(_affine(patches, kernel.reshape(WIDTH, -1), bias), positions[None])
+    # The first layer and the MLP outputs account for most of int8's error on photos.
+    x = tower.encoder(x, int8_from=1 if int8 else LAYERS, int8_mlp_output=False, last_only=False)
+    x = tower.norm(x, "post_layernorm")
+    weights = np.split(tower.tensor("head.attention.in_proj_weight"), 3)
+    biases = np.split(tower.tensor("head.attention.in_proj_bias"), 3)
+    sources = (ops.constant(tower.tensor("head.probe")), x, x)
+    pooled = tower.linear(_attend(*map(_affine, sources, weights, biases)), "head.attention.out_proj")
+    wide = tower.linear(tower.norm(pooled, "head.layernorm"), "head.mlp.fc1")
+    pooled = ops.add(pooled, tower.linear(ops.gelu(wide, "tanh"), "head.mlp.fc2"))
+    return ov.Model([pooled], [patches])
+
+
+def _text_graph(checkpoint: Any, int8: bool) -> Any:
+    tower = _Tower(checkpoint, "text_model")
+    positions = tower.tensor("embeddings.position_embedding.weight")
+    words = ops.parameter([-1, len(positions), WIDTH], np.float32)
+    x = ops.add(words, positions[None])
+    x = tower.encoder(x, int8_from=0 if int8 else LAYERS, int8_mlp_output=True, last_only=True)
+    return ov.Model([tower.linear(tower.norm(x, "final_layer_norm"), "head")], [words])
+
+
+class OpenVinoRuntime:
+    """int8 and bf16 on processors with bf16, all of which have VNNI; fp32 on the others."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "model.safetensors"
+        self._core = ov.Core()
+        self._int8 = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        self._vision = Lazy(lambda: self._compile(_vision_graph))
+        self._text = Lazy(lambda: self._compile(_text_graph))
+        table = "text_model.embeddings.token_embedding.weight"
+        self._words = safe_open(self._path, "np").get_slice(table)
+
+    def _compile(self, build: Any) -> Any:
+        with safe_open(self._path, "np") as checkpoint:
+            graph = build(checkpoint, self._int8)
+        settings = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+        model, lock = self._core.compile_model(graph, "CPU", settings), threading.Lock()
+
+        def run(values: np.ndarray) -> np.ndarray:
+            with lock:
+                return np.array(model(values)[0][:, 0])
+
+        return run
+
+    def images(self, pixels: np.ndarray) -> np.ndarray:
+        count, grid = len(pixels), pixels.shape[-1] // PATCH
+        patches = pixels.reshape(count, 3, grid, PATCH, grid, PATCH).transpose(0, 2, 4, 1, 3, 5)
+        # One at a time is as fast on a CPU, and lets a search in between.
+        batches = patches.reshape(count, 1, grid * grid, -1)
+        return np.concatenate([self._vision()(batch) for batch in batches])
+
+    def texts(self, tokens: np.ndarray) -> np.ndarray:
+        distinct, places = np.unique(tokens, return_inverse=True)
+        words = np.concatenate([self._words[token : token + 1] for token in distinct.tolist()])
+        return np.asarray(self._text()(words[places.reshape(tokens.shape)]))

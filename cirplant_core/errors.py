@@ -1,0 +1,15 @@
+"""How the core reports trouble: one exception, and one logger for warnings."""
+
+import logging
+
+log = logging.getLogger("cirplant")
+log.addHandler(logging.NullHandler())
+
+
+class CirplantError(Exception):
+    """Something a user can put right. The message names the cause and the remedy."""
+
+
+def first_line(error: BaseException) -> str:
+    """A library's error, short enough to quote inside one of ours."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]

@@ -1,0 +1,123 @@
+"""One file -> upright RGB pixels, or a reason why not."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps
+
+from .errors import CirplantError, first_line
+
+MAX_PIXELS = 250_000_000
+MAX_BYTES = 2**31
+THUMBNAIL_SIDE = 400
+WEB_SIDE = 1600
+# Twice the encoders' input, so that decoding a JPEG at reduced size does not move its vector.
+WORKING_SIDE = 448
+SIGNATURE_BYTES = 32
+SUFFIXES = frozenset(
+    ".jpg .jpeg .jpe .jfif .png .webp .heic .heif .hif .avif .gif .bmp .tif .tiff".split()
+)
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF")
+
+pillow_heif.register_heif_opener()
+Image.init()
+
+
+class UnreadableImage(CirplantError):
+    """The message is the reason alone; callers add which file it was."""
+
+
+def formats_of(head: bytes) -> list[str]:
+    """The formats whose signature the first bytes of a file carry."""
+    accepts = {name: Image.OPEN[name][1] for name in _FORMATS}
+    return [name for name, accept in accepts.items() if accept and accept(head) is True]
+
+
+def decode(data: bytes, side: int, *, max_pixels: int = MAX_PIXELS) -> Image.Image:
+    """The picture, shrunk cheaply where it is far larger than `side` pixels each way."""
+    if not data:
+        raise UnreadableImage("the file is empty; restore it or delete it")
+    try:
+        image = _open(data)
+        if image.width * image.height > max_pixels:
+            raise UnreadableImage(
+                f"{image.width}×{image.height} is over the limit of "
+                f"{max_pixels // 10**6} megapixels; save a smaller copy"
+            )
+        image.draft(None, (side, side))
+        return upright_rgb(image, side)
+    except UnreadableImage:
+        raise
+    except Image.DecompressionBombError as error:
+        raise UnreadableImage("too many pixels for its format; save a smaller copy") from error
+    except Exception as error:  # Decoders raise nearly any type on damaged input.
+        raise UnreadableImage(
+            f"truncated or damaged ({first_line(error)}); restore it from a backup"
+        ) from error
+
+
+def _open(data: bytes) -> Any:
+    # Image.open refuses a 200 MP phone photo unless Pillow's global limit is changed.
+    formats = formats_of(data[:SIGNATURE_BYTES])
+    if not formats:
+        raise UnreadableImage("not an image in a format we read; convert it to JPEG or PNG")
+    # AVIF's test also accepts HEIF's generic brand, which its decoder then refuses.
+    name = "HEIF" if "HEIF" in formats and b"avif" not in data[:64] else formats[0]
+    return Image.OPEN[name][0](io.BytesIO(data), "")
+
+
+def upright_rgb(image: Image.Image, side: int) -> Image.Image:
+    """A copy that carries no metadata but an RGB colour profile."""
+    image.load()
+    profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA") else None
+    if image.getexif().get(0x0112, 1) != 1:
+        image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I") or image.mode == "F":
+        image = _eight_bit(image)
+    if image.has_transparency_data:
+        page = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(page, image.convert("RGBA"))
+    image = image.convert("RGB")
+    if (factor := min(image.size) // (2 * side)) > 1:
+        image = image.reduce(factor)
+    image.info = {"icc_profile": profile} if profile else {}
+    return image
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    # Pillow's own conversion clips at 255, which turns a 16-bit picture white.
+    values = np.nan_to_num(np.asarray(image, dtype=np.float32))
+    white = 65535 if image.mode.startswith("I;16") else max(float(values.max()), 1.0)
+    return Image.fromarray((values * (255 / white)).clip(0, 255).round().astype(np.uint8))
+
+
+def read_bytes(path: Path) -> bytes:
+    if path.stat().st_size > MAX_BYTES:
+        raise UnreadableImage(f"over the limit of {MAX_BYTES // 2**30} GB; save a smaller copy")
+    return path.read_bytes()
+
+
+def load(path: Path, side: int) -> Image.Image:
+    try:
+        return decode(read_bytes(path), side)
+    except OSError as error:
+        raise CirplantError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except UnreadableImage as error:
+        raise CirplantError(f"Cannot use {path}: {error}.") from error
+
+
+def to_jpeg(image: Image.Image, side: int, *, quality: int = 85) -> bytes:
+    """At most `side` pixels each way, with no EXIF or GPS data."""
+    if max(image.size) > side:
+        image = image.copy()
+        image.thumbnail((side, side))
+    encoded = io.BytesIO()
+    image.save(encoded, "JPEG", quality=quality, icc_profile=image.info.get("icc_profile"))
+    return encoded.getvalue()
+
+
+def web_copy(path: Path, side: int = WEB_SIDE) -> bytes:
+    return to_jpeg(load(path, side), side)

@@ -1,0 +1,140 @@
+"""Named vectors, and search over all or some of them."""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from ..errors import CirplantError
+from .finder import Finder
+
+T = TypeVar("T")
+_SAMPLE = 2048
+_CHUNK = 8192
+_DERIVED = 16
+
+
+class Hit(NamedTuple):
+    id: str
+    score: float
+
+
+class VectorIndex:
+    """A snapshot that never changes, so threads share it freely. Scores are inner products.
+
+    A name's place is its position in `names`. Copies of one picture share a row of `matrix`.
+    """
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        matrix: np.ndarray,
+        rows: np.ndarray | None = None,
+        finder: Finder | None = None,
+    ) -> None:
+        self.names = names
+        self._matrix = matrix
+        self._rows = np.arange(len(names)) if rows is None else rows
+        self._finder = finder or Finder()
+        self._derived: dict[Hashable, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._places
+
+    @property
+    def width(self) -> int:
+        return int(self._matrix.shape[1])
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return dict(zip(self.names, range(len(self.names)), strict=True))
+
+    @cached_property
+    def _by_row(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        order = np.argsort(self._rows, kind="stable")
+        in_use = np.zeros(len(self._matrix), dtype=bool)
+        in_use[self._rows] = True
+        return order, self._rows[order], in_use
+
+    def prepare(self) -> None:
+        """Do now what the first search would otherwise wait for."""
+        self._finder.follow(self._matrix)
+        _ = self._places, self._by_row
+
+    def places(self, names: Iterable[str]) -> np.ndarray:
+        try:
+            return np.array([self._places[name] for name in names], dtype=np.int64)
+        except KeyError as error:
+            raise CirplantError(
+                f"There is no vector for the image {error}. Check the id, and that the features "
+                "cover this split."
+            ) from None
+
+    def at(self, places: np.ndarray) -> np.ndarray:
+        return np.asarray(self._matrix[self._rows[places]], dtype=np.float32)
+
+    def vectors(self, names: Iterable[str]) -> np.ndarray:
+        return self.at(self.places(names))
+
+    @cached_property
+    def sample(self) -> np.ndarray:
+        """Vectors from all through the index, to tell what an ordinary score is."""
+        return self.at(np.linspace(0, len(self) - 1, min(len(self), _SAMPLE)).astype(int))
+
+    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Something computed from this snapshot, kept for as long as the snapshot is."""
+        if (value := self._derived.get(key)) is None:
+            if len(self._derived) >= _DERIVED:
+                self._derived.pop(next(iter(self._derived)), None)
+            value = self._derived[key] = make()
+        return value
+
+    def restricted(self, names: Sequence[str]) -> "VectorIndex":
+        return VectorIndex(names, self._matrix, self._rows[self.places(names)], self._finder)
+
+    def mapped(self, transform: Callable[[np.ndarray], np.ndarray]) -> "VectorIndex":
+        """The same names in another space."""
+        chunks = np.array_split(np.arange(len(self)), len(self) // _CHUNK + 1)
+        return VectorIndex(self.names, np.concatenate([transform(self.at(c)) for c in chunks]))
+
+    def shortlist(self, queries: np.ndarray, k: int) -> np.ndarray:
+        """Sorted places that include each query's best k. Exact until the index is compressed."""
+        if len(self) <= k:
+            return np.arange(len(self))
+        self._finder.follow(self._matrix)
+        order, sorted_rows, in_use = self._by_row
+        rows = self._finder.search(queries, k, in_use)
+        first, last = (np.searchsorted(sorted_rows, rows, side) for side in ("left", "right"))
+        copies = [order[a + 1 : b] for a, b in zip(first, last, strict=True) if b > a + 1]
+        return np.sort(np.concatenate([order[first[last > first]], *copies]))
+
+    def search(
+        self,
+        query: np.ndarray,
+        k: int,
+        *,
+        within: Sequence[str] | None = None,
+        without: Collection[str] = (),
+    ) -> list[Hit]:
+        """Search `within` a subset scores each member directly, so it is always exact."""
+        if within is None:
+            places = self.shortlist(query[None], k + len(without))
+        else:
+            places = np.unique(self.places(within))
+        return self.best(places, inner(self.at(places), query), k, without)
+
+    def best(
+        self, places: np.ndarray, scores: np.ndarray, k: int, without: Collection[str] = ()
+    ) -> list[Hit]:
+        order = np.argsort(-scores, kind="stable")[: k + len(without)]
+        hits = (Hit(self.names[places[i]], float(scores[i])) for i in order)
+        return [hit for hit in hits if hit.id not in without][:k]
+
+
+def inner(vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
+    """Equal vectors get equal scores, which a BLAS product does not promise."""
+    return np.asarray(np.einsum("ij,j->i", vectors, query.astype(np.float32)))
