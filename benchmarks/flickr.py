@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "flickr"
 _BREAKS = r"in|on|at|with|by|near|over|under|through|into|of|down|across|along|behind|around|to"
 _JOINS = r"and|while|is|are|as|who|that"
 

@@ -1,4 +1,8 @@
-"""Find a picture by showing one and saying what should differ, again and again."""
+"""Find a picture by dialogue. The names below are the public interface; see docs/python.md."""
 
 from .collection import Collection
+from .dialogue import Dialogue
 from .errors import CirplantError
+from .index import Hit
+
+__all__ = ["CirplantError", "Collection", "Dialogue", "Hit"]

@@ -13,6 +13,8 @@ from .scenes import SEED, Scene, all_scenes, split_of
 from .sentences import describe, notes, sentence
 
 SUBSETS = {"val": 60, "train": 240}
+# Attributes with many values would otherwise be the ones that differ in nearly every pair.
+_DISTANCE = {"thing": 1.5, "colour": 1.15, "number": 0.85, "surface": 0.85, "light": 0.7}
 
 
 def _subsets(scenes: dict[str, Scene], count: int, rng: random.Random) -> Iterator[list[str]]:
@@ -23,7 +25,8 @@ def _subsets(scenes: dict[str, Scene], count: int, rng: random.Random) -> Iterat
         six = [min(scenes, key=lambda name: (uses[name], rng.random()))]
 
         def cost(name: str, six: list[str] = six) -> float:
-            apart = sum(len(scenes[name].differences(scenes[other])) for other in six) / len(six)
+            changes = [each for other in six for each in scenes[name].differences(scenes[other])]
+            apart = sum(_DISTANCE[each] for each in changes) / len(six)
             return apart + 0.15 * uses[name] + 0.5 * rng.random()
 
         while len(six) < SIZE:

@@ -4,6 +4,7 @@ import re
 import zipfile
 from dataclasses import dataclass, replace
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -39,6 +40,9 @@ class Features:
         return self.space.startswith("npz:")
 
 
+_OPENED: WeakKeyDictionary[Collection, dict[str, Features]] = WeakKeyDictionary()
+
+
 def has_pickles(dataset: Dataset | None) -> bool:
     return dataset is not None and (dataset.source / _PICKLE_FOLDER).is_dir()
 
@@ -47,11 +51,19 @@ def collection_features(
     collection: Collection, source: str | None = None, progress: OnProgress | None = None
 ) -> Features:
     """Features of a collection's images: its own encoder's unless `source` names others."""
-    if source and (ready := _ready_made(source, collection.dataset)):
-        held = collection.dataset.images if collection.dataset else collection.index.names
-        return replace(ready, index=ready.index.restricted(sorted(held)))
-    encoder = open_encoder(source) if source else collection.encoder
-    return Features(encoder.name, encoder.space, collection.index_with(encoder, progress), encoder)
+    if source is None:
+        own = collection.encoder
+        return Features(own.name, own.space, collection.index, own)
+    collection.wait()
+    opened = _OPENED.setdefault(collection, {})
+    if source not in opened:
+        if ready := _ready_made(source, collection.dataset):
+            opened[source] = replace(ready, index=ready.index.restricted(collection.ids))
+        else:
+            encoder = open_encoder(source)
+            index = collection.index_with(encoder, progress)
+            opened[source] = Features(encoder.name, encoder.space, index, encoder)
+    return opened[source]
 
 
 def dataset_features(

@@ -11,6 +11,7 @@ from .finder import Finder
 
 T = TypeVar("T")
 _SAMPLE = 2048
+_HANDFUL = 5
 _CHUNK = 8192
 _DERIVED = 16
 
@@ -84,6 +85,19 @@ class VectorIndex:
     def sample(self) -> np.ndarray:
         """Vectors from all through the index, to tell what an ordinary score is."""
         return self.at(np.linspace(0, len(self) - 1, min(len(self), _SAMPLE)).astype(int))
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        """Drawn toward zero for a handful of vectors, whose mean says little."""
+        return np.asarray(self.sample.sum(axis=0) / (len(self.sample) + _HANDFUL))
+
+    @cached_property
+    def _deviations(self) -> np.ndarray:
+        return np.ascontiguousarray((self.sample - self.mean)[:: len(self.sample) // 512 + 1])
+
+    def spread(self, query: np.ndarray) -> float:
+        """The standard deviation of this query's scores."""
+        return float(np.sqrt(np.mean(inner(self._deviations, query) ** 2)))
 
     def derived(self, key: Hashable, make: Callable[[], T]) -> T:
         """Something computed from this snapshot, kept for as long as the snapshot is."""

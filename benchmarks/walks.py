@@ -1,0 +1,74 @@
+"""Walks through the sample, where the right answer is known: `python -m benchmarks.walks`.
+
+Each turn changes one attribute, sometimes one changed before, and must keep the rest.
+"""
+
+import argparse
+import random
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from assets.rendering.scenes import Scene, all_scenes
+from assets.rendering.sentences import sentence
+from cirplant_core import Collection, Dialogue
+from cirplant_core.composers import open_composer
+
+from .common import PAGE, Chaining, Talker, scratch_dialogues, table
+
+SCENES = all_scenes()
+Walk = tuple[list[str], list[str]]  # Six pictures, and the five sentences between them.
+
+
+def make_walk(rng: random.Random) -> Walk:
+    names = [rng.choice(list(SCENES))]
+    while len(names) < 6:
+        here, attribute = SCENES[names[-1]], [rng.choice(Scene._fields)]
+        options = [n for n, s in SCENES.items() if here.differences(s) == attribute]
+        if options := [name for name in options if name not in names]:
+            names.append(rng.choice(options))
+    steps = zip(names, names[1:], strict=False)
+    return names, [sentence(SCENES[before], SCENES[after], rng) for before, after in steps]
+
+
+def follow(walk: Walk, start: Callable[[str], Talker], *, pinned: bool) -> list[Sequence[bool]]:
+    """For each turn: was the right picture first, and was it on the page?"""
+    (first, *rest), sentences = walk
+    talk, marks = start(first), list[Sequence[bool]]()
+    if pinned:
+        talk.pin(walk[0])
+    for wanted, said in zip(rest, sentences, strict=True):
+        hits = [hit.id for hit in talk.say(said, k=PAGE)]
+        marks.append((hits[0] == wanted, wanted in hits))
+        talk.pick(min(hits, key=lambda hit: len(SCENES[hit].differences(SCENES[wanted]))))
+    return marks
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--walks", type=int, default=300)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--composer", help="a checkpoint to measure in place of the blend")
+    options = parser.parse_args()
+    rng, sample = random.Random(options.seed), Collection.open("sample")
+    walks = [make_walk(rng) for _ in range(options.walks)]
+    composer = open_composer(options.composer)
+    methods: dict[str, Callable[[str], Talker]] = {
+        "last image + last sentence": partial(Chaining, sample),
+        "cirplant, memory off": partial(Dialogue, sample, composer=composer, memory=False),
+        "cirplant": partial(Dialogue, sample, composer=composer),
+    }
+    rows = {}
+    with scratch_dialogues():
+        for name, start in methods.items():
+            free, pinned = (
+                100 * np.mean([follow(walk, start, pinned=pin) for walk in walks], axis=(0, 1))
+                for pin in (False, True)
+            )
+            rows[name] = [f"{share:.1f}" for share in (*free, pinned[0])]
+    print(table(["right picture, % of turns", "first", "in the top 12", "first, pinned"], rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""CIRPLANT: BERT over the words and one image token, whose output is the query."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from ...encoders.base import quiet_transformers
+from ..config import ModelConfig
+from .base import Network
+
+_MASKED = -10000.0
+
+
+class Cirplant(Network):
+    def __init__(self, config: ModelConfig) -> None:
+        transformers = quiet_transformers()
+        shape = transformers.BertConfig(**config.bert)
+        super().__init__(config, shape.hidden_size)
+        self.bert = transformers.BertModel(shape, add_pooling_layer=False)
+        self.dropout = nn.Dropout(shape.hidden_dropout_prob)
+        if config.readout == "residual":
+            self.change = nn.Linear(self.width, self.width)
+            self.keep = nn.Linear(self.width, 1)
+            for parameter in (*self.change.parameters(), *self.keep.parameters()):
+                nn.init.zeros_(parameter)
+
+    def forward(self, features: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
+        image = self.project(features)
+        if self.config.image_token == "normalised":
+            image = normalize(image, dim=-1)
+        # The image token has no position, so the amount of padding before it changes nothing.
+        states = torch.cat([self.bert.embeddings(tokens), self.dropout(image)[:, None]], dim=1)
+        visible = nn.functional.pad(mask, (0, 1), value=1)[:, None, None]
+        bias = (1 - visible).to(states.dtype) * _MASKED
+        output = self.bert.encoder(states, attention_mask=bias).last_hidden_state[:, -1]
+        if self.config.readout == "residual":
+            output = self.dropout(output)
+            output = self.change(output) + torch.sigmoid(self.keep(output)) * image
+        return normalize(output.float(), dim=-1)

@@ -1,0 +1,35 @@
+"""The files that CIRR's test server takes."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ..datasets.cirr import VERSION
+from ..errors import CirplantError
+from ..storage import replacing
+from .ranking import Ranking
+
+DEPTHS = {"recall": 50, "recall_subset": 3}
+_MAX_BYTES = 5_000_000
+
+
+def server_file(metric: str, answers: Mapping[int, Sequence[str]]) -> bytes:
+    body = {str(pair): list(ranked[: DEPTHS[metric]]) for pair, ranked in answers.items()}
+    # Indented, test1's recall file would pass the limit.
+    text = json.dumps({"version": VERSION, "metric": metric, **body}, separators=(",", ":"))
+    if len(text) >= _MAX_BYTES:
+        raise CirplantError(f"The {metric} file would pass the server's 5 MB. Use --split test1.")
+    return text.encode()
+
+
+def write_submission(rankings: Sequence[Ranking], folder: Path) -> list[Path]:
+    files = {
+        folder / "recall.json": server_file("recall", {r.pair.id: r.best for r in rankings}),
+        folder / "recall_subset.json": server_file(
+            "recall_subset", {r.pair.id: r.subset for r in rankings}
+        ),
+    }
+    for path, content in files.items():
+        with replacing(path) as draft:
+            draft.write_bytes(content)
+    return list(files)

@@ -1,0 +1,72 @@
+"""Pairs as tensors: which are held out, and how the rest are dealt into batches."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from ..collection import Features
+from ..datasets import Dataset, Pair
+from ..errors import CirplantError
+
+HELD_OUT_SHARE = 0.1
+_HELD_OUT_MOST = 1000
+_MOST_RIVALS = 15
+_SORTED_BATCHES = 8
+NONE = -1
+
+
+def hold_out(dataset: Dataset, seed: int, share: float) -> tuple[list[Pair], Dataset]:
+    """Pairs to train on, and others to validate on. A subset is never split between them."""
+    groups: dict[object, list[Pair]] = {}
+    for pair in dataset.pairs:
+        if pair.target:
+            groups.setdefault(pair.reference if pair.subset is None else pair.subset, []).append(pair)
+    total = sum(map(len, groups.values()))
+    if total < 3:
+        raise CirplantError(
+            f"Training needs at least 3 pairs with a target and {dataset} has {total}. Choose a "
+            "split with targets, or add pairs."
+        )
+    kept = list(groups.values())
+    if len(kept) < 3:
+        kept = [[pair] for group in kept for pair in group]
+    random.Random(seed).shuffle(kept)
+    held: list[Pair] = []
+    while len(held) < min(share * total, _HELD_OUT_MOST) and len(kept) > 2:
+        held += kept.pop()
+    return [pair for group in kept for pair in group], replace(dataset, pairs=held)
+
+
+class Examples:
+    """Only the pairs' references and targets are ever seen, even as negatives."""
+
+    def __init__(self, pairs: Sequence[Pair], features: Features, device: torch.device) -> None:
+        names = sorted({name or "" for pair in pairs for name in (pair.reference, pair.target)})
+        place = {name: number for number, name in enumerate(names)}
+        rivals = np.full((len(pairs), _MOST_RIVALS), NONE)
+        for row, pair in zip(rivals, pairs, strict=True):
+            wrong = [n for n in pair.candidates if n != pair.target and pair.soft_targets.get(n, 0) <= 0]
+            seen = [place[name] for name in wrong if name in place][:_MOST_RIVALS]
+            row[: len(seen)] = seen
+        self.features = torch.tensor(features.index.vectors(names), device=device)
+        self.references = torch.tensor([place[pair.reference] for pair in pairs], device=device)
+        self.targets = torch.tensor([place[pair.target or ""] for pair in pairs], device=device)
+        self.rivals = torch.tensor(rivals, device=device)  # The subset's wrong answers.
+        self.sentences = [pair.sentence for pair in pairs]
+        self._categories = [pair.category for pair in pairs]
+
+    def batches(self, size: int, rng: random.Random) -> list[list[int]]:
+        """One epoch. A batch holds one category, and sentences of like length, to pad little."""
+        batches = []
+        for category in dict.fromkeys(self._categories):
+            rows = [row for row, own in enumerate(self._categories) if own == category]
+            rng.shuffle(rows)
+            for start in range(0, len(rows), size * _SORTED_BATCHES):
+                pool = rows[start : start + size * _SORTED_BATCHES]
+                pool.sort(key=lambda row: len(self.sentences[row]))
+                batches += [pool[first : first + size] for first in range(0, len(pool), size)]
+        rng.shuffle(batches)
+        return batches

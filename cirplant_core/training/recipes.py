@@ -1,0 +1,64 @@
+"""The settings of a training run."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    bert: str  # Used unless --init names another.
+    loss: Literal["triplet", "softmax"]
+    epochs: int
+    batch: int
+    bert_rate: float
+    head_rate: float
+    projection_rate: float
+    dropout: float
+    keep_best_by: str
+    weight_decay: float = 0.05
+    validate_every: int = 1
+    warm_up: float = 0.0  # Share of the steps.
+    temperature: float = 0.05
+    subset_loss: float = 0.0  # Weight of a second softmax, over the pair's own subset.
+    feature_noise: float = 0.0
+    swap_reference: float = 0.0  # Chance that another member of the subset stands in for it.
+    word_dropout: float = 0.0
+    averaging: float = 0.0  # Epochs that the running mean of the weights looks back.
+    whitening: float = 0.25
+    freeze_words: bool = False  # Few pairs would move only the few words that they hold.
+
+
+PAPER = Recipe(
+    name="paper",
+    bert="google-bert/bert-base-uncased",  # OSCAR's own starting point. OSCAR is not on the Hub.
+    loss="triplet",
+    epochs=300,
+    batch=32,
+    bert_rate=1e-5,
+    head_rate=1e-5,
+    projection_rate=1e-5,
+    dropout=0.3,
+    keep_best_by="recall_subset@1",
+    validate_every=2,
+)
+TUNED = Recipe(
+    name="tuned",
+    bert="sentence-transformers/all-MiniLM-L6-v2",
+    loss="softmax",
+    epochs=12,
+    batch=64,
+    bert_rate=1e-4,
+    head_rate=3e-4,
+    projection_rate=1e-4,
+    dropout=0.1,
+    keep_best_by="cirr_average",
+    warm_up=0.05,
+    subset_loss=1.0,
+    feature_noise=0.3,
+    swap_reference=0.3,
+    word_dropout=0.1,
+    averaging=2.0,
+    freeze_words=True,
+)
+RECIPES = {recipe.name: recipe for recipe in (TUNED, PAPER)}

@@ -1,0 +1,55 @@
+"""The network that a run starts from."""
+
+from pathlib import Path
+
+import torch
+from torch.nn.functional import normalize
+
+from ..collection import Features
+from ..composers import open_composer
+from ..composers.config import CONFIG_NAME, Architecture, FeatureSource, ModelConfig
+from ..composers.foreign import bert_shape, from_bert
+from ..composers.networks import Network, build
+from ..composers.trained import TrainedComposer, load_tokenizer
+from ..hub import model_folder
+from .recipes import Recipe
+
+RANDOM = "random"
+
+
+def starting_point(
+    init: str | None, architecture: Architecture, features: Features, recipe: Recipe
+) -> tuple[TrainedComposer, bool]:
+    """The composer, and whether its image projection is new."""
+    name = recipe.bert if init in (None, RANDOM) else str(init)
+    pretrained = init != RANDOM and architecture == "cirplant"
+    path = Path(name).expanduser()
+    folder = path if path.exists() else model_folder(name, weights=pretrained)
+    if folder.is_file() or any((each / CONFIG_NAME).is_file() for each in (folder, folder / "best")):
+        earlier = open_composer(folder)
+        assert isinstance(earlier, TrainedComposer)
+        earlier.config.features.require(features)
+        earlier.config.initialisation += f", then {earlier.config.training}"
+        return earlier, False
+    config = ModelConfig(
+        architecture=architecture,
+        bert=bert_shape(folder) | {"hidden_dropout_prob": recipe.dropout},
+        features=FeatureSource.of(features),
+        initialisation=(path.name if path.exists() else name) if pretrained else "random weights",
+    )
+    if recipe.loss == "softmax":
+        config.centre_features, config.readout, config.distance = True, "residual", "cosine"
+    network = from_bert(folder, config) if pretrained else build(config)
+    return TrainedComposer(network, load_tokenizer(folder)), config.centre_features
+
+
+@torch.no_grad()
+def fit_projection(network: Network, features: torch.Tensor, whitening: float) -> None:
+    """Start as a partly whitened PCA, so that the untrained model is an image search."""
+    network.feature_mean.copy_(normalize(features, dim=-1).mean(dim=0))
+    centred = network.centred(features).cpu().double()
+    variances, axes = torch.linalg.eigh(centred.T @ centred / len(centred))
+    gains = (variances / variances.mean().clamp(min=1e-12) + 0.3) ** -whitening
+    principal = (axes * gains).T.flip(0)[: network.width]
+    network.img_embedding.weight.zero_()[: len(principal)] = principal
+    network.img_embedding.bias.zero_()
