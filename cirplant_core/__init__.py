@@ -4,5 +4,6 @@ from .collection import Collection
 from .dialogue import Dialogue
 from .errors import CirplantError
 from .index import Hit
+from .study import Study
 
-__all__ = ["CirplantError", "Collection", "Dialogue", "Hit"]
+__all__ = ["CirplantError", "Collection", "Dialogue", "Hit", "Study"]

@@ -36,7 +36,9 @@ def sentence(reference: Scene, target: Scene, rng: random.Random) -> str:
     forms = {
         "thing": _THING,
         "colour": _COLOUR,
-        "number": _NUMBER if target.number > 1 else ("just one", "only one {things}", "a single one"),
+        "number": _NUMBER
+        if target.number > 1
+        else ("just one", "only one {things}", "a single one"),
         "surface": _SURFACE,
         "light": LIGHTS[target.light],
     }
@@ -53,7 +55,11 @@ def sentence(reference: Scene, target: Scene, rng: random.Random) -> str:
     }
     parts = [rng.choice(forms[name]).format(**words) for name in reference.differences(target)]
     rng.shuffle(parts)
-    return parts[0] if len(parts) == 1 else ", ".join(parts[:-1]) + rng.choice([" and ", ", "]) + parts[-1]
+    return (
+        parts[0]
+        if len(parts) == 1
+        else ", ".join(parts[:-1]) + rng.choice([" and ", ", "]) + parts[-1]
+    )
 
 
 def notes(reference: Scene, target: Scene) -> dict[str, str | None]:

@@ -82,7 +82,9 @@ class Catalogue:
         return bool(self._database.value(query, space, digest))
 
     def thumbnail(self, digest: str) -> bytes | None:
-        jpeg: bytes | None = self._database.value("SELECT jpeg FROM thumbnails WHERE hash = ?", digest)
+        jpeg: bytes | None = self._database.value(
+            "SELECT jpeg FROM thumbnails WHERE hash = ?", digest
+        )
         return jpeg
 
     def add_thumbnails(self, thumbnails: Mapping[str, bytes]) -> None:
@@ -105,7 +107,9 @@ class Catalogue:
         with self._database.transaction():
             self._database.run_many("DELETE FROM files WHERE id = ?", [(name,) for name in names])
 
-    def add_vectors(self, space: str, model: str, hashes: Sequence[str], vectors: np.ndarray) -> None:
+    def add_vectors(
+        self, space: str, model: str, hashes: Sequence[str], vectors: np.ndarray
+    ) -> None:
         database, width = self._database, vectors.shape[1]
         stored = vectors.astype(_STORED)
         if not np.isfinite(stored).all():

@@ -148,7 +148,9 @@ def _matching_encoder(dataset: Dataset, index: VectorIndex) -> Encoder | None:
         return None
     encoder = open_encoder(PAPER_ENCODER)
     try:
-        ours = encoder.encode_images([images.load(dataset.path(n), images.WORKING_SIDE) for n in names])
+        ours = encoder.encode_images(
+            [images.load(dataset.path(n), images.WORKING_SIDE) for n in names]
+        )
     except CirplantError as error:
         log.warning("Our extraction could not be compared with the dataset's features. %s", error)
         return None

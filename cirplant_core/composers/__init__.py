@@ -6,11 +6,11 @@ from pathlib import Path
 from ..datasets import Location
 from ..errors import CirplantError
 from ..hub import model_folder
-from ..storage import cache
+from ..storage import cache, read_json
 from .base import WEIGHT, Composer
 from .baselines import ImageOnly, Random, RandomImageText, TextOnly
 from .blend import Blend
-from .config import CONFIG_NAME
+from .config import CONFIG_NAME, ModelConfig
 
 __all__ = ["WEIGHT", "Composer", "open_composer"]
 
@@ -23,6 +23,12 @@ KEPT = "cirplant"  # The name of the one that is trained on the sample, on reque
 
 def kept_folder() -> Path:
     return cache() / "sample-checkpoint"
+
+
+def kept_for(space: str) -> bool:
+    """Whether one has been trained on the sample as this encoder sees it."""
+    config = kept_folder() / CONFIG_NAME
+    return config.exists() and read_json(config, ModelConfig).features.space == space
 
 
 def open_composer(

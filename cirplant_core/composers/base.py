@@ -24,8 +24,13 @@ class Composer(ABC):
     weighs = False
     source: str | None = None  # Other features than the collection's own.
 
+    def source_beside(self, space: str | None) -> str | None:
+        """The features to open, if any, where the encoder at hand has this space."""
+        return self.source
+
     def features_of(self, collection: Collection, progress: OnProgress | None = None) -> Features:
-        return collection_features(collection, self.source, progress)
+        source = self.source_beside(collection.encoder.space)
+        return collection_features(collection, source, progress)
 
     def gallery(self, features: Features) -> VectorIndex:
         """The space that the queries search."""

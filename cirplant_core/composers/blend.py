@@ -22,7 +22,7 @@ _SOMEONE = ("a person", "a man", "a woman", "a child", "people")
 _NO_ONE = ("an animal", "an object", "an empty landscape", "an empty room")
 _PULLS = (0.3, 0.4, 0.55, 0.7, 0.9, 1.1, 1.4, 1.8, 2.3, 3.0)
 _SHOWS_IT = 0.03  # A picture that scores this much along a thing's direction has the thing in it.
-_PAGE, _TOLERATED, _NEAR = 12, 2, 200
+_PAGE, _TOLERATED, _NEAR = 12, 3, 200
 
 
 def slerp(start: np.ndarray, end: np.ndarray, share: float) -> np.ndarray:

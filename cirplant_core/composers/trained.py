@@ -11,11 +11,10 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 
-from ..collection import Collection, Features, collection_features
+from ..collection import Features
 from ..encoders.base import best_device, quiet_transformers
 from ..errors import CirplantError, first_line
 from ..index import VectorIndex
-from ..progress import OnProgress
 from ..storage import make_folder, read_json, replacing, write_json
 from .base import WEIGHT, Composer
 from .baselines import random_references
@@ -71,7 +70,6 @@ class TrainedComposer(Composer):
         self._version = secrets.token_hex(8)
 
     def source_beside(self, space: str | None) -> str | None:
-        """The features to open, where the encoder at hand has this space."""
         trained_on = self.config.features
         if self.source or trained_on.space == space:
             return self.source
@@ -81,10 +79,6 @@ class TrainedComposer(Composer):
                 "Give such a file with --features."
             )
         return trained_on.name
-
-    def features_of(self, collection: Collection, progress: OnProgress | None = None) -> Features:
-        source = self.source_beside(collection.encoder.space)
-        return collection_features(collection, source, progress)
 
     def _tensor(self, values: np.ndarray) -> torch.Tensor:
         return torch.tensor(values, device=self.network.scale.device)

@@ -67,7 +67,9 @@ def read(folder: Path, split: str | None, images: Path | None) -> Dataset:
     return Dataset("cirr", folder, split, [*pairs.values()], images or folder / "img_raw", paths)
 
 
-def _problem(pair: Pair, earlier: Mapping[int, Pair], paths: Mapping[str, str], listing: str) -> str:
+def _problem(
+    pair: Pair, earlier: Mapping[int, Pair], paths: Mapping[str, str], listing: str
+) -> str:
     if pair.id in earlier:
         return "an earlier entry has this pairid"
     if pair.reference == pair.target:

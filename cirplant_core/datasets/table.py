@@ -83,7 +83,9 @@ def read_rows(path: Path) -> list[Row]:
         if not cell.get("reference"):
             raise CirplantError(f"{path}, line {line} has no reference. Fill it in or delete it.")
         if "\n" in cell.get("sentence", "") and len(cells) < len(header):
-            raise CirplantError(f"{path}: a quote opened before line {line} is not closed. Close it.")
+            raise CirplantError(
+                f"{path}: a quote opened before line {line} is not closed. Close it."
+            )
         if sentence := " ".join(cell.get("sentence", "").split()):
             target, folder = cell.get("target", ""), cell.get("folder", "")
             rows.append(Row(line, cell["reference"], sentence, target, others, folder))

@@ -62,7 +62,9 @@ class Dialogue:
         talk.tree = talk.stored.load()
         # A folder that was moved as a whole is known by its pictures.
         pictures = (step.picture for step in talk.tree.steps.values())
-        if talk.tree.collection != collection.key and not any(present(collection, p) for p in pictures):
+        if talk.tree.collection != collection.key and not any(
+            present(collection, p) for p in pictures
+        ):
             raise CirplantError("This dialogue is about another collection. Open that one.")
         talk.composer = open_composer(composer or talk.tree.composer)
         return talk
@@ -131,6 +133,15 @@ class Dialogue:
             return self.say("", k)
         with self.changing() as tree:
             return self._show(tree, k)
+
+    def adjust(self, k: int = 12, **settings: Any) -> None:
+        """Change fields of the tree, and show the open turn afresh as it now ranks."""
+        with self.changing() as tree:
+            for name, value in settings.items():
+                setattr(tree, name, value)
+            if (step := tree.steps[tree.head]).sentence is not None:
+                step.shown = []
+                self._show(tree, k)
 
     def _show(self, tree: Tree, k: int) -> list[Hit]:
         if k < 1:

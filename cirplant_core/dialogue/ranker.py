@@ -123,7 +123,9 @@ class Ranker:
     def _shunned(self, vectors: np.ndarray, rejected: list[str]) -> np.ndarray:
         """From 0 for a picture unlike the rejected ones to 1 for a copy."""
         mean = self._gallery.mean
-        likeness = (unit(vectors - mean) @ unit(self._gallery.vectors(rejected) - mean).T).max(axis=1)
+        likeness = (unit(vectors - mean) @ unit(self._gallery.vectors(rejected) - mean).T).max(
+            axis=1
+        )
         return np.asarray(np.maximum(likeness - _SHUNNED_FROM, 0) / (1 - _SHUNNED_FROM))
 
     def pinned(self) -> list[Hit]:

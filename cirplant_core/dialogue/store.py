@@ -82,6 +82,9 @@ class Stored:
         query = "UPDATE dialogues SET tree = ? WHERE id = ?"
         self._database.run(query, tree.model_dump_json(), self.id)
 
+    def delete(self) -> None:
+        self._database.run("DELETE FROM dialogues WHERE id = ?", self.id)
+
     def upload(self) -> tuple[str, bytes] | None:
         found = self._database.run("SELECT hash, jpeg FROM uploads WHERE dialogue = ?", self.id)
         return found[0] if found else None

@@ -4,7 +4,7 @@ import io
 import json
 import time
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel
 
@@ -28,10 +28,12 @@ class _Written(BaseModel):
 
 
 class WrittenPairs:
-    """One owner's pairs on one collection."""
+    """One owner's pairs on one collection, less those that `hidden` marks."""
 
-    def __init__(self, collection: Collection, owner: Visitor) -> None:
-        self._collection, self._owner = collection, owner
+    def __init__(
+        self, collection: Collection, owner: Visitor, hidden: Callable[[Pair], bool]
+    ) -> None:
+        self._collection, self._owner, self._hidden = collection, owner, hidden
         self._scope = (collection.key, owner.token)
 
     def add(self, members: Sequence[str], reference: str, target: str, sentence: str) -> None:
@@ -77,7 +79,7 @@ class WrittenPairs:
                 members = tuple(sorted(set(filter(None, now.values()))))
                 subset = subsets.setdefault(members, len(subsets) + 1)
                 pairs.append(Pair(number, reference, written.sentence, target, members, subset))
-        return pairs
+        return [pair for pair in pairs if not self._hidden(pair)]
 
     def archive(self) -> bytes:
         """A zip of a whole CIRR folder, with web-sized images, that opens as it is."""

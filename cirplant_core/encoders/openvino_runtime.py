@@ -73,7 +73,9 @@ class _Tower:
     def _read(self, x: Node, norm: str, names: list[str], int8: bool) -> list[Node]:
         """Linear layers that follow a LayerNorm, with its scale and shift folded in."""
         power = ops.reduce_mean(ops.power(x, np.float32(2)), _LAST_AXIS, True)
-        x = ops.multiply(x, ops.power(ops.sqrt(ops.add(power, np.float32(EPSILON))), np.float32(-1)))
+        x = ops.multiply(
+            x, ops.power(ops.sqrt(ops.add(power, np.float32(EPSILON))), np.float32(-1))
+        )
         x = ops.multiply(x, np.ones((1, 1, WIDTH), np.float32))  # The pattern OpenVINO fuses.
         x = _to_int8(x, _NORMAL_RANGE) if int8 else x
         scale, shift = self.layer(norm)
@@ -112,7 +114,9 @@ class _Tower:
                 x, mixed = (ops.gather(each, np.array([-1]), np.array(1)) for each in (x, mixed))
             x = ops.add(x, self._write(mixed, f"{name}.self_attn.out_proj", int8))
             (wide,) = self._read(x, f"{name}.layer_norm2", [f"{name}.mlp.fc1"], int8)
-            update = self._write(ops.gelu(wide, "tanh"), f"{name}.mlp.fc2", int8 and int8_mlp_output)
+            update = self._write(
+                ops.gelu(wide, "tanh"), f"{name}.mlp.fc2", int8 and int8_mlp_output
+            )
             x = ops.add(x, update)
         return ops.matmul(x, ops.constant(self._rotation), False, True)
 
@@ -129,7 +133,9 @@ def _vision_graph(checkpoint: Any, int8: bool) -> Any:
     weights = np.split(tower.tensor("head.attention.in_proj_weight"), 3)
     biases = np.split(tower.tensor("head.attention.in_proj_bias"), 3)
     sources = (ops.constant(tower.tensor("head.probe")), x, x)
-    pooled = tower.linear(_attend(*map(_affine, sources, weights, biases)), "head.attention.out_proj")
+    pooled = tower.linear(
+        _attend(*map(_affine, sources, weights, biases)), "head.attention.out_proj"
+    )
     wide = tower.linear(tower.norm(pooled, "head.layernorm"), "head.mlp.fc1")
     pooled = ops.add(pooled, tower.linear(ops.gelu(wide, "tanh"), "head.mlp.fc2"))
     return ov.Model([pooled], [patches])

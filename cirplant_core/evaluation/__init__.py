@@ -1,7 +1,7 @@
 """Recall and its kin; the test server's files."""
 
 from .metrics import Scores, score
-from .ranking import Ranking, rank
+from .ranking import Ranking, features_for, rank
 from .submission import server_file, write_submission
 
-__all__ = ["Ranking", "Scores", "rank", "score", "server_file", "write_submission"]
+__all__ = ["Ranking", "Scores", "features_for", "rank", "score", "server_file", "write_submission"]

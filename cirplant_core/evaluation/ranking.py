@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..collection import Features
+from ..collection import Features, dataset_features
 from ..composers import Composer
 from ..datasets import Dataset, Pair
 from ..index import VectorIndex, inner
@@ -33,6 +33,18 @@ def _order(pair: Pair, names: Sequence[str], scores: np.ndarray) -> list[str]:
     contenders = np.flatnonzero(scores >= np.partition(scores, -depth)[-depth]).tolist()
     ranked = (names[place] for place in sorted(contenders, key=key))
     return [name for name in ranked if name != pair.reference][:DEPTH]
+
+
+def features_for(
+    dataset: Dataset,
+    composer: Composer,
+    *,
+    model: str | None = None,
+    progress: OnProgress | None = None,
+) -> Features:
+    """A checkpoint's own features, unless the user named a source or a model."""
+    source = composer.source if model else composer.source_beside(None)
+    return dataset_features(dataset, source, model=model, progress=progress)
 
 
 def rank(

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 
-
 class Engine:
     """No inverted lists or graphs: sentences lie far from every image, which misleads both."""
 

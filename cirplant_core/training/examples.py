@@ -23,7 +23,9 @@ def hold_out(dataset: Dataset, seed: int, share: float) -> tuple[list[Pair], Dat
     groups: dict[object, list[Pair]] = {}
     for pair in dataset.pairs:
         if pair.target:
-            groups.setdefault(pair.reference if pair.subset is None else pair.subset, []).append(pair)
+            groups.setdefault(pair.reference if pair.subset is None else pair.subset, []).append(
+                pair
+            )
     total = sum(map(len, groups.values()))
     if total < 3:
         raise CirplantError(
@@ -48,7 +50,9 @@ class Examples:
         place = {name: number for number, name in enumerate(names)}
         rivals = np.full((len(pairs), _MOST_RIVALS), NONE)
         for row, pair in zip(rivals, pairs, strict=True):
-            wrong = [n for n in pair.candidates if n != pair.target and pair.soft_targets.get(n, 0) <= 0]
+            wrong = [
+                n for n in pair.candidates if n != pair.target and pair.soft_targets.get(n, 0) <= 0
+            ]
             seen = [place[name] for name in wrong if name in place][:_MOST_RIVALS]
             row[: len(seen)] = seen
         self.features = torch.tensor(features.index.vectors(names), device=device)

@@ -57,7 +57,9 @@ def batch_loss(
     candidates = network.candidates(seen(pool))
     with torch.autocast(device.type, enabled=False):
         logits = queries @ candidates.T / recipe.temperature
-    logits = logits.masked_fill((pool == references[:, None]) | (pool == given[:, None]) & (pool != targets[:, None]), -1e4)
+    logits = logits.masked_fill(
+        (pool == references[:, None]) | (pool == given[:, None]) & (pool != targets[:, None]), -1e4
+    )
     answers = torch.searchsorted(pool, targets)
     columns = torch.cat([answers[:, None], torch.searchsorted(pool, rivals)], dim=1)
     absent = torch.cat([torch.zeros_like(rivals[:, :1]), rivals], dim=1) == NONE

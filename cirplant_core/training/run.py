@@ -16,7 +16,6 @@ from safetensors.torch import load_file, save_file
 
 from ..collection import Features
 from ..composers.config import Architecture
-from ..composers.trained import TrainedComposer
 from ..datasets import Dataset, Pair
 from ..errors import CirplantError, log
 from ..evaluation import rank, score

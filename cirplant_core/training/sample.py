@@ -6,11 +6,10 @@ from dataclasses import replace
 from filelock import FileLock
 
 from ..collection import Collection, collection_features
-from ..composers import KEPT, Composer, kept_folder, open_composer
-from ..composers.config import CONFIG_NAME, ModelConfig
+from ..composers import KEPT, Composer, kept_folder, kept_for, open_composer
 from ..datasets import SAMPLE, open_dataset
 from ..progress import OnProgress
-from ..storage import make_folder, read_json
+from ..storage import make_folder
 from .recipes import TUNED
 from .run import Plan, train
 
@@ -20,10 +19,9 @@ _MINUTES = 2  # A slow machine stops after fewer epochs.
 
 def sample_composer(collection: Collection, progress: OnProgress | None = None) -> Composer:
     """It learns from the train split alone, whichever part of the sample is open."""
-    folder, config = kept_folder(), kept_folder() / CONFIG_NAME
+    folder = kept_folder()
     with FileLock(make_folder(folder.parent) / f"{folder.name}.lock"):
-        space = config.exists() and read_json(config, ModelConfig).features.space
-        if space != collection.encoder.space:
+        if not kept_for(collection.encoder.space):
             run = folder.with_suffix(".run")
             for stale in (folder, run):
                 shutil.rmtree(stale, ignore_errors=True)

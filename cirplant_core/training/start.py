@@ -25,7 +25,9 @@ def starting_point(
     pretrained = init != RANDOM and architecture == "cirplant"
     path = Path(name).expanduser()
     folder = path if path.exists() else model_folder(name, weights=pretrained)
-    if folder.is_file() or any((each / CONFIG_NAME).is_file() for each in (folder, folder / "best")):
+    if folder.is_file() or any(
+        (each / CONFIG_NAME).is_file() for each in (folder, folder / "best")
+    ):
         earlier = open_composer(folder)
         assert isinstance(earlier, TrainedComposer)
         earlier.config.features.require(features)

@@ -1,0 +1,219 @@
+"""A study of human RecallSubset: creating it, handing out trials and recording answers."""
+
+import json
+import math
+import random
+import re
+import secrets
+import shutil
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..composers import Composer
+from ..datasets import Location, location_of, open_dataset
+from ..errors import CirplantError, log
+from ..progress import OnProgress
+from ..storage import checked, home, read_json, write_json
+from .assignment import Assigner
+from .design import DESIGN_NAME, Design, Settings, choose_pairs, copy_images, make_items
+from .ledger import Ledger, Row
+from .report import Exclusions, Report, make_report
+
+MAX_ID_LENGTH = 100
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`token` names it to a browser, which must not learn the pair's or the images' ids."""
+
+    pair_id: int
+    reference: str
+    sentence: str
+    candidates: list[str]
+    is_check: bool
+    token: str
+
+
+def folder_of(name: str) -> Path:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise CirplantError(
+            f"{name!r} cannot name a study. Use up to 64 letters, digits, dots, - and _."
+        )
+    return home() / "studies" / name
+
+
+def study_names() -> list[str]:
+    return sorted(path.parent.name for path in home().glob(f"studies/[!.]*/{DESIGN_NAME}"))
+
+
+class Study:
+    """Safe to use from many threads and processes. Members not in docs/python.md are internal."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.name = folder, folder.name
+        self.design: Design = read_json(folder / DESIGN_NAME, Design)
+        self.ledger = Ledger(folder, self.design)
+        self._assigner = Assigner(self.design, self.ledger)
+        self._sentences = {item.id: item.sentence for item in self.design.items}
+
+    @classmethod
+    def open(cls, name: str) -> "Study":
+        if not (folder_of(name) / DESIGN_NAME).is_file():
+            known = ", ".join(study_names()) or "none yet"
+            raise CirplantError(
+                f"There is no study {name!r} (there are: {known}). Make one with "
+                "`cirplant study create`."
+            )
+        return cls(folder_of(name))
+
+    @classmethod
+    def create(
+        cls,
+        name: str,
+        *,
+        dataset: Location,
+        split: str | None = None,
+        pairs: int | None = None,
+        images: Location | None = None,
+        progress: OnProgress | None = None,
+        _practice: bool = False,
+        **settings: Any,
+    ) -> "Study":
+        """`settings` are the fields of `design.Settings`."""
+        folder, chosen = folder_of(name), checked(settings, Settings, "The study's settings")
+        taken = CirplantError(f"There is already a study {name!r}. Choose another name.")
+        if folder.exists():
+            raise taken
+        source, rng = open_dataset(dataset, split=split, images=images), random.Random(chosen.seed)
+        items, paths = make_items(source, choose_pairs(source, pairs, rng), rng, progress)
+        if unknown := sum(item.target is None for item in items):
+            log.warning(
+                "%d of the %d pairs have no known target, so accuracy will be unavailable for "
+                "them. Their votes export in the test server's format.",
+                *(unknown, len(items)),
+            )
+        # Made aside and then renamed, so that a study exists whole or not at all.
+        draft = folder.with_name(f".{secrets.token_hex(6)}")
+        try:
+            design = Design(
+                practice=_practice,
+                dataset=location_of(source.source),
+                kind=source.kind,
+                split=source.split,
+                settings=chosen,
+                items=items,
+                images=copy_images(paths, draft / "images", progress),
+            )
+            write_json(draft / DESIGN_NAME, design.model_dump())
+            draft.rename(folder)
+        except OSError as error:
+            unwritable = CirplantError(f"Cannot write {folder}: {error.strerror}. Free some space.")
+            raise (taken if folder.exists() else unwritable) from error
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+        return cls(folder)
+
+    @property
+    def closed(self) -> bool:
+        return bool(self.ledger.fact("closed"))
+
+    def close(self) -> None:
+        """No more trials go out, and no more answers are taken."""
+        self.ledger.set_fact("closed", "yes")
+
+    def check_id(self, participant: str) -> None:
+        if not (participant.strip() and participant.isprintable()) or participant[MAX_ID_LENGTH:]:
+            raise CirplantError(
+                f"A participant id is 1 to {MAX_ID_LENGTH} printable characters. Check the link."
+            )
+        if self.ledger.has_withdrawn(participant):
+            raise CirplantError("This participant has withdrawn, and cannot take part again.")
+
+    def join(self, participant: str, *, study_id: str = "", session_id: str = "") -> None:
+        self.check_id(participant)
+        details = (participant, study_id[:MAX_ID_LENGTH], session_id[:MAX_ID_LENGTH], time.time())
+        if not self.closed:
+            self.ledger.run("INSERT OR IGNORE INTO participants VALUES (?, ?, ?, ?)", *details)
+
+    def next_trial(self, participant: str) -> Trial | None:
+        """The same trial until it is recorded. None if none is free for them."""
+        with self.ledger.transaction():
+            self.join(participant)
+            row = None if self.closed else self._assigner.current(participant)
+        return self.trial_of(row) if row else None
+
+    def upcoming_token(self, participant: str) -> str | None:
+        with self.ledger.transaction():
+            row = self._assigner.upcoming(participant) if self.ledger.has(participant) else None
+        return row.token if row else None
+
+    def trial_with(self, token: str) -> tuple[str, Trial]:
+        """Whose trial a token names, and the trial."""
+        if not (token.isascii() and (rows := self.ledger.rows("token = ?", token))):
+            raise CirplantError("This trial is not on offer. Reload the page to carry on.")
+        return rows[0].participant, self.trial_of(rows[0])
+
+    def trial_of(self, row: Row) -> Trial:
+        if row.expected is None:
+            sentence = self._sentences[row.pair]
+        else:
+            sentence = f"This is an attention check: please choose picture {row.expected + 1}."
+        candidates, is_check = json.loads(row.shown), row.expected is not None
+        return Trial(row.pair, row.reference, sentence, candidates, is_check, row.token)
+
+    def record(
+        self,
+        participant: str,
+        pair_id: int,
+        choice: str,
+        seconds: float | None = None,
+        *,
+        flagged: bool = False,
+    ) -> None:
+        """On disk when it returns. The first answer stands; a repeat changes nothing."""
+        if seconds is not None and not (math.isfinite(seconds) and seconds >= 0):
+            raise CirplantError(f"{seconds} is not a time taken. Give seconds, or leave it out.")
+        with self.ledger.transaction():
+            where = "participant = ? AND pair = ? AND held_until NOT NULL"
+            if not (rows := self.ledger.rows(where, participant, pair_id)):
+                raise CirplantError(
+                    f"Pair {pair_id} was not given to {participant!r}. Ask for the next trial."
+                )
+            (row,) = rows
+            if choice not in json.loads(row.shown):
+                raise CirplantError(f"{choice!r} was not offered. Choose among the five shown.")
+            if row.answered is not None:
+                return
+            if self.closed:
+                raise CirplantError("The study has closed, so this answer was not recorded.")
+            answer = row._replace(choice=choice, seconds=seconds, answered=time.time())
+            surplus = row.surplus or not self._assigner.has_room(row)
+            self.ledger.put(answer._replace(flagged=int(flagged), surplus=int(surplus)))
+
+    def progress_of(self, participant: str) -> tuple[int, int]:
+        """Trials answered, and the most that one person gets; both count the checks."""
+        query = "SELECT count(*) FROM trials WHERE participant = ? AND answered NOT NULL"
+        most = self.design.most_per_participant + self.design.settings.checks
+        return self.ledger.value(query, participant), most
+
+    def image(self, name: str) -> Path:
+        return self.folder / "images" / self.design.images[name]
+
+    def withdraw(self, participant: str) -> None:
+        """Delete all of one participant's data here. Their pairs return to the pool."""
+        if not (self.ledger.has(participant) or self.ledger.has_withdrawn(participant)):
+            raise CirplantError(f"{self.name} has no participant {participant!r}. Check the id.")
+        self.ledger.withdraw(participant)
+
+    def report(
+        self,
+        *,
+        composers: Sequence[Location | Composer] = (),
+        max_failed_checks: int = 0,
+        min_seconds: float = 1.0,
+    ) -> Report:
+        exclusions = Exclusions(max_failed_checks, min_seconds)
+        return make_report(self.folder, self.design, self.ledger, exclusions, composers)

@@ -1,0 +1,99 @@
+"""index, search and subsets."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cirplant_core import CirplantError, Collection, Dialogue
+from cirplant_core.collection.worksheet import write_worksheet
+from cirplant_core.composers import KEPT, Composer, open_composer
+from cirplant_core.datasets import SAMPLE
+
+from . import options as o
+from .output import console, printable, progress_shown, say
+
+
+def opened(folder: str, split: str | None, images: str | None, model: str | None) -> Collection:
+    with progress_shown() as progress:
+        return Collection.open(folder, split=split, images=images, model=model, progress=progress)
+
+
+def composer_for(collection: Collection, name: str | None, features: str | None) -> Composer:
+    """The composer with its features ready. On the sample, `cirplant` is trained if need be."""
+    with progress_shown() as progress:
+        if name == KEPT and collection.location == SAMPLE:
+            from cirplant_core.training import sample_composer
+
+            return sample_composer(collection, progress)
+        composer = open_composer(name, features=features)
+        composer.gallery(composer.features_of(collection, progress))
+    return composer
+
+
+def index(
+    folder: o.Folder, split: o.Split = None, images: o.Images = None, model: o.Model = None
+) -> None:
+    """Index a folder's pictures. Only what is new is encoded."""
+    collection = opened(folder, split, images, model)
+    for name, reason in (skipped := collection.skipped).items():
+        console.print(f"Skipped {printable(name)}: {reason}")
+    left_out = "".join(f", {n:,} {kind} left out" for kind, n in collection.left_out.items())
+    encoded = f"{collection.newly_encoded:,} newly encoded"
+    say(f"{len(collection):,} images, {encoded}, {len(skipped):,} skipped{left_out}.")
+
+
+def search(
+    folder: o.Folder,
+    image: Annotated[str | None, Option(help="The reference: an id, or any image file.")] = None,
+    text: Annotated[str, Option(help="What should differ, or what to find.")] = "",
+    within: Annotated[
+        list[str] | None, Option(help="Rank only these ids: --within ID ID ...")
+    ] = None,
+    more_ids: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    k: Annotated[int, Option("-k", min=1, help="How many results.")] = 12,
+    as_json: o.AsJson = False,
+    composer: o.Composer = None,
+    features: o.Features = None,
+    split: o.Split = None,
+    images: o.Images = None,
+    model: o.Model = None,
+) -> None:
+    """Search once, by an image, by words or by both."""
+    if more_ids and not within:
+        raise CirplantError(f"{more_ids[0]!r} is not expected. Put quotes round the --text.")
+    if not (image or text.strip()):
+        raise CirplantError("There is nothing to search by. Give --image, --text or both.")
+    collection = opened(folder, split, images, model)
+    is_file = image and image not in collection and os.path.exists(os.path.expanduser(image))
+    reference = Path(image or "") if is_file else image
+    talk = Dialogue(collection, reference, composer=composer_for(collection, composer, features))
+    try:
+        if within:
+            talk.pin([*within, *(more_ids or [])])
+        hits = talk.say(text, k)
+    finally:
+        talk.stored.delete()
+    if as_json:
+        say(json.dumps([hit._asdict() for hit in hits]))
+    for hit in [] if as_json else hits:
+        say(f"{hit.score:7.4f}  {printable(hit.id)}")
+
+
+def subsets(
+    folder: o.Folder,
+    out: o.Out,
+    seed: Annotated[int, Option(help="Chooses the order in which images are tried.")] = 0,
+    split: o.Split = None,
+    images: o.Images = None,
+    model: o.Model = None,
+) -> None:
+    """Mine subsets of six look-alikes, and write their pairs as a CSV to fill with sentences."""
+    collection = opened(folder, split, images, model)
+    with progress_shown() as progress:
+        count = write_worksheet(collection, out, seed=seed, progress=progress)
+    say(
+        f"{count:,} subsets. Write the sentences in {out / 'pairs.csv'}; see them in {out / 'sheets'}."
+    )

@@ -1,0 +1,29 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Folder = Annotated[
+    str,
+    Argument(help="A folder of photos, a CIRR or FashionIQ folder, a CSV of pairs, or 'sample'."),
+]
+DATASET_HELP = "A CIRR or FashionIQ folder, a CSV of pairs, exported dialogues, or 'sample'."
+Dataset = Annotated[str, Argument(help=DATASET_HELP)]
+Split = Annotated[str | None, Option(help="The dataset's split, such as train, val or test1.")]
+Images = Annotated[str | None, Option(help="The dataset's images, if not in their usual place.")]
+Model = Annotated[str | None, Option(help="A CLIP or SigLIP model's Hub name or folder.")]
+COMPOSER_HELP = "blend, a baseline, or a checkpoint's folder, file or Hub name."
+Composer = Annotated[str | None, Option(help=COMPOSER_HELP)]
+Composers = Annotated[list[str] | None, Option(help=f"{COMPOSER_HELP} May be repeated.")]
+Features = Annotated[
+    str | None,
+    Option(help="Image features for a trained composer: an .npz file, 'pkl', or a ResNet's name."),
+]
+Only = Annotated[Path | None, Option(help="A JSON list of the pair ids to use.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Out = Annotated[Path, Option(help="The folder to write to.")]
+StudyName = Annotated[str, Argument(help="The study's name.")]
+STORE_HELP = "Where answers are copied to: a mounted bucket, or a private dataset's OWNER/NAME."
+Store = Annotated[str | None, Option(envvar="CIRPLANT_STORE", help=STORE_HELP)]

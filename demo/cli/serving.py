@@ -1,0 +1,133 @@
+"""serve and study serve."""
+
+import ipaddress
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from cirplant_core import CirplantError, Collection
+from cirplant_core.composers import DEFAULT, open_composer
+from cirplant_core.datasets import SAMPLE
+from cirplant_core.study.mirror import STORE_FACT, Mirror
+from cirplant_core.study.shelf import PRACTICE, Shelf
+
+from ..hosting.environment import composer_settings, on_space
+from . import options as o
+from .collections import composer_for
+from .output import console, log_progress, say
+
+if TYPE_CHECKING:
+    from ..web.server import Listening
+    from ..web.study_routes import Studies
+
+Host = Annotated[str, Option(envvar="GRADIO_SERVER_NAME", help="The address to listen on.")]
+Port = Annotated[
+    int | None,
+    Option(envvar="GRADIO_SERVER_PORT", min=1, max=65535, help="[default: first free from 7860]"),
+]
+Auth = Annotated[
+    str | None,
+    Option(envvar="CIRPLANT_AUTH", metavar="USER:PASSWORD", help="A password on everything."),
+]
+Share = Annotated[bool, Option("--share", help="Also get a public link from Gradio.")]
+
+
+def _listening(
+    host: str, port: int | None, auth: str | None, share: bool, browse: bool
+) -> "Listening":
+    from ..web.server import Listening
+
+    if auth is not None and not all(auth.partition(":")):
+        raise CirplantError("--auth needs a user name and a password, written USER:PASSWORD.")
+    with suppress(ValueError):
+        if ipaddress.ip_address(host).version == 6:
+            host = f"[{host}]"
+    return Listening(host, port, auth, share, browse)
+
+
+def _studies(source: str | None, store: str | None) -> "Studies":
+    from ..web.study_routes import NOT_KEPT, Studies
+
+    if store and not source:
+        raise CirplantError("A store keeps a study's answers. Name the study with --study.")
+    studies = Studies(Shelf(), disk_is_wiped=on_space())
+    if source:
+        study = studies.shelf.take_in(source)
+        studies.default = study.name
+        if store:
+            studies.mirror = Mirror(study, store)
+            study.ledger.set_fact(STORE_FACT, store)
+        if studies.not_kept(study):
+            console.print(f"WARNING: {NOT_KEPT}")
+    return studies
+
+
+def serve(
+    folder: Annotated[
+        str,
+        Argument(
+            envvar="CIRPLANT_COLLECTION", help="Photos, a dataset, or hf://datasets/OWNER/NAME."
+        ),
+    ] = SAMPLE,
+    split: Annotated[str | None, Option(envvar="CIRPLANT_SPLIT", help="A dataset's split.")] = None,
+    composer: Annotated[
+        list[str] | None,
+        Option(help=f"{o.COMPOSER_HELP} May be repeated; the first is the default."),
+    ] = None,
+    features: o.Features = None,
+    images: o.Images = None,
+    model: o.Model = None,
+    host: Host = "127.0.0.1",
+    port: Port = None,
+    public: Annotated[
+        bool,
+        Option("--public", envvar="CIRPLANT_PUBLIC", help="Strangers will use it: set limits."),
+    ] = False,
+    auth: Auth = None,
+    share: Share = False,
+    study: Annotated[
+        str | None, Option(envvar="CIRPLANT_STUDY", help="The study that the Judge page runs.")
+    ] = None,
+    store: o.Store = None,
+    browse: Annotated[bool, Option("--open", help="Open the page in a browser.")] = False,
+) -> None:
+    """Open the app on a collection."""
+    from ..web.desk import Desk
+    from ..web.server import run
+
+    listening, studies = _listening(host, port, auth, share, browse), _studies(study, store)
+    collection = Collection.open(
+        folder, split=split, images=images, model=model, progress=log_progress(), wait=False
+    )
+    names, features = composer_settings(composer, features)
+    composers = [composer_for(collection, n, None if n == DEFAULT else features) for n in names]
+    desk = Desk(collection, composers, studies.shelf, public=public or (share and not auth))
+    studies.composers = desk.menu.all
+    if desk.public:
+        studies.names = list(dict.fromkeys([studies.default, PRACTICE]))
+    if on_space():
+        desk.menu.start_training()
+    run(desk, studies, listening, say)
+
+
+def serve_study(
+    name: o.StudyName,
+    composer: o.Composers = None,
+    features: o.Features = None,
+    host: Host = "127.0.0.1",
+    port: Port = None,
+    auth: Auth = None,
+    share: Share = False,
+    store: o.Store = None,
+) -> None:
+    """Serve one study's judging and results pages, and nothing else."""
+    from ..web.server import run
+
+    listening, studies = _listening(host, port, auth, share, False), _studies(name, store)
+    composers = [open_composer(each, features=features) for each in composer or []]
+    studies.names, studies.composers = (
+        [studies.default],
+        lambda: [*composers, open_composer(DEFAULT)],
+    )
+    run(None, studies, listening, say)

@@ -1,0 +1,61 @@
+"""space."""
+
+import sys
+from typing import Annotated
+
+from typer import Option, confirm
+
+from cirplant_core import CirplantError, Study
+from cirplant_core.composers import KEPT
+from cirplant_core.datasets import SAMPLE
+
+from ..hosting.build import Contents, build
+from ..hosting.push import check_visibility, push_space
+from . import options as o
+from .collections import composer_for, opened
+from .output import console, progress_shown, say
+
+
+def space(
+    folder: o.Folder,
+    out: o.Out,
+    push: Annotated[
+        str | None, Option(metavar="OWNER/NAME", help="Upload it to this Space.")
+    ] = None,
+    public: Annotated[
+        bool, Option("--public", help="Let anyone see the Space and its files.")
+    ] = False,
+    composer: o.Composer = None,
+    features: o.Features = None,
+    study: Annotated[str | None, Option(help="A study for the Judge page to run.")] = None,
+    store: o.Store = None,
+    private_data: Annotated[
+        str | None,
+        Option(metavar="OWNER/NAME", help="Keep the images and the study in this private dataset."),
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="Do not ask before uploading.")] = False,
+    split: o.Split = None,
+    images: o.Images = None,
+    model: o.Model = None,
+) -> None:
+    """Build a Hugging Face Space of a collection, ready indexed, and upload it if asked."""
+    if store and not study:
+        raise CirplantError("A store keeps a study's answers. Name the study with --study.")
+    hosted = Study.open(study) if study else None
+    collection = opened(folder, split, images, model)
+    contents = Contents(collection, None, hosted, store, private_data)
+    if push or public:
+        check_visibility(contents, push, public=public)
+    if composer or collection.location == SAMPLE:
+        contents.composer = composer_for(collection, composer or KEPT, features)
+        contents.composer_is_default = bool(composer)
+    with progress_shown() as progress:
+        built = build(contents, out, progress)
+    say("\n".join(built.summary))
+    if hosted and not store:
+        console.print("WARNING: without --store, the study's answers are lost at each restart.")
+    if push:
+        say(f"This will be published to the {'PUBLIC' if public else 'private'} Space {push}.")
+        if sys.stdin.isatty() and not yes:
+            confirm("Upload it?", abort=True, err=True)
+        say("\n".join(push_space(contents, built, push, public=public)))

@@ -1,0 +1,1 @@
+"""Building a Hugging Face Space, uploading it, and running inside one."""

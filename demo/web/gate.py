@@ -1,0 +1,100 @@
+"""The first thing that every request meets: the password, size limits and which routes exist."""
+
+import base64
+import hmac
+import re
+import secrets
+from dataclasses import dataclass, field
+from urllib.parse import parse_qs
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from .limits import MEGABYTE
+
+# Gradio's other routes take uploads, serve files and proxy addresses. We need none of them.
+_GRADIO = re.compile(
+    r"/config/?|/gradio_api/(info/?|queue/(join|data)|cancel|reset/?|(call|heartbeat)/[\w/-]+)"
+)
+_STARTUP = "/gradio_api/startup-events"  # Gradio calls this on itself, with no password.
+_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
+_SMALL_BODY = 100_000
+_COOKIE = "cirplant-login"
+_HEADERS = {
+    "content-security-policy": "default-src 'self'; img-src 'self' blob: data:; "
+    "script-src 'self' 'unsafe-eval'; base-uri 'none'",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "no-referrer",
+}
+
+
+def same(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), expected.encode(errors="replace"))
+
+
+def refusal(status: int, message: str) -> Response:
+    return JSONResponse({"error": message}, status)
+
+
+@dataclass
+class Gate:
+    pages: ASGIApp
+    gradio: ASGIApp
+    upload_bytes: int
+    auth: str | None  # USER:PASSWORD
+    local_only: bool
+    _session: str = field(default_factory=secrets.token_urlsafe)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or scope["path"] == _STARTUP:
+            return await self.gradio(scope, receive, send)
+        if scope["type"] != "http":
+            return await send({"type": "websocket.close"})
+        request = Request(scope, receive)
+        app = self.gradio if _GRADIO.fullmatch(scope["path"]) else self.pages
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers.setdefault("cache-control", "no-cache")
+            await send(message)
+
+        answer = self._too_large(request) or await self._not_admitted(request)
+        return await (answer or app)(scope, receive, send_guarded)
+
+    def _too_large(self, request: Request) -> Response | None:
+        path, length = request.scope["path"], request.headers.get("content-length", "0")
+        if "transfer-encoding" in request.headers:
+            return refusal(411, "Send the request with its length.")
+        if path == "/api/uploads" or path.startswith("/gradio_api/"):
+            inflated = 1 if path == "/api/uploads" else 1.4  # The API takes base64.
+            if int(length) > inflated * self.upload_bytes:
+                most = self.upload_bytes // MEGABYTE
+                return refusal(
+                    413, f"The upload is over the limit of {most} MB. Use a smaller one."
+                )
+        elif int(length) > _SMALL_BODY:
+            return refusal(413, "The request is too large. Shorten the text.")
+        return None
+
+    async def _not_admitted(self, request: Request) -> Response | None:
+        # Another site can point its own name at 127.0.0.1, and then read us as itself.
+        if self.local_only and request.url.hostname not in _LOCAL_NAMES:
+            return refusal(403, "Open this as localhost. Behind a proxy, use --auth or --public.")
+        if self.auth is None or same(request.cookies.get(_COOKIE, ""), self._session):
+            return None
+        basic = f"Basic {base64.b64encode(self.auth.encode()).decode()}"
+        if same(request.headers.get("authorization", ""), basic):
+            return None
+        if request.method == "POST" and request.scope["path"] == "/login":  # gradio_client's way.
+            form = parse_qs((await request.body()).decode(errors="replace"))
+            if same(":".join(form.get("username", []) + form.get("password", [])), self.auth):
+                welcome = JSONResponse({"success": True})
+                welcome.set_cookie(_COOKIE, self._session, httponly=True, samesite="strict")
+                return welcome
+        challenge = refusal(401, "This app needs its user name and password.")
+        challenge.headers["www-authenticate"] = 'Basic realm="cirplant", charset="UTF-8"'
+        return challenge

@@ -1,0 +1,59 @@
+"""How much a visitor may ask for. docs/hosting.md lists these."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from cirplant_core import CirplantError, images
+
+MEGABYTE = 10**6
+
+
+class Refusal(CirplantError):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class Limits:
+    upload_bytes: int = 50 * MEGABYTE
+    pixels: int = images.MAX_PIXELS
+    sentence: int = 10_000
+    turns: int = 1000
+    results: int = 600
+    queue: int = 32
+    per_visitor: int | None = None  # Dialogues, and also written pairs.
+    stored: int = 2000  # Of those that expire.
+    lifetime: float | None = None
+
+
+PRIVATE = Limits()
+PUBLIC = Limits(
+    upload_bytes=10 * MEGABYTE,
+    pixels=50_000_000,
+    sentence=300,
+    turns=50,
+    results=240,
+    per_visitor=100,
+    lifetime=24 * 3600,
+)
+
+
+class Queue:
+    """Lets two jobs run and a few wait. The rest are turned away at once."""
+
+    def __init__(self, length: int) -> None:
+        self._places = threading.BoundedSemaphore(length)
+        self._running = threading.Semaphore(2)
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        if not self._places.acquire(blocking=False):
+            raise Refusal(503, "The queue is full. Try again in a few seconds.")
+        try:
+            with self._running:
+                yield
+        finally:
+            self._places.release()

@@ -1,0 +1,16 @@
+"""The secret that opens results, exports and targets."""
+
+import os
+import secrets
+
+from cirplant_core.storage import home, make_folder
+
+
+def researcher_secret() -> str:
+    if chosen := os.environ.get("CIRPLANT_SECRET"):
+        return chosen
+    path = make_folder(home()) / "secret"
+    if not (path.exists() and path.read_text().strip()):
+        path.touch(0o600)
+        path.write_text(secrets.token_urlsafe(24))
+    return path.read_text().strip()

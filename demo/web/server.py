@@ -1,0 +1,145 @@
+"""Puts the pages and the API together on one Gradio server, and runs it."""
+
+import os
+import signal
+import threading
+import webbrowser
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+from cirplant_core import CirplantError
+from cirplant_core.storage import home
+
+from .collection_routes import collection_routes
+from .desk import Desk
+from .dialogue_routes import dialogue_routes
+from .gate import Gate, refusal
+from .limits import Refusal
+from .pair_routes import pair_routes
+from .study_routes import Studies, judging_routes, results_routes
+
+UI = Path(__file__).parents[1] / "ui"
+_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+
+
+@dataclass(frozen=True)
+class Listening:
+    host: str = "127.0.0.1"
+    port: int | None = None
+    auth: str | None = None
+    share: bool = False
+    open_browser: bool = False
+
+
+def pages(desk: Desk | None, studies: Studies) -> FastAPI:
+    """With no desk, only the judging and results pages exist."""
+    app = FastAPI(openapi_url=None)
+    app.mount("/ui", StaticFiles(directory=UI))
+    routers = [judging_routes(studies), results_routes(studies)]
+    if desk:
+        routers += [collection_routes(desk), dialogue_routes(desk), pair_routes(desk)]
+    for router in routers:
+        app.include_router(router)
+
+    def page(name: str) -> Callable[[], Response]:
+        return lambda: FileResponse(UI / f"{name}.html")
+
+    front = "search" if desk else "judge"
+    for path, name in {"/": front, "/judge": "judge", "/results": "results"}.items():
+        app.add_api_route(path, page(name), methods=["GET", "HEAD"])
+
+    @app.exception_handler(CirplantError)
+    def explain(request: Request, error: CirplantError) -> Response:
+        message = str(error)
+        if desk is None or desk.public:
+            for private in (home(), *([desk.collection.root] if desk else [])):
+                message = message.replace(str(private), "…")
+        return refusal(error.status if isinstance(error, Refusal) else 400, message)
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(request: Request, error: RequestValidationError) -> Response:
+        problem = error.errors()[0]
+        return refusal(422, f"{problem['loc'][-1]}: {problem['msg']}. Reload the page.")
+
+    return app
+
+
+def _gradio_server(desk: Desk | None, studies: Studies, listening: Listening) -> Any:
+    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+    import gradio as gr
+
+    from .api import endpoints
+
+    unguarded = bool(desk and not desk.public and not listening.auth)
+
+    class Server(gr.Server):  # type: ignore[misc]
+        def build_middleware_stack(self) -> Gate:
+            return Gate(
+                pages=pages(desk, studies),
+                gradio=super().build_middleware_stack(),
+                upload_bytes=desk.limits.upload_bytes if desk else 0,
+                auth=listening.auth,
+                local_only=unguarded and listening.host in _LOOPBACK and not listening.share,
+            )
+
+    server = Server()
+    for endpoint in endpoints(desk) if desk else ():
+        # The desk's own queue is bounded, and refuses at once; Gradio's would let callers pile up.
+        server.api(endpoint, name=endpoint.__name__, concurrency_limit=None)
+    return server
+
+
+def run(
+    desk: Desk | None, studies: Studies, listening: Listening, say: Callable[[str], object]
+) -> None:
+    """Serve until Ctrl-C or SIGTERM."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    server = _gradio_server(desk, studies, listening)
+    if desk:
+        threading.Thread(target=desk.keep_house, daemon=True).start()
+    if studies.mirror:
+        studies.mirror.start()
+    try:
+        _, local, shared = server.launch(
+            server_name=listening.host,
+            server_port=listening.port,
+            share=listening.share,
+            prevent_thread_lock=True,
+            quiet=True,
+            run_history=False,
+            ssr_mode=False,
+            mcp_server=False,
+            enable_monitoring=False,
+        )
+    except OSError as error:
+        raise CirplantError(
+            f"Cannot listen on {listening.host}, port {listening.port or '7860 and up'}. Stop "
+            "what is using it, or choose another --host or --port."
+        ) from error
+    if listening.share and not shared:
+        say("Gradio could not make a share link, so these addresses work on this machine only.")
+    space = os.environ.get("SPACE_HOST")
+    address = (f"https://{space}" if space else shared or local).rstrip("/")
+    study = f"?study={quote(studies.default)}"
+    if desk:
+        say(f"Search:       {address}/")
+    say(f"Participants: {address}/judge{study}")
+    secret = "" if space and "CIRPLANT_SECRET" in os.environ else f"#{quote(studies.secret)}"
+    say(f"Researcher:   {address}/results{study}{secret}")
+    if listening.open_browser:
+        threading.Thread(target=webbrowser.open, args=[local], daemon=True).start()
+    while not stop.wait(1):
+        pass
+    server.blocks.close(verbose=False)
+    if studies.mirror:
+        studies.mirror.stop()
