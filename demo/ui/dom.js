@@ -1,0 +1,71 @@
+// Building elements. Text only ever becomes a text node, so a name or a sentence stays text.
+
+const SVG = "http://www.w3.org/2000/svg";
+const ICONS = {
+  search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zm5 12 5 5",
+  upload: "M12 16V4M7 9l5-5 5 5M4 16v4h16v-4",
+  camera: "M3 8h4l2-3h6l2 3h4v11H3zm9 2a3 3 0 1 0 0 6 3 3 0 0 0 0-6z",
+  enlarge: "M4 10V4h6M20 14v6h-6M4 4l6 6m10 10-6-6",
+  pin: "M9 3h6l-1 6 4 5H6l4-5zm3 11v7",
+  six: "M4 6h3v4H4zm6.5 0h3v4h-3zM17 6h3v4h-3zM4 14h3v4H4zm6.5 0h3v4h-3zm6.5 0h3v4h-3z",
+  close: "M6 6l12 12M18 6 6 18",
+  undo: "M9 5 4 10l5 5M4 10h10a5 5 0 0 1 0 10h-3",
+  folder: "M3 6h6l2 2h10v11H3z",
+};
+
+export const $ = (id) => document.getElementById(id);
+
+function dress(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+// h("p.fine.soft", {title: "…"}, child, [children], false)
+export function h(kind, attributes, ...children) {
+  const [tag, ...classes] = kind.split(".");
+  const element = dress(document.createElement(tag), attributes, children);
+  element.classList.add(...classes);
+  return element;
+}
+
+export const svg = (tag, attributes, ...children) =>
+  dress(document.createElementNS(SVG, tag), attributes, children);
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  return element;
+}
+
+export function fillOrHide(element, ...children) {
+  element.hidden = !fill(element, children).hasChildNodes();
+}
+
+export const icon = (name) =>
+  svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+
+export const button = (label, onclick, look = "small") =>
+  h(`button.button.${look}`, { type: "button", onclick }, label);
+
+export const option = (value, label, chosen) => h("option", { value, selected: value === chosen }, label);
+
+export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+let toastTimer;
+export function toast(message) {
+  $("toast").textContent = message;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => fill($("toast")), 3000 + 50 * message.length);
+}
+
+export function enlarge(source, name, ...actions) {
+  const dialog = h("dialog", { "aria-label": name, onclose: () => dialog.remove() },
+    h("img.large", { src: source, alt: name }),
+    h("div.row", {}, h("span.soft", {}, name), h("span.row.push", {}, actions, button("Close", () => {}))));
+  // Any button, and the backdrop, close it.
+  dialog.addEventListener("click", ({ target }) => (target === dialog || target.closest("button")) && dialog.close());
+  document.body.append(dialog);
+  dialog.showModal();
+}

@@ -1,0 +1,110 @@
+// The side panel: the reference, the trail and the settings.
+
+import { $, button, fill, h, icon, option, toast } from "./dom.js";
+import { ask, query } from "./net.js";
+import { act, actAndShow, change, pinAround, readyToType, state } from "./state.js";
+import { showLarge, thumbnail } from "./tiles.js";
+
+const TRAIN = "train";
+let listedFolder = null;
+let awaitingTraining = false;
+
+function renderReference({ reference, pins }) {
+  const shown = reference && !reference.missing;
+  const enlargeButton = (kind, picture) =>
+    h(kind, { type: "button", title: "Enlarge the reference", onclick: () => showLarge(reference) }, picture);
+  fill($("mini"), shown && enlargeButton("button", thumbnail(reference, `Reference: ${reference.id}`)));
+  fill($("reference"),
+    h("h3", {}, "Reference"),
+    shown
+      ? enlargeButton("button.picture", thumbnail(reference))
+      : h("p.blank", {}, reference ? `${reference.id} is missing` : "Words alone. Pick a result to go on from it."),
+    shown && !reference.upload && !pins.length &&
+      button([icon("six"), "Pin its six look-alikes"], () => pinAround(reference.id)));
+}
+
+function renderTrail({ trail, branches, can_undo }) {
+  const stop = (step, picture, text, current) => h("li", {},
+    h("button", { "aria-current": current && "step", title: "Go to this turn", onclick: () => actAndShow({ do: "go", number: step }) },
+      thumbnail(picture), text));
+  const words = (sentence, last) =>
+    sentence ? h("span", {}, sentence) : h("span.soft", {}, sentence === null && last ? "What should differ?" : "by the picture alone");
+  const undo = button([icon("undo"), "Undo"], () => actAndShow({ do: "undo" }));
+  Object.assign(undo, { disabled: !can_undo }).dataset.key = "undo";
+  const startOver = () => {
+    readyToType();
+    state.tab = "search";
+    change(() => null);
+  };
+  const list = h("ol.trail", { id: "turns" }, trail.map(({ step, picture, sentence }, number) =>
+    stop(step, picture, words(sentence, number === trail.length - 1), number === trail.length - 1)));
+  fill($("trail"),
+    h("h3", {}, "Trail"), list,
+    h("div.row", {}, undo, button("Start over", startOver)),
+    branches.length > 0 && h("details", {}, h("summary", {}, `Other branches (${branches.length})`),
+      h("ul.trail", {}, branches.map(({ step, picture, sentences }) => stop(step, picture, words(sentences.join(" → ")))))));
+  list.scrollLeft = list.scrollWidth;
+}
+
+// The menu holds the chosen folder, those above it and those just below: never a whole tree.
+async function renderFolders(folder) {
+  const key = `${folder} ${state.info.count}`;
+  if (key === listedFolder) return;
+  listedFolder = key;
+  const below = await ask(`api/folders${query({ folder })}`).catch(() => []);
+  const above = folder ? folder.split("/").map((_, depth, parts) => parts.slice(0, depth + 1).join("/")) : [];
+  fill($("folder"), option("", "All folders", folder), [...above, ...below].map((each) => option(each, each, folder)));
+  $("folder-field").hidden = !folder && !below.length;
+}
+
+export function renderSettings() {
+  const { settings, id, reference } = state.view;
+  const { composers, trainable, training } = state.info;
+  const trained = composers.find(({ key }) => key === "cirplant");
+  if (awaitingTraining && !training) {
+    awaitingTraining = false;
+    if (trained) set({ composer: trained.key });
+  }
+  const takes = (each) => (reference ? each.uploads || !reference.upload : each.words_alone);
+  const current = composers.find(({ key }) => key === settings.composer);
+  fill($("composer"),
+    composers.map((each) => Object.assign(option(each.key, each.title, settings.composer), { disabled: !takes(each) })),
+    trainable && option(TRAIN, training ? "CIRPLANT (training…)" : "CIRPLANT (train it now)"));
+  $("composer-about").textContent = current?.description ?? "";
+  $("weight-field").hidden = !current?.weighs || !reference;
+  $("weight").value = settings.weight;
+  $("memory").checked = settings.memory;
+  $("export").href = `api/dialogues/${id}/export`;
+  renderFolders(settings.folder);
+}
+
+export function renderSide() {
+  if (!state.view) return fill($("mini"));
+  renderReference(state.view);
+  renderTrail(state.view);
+  renderSettings();
+}
+
+const set = (changed) => act({ do: "set", settings: { ...state.view.settings, ...changed } });
+
+export function listenToSettings(watchProgress) {
+  $("settings").open = matchMedia("(min-width: 801px)").matches;
+  $("weight").onchange = ({ target }) => set({ weight: Number(target.value) });
+  $("memory").onchange = ({ target }) => set({ memory: target.checked });
+  $("folder").onchange = ({ target }) => set({ folder: target.value });
+  $("composer").onchange = async ({ target }) => {
+    if (target.value === state.rival) state.rival = "";
+    if (target.value !== TRAIN) return set({ composer: target.value });
+    await ask("api/training", { method: "POST" }).catch((error) => toast(error.message));
+    awaitingTraining = true;
+    watchProgress();
+  };
+  $("copy-link").onclick = async () => {
+    try {
+      await navigator.clipboard.writeText(location.href);
+      toast("Link copied. Whoever has it sees this dialogue, and can go on in a copy.");
+    } catch {
+      toast(`The link is ${location.href}`);
+    }
+  };
+}

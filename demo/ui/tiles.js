@@ -1,0 +1,64 @@
+// One picture in a grid, with what can be done to it.
+
+import { button, enlarge, h, icon } from "./dom.js";
+import { query } from "./net.js";
+import { act, pick, pinAround, state } from "./state.js";
+
+export function thumbnail(picture, alt = picture?.id) {
+  if (!picture || picture.missing) return h("span.blank", { title: picture?.id }, picture ? "missing" : "words");
+  return h("img", { src: picture.thumbnail, alt });
+}
+
+export function showLarge(picture) {
+  const file = picture.upload ? picture.image : `api/save${query({ id: picture.id })}`;
+  enlarge(picture.image, picture.id,
+    h("a.button.small", { href: file, download: picture.upload ? "upload.jpg" : "" }, "Save"),
+    !picture.upload && [
+      button("Pin its six look-alikes", () => pinAround(picture.id)),
+      button("Use as reference", () => pick(picture.id), "small.primary"),
+    ]);
+}
+
+function toggleChosen(picture) {
+  if (!state.chosen.delete(picture.id)) state.chosen.set(picture.id, picture);
+  state.render();
+}
+
+export function tile(picture, { badge, result = false, plain = false } = {}) {
+  const { id, stack = [] } = picture;
+  const chosen = state.chosen.has(id);
+  const tool = (name, label, onclick, more) =>
+    h("button", { title: label, "aria-label": `${label}: ${id}`, "data-key": `${name} ${id}`, onclick, ...more }, icon(name));
+  const unstack = () => {
+    const spread = [{ ...picture, stack: [] }, ...stack].map((each) => tile(each, { result }));
+    element.replaceWith(...spread);
+    spread[0].querySelector(".pick").focus();
+  };
+  const element = h("div.tile", { "data-id": id },
+    h("button.pick", { title: `Go on from ${id}`, onclick: () => pick(id) }, thumbnail(picture)),
+    badge,
+    stack.length > 0 &&
+      h("button.badge.right", { title: "Show the copies and near-copies", onclick: unstack }, `+${stack.length} alike`),
+    h("div.tools", {},
+      tool("enlarge", "Enlarge", () => showLarge(picture)),
+      !plain && [
+        tool("six", "Pin its six look-alikes", () => pinAround(id)),
+        tool("pin", "Choose for pinning", () => toggleChosen(picture), { "aria-pressed": String(chosen) }),
+        result && tool("close", "Not this", () => act({ do: "reject", text: id })),
+      ]));
+  element.classList.toggle("stacked", stack.length > 0);
+  element.classList.toggle("chosen", chosen);
+  return element;
+}
+
+// Arrow keys move through a grid, whatever its number of columns.
+export function moveWithArrows(event) {
+  const grid = event.target.closest(".grid, .six");
+  if (!grid || !event.target.matches(".pick")) return;
+  const columns = getComputedStyle(grid).gridTemplateColumns.split(" ").length;
+  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const picks = [...grid.querySelectorAll(".pick")];
+  (picks[picks.indexOf(event.target) + step] ?? (step < -1 ? document.getElementById("sentence") : null))?.focus();
+}
