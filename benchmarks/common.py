@@ -50,8 +50,8 @@ class Joining(Chaining):
 
 
 @contextmanager
-def scratch_dialogues() -> Iterator[None]:
-    """Keeps thousands of simulated dialogues out of the user's own."""
+def scratch_home() -> Iterator[None]:
+    """Keeps what a benchmark stores out of the user's own home."""
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         mock.patch.dict(os.environ, CIRPLANT_HOME=folder),

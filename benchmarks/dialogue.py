@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from cirplant_core import Collection, Dialogue
 
-from .common import PAGE, Chaining, Joining, Talker, scratch_dialogues, table
+from .common import PAGE, Chaining, Joining, Talker, scratch_home, table
 from .flickr import Flickr, Script
 
 TURNS = 3
@@ -64,7 +64,7 @@ def main() -> None:
         "cirplant, memory off": partial(Dialogue, photos, memory=False),
         "cirplant": partial(Dialogue, photos),
     }
-    with scratch_dialogues():
+    with scratch_home():
         results = {
             method: {
                 name: 100 * np.mean([replay(flickr, each, start) for each in scripts], axis=0)

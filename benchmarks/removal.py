@@ -13,7 +13,7 @@ from statistics import fmean
 
 from cirplant_core import Collection, Dialogue
 
-from .common import PAGE, Chaining, Talker, scratch_dialogues, table
+from .common import PAGE, Chaining, Talker, scratch_home, table
 from .flickr import Flickr
 
 THINGS = {
@@ -71,7 +71,7 @@ def main() -> None:
         "cirplant": partial(Dialogue, photos),
     }
     rows = {}
-    with scratch_dialogues():
+    with scratch_home():
         for name, start in methods.items():
             showing, shared = measure(flickr, start, options.each, options.seed)
             rows[name] = [f"{showing:.1f}", f"{shared:.2f}"]

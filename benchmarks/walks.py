@@ -7,6 +7,7 @@ import argparse
 import random
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from assets.rendering.sentences import sentence
 from cirplant_core import Collection, Dialogue
 from cirplant_core.composers import open_composer
 
-from .common import PAGE, Chaining, Talker, scratch_dialogues, table
+from .common import PAGE, Chaining, Talker, scratch_home, table
 
 SCENES = all_scenes()
 Walk = tuple[list[str], list[str]]  # Six pictures, and the five sentences between them.
@@ -28,7 +29,7 @@ def make_walk(rng: random.Random) -> Walk:
         options = [n for n, s in SCENES.items() if here.differences(s) == attribute]
         if options := [name for name in options if name not in names]:
             names.append(rng.choice(options))
-    steps = zip(names, names[1:], strict=False)
+    steps = pairwise(names)
     return names, [sentence(SCENES[before], SCENES[after], rng) for before, after in steps]
 
 
@@ -60,7 +61,7 @@ def main() -> None:
         "cirplant": partial(Dialogue, sample, composer=composer),
     }
     rows = {}
-    with scratch_dialogues():
+    with scratch_home():
         for name, start in methods.items():
             free, pinned = (
                 100 * np.mean([follow(walk, start, pinned=pin) for walk in walks], axis=(0, 1))

@@ -40,7 +40,7 @@ def thresholds(index: VectorIndex) -> Thresholds:
 def _mine(
     index: VectorIndex, seed: str, limits: Thresholds, used: Collection[str] = ()
 ) -> list[str]:
-    """The seed and up to five neighbours that are near-duplicates neither of it nor of each other."""
+    """The seed and up to five neighbours with no near-duplicates among them."""
     vector = index.vectors([seed])[0]
     hits = index.search(vector, _NEIGHBOURS, without=[seed])
     chosen, kept, last, shared = [seed], [vector], np.inf, 0

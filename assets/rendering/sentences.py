@@ -1,4 +1,4 @@
-"""Sentences generated from two scene descriptions: what must change to get from one to the other."""
+"""Sentences generated from two scene descriptions: what changes from one to the other."""
 
 import random
 

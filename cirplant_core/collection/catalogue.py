@@ -56,7 +56,7 @@ class Catalogue:
         self._finders: dict[str, Finder] = {}
 
     def known(self, space: str) -> list[tuple[str, int, int | None, bool]]:
-        """For each file in order of id: its stamp, its vector's row, and whether it is a picture."""
+        """Each file in order of id: its stamp, its vector's row, and whether it is a picture."""
         return self._database.run(
             "SELECT id, stamp, row, files.hash IS NOT NULL FROM files "
             "LEFT JOIN vectors ON space = ? AND vectors.hash = files.hash ORDER BY id",

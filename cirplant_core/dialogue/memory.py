@@ -34,7 +34,8 @@ class Weights:
     change: float = 3.0
     fresh: float = 2.0
     step: float = 4.0
-    dense_from: float = 0.68
+    lapse: float = 2.0
+    dense_from: float = 0.64
     dense_slope: float = 60.0
     unwanted: float = 2.5
 
@@ -77,7 +78,7 @@ class Belief:
     """
 
     def __init__(self, composer: Composer, features: Features, now: Situation) -> None:
-        self._now, self._features = now, features
+        self._now, self._composer, self._features = now, composer, features
         self._gallery = composer.gallery(features)
         wanted = groupby((note for note in now.notes if note.wanted), lambda note: note.turn)
         self._texts = {turn: " ".join(note.text for note in notes) for turn, notes in wanted}
@@ -137,8 +138,18 @@ class Belief:
 
         avoid = sum((w.unwanted * _softplus(-2 * said[t]) for t in self._removals), nothing)
         belief = _log_shares(np.logaddexp(goal, w.fresh * latest) - avoid)
-        step = _log_shares(w.step * (centred @ self._step))
+        step = _log_shares(w.step * (centred @ self._step) - self._lapses(centred))
         return np.asarray(_log_shares(np.logaddexp(belief, step + self._step_odds(by_picture))))
+
+    def _lapses(self, centred: np.ndarray) -> np.ndarray | float:
+        """How far each picture falls short of the reference in what was asked for earlier."""
+        now, w = self._now, WEIGHTS
+        if now.reference is None:
+            return 0.0
+        reference = self._composer.looks(self._features, now.reference) - self._gallery.mean
+        earlier = (self._words[text] for turn, text in self._texts.items() if turn != now.said)
+        falls = ((reference - centred) @ query - 1 for query in earlier)
+        return w.lapse * sum(np.clip(fall, 0, 1) for fall in falls)
 
     def _choice(self, turn: Past, looks: np.ndarray) -> np.ndarray | float:
         """How much likelier the pick was than the others shown, had each picture been the goal."""

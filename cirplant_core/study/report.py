@@ -26,7 +26,8 @@ class Exclusions(NamedTuple):
     def __str__(self) -> str:
         most = self.max_failed_checks
         failed = f"more than {most} attention checks" if most else "any attention check"
-        return f"Excluded: those who failed {failed}, or whose median time is under {self.min_seconds:g} s."
+        fast = f"whose median time is under {self.min_seconds:g} s"
+        return f"Excluded: those who failed {failed}, or {fast}."
 
 
 @dataclass(frozen=True)

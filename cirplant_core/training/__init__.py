@@ -1,7 +1,7 @@
 """Fitting a composer to pairs. Importing this loads torch."""
 
 from .recipes import RECIPES
-from .run import Plan, train
+from .run import Plan, best_epoch, train
 from .sample import sample_composer
 
-__all__ = ["RECIPES", "Plan", "sample_composer", "train"]
+__all__ = ["RECIPES", "Plan", "best_epoch", "sample_composer", "train"]

@@ -19,13 +19,13 @@ class Recipe:
     weight_decay: float = 0.05
     validate_every: int = 1
     warm_up: float = 0.0  # Share of the steps.
-    temperature: float = 0.05
+    temperature: float = 0.08
     subset_loss: float = 0.0  # Weight of a second softmax, over the pair's own subset.
     feature_noise: float = 0.0
     swap_reference: float = 0.0  # Chance that another member of the subset stands in for it.
     word_dropout: float = 0.0
     averaging: float = 0.0  # Epochs that the running mean of the weights looks back.
-    whitening: float = 0.25
+    whitening: float = 0.2
     freeze_words: bool = False  # Few pairs would move only the few words that they hold.
 
 
@@ -42,22 +42,23 @@ PAPER = Recipe(
     keep_best_by="recall_subset@1",
     validate_every=2,
 )
+# Chosen on pairs held out of a CIRR training list.
 TUNED = Recipe(
     name="tuned",
-    bert="sentence-transformers/all-MiniLM-L6-v2",
+    bert="sentence-transformers/all-MiniLM-L12-v2",
     loss="softmax",
-    epochs=12,
+    epochs=14,
     batch=64,
-    bert_rate=1e-4,
-    head_rate=3e-4,
-    projection_rate=1e-4,
+    bert_rate=2e-4,
+    head_rate=2e-3,
+    projection_rate=8e-5,
     dropout=0.1,
     keep_best_by="cirr_average",
     warm_up=0.05,
-    subset_loss=1.0,
-    feature_noise=0.3,
+    subset_loss=3.0,
+    feature_noise=0.45,
     swap_reference=0.3,
-    word_dropout=0.1,
+    word_dropout=0.12,
     averaging=2.0,
     freeze_words=True,
 )

@@ -60,6 +60,11 @@ def train(
         raise CirplantError(f"Another run is training into {out}. Choose another --out.") from None
 
 
+def best_epoch(history: Sequence[Epoch]) -> Epoch:
+    """The latest of those that scored highest."""
+    return max(reversed(history), key=lambda epoch: epoch.get("score", -1))
+
+
 def _shuffled(pairs: Sequence[Pair], seed: int) -> list[Pair]:
     others = random.Random(seed).sample(pairs, len(pairs))
     return [replace(p, sentence=o.sentence) for p, o in zip(pairs, others, strict=True)]
@@ -203,7 +208,7 @@ class _Run:
         if len(self.history) == 1:  # Claims the folder, should a kill come amid what follows.
             save_state(notes | {"history": "[]"}, {})
         self.kept.save(self.out / "last")
-        if latest.get("score", -1) >= max(epoch.get("score", 0) for epoch in self.history):
+        if "score" in latest and best_epoch(self.history) is latest:
             self.kept.save(self.out / "best")
         write_json(self.out / "history.json", self.history, indent=1)
         draw_curve(self.history, self.out / "curve.png")

@@ -94,6 +94,4 @@ def subsets(
     collection = opened(folder, split, images, model)
     with progress_shown() as progress:
         count = write_worksheet(collection, out, seed=seed, progress=progress)
-    say(
-        f"{count:,} subsets. Write the sentences in {out / 'pairs.csv'}; see them in {out / 'sheets'}."
-    )
+    say(f"{count:,} subsets, pictured in {out / 'sheets'}. Fill in {out / 'pairs.csv'}")

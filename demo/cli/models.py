@@ -61,7 +61,7 @@ def train(
     with progress_shown() as progress:
         vectors = dataset_features(pairs, source, model=model, progress=progress)
         history = training.train(pairs, vectors, out, plan, minutes=minutes, progress=progress)
-    best = max(reversed(history), key=lambda epoch: epoch.get("score", -1))
+    best = training.best_epoch(history)
     held_out = ", ".join(f"{key} {value:.1f}" for key, value in best.items() if "@" in key)
     say(f"Best of {len(history)} epochs: {best['epoch']}, with held-out {held_out}.")
     say(f"Checkpoints: {out / 'best'} and {out / 'last'}. Curve: {out / 'curve.png'}")

@@ -75,7 +75,8 @@ def _score(value: float | None, interval: tuple[float, float] | None) -> str:
 def _summary(found: Report) -> str:
     kept = found.recall_subset_at_1_after_exclusions, found.interval_after_exclusions
     figures = {
-        "Judgments": f"{found.judgments:,} of {found.pairs * found.judges:,}, {found.surplus} surplus",
+        "Judgments": f"{found.judgments:,} of {found.pairs * found.judges:,}",
+        "Surplus answers": f"{found.surplus:,}",
         "Pairs fully judged": f"{found.coverage[-1]:,} of {found.pairs:,}",
         "Human RecallSubset@1": _score(found.recall_subset_at_1, found.interval),
         "  after exclusions": _score(*kept),

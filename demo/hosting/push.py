@@ -49,8 +49,8 @@ def check_visibility(contents: Contents, space: str | None, *, public: bool) -> 
         reasons.append("CIRR's images, which may not be passed on")
     if public and reasons and not contents.private_data:
         raise CirplantError(
-            f"Anyone can read a public Space's files, and this one would hold {' and '.join(reasons)}. "
-            "Leave out --public, or add --private-data OWNER/NAME."
+            f"Anyone can read a public Space's files, and this one would hold "
+            f"{' and '.join(reasons)}. Leave out --public, or add --private-data OWNER/NAME."
         )
     if space is None:
         return

@@ -26,7 +26,8 @@ function reveal(pair) {
       state.render();
     }));
   }
-  return h("div.banner.column", {}, h("strong", {}, verdict(pair)),
+  const found = state.view.results[0]?.id === pair.target;
+  return h(found ? "div.banner.column" : "div.banner.warm.column", {}, h("strong", {}, verdict(pair)),
     Object.keys(pair.notes).length > 0 && h("dl.notes", {},
       Object.entries(pair.notes).map(([name, text]) => [h("dt", {}, name), h("dd", {}, text ?? "—")])));
 }
@@ -36,7 +37,7 @@ export function offerHints() {
   const asked = askedPair();
   return offers.length > 0 && [
     h("div.row", {}, h("span.fine", {}, state.info.sample ? "Generated for this picture" : "Written for this picture"),
-      offers.slice(0, 6).map((pair) =>
+      offers.slice(0, 4).map((pair) =>
         h(pair === asked ? "button.chip" : "button.chip.plain.offer", { onclick: () => follow(pair.id) }, pair.sentence || "(blank)"))),
     asked && reveal(asked),
   ];

@@ -10,8 +10,8 @@ from cirplant_core.subsets import longest_loop
 
 Hidden = Callable[[Pair], bool]
 _EXAMPLES = (
-    ("one red mug on a wooden table in daylight", ("make it blue", "three of them", "on grass")),
-    ("two yellow doughnuts on marble in daylight", ("in purple", "at night")),
+    ("one red mug on marble in daylight", ("make it blue", "three of them", "on grass")),
+    ("three yellow doughnuts on grass in daylight", ("in purple", "at night")),
     ("one green bottle on grass in daylight", ("a vase instead of the bottle", "on marble")),
 )
 

@@ -1,0 +1,88 @@
+"""The parts of the speed benchmark that need a running server."""
+
+import random
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+_ENTER_TO_PAINT = """async (sentence) => {
+    const frame = () => new Promise(requestAnimationFrame);
+    document.getElementById("sentence").value = sentence;
+    const start = performance.now();
+    document.getElementById("ask").requestSubmit();
+    while (document.getElementById("results")?.dataset.sentence !== sentence) await frame();
+    await Promise.all([...document.querySelectorAll("#results img")].map((img) => img.decode()));
+    await frame();
+    await frame();
+    return (performance.now() - start) / 1000;
+}"""
+
+
+@contextmanager
+def serving(folder: Path) -> Iterator[str]:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "demo", "serve", str(folder), "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            assert server.stdout and server.stdout.readline(), "The server did not start."
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
+def paint_times(url: str, sentences: Iterator[str], dialogues: int) -> list[float]:
+    from playwright.sync_api import sync_playwright
+
+    times = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        for number in range(dialogues):
+            page.goto(url)
+            for turn in range(3):
+                page.locator(".pick").nth(0 if turn else number).click()
+                page.wait_for_selector("#frame[aria-busy=false]")
+                page.wait_for_timeout(500)  # The time it takes to type.
+                times.append(page.evaluate(_ENTER_TO_PAINT, next(sentences)))
+    return times[3:]  # The first dialogue waits for the model.
+
+
+def visit(
+    url: str, number: int, sentences: Iterator[str], seconds: float, pause: float
+) -> list[float]:
+    """One visitor's turn times, thumbnails included. Raises on an error or another's words."""
+    rng, times, end = random.Random(number), [], time.monotonic() + seconds
+    with httpx.Client(base_url=url, headers={"x-visitor": f"{number:024}"}, timeout=60) as http:
+        view = http.post("/api/dialogues", json={}).raise_for_status().json()
+        address, said = f"/api/dialogues/{view['id']}", []
+        while (wait := rng.expovariate(1 / pause)) < end - time.monotonic():
+            time.sleep(wait)
+            said.append(next(sentences))
+            start = time.perf_counter()
+            view = (
+                http.post(address, json={"do": "say", "text": said[-1]}).raise_for_status().json()
+            )
+            for tile in view["results"]:
+                http.get(f"/{tile['thumbnail']}").raise_for_status()
+            times.append(time.perf_counter() - start)
+            assert [turn["sentence"] for turn in view["trail"]] == said, "A dialogue was crossed."
+            http.post(
+                address, json={"do": "pick", "text": view["results"][0]["id"]}
+            ).raise_for_status()
+    return times
+
+
+def crowd(url: str, sentences: Iterator[str], visitors: int, seconds: float) -> list[float]:
+    with ThreadPoolExecutor(visitors) as pool:
+        each = pool.map(lambda n: visit(url, n + 1, sentences, seconds, 5), range(visitors))
+        return [taken for times in each for taken in times]

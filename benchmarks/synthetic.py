@@ -1,0 +1,53 @@
+"""Generated inputs for the speed benchmark: 12 MP photos, and very large collections."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from cirplant_core import Collection
+from cirplant_core.collection.pack import PACK_NAME, write_pack
+from cirplant_core.encoders import unit
+from cirplant_core.storage import content_hash
+
+_PER_FOLDER = 1000
+
+
+def large_photos(sources: Sequence[Path], folder: Path) -> None:
+    """Enlarged, with enough grain to weigh what a phone's photo does."""
+    folder.mkdir(parents=True, exist_ok=True)
+    grain = np.random.default_rng(0).normal(0, 6, (3000, 4000, 1)).astype(np.int16)
+    for source in sources:
+        if not (folder / source.name).exists():
+            large = np.asarray(Image.open(source).convert("RGB").resize((4000, 3000))) + grain
+            Image.fromarray(large.clip(0, 255).astype(np.uint8)).save(
+                folder / source.name, quality=88
+            )
+
+
+def large_collection(real: Collection, count: int, folder: Path) -> None:
+    """Placeholder files whose vectors, real ones mixed and perturbed, come from a pack.
+
+    So the product walks, catalogues and searches them as it would photos, without encoding any.
+    """
+    done = folder / ".complete"
+    if done.exists():
+        return
+    rng, vectors = np.random.default_rng(0), real.index.vectors(real.ids)
+    centred = vectors - vectors.mean(axis=0)
+    mixed, hashes = np.empty((count, vectors.shape[1]), np.float16), []
+    for start in range(0, count, _PER_FOLDER):
+        one, other = rng.integers(len(vectors), size=(2, _PER_FOLDER))
+        share = rng.uniform(0.1, 0.6, (_PER_FOLDER, 1))
+        noise = rng.normal(size=(_PER_FOLDER, vectors.shape[1])) * centred.std(axis=0) * 0.3
+        mixed[start : start + _PER_FOLDER] = unit(vectors[one] + share * centred[other] + noise)
+        (below := folder / f"{start // _PER_FOLDER:04}").mkdir(parents=True, exist_ok=True)
+        for number in range(start, start + _PER_FOLDER):
+            (below / f"{number:07}.jpg").write_bytes(content := b"%d" % number)
+            hashes.append(content_hash(content))
+    write_pack(folder, {real.encoder.space: (hashes, mixed)})
+    del mixed
+    Collection.open(folder)
+    (folder / PACK_NAME).unlink()
+    done.touch()

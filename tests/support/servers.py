@@ -1,0 +1,60 @@
+"""Runs the app as a user does, in a process of its own on a free loopback port."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+ROOT = Path(__file__).parents[2]
+FAKE_CLI = [sys.executable, "-m", "tests.support.fake_cli"]
+VISITOR = {"x-visitor": "a" * 24}
+SECRET = "let me in ü"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Server:
+    def __init__(self, command, log, *, cwd=ROOT, env=None):
+        self.command, self.log, self.cwd = [str(part) for part in command], log, cwd
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.env = os.environ | {"GRADIO_SERVER_PORT": str(self.port), "CIRPLANT_SECRET": SECRET}
+        self.env |= env or {}
+        self.http = httpx.Client(base_url=self.url, headers=VISITOR, timeout=120)
+
+    def start(self):
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                self.command, cwd=self.cwd, env=self.env, stdout=log, stderr=subprocess.STDOUT
+            )
+        until(lambda: "Researcher:" in self.log.read_text() or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log.read_text()
+        return self
+
+    def indexed(self):
+        until(lambda: self.http.get("/api/collection").json()["progress"] is None)
+        return self
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(60)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+def until(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "Gave up waiting."
+        time.sleep(0.05)
+    return result

@@ -1,0 +1,155 @@
+import csv
+import json
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assets.rendering.scenes import all_scenes
+from cirplant_core import CirplantError, Collection, Dialogue
+from cirplant_core.datasets import open_dataset, sample_folder
+from cirplant_core.spreadsheets import to_csv, unguard
+
+from .support.fakes import make_cirr, write_json
+
+
+def edit(path, change):
+    value = json.loads(path.read_text())
+    change(value)
+    write_json(path, value)
+
+
+def test_a_cirr_folder_uses_its_own_ids_and_subsets(cirr):
+    make_cirr(cirr, "test1", subsets=2, targets=False)
+    val, test = Collection.open(cirr), Collection.open(cirr, split="test1")
+    assert (len(val), len(test)) == (36, 12)
+    assert sorted(val.subset_around("dev-2-4-img0")) == [f"dev-2-{n}-img0" for n in range(6)]
+    assert {pair.target for pair in test.dataset.pairs} == {None}
+
+
+def test_not_applicable_annotations_become_none(cirr):
+    notes = {"0": "the cup", "1": "[c] None existed", "2": "[cr0] Nothing", "3": "darker"}
+    write_json(
+        cirr / "captions_ext/cap.ext.rc2.val.json", [{"pairid": 100, "caption_extend": notes}]
+    )
+    assert list(open_dataset(cirr).pairs[0].notes.values()) == ["the cup", None, None, "darker"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda entries: entries[2].pop("caption"), r"val.json, entry 3 \(pairid 102\), caption"),
+        (lambda entries: entries[2].update(reference="x"), r"entry 3 .*'x' is not in split"),
+        (lambda entries: entries[2].update(pairid=100), "entry 3 .*earlier entry"),
+    ],
+)
+def test_a_malformed_entry_is_named(cirr, change, message):
+    edit(cirr / "captions/cap.rc2.val.json", change)
+    with pytest.raises(CirplantError, match=message):
+        open_dataset(cirr)
+
+
+def test_missing_files_and_images_are_named(cirr):
+    elsewhere = (cirr / "img_raw").rename(cirr.parent / "elsewhere")
+    with pytest.raises(CirplantError, match=r"dev-0-0-img0.*--images"):
+        Collection.open(cirr)
+    assert len(Collection.open(cirr, images=elsewhere)) == 36
+    (cirr / "image_splits/split.rc2.val.json").unlink()
+    with pytest.raises(CirplantError, match=r"split\.rc2\.val\.json"):
+        open_dataset(cirr)
+
+
+def test_annotations_cannot_point_outside_the_image_folder(cirr):
+    edit(cirr / "image_splits/split.rc2.val.json", lambda paths: paths.update(x="../../a.png"))
+    with pytest.raises(CirplantError, match="outside"):
+        open_dataset(cirr)
+
+
+def test_fashioniq_joins_its_captions_and_passes_over_blank_ones(tmp_path):
+    entries = [
+        {"candidate": "a", "target": "b", "captions": ["is red", " has  sleeves"]},
+        {"candidate": "b", "target": "a", "captions": ["", "is blue"]},
+    ]
+    write_json(tmp_path / "captions/cap.dress.val.json", entries)
+    write_json(tmp_path / "image_splits/split.dress.val.json", ["a", "b", "c"])
+    pairs = open_dataset(tmp_path).pairs
+    assert [(p.reference, p.sentence, p.category) for p in pairs] == [
+        ("a", "is red and has sleeves", "dress"),
+        ("b", "is blue", "dress"),
+    ]
+
+
+ROW = ("red/sea-0.png", "bleu, très bleu", "blue/sea-0.png")
+CLEAN = 'reference,sentence,target\nred/sea-0.png,"bleu, très bleu",blue/sea-0.png\n'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n") + ",,\r\n\r\n",
+        CLEAN.replace("\n", "\r"),
+        "sep=;\nReference ; Caption ; Target\nred\\sea-0.png ; bleu, très bleu ; ./blue/sea-0.png",
+        "target\tsentence\treference\t\nblue/sea-0.png\tbleu,  très bleu\tred/sea-0.png\t\n",
+    ],
+)
+def test_a_csv_reads_the_same_however_it_was_saved(folder, text):
+    (folder / "pairs.csv").write_bytes(text.encode())
+    assert [(p.reference, p.sentence, p.target) for p in open_dataset(folder).pairs] == [ROW]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.encode("cp1252"), "not UTF-8"),
+        (CLEAN.replace('"', "").encode(), "line 2 has more cells"),
+        (CLEAN.partition("\n")[2].encode(), "no header"),
+        (CLEAN.replace('bleu",', "bleu,").encode() + b"a,b,c\n", "not closed"),
+    ],
+)
+def test_an_ambiguous_csv_names_the_cause(folder, content, message):
+    (folder / "pairs.csv").write_bytes(content)
+    with pytest.raises(CirplantError, match=message):
+        open_dataset(folder / "pairs.csv")
+
+
+@given(st.text(alphabet="=+-@' \ta1", max_size=5))
+def test_no_cell_is_a_formula_and_every_cell_comes_back(text):
+    (cell, _) = list(csv.reader(to_csv(["a", "b"], [[text, 1]]).decode().splitlines()))[1]
+    assert not cell.lstrip().startswith(("=", "+", "-", "@"))
+    assert unguard(cell) == text
+
+
+def test_mined_subsets_are_filled_in_and_loaded_back(folder, tmp_path, cli):
+    cli("subsets", folder, "--out", tmp_path / "out")
+    table = tmp_path / "out/pairs.csv"
+    header, *rows = csv.reader(table.read_text("utf-8-sig").splitlines())
+    assert set(Counter(row[0] for row in rows).values()) == {9}
+    assert (tmp_path / "out/sheets/1.jpg").is_file()
+    table.write_bytes(to_csv(header, [[*row[:3], "=so", *row[4:]] for row in rows[:9]] + rows[9:]))
+    pairs = open_dataset(table).pairs
+    assert {(p.sentence, p.subset, len(p.candidates)) for p in pairs} == {("=so", 1, 5)}
+    assert "may hold your sentences" in cli("subsets", folder, "--out", table.parent, code=1).err
+
+
+def test_an_exported_dialogue_s_turns_are_pairs(photos, tmp_path):
+    talk = Dialogue(photos, "red/sea-0.png")
+    talk.say("blue")
+    talk.pick("blue/sea-0.png")
+    talk.say("unfinished")
+    dataset = open_dataset(write_json(tmp_path / "talk.json", talk.export()))
+    (pair,) = dataset.pairs
+    assert (pair.reference, pair.sentence, pair.target) == (ROW[0], "blue", ROW[2])
+    assert dataset.path(pair.target).is_file()
+
+
+def test_the_sample_is_small_dense_and_split_cleanly():
+    train, val = (open_dataset("sample", split=split) for split in ("train", "val"))
+    assert not set(train.images) & set(val.images)
+    assert {*train.images, *val.images} == set(all_scenes())
+    assert sum(path.stat().st_size for path in sample_folder().rglob("*.*")) < 8_000_000
+    scenes = all_scenes()
+    for pair in val.pairs:
+        if "colour" in scenes[pair.reference].differences(scenes[pair.target]):
+            assert scenes[pair.target].colour in pair.sentence

@@ -1,0 +1,102 @@
+"""SigLIP 2, MiniLM and a real ResNet. The first run downloads them."""
+
+import json
+import sys
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from assets.rendering.scenes import Scene, all_scenes
+from cirplant_core import Collection, Dialogue, images
+from cirplant_core.encoders import open_encoder, unit
+from cirplant_core.encoders.clip import DEFAULT_MODEL
+from cirplant_core.hub import model_folder
+
+from .support.pages import answer, consent, pick, say, settle, shown
+
+pytestmark = pytest.mark.model
+SCENES = all_scenes()
+RED_MUG = next(name for name, s in SCENES.items() if s == Scene("mug", "red", 1, "marble", "day"))
+
+
+@pytest.fixture
+def sample():
+    return Collection.open("sample")
+
+
+def test_our_vectors_and_the_packed_ones_are_those_of_transformers(sample):
+    import torch
+    from transformers import AutoModel, AutoProcessor
+
+    assert sample.newly_encoded == 0
+    names, texts = sample.ids[:4], ["a dog on a beach", "no", "three blue mugs " * 30]
+    pictures = [images.load(sample.path(name), 448) for name in names]
+    processor = AutoProcessor.from_pretrained(model_folder(DEFAULT_MODEL))
+    padding = {"padding": "max_length", "max_length": 64, "truncation": True}
+    with torch.no_grad():
+        plain = AutoModel.from_pretrained(model_folder(DEFAULT_MODEL))(
+            **processor(text=texts, images=pictures, return_tensors="pt", **padding)
+        )
+    for ours, theirs, least in (
+        (sample.index.vectors(names), plain.image_embeds, 0.9999),
+        (sample.encoder.encode_images(pictures), plain.image_embeds, 0.99),
+        (sample.encoder.encode_texts(texts), plain.text_embeds, 0.99),
+    ):
+        assert (unit(ours) * theirs.numpy()).sum(axis=1).min() > least
+    assert sys.modules.get("openvino_telemetry") is None
+
+
+def test_it_removes_and_replaces(sample):
+    without = [SCENES[hit.id] for hit in Dialogue(sample, RED_MUG).say("no mug")]
+    assert sum(scene.thing == "mug" for scene in without) <= 3
+    assert sum(scene.surface == "marble" for scene in without) >= 8
+    (best, *_) = Dialogue(sample, RED_MUG).say("a candle instead of the mug")
+    assert SCENES[best.id].thing == "candle"
+
+
+@pytest.mark.parametrize("name", ["timm/resnet18.a1_in1k", "microsoft/resnet-50"])
+def test_a_resnet_sees_what_is_alike(sample, name):
+    like, unlike = (
+        Scene("mug", "red", 2, "marble", "day"),
+        Scene("dice", "blue", 3, "grass", "night"),
+    )
+    three = [RED_MUG, *(next(n for n, s in SCENES.items() if s == each) for each in (like, unlike))]
+    features = unit(
+        open_encoder(name).encode_images([images.load(sample.path(n), 448) for n in three])
+    )
+    assert features[0] @ features[1] > features[0] @ features[2] + 0.1
+    assert np.all(features >= 0)
+
+
+@pytest.mark.browser
+def test_the_first_minutes_on_the_sample(new_page, serve, cli):
+    server = serve(command=[sys.executable, "app.py"]).indexed()
+    page = new_page()
+    page.goto(server.url)
+    expect(page.get_by_text("This sample is rendered")).to_be_visible()
+    page.locator(".example").first.click()
+    expect(page.locator("#results")).to_have_attribute("data-sentence", "on grass")
+    assert SCENES[shown(page)[0]][:4] == ("mug", "blue", 3, "grass")
+
+    page.get_by_role("button", name="Start over").click()
+    assert SCENES[say(page, "one red candle")[0]][:3] == ("candle", "red", 1)
+    pick(page)
+    assert SCENES[say(page, "make it yellow")[0]][:2] == ("candle", "yellow")
+    pick(page)
+    assert SCENES[say(page, "three of them")[0]][:3] == ("candle", "yellow", 3)
+    expect(page.locator("#turns li")).to_have_count(3)
+
+    page.select_option("#composer", label="CIRPLANT (train it now)")
+    expect(page.locator("#status progress")).to_be_visible()
+    expect(page.locator("#composer-about")).to_contain_text("the sample (train)", timeout=900_000)
+    settle(page)
+    assert SCENES[say(page, "make it purple")[0]].colour == "purple"
+    scores = json.loads(cli("evaluate", "sample", "--composer", "cirplant", "--json").out)
+    assert scores["recall_subset@1"] >= 70
+
+    page.get_by_role("link", name="Judge").click()
+    consent(page)
+    for number in range(1, 8):
+        answer(page, number)
+    expect(page.locator("#code")).to_have_text("PRACTICE")

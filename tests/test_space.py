@@ -1,0 +1,126 @@
+import json
+import os
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from cirplant_core import Collection, Study
+from cirplant_core.datasets import open_dataset
+
+from .support.fakes import COLOURS, make_cirr, scene
+from .support.servers import until
+
+
+def settings_of(space):
+    named = json.loads((space / "space.json").read_text())
+    return {k: str(space / v) if v.startswith("./") else v for k, v in named.items()}
+
+
+def test_a_built_space_has_clean_small_images_that_need_no_encoding(folder, tmp_path, cli):
+    exif = Image.Exif()
+    exif[0x010F] = "SecretCam"
+    scene(COLOURS["red"], size=(3000, 2000)).save(folder / "red/sea-0.png.jpg", exif=exif)
+    (folder / "diary.txt").write_text("SecretDiary")
+    for _ in range(2):
+        assert "37 images" in cli("space", folder, "--out", tmp_path / "space").out
+    files = [path for path in (tmp_path / "space").rglob("*") if path.is_file()]
+    for secret in (b"SecretCam", b"SecretDiary", os.fsencode(tmp_path)):
+        assert not any(secret in path.read_bytes() for path in files)
+    copy = Collection.open(tmp_path / "space/collection")
+    assert (len(copy), copy.newly_encoded) == (37, 0)
+    assert Image.open(copy.path("red/sea-0.png.jpg")).width == 1600
+
+
+def test_a_folder_that_holds_something_else_is_not_built_over(folder, tmp_path, cli):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/thesis.tex").touch()
+    assert "holds other files" in cli("space", folder, "--out", tmp_path / "out", code=1).err
+
+
+def test_a_checkpoint_goes_with_its_features(cirr, bert, tmp_path, cli, serve):
+    names = list(open_dataset(cirr).images)
+    np.savez(tmp_path / "f.npz", names=names, features=np.random.default_rng(0).random((36, 9)))
+    features = ("--features", tmp_path / "f.npz")
+    cli("train", cirr, "--init", bert, "--epochs", 1, "--out", tmp_path / "run", *features)
+    cli("space", cirr, "--out", tmp_path / "space", "--composer", tmp_path / "run", *features)
+    (tmp_path / "f.npz").unlink()
+    server = serve("serve", env=settings_of(tmp_path / "space")).indexed()
+    first = server.http.get("/api/collection").json()["composers"][0]
+    assert (first["title"], first["uploads"], first["words_alone"]) == ("CIRPLANT", False, False)
+    assert server.http.post("/api/dialogues", json={"reference": names[0]}).json()["count"] == 12
+
+
+@pytest.mark.parametrize("holds", ["study's targets", "CIRR's images"])
+def test_a_public_push_of_what_is_secret_is_refused(holds, folder, cirr, tmp_path, hub, cli_on_hub):
+    Study.create("pilot", dataset="sample", pairs=1)
+    what = [cirr / "img_raw"] if "CIRR" in holds else [folder, "--study", "pilot"]
+    ran = cli_on_hub(
+        "space", *what, "--out", tmp_path / "o", "--push", "me/app", "--public", code=1
+    )
+    assert holds in ran.err
+    assert not hub.repositories
+
+
+def test_a_push_is_private_and_will_not_go_into_a_public_space(folder, tmp_path, hub, cli_on_hub):
+    command = ("space", folder, "--out", tmp_path / "o", "--push", "me/app")
+    assert "published to the private Space" in cli_on_hub(*command).out
+    space = hub.repositories["spaces/me/app"]
+    assert space.private
+    assert {"app.py", "README.md", "requirements.txt", "collection/red/sea-0.png.jpg"} < set(
+        space.files
+    )
+    (folder / "red/sea-0.png").unlink()
+    cli_on_hub(*command)
+    assert "collection/red/sea-0.png.jpg" not in space.files
+    space.private = False
+    assert "is public" in cli_on_hub(*command, code=1).err
+
+
+def test_a_public_space_takes_its_secrets_from_a_private_dataset(tmp_path, hub, cli_on_hub, serve):
+    cirr = make_cirr(tmp_path / "cirr")
+    Study.create("pilot", dataset=cirr, pairs=2)
+    cli_on_hub(
+        *(
+            "space",
+            cirr,
+            "--out",
+            tmp_path / "o",
+            "--push",
+            "me/app",
+            "--public",
+            "--study",
+            "pilot",
+        ),
+        *("--private-data", "me/data", "--store", "me/answers"),
+    )
+    space, data = hub.repositories["spaces/me/app"], hub.repositories["datasets/me/data"]
+    assert (space.private, data.private) == (False, True)
+    assert not any(b"dev-0-0-img0" in content for content in space.files.values())
+    env = hub.env | settings_of(tmp_path / "o") | {"CIRPLANT_HOME": str(tmp_path / "h")}
+    server = serve("serve", env=env).indexed()
+    assert server.http.get("/api/collection").json()["count"] == 36
+    state = server.http.post("/api/judge/state", json={"participant": "p", "consent": True}).json()
+    assert state["stage"] == "trial"
+    until(lambda: "datasets/me/answers" in hub.repositories)
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_failing_hub_warns_the_researcher_and_loses_nothing(cirr, hub, serve, status):
+    Study.create("pilot", dataset=cirr, pairs=2)
+    hub.failing = status
+    server = serve(
+        "study", "serve", "pilot", "--store", "me/answers", env=hub.env | {"CIRPLANT_SECRET": "s"}
+    )
+    state = server.http.post(
+        "/api/judge/state", json={"participant": "patient", "consent": True}
+    ).json()
+    server.http.post("/api/judge/answer", json={"token": state["token"], "position": 1})
+
+    def warning():
+        return server.http.get("/api/results", headers={"x-secret": "s"}).json()["warning"]
+
+    assert "Answers are kept here" in warning()
+    hub.failing = None
+    until(lambda: not warning())
+    assert "patient" in repr(hub.repositories["datasets/me/answers"].files)
