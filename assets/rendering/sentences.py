@@ -14,12 +14,16 @@ LIGHTS = {
     "day": ("in daylight", "in bright daylight", "make it daytime", "in the daytime"),
     "night": ("at night", "in the dark", "make it night", "under a lamp at night"),
 }
-_THING = ("{a_thing} instead", "{a_thing} instead of the {old}", "replace the {old} with {a_thing}")
+_THING: tuple[str, ...] = (
+    "{a_thing} instead",
+    "{a_thing} instead of the {old}",
+    "replace the {old} with {a_thing}",
+)
 _THING += ("turn {it} into {a_thing}", "show {a_thing}")
-_COLOUR = ("make {it} {colour}", "in {colour}", "{colour} instead of {old_colour}")
+_COLOUR: tuple[str, ...] = ("make {it} {colour}", "in {colour}", "{colour} instead of {old_colour}")
 _COLOUR += ("change the colour to {colour}", "paint {it} {colour}")
 _NUMBER = ("{number} of them", "show {number}", "exactly {number} {things}", "{number} {things}")
-_SURFACE = ("on {surface}", "put {it} on {surface}", "move {it} to {surface}")
+_SURFACE: tuple[str, ...] = ("on {surface}", "put {it} on {surface}", "move {it} to {surface}")
 _SURFACE += ("on {surface} instead of {old_surface}",)
 
 

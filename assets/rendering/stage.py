@@ -87,7 +87,7 @@ def render(scene: Scene, seed: int) -> Image.Image:
     build, height = BUILDERS[scene.thing]
     floor = transform().rotate([0, 1, 0], rng.uniform(-25, 25))
     floor = floor.translate([rng.uniform(-1, 1), 0, -2]).rotate([1, 0, 0], -90).scale(8)
-    parts = [{"type": "rectangle", "to_world": floor, "bsdf": _ground(scene.surface)}]
+    parts: list[Any] = [{"type": "rectangle", "to_world": floor, "bsdf": _ground(scene.surface)}]
     parts += _lights(scene.light, rng.choice([-1, 1]))
     if scene.surface == "grass":
         parts += _grass(rng)

@@ -72,7 +72,7 @@ def _query(
     if not wanted:
         removed, replaced = (*removed, *replaced), ()
     if reference is None and not wanted:
-        return unit(-sum(map(direction, removed))) if removed else unit(generic)
+        return -unit(np.sum([*map(direction, removed)], axis=0)) if removed else unit(generic)
     if reference is not None and not (wanted or removed):
         return unit(reference)
     # Less the collection's mean, a picture's vector holds what is particular to it.

@@ -202,7 +202,7 @@ class Dialogue:
 
         def picture(number: int | None, role: str) -> dict[str, str | None]:
             held = None if number is None else tree.steps[number].picture
-            name = held and (present(self.collection, held) or held.id)
+            name = (present(self.collection, held) or held.id) if held else None
             return {role: name, f"{role}_hash": held.hash if held else None}
 
         turns = [

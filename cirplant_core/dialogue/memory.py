@@ -120,7 +120,7 @@ class Belief:
         # The slider scales what the words count and what the pictures count.
         by_words, by_picture = now.weight / WEIGHT, (1 - now.weight) / (1 - WEIGHT)
         said = {text: by_words * (centred @ query) for text, query in self._words.items()}
-        nothing = np.zeros(len(places), np.float32)
+        nothing: np.ndarray = np.zeros(len(places), np.float32)
 
         goal = nothing.copy()
         if now.anchor is not None:

@@ -118,8 +118,8 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 def best_device() -> str:
     import torch
 
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
-    available = [name for name, check in present.items() if check()] + ["cpu"]
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    available = [name for name, here in present.items() if here] + ["cpu"]
     chosen = os.environ.get("CIRPLANT_DEVICE") or available[0]
     if chosen not in available:
         raise CirplantError(f"CIRPLANT_DEVICE is {chosen!r}. Use one of: {', '.join(available)}.")

@@ -13,7 +13,7 @@ class Engine:
     def __init__(self) -> None:
         import faiss
 
-        self._faiss = faiss
+        self._faiss: Any = faiss
         self._index: Any = None
         self._lock = threading.Lock()
 

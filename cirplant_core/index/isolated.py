@@ -39,10 +39,10 @@ class IsolatedEngine:
 
 
 def _serve() -> None:
-    from engine import Engine  # type: ignore[import-not-found]
+    from engine import Engine
 
     engine = Engine()
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         method, arguments = pickle.load(sys.stdin.buffer)
         try:
             answer = getattr(engine, method)(*arguments)

@@ -189,8 +189,10 @@ class _Run:
         self.kept.weights_changed()
         scores = score(list(rank(self.held_out, self.features, self.kept)))
         wanted = self.plan.recipe.keep_best_by
-        shown = {key: scores[key] for key in ("recall@5", "recall_subset@1") if key in scores}
-        return shown | {"score": scores.get(wanted, scores["map@50"])}
+        shown: Epoch = {
+            key: scores[key] for key in ("recall@5", "recall_subset@1") if key in scores
+        }
+        return shown | {"score": scores[wanted if wanted in scores else "map@50"]}
 
     def _save(self) -> None:
         latest = self.history[-1]

@@ -68,7 +68,7 @@ def train(
 
 
 def _flat(scores: Scores, prefix: str = "") -> dict[str, float]:
-    flat = {}
+    flat: dict[str, float] = {}
     for key, value in scores.items():
         if isinstance(value, dict):
             flat |= _flat(value, "" if key == "categories" else f"{key} ")

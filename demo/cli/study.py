@@ -40,6 +40,8 @@ def create(
     """Make a study, with its own copy of the pairs and images."""
     files = {"instructions": instructions, "consent": consent}
     texts: dict[str, Any] = {key: read_text(path).strip() for key, path in files.items() if path}
+    if completion_code:
+        texts["completion_code"] = completion_code
     with progress_shown() as progress:
         study = Study.create(
             name,
@@ -55,7 +57,7 @@ def create(
             one_per_subset=not repeat_subsets,
             hold_minutes=hold_minutes,
             seed=seed,
-            **texts | ({"completion_code": completion_code} if completion_code else {}),
+            **texts,
         )
     design = study.design
     say(f"Created {name}: {len(design.items):,} pairs, {judges} judges each.")

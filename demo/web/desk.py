@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from PIL import Image
+
 from cirplant_core import CirplantError, Collection, Dialogue, images
 from cirplant_core.composers import Composer
 from cirplant_core.dialogue import store
@@ -64,7 +66,7 @@ class Desk:
         self._make_room(visitor)
         return Dialogue(self.collection, picture, composer=chosen, _visitor=visitor)
 
-    def _decode(self, upload: bytes) -> images.Image.Image:
+    def _decode(self, upload: bytes) -> Image.Image:
         if len(upload) > self.limits.upload_bytes:
             most = self.limits.upload_bytes // MEGABYTE
             raise Refusal(413, f"The upload is over the limit of {most} MB. Use a smaller one.")

@@ -26,9 +26,9 @@ _MOST_FILLS = 4
 
 class Settings(BaseModel):
     composer: str | None = None
-    weight: float = Field(WEIGHT, ge=0, le=1)
+    weight: float = Field(default=WEIGHT, ge=0, le=1)
     memory: bool = True
-    folder: str = Field("", max_length=4096)
+    folder: str = Field(default="", max_length=4096)
 
 
 class Start(Settings):

@@ -84,7 +84,7 @@ def judging_routes(studies: Studies) -> APIRouter:
 
     def state(study: Study, participant: str) -> Any:
         settings = study.design.settings
-        page = {
+        page: dict[str, Any] = {
             "practice": study.design.practice,
             "warning": studies.not_kept(study),
             "instructions": settings.instructions,

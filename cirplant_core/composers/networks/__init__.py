@@ -1,5 +1,7 @@
 """The trainable composers, as torch modules."""
 
+from collections.abc import Callable
+
 from ..config import Architecture, ModelConfig
 from .base import Network
 from .cirplant import Cirplant
@@ -7,7 +9,7 @@ from .fusions import Concatenation, ImageOnly, TextOnly, Tirg
 
 __all__ = ["Cirplant", "Network", "build"]
 
-NETWORKS: dict[Architecture, type[Network]] = {
+NETWORKS: dict[Architecture, Callable[[ModelConfig], Network]] = {
     "cirplant": Cirplant,
     "tirg": Tirg,
     "concatenation": Concatenation,

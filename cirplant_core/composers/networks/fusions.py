@@ -57,7 +57,7 @@ class Tirg(TextOnly):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__(config)
         self.gate, self.residual = _two_layers(_WIDTH), _two_layers(2 * _WIDTH)
-        self.shares = nn.Parameter(torch.tensor([1.0, 1.0]))
+        self.shares = nn.Parameter(torch.tensor([1.0, 10.0]))
 
     def fuse(self, image: Tensor, text: Tensor) -> Tensor:
         image = image * _WIDTH**0.5  # Entries of about 1, like the text's.
