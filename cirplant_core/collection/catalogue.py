@@ -19,6 +19,7 @@ _MIGRATIONS = [
         id TEXT PRIMARY KEY, path BLOB NOT NULL, stamp INTEGER NOT NULL, hash TEXT, problem TEXT
     ) WITHOUT ROWID;
     CREATE INDEX files_by_hash ON files (hash);
+    CREATE INDEX files_with_problems ON files (problem) WHERE problem NOT NULL;
     CREATE TABLE thumbnails (hash TEXT PRIMARY KEY, jpeg BLOB NOT NULL);
     CREATE TABLE spaces (
         space TEXT PRIMARY KEY, model TEXT NOT NULL, width INTEGER NOT NULL, rows INTEGER NOT NULL

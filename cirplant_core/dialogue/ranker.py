@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from .. import images
 from ..collection import Collection, below
@@ -24,6 +25,8 @@ _SHUNNED_FROM = 0.8  # Pictures at least this like one marked "not this" sink wi
 _KEPT_UPLOADS = 256
 _upload_features: OrderedDict[tuple[str, str], np.ndarray] = OrderedDict()
 _upload_lock = threading.Lock()
+# After even a small product, BLAS's threads spin for a while and halve the encoder's speed.
+_one_blas_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 def present(collection: Collection, picture: Picture | None) -> str | None:
@@ -101,6 +104,7 @@ class Ranker:
             self._features, reference, [self._sentence], self._tree.weight
         )[0]
 
+    @_one_blas_thread
     def hits(self, k: int) -> list[Hit]:
         tree = self._tree
         if tree.pins:

@@ -66,8 +66,11 @@ class HubStore:
         self._exists = False
 
     def names(self) -> list[str]:
+        from huggingface_hub import get_session
         from huggingface_hub.errors import RepositoryNotFoundError
 
+        # Its commits take no timeout, and one that hung would stop the copying for good.
+        get_session().timeout = _TIMEOUT
         try:
             info = self._api.dataset_info(self._repository, timeout=_TIMEOUT)
         except RepositoryNotFoundError:

@@ -107,6 +107,8 @@ async function watchProgress() {
   renderStatus(info);
   const settled = (key) => Boolean(before[key]) && !info[key];
   if (!state.view && ((info.count !== before.count && shelfIsStale()) || settled("progress"))) loadShelf(state.folder);
+  // Just after a restart the collection is empty, and a dialogue's pictures look missing.
+  if (state.view && !before.count && info.count) change(() => read(state.view.id));
   if (state.view && (!info.training || !before.training) && (info.trainable || before.trainable)) renderSettings();
   if (info.progress || info.training) watchTimer = setTimeout(watchProgress, 1000);
 }

@@ -143,3 +143,5 @@ def run(
     server.blocks.close(verbose=False)
     if studies.mirror:
         studies.mirror.stop()
+    # All is on disk. An orderly exit would tear the runtimes down under a thread still indexing.
+    os._exit(0)
