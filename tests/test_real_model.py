@@ -1,6 +1,8 @@
 """SigLIP 2, MiniLM and a real ResNet. The first run downloads them."""
 
 import json
+import os
+import subprocess
 import sys
 
 import numpy as np
@@ -14,6 +16,7 @@ from cirplant_core.encoders.clip import DEFAULT_MODEL
 from cirplant_core.hub import model_folder
 
 from .support.pages import answer, consent, pick, say, settle, shown
+from .support.servers import ROOT
 
 pytestmark = pytest.mark.model
 SCENES = all_scenes()
@@ -45,6 +48,17 @@ def test_our_vectors_and_the_packed_ones_are_those_of_transformers(sample):
     ):
         assert (unit(ours) * theirs.numpy()).sum(axis=1).min() > least
     assert sys.modules.get("openvino_telemetry") is None
+
+
+@pytest.mark.parametrize("instructions", ["AVX2", "AVX512_CORE_VNNI"])
+def test_a_processor_without_bf16_gives_the_same_vectors(instructions):
+    code = (
+        "from cirplant_core import Collection, images; sample = Collection.open('sample')\n"
+        "picture = images.load(sample.path('still-000'), 448); sample.encoder.encode_texts(['a'])\n"
+        "print(sample.encoder.encode_images([picture])[0] @ sample.index.vectors(['still-000'])[0])"
+    )
+    env = os.environ | {"ONEDNN_MAX_CPU_ISA": instructions}
+    assert float(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=env)) > 0.999
 
 
 def test_it_removes_and_replaces(sample):

@@ -63,7 +63,7 @@ class Indexer:
                 for start in range(0, len(pending), _BATCH):
                     batch = pending[start : start + _BATCH]
                     self._store([read for read in readers.map(self._read, batch) if read])
-                    if (began := time.monotonic()) >= due:
+                    if (began := time.monotonic()) >= due and start + _BATCH < len(pending):
                         publish(catalogue.snapshot(space))
                         # Snapshots grow dearer with the collection: keep them to 5% of the time.
                         due = time.monotonic() + max(1, 20 * (time.monotonic() - began))

@@ -4,6 +4,7 @@ Building them by hand allows the rotation that makes int8 safe (see `_Tower.enco
 seconds, and leaves the 800 MB word table on disk. Tests hold the outputs to transformers'.
 """
 
+import os
 import sys
 import threading
 from pathlib import Path
@@ -16,6 +17,9 @@ from .base import Lazy
 
 # Importing openvino sends a usage report, unless its telemetry package cannot be imported.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+# With oneDNN held to older instructions, OpenVINO would still ask it for bf16, and fail.
+if _cap := os.environ.get("ONEDNN_MAX_CPU_ISA") or os.environ.get("DNNL_MAX_CPU_ISA"):
+    os.environ.setdefault("OV_CPU_MAX_ISA", _cap)
 
 import openvino as ov  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
@@ -31,10 +35,19 @@ def _affine(x: Node, weight: np.ndarray, bias: np.ndarray) -> Node:
     return ops.add(product, bias[None, None])
 
 
-def _int8_product(x: Node, weight: np.ndarray) -> Node:
-    step = np.abs(weight).max(axis=1, keepdims=True) / 127
-    levels = ops.constant(np.ascontiguousarray(np.round(weight / step).astype(np.int8)))
-    return ops.matmul(x, ops.multiply(ops.convert(levels, np.float32), step), False, True)
+def _int8_product(x: Node, weight: np.ndarray, modern: bool) -> Node:
+    # Without VNNI, products are summed in 16 bits, which full-range weights would overflow.
+    step = np.abs(weight).max(axis=1, keepdims=True) / (127 if modern else 63)
+    levels = np.ascontiguousarray(np.round(weight / step).astype(np.int8))
+    if modern:
+        scaled = ops.multiply(ops.convert(ops.constant(levels), np.float32), step)
+        return ops.matmul(x, scaled, False, True)
+    # AVX2 has a quick int8 kernel only for convolutions, and a 1×1 one is the same product.
+    kernel = ops.convert(ops.constant(levels[..., None, None]), np.float32)
+    planes = ops.transpose(ops.unsqueeze(x, np.array([1])), np.array([0, 3, 1, 2]))
+    scaled = ops.multiply(kernel, step[..., None, None])
+    product = ops.convolution(planes, scaled, [1, 1], [0, 0], [0, 0], [1, 1])
+    return ops.squeeze(ops.transpose(product, np.array([0, 2, 3, 1])), np.array([1]))
 
 
 def _to_int8(x: Node, limit: float) -> Node:
@@ -53,7 +66,8 @@ def _attend(query: Node, key: Node, value: Node) -> Node:
 
 
 class _Tower:
-    def __init__(self, checkpoint: Any, prefix: str) -> None:
+    def __init__(self, checkpoint: Any, prefix: str, modern: bool) -> None:
+        self._modern = modern
         self.tensor = lambda name: checkpoint.get_tensor(f"{prefix}.{name}")
         random = np.random.default_rng(0).normal(size=(WIDTH, WIDTH))
         self._rotation = np.linalg.qr(random)[0].astype(np.float32)
@@ -83,7 +97,7 @@ class _Tower:
         for weight, bias in map(self.layer, names):
             weight, bias = (weight * scale) @ self._rotation, bias + weight @ shift
             if int8:
-                outputs.append(ops.add(_int8_product(x, weight), bias[None, None]))
+                outputs.append(ops.add(_int8_product(x, weight, self._modern), bias[None, None]))
             else:
                 outputs.append(_affine(x, weight, bias))
         return outputs
@@ -95,7 +109,7 @@ class _Tower:
         if not int8:
             return _affine(x, weight, bias)
         peak = ops.maximum(ops.reduce_max(ops.absolute(x), _LAST_AXIS, True), np.float32(1e-3))
-        product = _int8_product(_to_int8(ops.divide(x, peak), 1), weight)
+        product = _int8_product(_to_int8(ops.divide(x, peak), 1), weight, self._modern)
         return ops.add(ops.multiply(product, peak), bias[None, None])
 
     def encoder(self, x: Node, *, int8_from: int, int8_mlp_output: bool, last_only: bool) -> Node:
@@ -121,14 +135,14 @@ class _Tower:
         return ops.matmul(x, ops.constant(self._rotation), False, True)
 
 
-def _vision_graph(checkpoint: Any, int8: bool) -> Any:
-    tower = _Tower(checkpoint, "vision_model")
+def _vision_graph(checkpoint: Any, modern: bool) -> Any:
+    tower = _Tower(checkpoint, "vision_model", modern)
     kernel, bias = tower.layer("embeddings.patch_embedding")
     positions = tower.tensor("embeddings.position_embedding.weight")
     patches = ops.parameter([1, len(positions), 3 * PATCH * PATCH], np.float32)
     x = ops.add(_affine(patches, kernel.reshape(WIDTH, -1), bias), positions[None])
     # The first layer and the MLP outputs account for most of int8's error on photos.
-    x = tower.encoder(x, int8_from=1 if int8 else LAYERS, int8_mlp_output=False, last_only=False)
+    x = tower.encoder(x, int8_from=1 if modern else LAYERS, int8_mlp_output=False, last_only=False)
     x = tower.norm(x, "post_layernorm")
     weights = np.split(tower.tensor("head.attention.in_proj_weight"), 3)
     biases = np.split(tower.tensor("head.attention.in_proj_bias"), 3)
@@ -141,22 +155,22 @@ def _vision_graph(checkpoint: Any, int8: bool) -> Any:
     return ov.Model([pooled], [patches])
 
 
-def _text_graph(checkpoint: Any, int8: bool) -> Any:
-    tower = _Tower(checkpoint, "text_model")
+def _text_graph(checkpoint: Any, modern: bool) -> Any:
+    tower = _Tower(checkpoint, "text_model", modern)
     positions = tower.tensor("embeddings.position_embedding.weight")
     words = ops.parameter([-1, len(positions), WIDTH], np.float32)
     x = ops.add(words, positions[None])
-    x = tower.encoder(x, int8_from=0 if int8 else LAYERS, int8_mlp_output=True, last_only=True)
+    x = tower.encoder(x, int8_from=0, int8_mlp_output=True, last_only=True)
     return ov.Model([tower.linear(tower.norm(x, "final_layer_norm"), "head")], [words])
 
 
 class OpenVinoRuntime:
-    """int8 and bf16 on processors with bf16, all of which have VNNI; fp32 on the others."""
+    """int8 and bf16 on processors with bf16, which all have VNNI. Others take images in fp32."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / "model.safetensors"
         self._core = ov.Core()
-        self._int8 = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        self._modern = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self._vision = Lazy(lambda: self._compile(_vision_graph))
         self._text = Lazy(lambda: self._compile(_text_graph))
         table = "text_model.embeddings.token_embedding.weight"
@@ -164,8 +178,9 @@ class OpenVinoRuntime:
 
     def _compile(self, build: Any) -> Any:
         with safe_open(self._path, "np") as checkpoint:
-            graph = build(checkpoint, self._int8)
+            graph = build(checkpoint, self._modern)
         settings = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+        settings["INFERENCE_PRECISION_HINT"] = "bf16" if self._modern else "f32"
         model, lock = self._core.compile_model(graph, "CPU", settings), threading.Lock()
 
         def run(values: np.ndarray) -> np.ndarray:

@@ -66,6 +66,6 @@ class Finder:
         """Rows that include each query's best k, among those that `allowed` marks True."""
         everything = len(allowed) == self._rows and allowed.all()
         bitmap = None if everything else np.packbits(allowed, bitorder="little")
-        wanted = k + 16 if self.exact else 2 * k + 200
+        wanted = k + 16 if self.exact else k + 200
         rows = self._engine.search(np.ascontiguousarray(queries, np.float32), wanted, bitmap)
         return np.asarray(rows[rows < len(allowed)])
