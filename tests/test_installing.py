@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from cirplant_core import Study
+from cirplant_core import Collection, Study
 
 from .support.pages import answer, consent, say
 from .support.servers import ROOT, until
@@ -83,11 +83,7 @@ def test_a_space_keeps_every_judgment_through_a_wipe(
     monkeypatch.delenv("PYTHONPATH", raising=False)
     Study.create("pilot", dataset="sample", split="val", pairs=4, checks=0, completion_code="DONE")
     hosted = ("--study", "pilot", "--store", "me/answers", "--push", "me/app")
-    cli_on_hub(
-        "index",
-        folder,
-        env={"HF_ENDPOINT": os.environ.get("HF_ENDPOINT", "https://huggingface.co")},
-    )
+    Collection.open(folder)  # The stand-in Hub has no models, so this fetches ours first.
     cli_on_hub("space", folder, "--out", tmp_path / "built", *hosted)
     pushed = hub.repositories["spaces/me/app"]
 

@@ -85,7 +85,7 @@ async function trial(state) {
       h("div.column", {}, h("h3", {}, "Starting from this picture"), h("p.sentence", { "aria-live": "polite" }, sentence || "(no sentence)"))),
     h("div.candidates", {}, PLACES.map((place) => h("div.shot", {}, choices[place - 1], zoom(images[place])))),
     h("div.row.spread", {},
-      h("label.row", {}, flag, "Poor pair: none fits, or several do. Tick this, then choose the closest."),
+      h("label", {}, flag, " Poor pair: none fits, or several do. Tick this, then choose the closest."),
       h("span.fine", {}, "Keys 1 to 5 choose, F ticks")));
   if (ahead) for (const place of [0, ...PLACES]) new Image().src = picture(ahead, place);
   const shownAt = performance.now();

@@ -59,7 +59,7 @@ function charts(report) {
     ...Object.entries(report.composers),
     ["Chance", 20],
   ];
-  const bias = position_p == null ? "Too few judgments to test for a bias." : `Chi-squared test of no bias: p = ${fixed(position_p, 3)}`;
+  const bias = position_p == null ? "Too few judgments to test for a bias." : `Chi-squared test of no bias: p ${position_p < 0.001 ? "< 0.001" : `= ${fixed(position_p, 3)}`}`;
   return h("div.charts", {},
     chart("RecallSubset@1", scores, 100, percent,
       h("select", { "aria-label": "A composer to set beside the people", onchange: setting("composer") },

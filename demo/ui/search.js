@@ -81,7 +81,7 @@ state.render = () => {
   $("frame").classList.toggle("fresh", !view);
   $("hero").hidden = tab !== "search";
   $("sentence").placeholder = view?.reference ? "What should differ?"
-    : composer.words_alone ? "Describe a picture, or pick one below" : "Pick a picture below to begin";
+    : composer.words_alone ? "Describe a picture" : "Pick a picture below to begin";
   $("upload-button").disabled = $("camera-button").disabled = !composer.uploads;
   for (const each of tabs) {
     each.ariaCurrent = each.dataset.tab === tab ? "page" : null;

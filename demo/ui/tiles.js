@@ -9,12 +9,16 @@ export function thumbnail(picture, alt = picture?.id) {
   return h("img", { src: picture.thumbnail, alt });
 }
 
-export function showLarge(picture) {
+const reject = (id) => act({ do: "reject", text: id });
+
+export function showLarge(picture, result = false) {
   const file = picture.upload ? picture.image : `api/save${query({ id: picture.id })}`;
   enlarge(picture.image, picture.id,
     h("a.button.small", { href: file, download: picture.upload ? "upload.jpg" : "" }, "Save"),
     !picture.upload && [
       button("Pin its six look-alikes", () => pinAround(picture.id)),
+      button(state.chosen.has(picture.id) ? "Do not pin" : "Choose for pinning", () => toggleChosen(picture)),
+      result && button("Not this", () => reject(picture.id)),
       button("Use as reference", () => pick(picture.id), "small.primary"),
     ]);
 }
@@ -40,11 +44,11 @@ export function tile(picture, { badge, result = false, plain = false } = {}) {
     stack.length > 0 &&
       h("button.badge.right", { title: "Show the copies and near-copies", onclick: unstack }, `+${stack.length} alike`),
     h("div.tools", {},
-      tool("enlarge", "Enlarge", () => showLarge(picture)),
+      tool("enlarge", "Enlarge", () => showLarge(picture, result)),
       !plain && [
         tool("six", "Pin its six look-alikes", () => pinAround(id)),
         tool("pin", "Choose for pinning", () => toggleChosen(picture), { "aria-pressed": String(chosen) }),
-        result && tool("close", "Not this", () => act({ do: "reject", text: id })),
+        result && tool("close", "Not this", () => reject(id)),
       ]));
   element.classList.toggle("stacked", stack.length > 0);
   element.classList.toggle("chosen", chosen);
