@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -86,7 +87,9 @@ def serve(tmp_path):
     yield start
     for server in servers:
         server.kill()
-        assert "Traceback" not in server.log.read_text()
+        # On a Space, Gradio drops event loops unclosed, and Python remarks on it.
+        remarks = r"(?s)Exception ignored in: <function BaseEventLoop.*?descriptor: -1\n"
+        assert "Traceback" not in re.sub(remarks, "", server.log.read_text())
 
 
 @pytest.fixture

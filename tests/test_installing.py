@@ -95,7 +95,7 @@ def test_a_space_keeps_every_judgment_through_a_wipe(
     extras = (f"gradio[oauth,mcp]=={sdk}", "spaces", torch)
     run(scripts / "pip", "install", "--no-compile", "-r", "requirements.txt", *extras, cwd=tmp_path)
 
-    def boot():
+    def boot(**variables):
         disk = tmp_path / "disk"
         shutil.rmtree(disk, ignore_errors=True)
         for name, content in pushed.files.items():
@@ -111,7 +111,9 @@ def test_a_space_keeps_every_judgment_through_a_wipe(
             "SPACE_HOST": "me-app.hf.space",
             "GRADIO_SERVER_NAME": "127.0.0.1",
         }
-        return serve(command=[scripts / "python", "app.py"], cwd=disk, env=env).indexed()
+        return serve(
+            command=[scripts / "python", "app.py"], cwd=disk, env=env | variables
+        ).indexed()
 
     server, page = boot(), new_page()
     assert server.http.get("/api/collection").json()["public"]
@@ -125,7 +127,12 @@ def test_a_space_keeps_every_judgment_through_a_wipe(
     expect(page.locator("#count")).to_have_text("3 of 4")
     server.stop()
 
-    server = boot()
+    zero_gpu = {"SPACES_ZERO_GPU": "true", "SPACES_ZERO_DEVICE_API_URL": hub.url}
+    server = boot(**zero_gpu, ZEROGPU_OFFLOAD_DIR=str(tmp_path / "offload"))
+    assert "/startup-report" in hub.paths
+    page.goto(server.url)
+    page.wait_for_selector(".tile")
+    assert say(page, "yellow")[0].startswith("yellow/")
     page.goto(f"{server.url}/judge?participant=ann")
     answer(page, 3)
     answer(page, 4)

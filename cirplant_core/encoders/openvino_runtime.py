@@ -42,7 +42,7 @@ def _int8_product(x: Node, weight: np.ndarray, modern: bool) -> Node:
     if modern:
         scaled = ops.multiply(ops.convert(ops.constant(levels), np.float32), step)
         return ops.matmul(x, scaled, False, True)
-    # AVX2 has a quick int8 kernel only for convolutions, and a 1×1 one is the same product.
+    # AVX2 has a quick int8 kernel only for convolutions, and a 1x1 one is the same product.
     kernel = ops.convert(ops.constant(levels[..., None, None]), np.float32)
     planes = ops.transpose(ops.unsqueeze(x, np.array([1])), np.array([0, 3, 1, 2]))
     scaled = ops.multiply(kernel, step[..., None, None])

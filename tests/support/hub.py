@@ -30,6 +30,7 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repositories = {}  # By "datasets/OWNER/NAME" or "spaces/OWNER/NAME".
+        self.paths = set()
         self.failing = None  # A status to answer everything with.
         self.env = {"HF_ENDPOINT": self.url, "HF_TOKEN": "hf_test", "HF_HUB_DISABLE_XET": "1"}
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -53,7 +54,8 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if hub.failing:
             return self.answer({"error": "Not now."}, hub.failing)
-        if path == "/api/validate-yaml":
+        hub.paths.add(path)
+        if path in ("/api/validate-yaml", "/startup-report"):  # The latter is ZeroGPU's.
             return self.answer({})
         if path == "/api/repos/create":
             return self.create(json.loads(body))
