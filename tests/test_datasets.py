@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assets.rendering.scenes import all_scenes
+from assets.rendering.scenes import Scene, all_scenes
 from cirplant_core import CirplantError, Collection, Dialogue
 from cirplant_core.datasets import open_dataset, sample_folder
 from cirplant_core.spreadsheets import to_csv, unguard
@@ -153,3 +153,10 @@ def test_the_sample_is_small_dense_and_split_cleanly():
     for pair in val.pairs:
         if "colour" in scenes[pair.reference].differences(scenes[pair.target]):
             assert scenes[pair.target].colour in pair.sentence
+
+
+def test_the_samples_training_pairs_teach_every_kind_of_change():
+    scenes, pairs = all_scenes(), open_dataset("sample", split="train").pairs
+    changes = [scenes[pair.reference].differences(scenes[pair.target]) for pair in pairs]
+    for attribute in Scene._fields:
+        assert sum(attribute in each for each in changes) > len(pairs) / 10, attribute

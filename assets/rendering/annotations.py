@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Iterator
+from itertools import combinations
 from pathlib import Path
 
 from cirplant_core.datasets import Pair, cirr
@@ -13,8 +14,8 @@ from .scenes import SEED, Scene, all_scenes, split_of
 from .sentences import describe, notes, sentence
 
 SUBSETS = {"val": 60, "train": 240}
-# Attributes with many values would otherwise be the ones that differ in nearly every pair.
-_DISTANCE = {"thing": 1.5, "colour": 1.15, "number": 0.85, "surface": 0.85, "light": 0.7}
+# Each subset varies mostly in two attributes. They take turns, so that training meets every change.
+_VARIED = list(combinations(Scene._fields, 2))
 
 
 def _subsets(scenes: dict[str, Scene], count: int, rng: random.Random) -> Iterator[list[str]]:
@@ -23,10 +24,11 @@ def _subsets(scenes: dict[str, Scene], count: int, rng: random.Random) -> Iterat
     made: set[frozenset[str]] = set()
     while len(made) < count:
         six = [min(scenes, key=lambda name: (uses[name], rng.random()))]
+        varied = _VARIED[len(made) % len(_VARIED)]
 
-        def cost(name: str, six: list[str] = six) -> float:
+        def cost(name: str, six: list[str] = six, varied: tuple[str, str] = varied) -> float:
             changes = [each for other in six for each in scenes[name].differences(scenes[other])]
-            apart = sum(_DISTANCE[each] for each in changes) / len(six)
+            apart = sum(0.7 if each in varied else 1.4 for each in changes) / len(six)
             return apart + 0.15 * uses[name] + 0.5 * rng.random()
 
         while len(six) < SIZE:
