@@ -2,15 +2,19 @@
 
 import json
 import os
+import random
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from assets.rendering.scenes import Scene, all_scenes
+from benchmarks.walks import follow, make_walk
 from cirplant_core import Collection, Dialogue, images
+from cirplant_core.composers import open_composer
 from cirplant_core.encoders import open_encoder, unit
 from cirplant_core.encoders.clip import DEFAULT_MODEL
 from cirplant_core.hub import model_folder
@@ -83,6 +87,12 @@ def test_a_resnet_sees_what_is_alike(sample, name):
     assert np.all(features >= 0)
 
 
+def share_of_steps_right(*, memory):
+    composer, rng = open_composer("cirplant"), random.Random(1)
+    start = partial(Dialogue, Collection.open("sample"), composer=composer, memory=memory)
+    return np.mean([follow(make_walk(rng), start, pinned=False) for _ in range(30)], (0, 1))[0]
+
+
 @pytest.mark.browser
 def test_the_first_minutes_on_the_sample(new_page, serve, cli):
     server = serve(command=[sys.executable, "app.py"]).indexed()
@@ -108,6 +118,7 @@ def test_the_first_minutes_on_the_sample(new_page, serve, cli):
     assert SCENES[say(page, "make it purple")[0]].colour == "purple"
     scores = json.loads(cli("evaluate", "sample", "--composer", "cirplant", "--json").out)
     assert scores["recall_subset@1"] >= 70
+    assert share_of_steps_right(memory=True) > share_of_steps_right(memory=False) - 0.08 > 0.5
 
     page.get_by_role("link", name="Judge").click()
     consent(page)

@@ -166,9 +166,9 @@ class Belief:
             return -np.inf
         if self._now.said not in self._texts:  # Nothing but a removal: all else is to stay.
             return WEIGHTS.dense_slope
-        others = self._gallery.derived(
-            "looks", lambda: unit(self._gallery.sample - self._gallery.mean)
-        )
-        closest = np.sort(others @ self._look(self._now.reference))[-_NEIGHBOURS - 1 : -1]
+        # Among the raw features, since a trained composer spreads look-alikes apart.
+        index = self._features.index
+        others = index.derived("looks", lambda: unit(index.sample - index.mean))
+        closest = np.sort(others @ unit(self._now.reference - index.mean))[-_NEIGHBOURS - 1 : -1]
         closeness = float(closest.mean()) if len(closest) else 0.0
         return WEIGHTS.dense_slope * (closeness - WEIGHTS.dense_from + 0.2 * max(by_picture - 1, 0))
