@@ -131,7 +131,7 @@ def test_a_space_keeps_every_judgment_through_a_wipe(
     (torch_source,) = (tmp_path / "env").glob("lib/*/site-packages/torch/__init__.py")
     with torch_source.open("a") as source:
         source.write('\ntorch.version.cuda, torch._C._cuda_init = "12.8", None\n')
-        source.write("torch.cuda._is_in_bad_fork = bool\n")
+        source.write("torch.cuda._is_in_bad_fork = builtins.bool\n")
     zero_gpu = {"SPACES_ZERO_GPU": "true", "SPACES_ZERO_DEVICE_API_URL": hub.url}
     server = boot(**zero_gpu, ZEROGPU_OFFLOAD_DIR=str(tmp_path / "offload"))
     assert "/startup-report" in hub.paths
