@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from safetensors.torch import load_file
 
 from cirplant_core import CirplantError, Collection, Dialogue
 from cirplant_core.collection import dataset_features
+from cirplant_core.composers import open_composer
 from cirplant_core.datasets import open_dataset
 from cirplant_core.training import RECIPES, Plan, train
 from cirplant_core.training.examples import Examples, hold_out
@@ -46,6 +48,21 @@ def test_it_learns_to_use_the_sentence(data, bert, tmp_path, cli):
     assert talk.say("make it green, no snow")[0].id.endswith("-1-img0")
     with pytest.raises(CirplantError, match="no reference"):
         Dialogue(photos, composer=talk.composer).say("blue")
+
+
+def test_a_wide_bert_that_starts_at_random_keeps_the_picture(data, bert, tmp_path):
+    wide = shutil.copytree(bert, tmp_path / "wide")
+    shape = json.loads((wide / "config.json").read_text()) | {"hidden_size": 384}
+    (wide / "config.json").write_text(json.dumps(shape))
+    dataset = open_dataset(data, split="train")
+    plan = Plan(replace(RECIPES["tuned"], bert=str(wide), epochs=2), init="random")
+    train(dataset, dataset_features(dataset), tmp_path / "run", plan)
+    network = open_composer(tmp_path / "run/last").network.eval()
+    features = torch.randn(20, network.config.features.width, generator=torch.manual_seed(0))
+    words = torch.tensor([[2, 5, 6, 7, 3]] * 20)
+    queries = network(features, words, torch.ones_like(words))
+    # A query that has lost its reference has a cosine of about 0 with it.
+    assert (queries * network.candidates(features)).sum(dim=1).mean() > 0.2
 
 
 @pytest.mark.parametrize("kind", ["tirg", "concatenation", "text-only"])

@@ -25,7 +25,7 @@ from .curve import draw_curve
 from .examples import HELD_OUT_SHARE, Examples, hold_out
 from .losses import batch_loss
 from .recipes import Recipe
-from .start import fit_projection, starting_point
+from .start import RANDOM, fit_projection, starting_point
 
 _STATE = "resume.safetensors"
 _LOCK = ".lock"
@@ -119,7 +119,11 @@ class _Run:
 
     def _optimiser(self) -> torch.optim.Optimizer:
         recipe = self.plan.recipe
-        pretrained = self.plan.init != "random"
+        pretrained, head_rate = self.plan.init != RANDOM, recipe.head_rate
+        if not pretrained and self.plan.architecture == "cirplant":
+            # A random BERT says much the same to everything, which a quick readout would blow up
+            # until it drowned the reference.
+            head_rate = min(head_rate, recipe.bert_rate)
         groups: dict[tuple[float, float], list[torch.Tensor]] = {}
         for name, parameter in self.network.named_parameters():
             if name.startswith("bert.embeddings") and pretrained and recipe.freeze_words:
@@ -127,7 +131,7 @@ class _Run:
                 continue
             rates = {"bert": recipe.bert_rate, "img_": recipe.projection_rate}
             undecayed = name.endswith("bias") or "norm" in name.lower()
-            key = rates.get(name[:4], recipe.head_rate), 0 if undecayed else recipe.weight_decay
+            key = rates.get(name[:4], head_rate), 0 if undecayed else recipe.weight_decay
             groups.setdefault(key, []).append(parameter)
         settings = [
             {"params": members, "lr": rate, "peak": rate, "weight_decay": decay}
