@@ -12,6 +12,7 @@ from benchmarks.served import serving
 
 
 def save(page: Page, name: str) -> None:
+    page.mouse.move(0, 0)
     page.wait_for_timeout(1500)
     Image.open(io.BytesIO(page.screenshot())).save(Path(__file__).with_name(name), quality=85)
 
@@ -26,7 +27,7 @@ def main() -> None:
         page.wait_for_selector('#results[data-sentence="on grass"]')
         save(page, "search.webp")
 
-        page.set_viewport_size({"width": 1440, "height": 1100})
+        page.set_viewport_size({"width": 1440, "height": 1200})
         page.get_by_role("button", name="Subsets").click()
         page.locator(".subset").nth(1).click()
         page.locator(".offer").first.click()
