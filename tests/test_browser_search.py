@@ -113,6 +113,7 @@ def test_on_a_phone_in_the_dark_the_reference_and_the_box_stay_in_view(new_page,
     phone = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "color_scheme": "dark"}
     page = opened(new_page, server, **phone)
     assert not overflows(page)
+    expect(page.get_by_role("link", name="Results")).to_be_in_viewport(ratio=1)
     say(page, "blue")
     pick(page)
     say(page, "snow" * 30)
