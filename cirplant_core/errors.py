@@ -10,6 +10,10 @@ class CirplantError(Exception):
     """Something a user can put right. The message names the cause and the remedy."""
 
 
+class DatabaseUnavailable(CirplantError):
+    """PostgreSQL cannot be used just now. It says nothing of what was asked for, so ask again."""
+
+
 def first_line(error: BaseException) -> str:
     """A library's error, short enough to quote inside one of ours."""
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]

@@ -28,6 +28,11 @@ def cache() -> Path:
     return home() / "cache"
 
 
+def database_url() -> str | None:
+    """PostgreSQL's address, or None for SQLite files in the home. It may hold a password."""
+    return os.environ.get("CIRPLANT_DATABASE_URL", "").strip() or None
+
+
 def content_hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from ..collection import Collection
 from ..errors import CirplantError
+from ..storage import database_url
 from .actions import Picture
+from .history import History
 
 
 def picture_of(collection: Collection, name: str) -> Picture:
@@ -20,6 +22,15 @@ def current_id(collection: Collection, picture: Picture | None) -> str | None:
 def current_ids(collection: Collection, pictures: Iterable[Picture | None]) -> list[str]:
     """Each id once: a deleted file's place may have been taken by its copy."""
     return list(dict.fromkeys(filter(None, (current_id(collection, each) for each in pictures))))
+
+
+def is_about(collection: Collection, history: History) -> bool:
+    """A folder that was moved, or that another server has elsewhere, is known by its pictures."""
+    pictures = [step.picture for step in history.steps if step.picture and step.picture.id]
+    if history.collection == collection.key or current_ids(collection, pictures):
+        return True
+    # Servers with one database must go on with each other's dialogues before the pictures can tell.
+    return bool(database_url()) and (not pictures or collection.progress is not None)
 
 
 def file_bytes(collection: Collection, name: str) -> bytes:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from cirplant_core import CirplantError, images
+from cirplant_core.errors import DatabaseUnavailable
 
 MEGABYTE = 10**6
 
@@ -14,6 +15,12 @@ class Refusal(CirplantError):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+def status_of(error: CirplantError) -> int:
+    if isinstance(error, DatabaseUnavailable):
+        return 503
+    return error.status if isinstance(error, Refusal) else 400
 
 
 @dataclass(frozen=True)
