@@ -1,3 +1,5 @@
+import os
+import re
 import subprocess
 import sys
 
@@ -45,6 +47,47 @@ def test_a_compressed_index_finds_the_same_and_keeps_to_a_part(compressing, monk
     assert [hit.id for hit in part.search(query, 12)] == exact(matrix[:700], query, 12)
     worst = exact(matrix, -query, 5)
     assert [hit.id for hit in index.search(query, 9, within=worst)] == worst[::-1]
+
+
+def test_a_compressed_index_leaves_out_deleted_photos_and_other_folders(compressing):
+    index, matrix = random_index(5003)
+    random = np.random.default_rng(0)
+    for share in (0.5, 0.9, 0.999):
+        kept, query = random.random(len(index)) < share, matrix[random.integers(len(index))]
+        best = [name for name in exact(matrix, query, 500) if kept[int(name)]][:12]
+        left = index.patched(matrix, np.array(index.names)[~kept], {})
+        assert [hit.id for hit in left.search(query, 12)] == best
+        among = index.shortlist(np.stack([query, -query]), 12, kept)
+        assert kept[among].all()
+        assert set(map(int, best)) <= set(among)
+
+
+def test_an_index_saved_as_bare_codes_is_replaced(compressing, tmp_path):
+    """As the first releases saved it."""
+    import faiss
+
+    index, matrix = random_index(3000, finder=Finder(tmp_path / "saved"))
+    bare = faiss.index_factory(32, "PQ16x4fs", faiss.METRIC_INNER_PRODUCT)
+    bare.train(matrix)
+    bare.add(matrix)
+    faiss.write_index(bare, str(tmp_path / "saved"))
+    left = index.patched(matrix, ["00007"], {})
+    assert [hit.id for hit in left.search(matrix[7], 3)] == exact(matrix, matrix[7], 4)[1:]
+    assert faiss.read_index(str(tmp_path / "saved")).nlist == 1
+
+
+@pytest.mark.install
+def test_the_lowest_faiss_that_we_allow_passes_these_tests(tmp_path):
+    lowest = re.search(r"faiss-cpu>=([\d.]+)", (ROOT / "requirements.txt").read_text())[1]
+    older = tmp_path / "older"
+    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--target", older]
+    subprocess.run([*pip, f"faiss-cpu=={lowest}"], check=True)
+    code = (
+        f"import faiss, pytest; assert faiss.__version__.startswith('{lowest}')\n"
+        f"raise SystemExit(pytest.main([{__file__!r}, '-m', 'not install and not slow']))"
+    )
+    env = os.environ | {"PYTHONPATH": str(older)}
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, env=env, check=True)
 
 
 def test_adding_a_few_rows_does_not_rebuild_a_saved_index(compressing, tmp_path, monkeypatch):

@@ -2,13 +2,14 @@
 
 import os
 import threading
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 
 class Engine:
-    """No inverted lists or graphs: sentences lie far from every image, which misleads both."""
+    """Scans every row: sentences lie far from all images, which misleads clusters and graphs."""
 
     def __init__(self) -> None:
         import faiss
@@ -27,7 +28,9 @@ class Engine:
             index = faiss.IndexFlatIP(width)
         else:
             dimensions_per_code = 1 if width % 2 else 2
-            description = f"PQ{width // dimensions_per_code}x4fs"
+            # One inverted list holds every row. It scans as fast as bare codes do, and unlike them
+            # it can keep to some of the rows in faiss before 1.16.
+            description = f"IVF1,PQ{width // dimensions_per_code}x4fs"
             index = faiss.index_factory(width, description, faiss.METRIC_INNER_PRODUCT)
             index.train(training)
         with self._lock:
@@ -42,7 +45,9 @@ class Engine:
         faiss, parameters = self._faiss, None
         if allowed is not None:
             selector = faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))
-            parameters = faiss.SearchParameters(sel=selector)
+            compressed = isinstance(self._index, faiss.IndexIVF)
+            kind = faiss.SearchParametersIVF if compressed else faiss.SearchParameters
+            parameters = kind(sel=selector)
         with self._lock:
             rows = np.unique(self._index.search(queries, k, params=parameters)[1])
         return np.asarray(rows[rows >= 0])
@@ -53,10 +58,10 @@ class Engine:
             self._faiss.write_index(self._index, self._faiss.PyCallbackIOWriter(file.write))
 
     def load(self, path: str) -> None:
-        """A file that is absent or damaged leaves the engine empty, to be filled again."""
+        """A file that is absent, damaged or of bare codes leaves the engine empty, to be filled."""
+        faiss = self._faiss
         if os.path.exists(path):
-            with self._lock, open(path, "rb") as file:
-                try:
-                    self._index = self._faiss.read_index(self._faiss.PyCallbackIOReader(file.read))
-                except RuntimeError:
-                    self._index = None
+            with self._lock, open(path, "rb") as file, suppress(RuntimeError):
+                index = faiss.read_index(faiss.PyCallbackIOReader(file.read))
+                if isinstance(index, faiss.IndexIVF):
+                    self._index = index
