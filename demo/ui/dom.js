@@ -1,5 +1,7 @@
 // Building elements. Text only ever becomes a text node, so a name or a sentence stays text.
 
+import "./framed.js"; // Every page builds its elements here, so every page gets it.
+
 const SVG = "http://www.w3.org/2000/svg";
 const ICONS = {
   search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zm5 12 5 5",
