@@ -1,7 +1,7 @@
-"""Databases with numbered migrations, shared safely by threads and by processes."""
+"""Databases with numbered migrations, shared safely by threads, processes and servers."""
 
 from .cache import CacheDatabase
-from .durable import Database, checkpoint_all
+from .durable import Database, Schema, checkpoint_all
 from .sqlite import Migration
 
-__all__ = ["CacheDatabase", "Database", "Migration", "checkpoint_all"]
+__all__ = ["CacheDatabase", "Database", "Migration", "Schema", "checkpoint_all"]

@@ -5,29 +5,58 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Executable, QueuePool, create_engine
 
-from ..errors import CirplantError, log
+from ..errors import CirplantError, DatabaseUnavailable, log
+from .postgres import UNAVAILABLE, PostgresSchema
 from .sqlite import Migration, SqliteFile
 
 _OPEN: "weakref.WeakSet[Database]" = weakref.WeakSet()
 
 
+class Schema(NamedTuple):
+    """Where in PostgreSQL a database's tables are. `name` is ours, and never a user's text."""
+
+    url: str
+    name: str
+
+    def __repr__(self) -> str:
+        return self.name  # The URL may hold a password.
+
+
+class _DurableFile:
+    begin = "BEGIN IMMEDIATE"
+    patience = -1.0  # Seconds to wait for this process's other writers: a disk does not go away.
+
+    def __init__(self, path: Path, migrations: Sequence[Migration]) -> None:
+        file = SqliteFile(path, migrations, durable=True)
+        self.explaining_errors = file.explaining_errors
+        self.engine = create_engine(
+            "sqlite://", creator=file.connect, poolclass=QueuePool, max_overflow=-1
+        )
+        # Closing the last connection moves the write-ahead log into the main file.
+        weakref.finalize(self, self.engine.dispose)
+
+    def checkpoint(self) -> None:
+        with self.explaining_errors(), self.engine.begin() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+
+
 class Database:
     """Statements join their thread's `transaction` if it has one, and otherwise commit alone."""
 
-    def __init__(self, path: Path, migrations: Sequence[Migration]) -> None:
-        self._file = SqliteFile(path, migrations, durable=True)
-        self._engine = create_engine(
-            "sqlite://", creator=self._file.connect, poolclass=QueuePool, max_overflow=-1
+    def __init__(self, place: Path | Schema, migrations: Sequence[Migration]) -> None:
+        self._backend = (
+            PostgresSchema(place.url, place.name, migrations)
+            if isinstance(place, Schema)
+            else _DurableFile(place, migrations)
         )
         self._thread = threading.local()
-        # SQLite makes a waiting writer poll. Our own threads queue here instead.
+        # A waiting writer polls in SQLite, and takes up a connection in PostgreSQL. Our own
+        # threads queue here instead.
         self._writing = threading.Lock()
-        # Closing the last connection moves the write-ahead log into the main file.
-        weakref.finalize(self, self._engine.dispose)
         _OPEN.add(self)
 
     @contextmanager
@@ -35,22 +64,25 @@ class Database:
         if (joined := getattr(self._thread, "connection", None)) is not None:
             yield joined
             return
-        with self._file.explaining_errors(), self._engine.begin() as connection:
+        with self._backend.explaining_errors(), self._backend.engine.begin() as connection:
             yield connection
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Hold the write lock of every thread and process, then commit all or nothing."""
+        """Hold the write lock of every thread, process and server, then commit all or nothing."""
         if getattr(self._thread, "connection", None) is not None:
             yield
             return
-        with self._writing, self._connection() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            self._thread.connection = connection
-            try:
+        if not self._writing.acquire(timeout=self._backend.patience):
+            raise DatabaseUnavailable(UNAVAILABLE)
+        try:
+            with self._connection() as connection:
+                connection.exec_driver_sql(self._backend.begin)
+                self._thread.connection = connection
                 yield
-            finally:
-                self._thread.connection = None
+        finally:
+            self._thread.connection = None
+            self._writing.release()
 
     def write(self, statement: Executable) -> int:
         """Returns the number of rows that it changed."""
@@ -67,9 +99,8 @@ class Database:
             return connection.execute(query).scalar()
 
     def checkpoint(self) -> None:
-        """Move the write-ahead log into the main file, and empty it."""
-        with self._connection() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+        """Move a file's write-ahead log into the main file, and empty it."""
+        self._backend.checkpoint()
 
 
 def checkpoint_all() -> None:

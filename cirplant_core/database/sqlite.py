@@ -12,7 +12,8 @@ from ..errors import CirplantError
 from ..storage import make_folder, replacing
 from .recovery import refuse_if_emptied
 
-# Statements separated by semicolons, or a function for what SQL alone cannot do.
+# Statements separated by semicolons, or a function for what SQL alone cannot do. Those of a
+# durable database also run on PostgreSQL, so they keep to the words that postgres.py translates.
 Migration = str | Callable[[sqlite3.Connection], None]
 
 

@@ -1,10 +1,10 @@
-"""The tables of dialogues.sqlite, and the migrations that lead to them."""
+"""The tables of dialogues, pairs and stars, and the migrations that lead to them."""
 
 import json
 import sqlite3
 from typing import Any
 
-from sqlalchemy import Column, Double, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Column, Double, LargeBinary, MetaData, Table, Text
 
 from ..database import Migration
 
@@ -15,21 +15,21 @@ dialogues = Table(
     Column("id", Text, primary_key=True),
     Column("owner", Text),
     Column("expires", Double),
-    Column("version", Integer),  # Counts the writes, so that a stale one can be refused.
+    Column("version", BigInteger),  # Counts the writes, so that a stale one can be refused.
     Column("unconverted", Text),  # A format 1 tree that was too damaged to convert, or "".
 )
 entries = Table(
     "entries",
     _metadata,
     Column("dialogue", Text, primary_key=True),
-    Column("number", Integer, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
     Column("entry", Text),
 )
 results = Table(
     "results",
     _metadata,
     Column("dialogue", Text, primary_key=True),
-    Column("step", Integer, primary_key=True),
+    Column("step", BigInteger, primary_key=True),
     Column("results", Text),
 )
 uploads = Table(
@@ -42,7 +42,7 @@ uploads = Table(
 pairs = Table(
     "pairs",
     _metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", BigInteger, primary_key=True),
     Column("collection", Text),
     Column("owner", Text),
     Column("expires", Double),
@@ -52,7 +52,7 @@ pairs = Table(
 stars = Table(
     "stars",
     _metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", BigInteger, primary_key=True),
     Column("owner", Text),
     Column("hash", Text),
     Column("collection", Text),  # Where it was starred, and its id there.

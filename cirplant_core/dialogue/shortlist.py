@@ -62,7 +62,8 @@ class Shortlist:
                     self._store.unstar(self._owner, [digest])
                 else:
                     starred.missing[digest] = name
-            elif found and (key, name) != (collection.key, found):
+            # Servers with different paths would take each star from one another at every look.
+            elif found and (name != found or (key != collection.key and not self._store.is_shared)):
                 self._store.rename_star(self._owner, digest, collection.key, found)
             if found and found not in starred.ids:
                 starred.ids.append(found)

@@ -6,15 +6,17 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import Table, delete, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Table, delete, func, insert, or_, select, true, update
 
-from ..database import Database
+from ..database import Database, Schema
 from ..errors import CirplantError
-from ..storage import home
+from ..storage import database_url, home
 from .actions import Entry, Picture, Results
 from .history import History
 from .schema import MIGRATIONS, dialogues, entries, pairs, results, stars, uploads
 
+FILE_NAME = "dialogues.sqlite"
+SCHEMA_NAME = "cirplant_dialogues"
 _DELETED_PAIRS_STAY = 24 * 3600
 _STARS_PER_DIALOGUE = 10
 
@@ -36,17 +38,25 @@ class Stored(NamedTuple):
     owner: str | None
 
 
+class StoredPair(NamedTuple):
+    id: int
+    text: str
+    collection: str
+
+
 class DamagedDialogue(CirplantError):
     pass
 
 
-def _unexpired(table: Table) -> Any:
+def unexpired(table: Table) -> Any:
     return or_(table.c.expires.is_(None), table.c.expires > time.time())
 
 
 class DialogueStore:
-    def __init__(self, path: Path) -> None:
-        self._database = Database(path, MIGRATIONS)
+    def __init__(self, place: Path | Schema) -> None:
+        self._database = Database(place, MIGRATIONS)
+        # A collection's key comes from its path, which may differ from server to server.
+        self.is_shared = isinstance(place, Schema)
 
     def create(
         self, id: str, start: Entry, jpegs: Mapping[str, bytes], visitor: Visitor | None
@@ -69,7 +79,7 @@ class DialogueStore:
     def load(self, id: str) -> Stored:
         # The version is read first. If a write comes between, ours is then refused as stale.
         query = select(dialogues.c.version, dialogues.c.owner).where(dialogues.c.id == id)
-        found = id.isascii() and self._database.rows(query.where(_unexpired(dialogues)))
+        found = id.isascii() and self._database.rows(query.where(unexpired(dialogues)))
         if not found:
             raise CirplantError(
                 "There is no dialogue with this id. Check the link; it may also have expired."
@@ -81,7 +91,7 @@ class DialogueStore:
         except (ValueError, CirplantError) as error:
             raise DamagedDialogue(
                 "This dialogue is damaged and cannot be opened. The others are not affected. "
-                "Start a new one, or restore dialogues.sqlite from a backup."
+                "Start a new one, or restore the dialogues from a backup."
             ) from error
 
     def results(self, id: str, step: int) -> Results | None:
@@ -138,33 +148,33 @@ class DialogueStore:
                     delete(table).where(or_(table.c.expires < now, table.c.id.in_(excess)))
                 )
 
+    def _pairs_on(self, collection: str) -> ColumnElement[bool]:
+        """Among servers, any pair may be this collection's. Its pictures tell whether it is."""
+        return true() if self.is_shared else pairs.c.collection == collection
+
+    def _kept_pairs(self, collection: str, *conditions: Any) -> Sequence[StoredPair]:
+        query = select(pairs.c.id, pairs.c.pair, pairs.c.collection).order_by(pairs.c.id)
+        kept = self._pairs_on(collection), pairs.c.deleted.is_(None), unexpired(pairs)
+        return [StoredPair(*row) for row in self._database.rows(query.where(*kept, *conditions))]
+
     def add_pair(self, collection: str, owner: Visitor, pair: str) -> None:
         """Saving the same pair again changes nothing."""
-        same = select(pairs.c.id).where(*_kept_pairs(collection, owner), pairs.c.pair == pair)
         row = {"collection": collection, "owner": owner.token, "expires": owner.expires}
         with self._database.transaction():
-            if self._database.value(same) is None:
+            if not self._kept_pairs(collection, pairs.c.owner == owner.token, pairs.c.pair == pair):
                 self._database.write(insert(pairs).values(pair=pair, **row))
 
     def set_pair_deleted(self, collection: str, owner: Visitor, id: int, *, deleted: bool) -> None:
-        own = pairs.c.collection == collection, pairs.c.owner == owner.token, pairs.c.id == id
+        own = self._pairs_on(collection), pairs.c.owner == owner.token, pairs.c.id == id
         when = time.time() if deleted else None
         self._database.write(update(pairs).where(*own).values(deleted=when))
 
-    def pairs(self, collection: str, owner: Visitor) -> Sequence[tuple[int, str]]:
-        query = select(pairs.c.id, pairs.c.pair).where(*_kept_pairs(collection, owner))
-        return self._database.rows(query.order_by(pairs.c.id))
+    def pairs(self, collection: str, owner: Visitor) -> Sequence[StoredPair]:
+        return self._kept_pairs(collection, pairs.c.owner == owner.token)
 
-    def lasting_pairs(self, collection: str) -> Sequence[tuple[int, str]]:
+    def lasting_pairs(self, collection: str) -> Sequence[StoredPair]:
         """Of every owner but a public server's visitors, whose pairs expire."""
-        kept = (
-            pairs.c.collection == collection,
-            pairs.c.deleted.is_(None),
-            pairs.c.expires.is_(None),
-        )
-        return self._database.rows(
-            select(pairs.c.id, pairs.c.pair).where(*kept).order_by(pairs.c.id)
-        )
+        return self._kept_pairs(collection, pairs.c.expires.is_(None))
 
     def star(self, owner: Visitor, collection: str, picture: Picture) -> None:
         row = {"owner": owner.token, "expires": owner.expires, "collection": collection}
@@ -185,18 +195,14 @@ class DialogueStore:
     def stars(self, owner: Visitor) -> Sequence[tuple[str, str, str]]:
         """Each one's hash, collection and id there, oldest first."""
         query = select(stars.c.hash, stars.c.collection, stars.c.name).order_by(stars.c.id)
-        return self._database.rows(query.where(stars.c.owner == owner.token, _unexpired(stars)))
-
-
-def _kept_pairs(collection: str, owner: Visitor) -> list[Any]:
-    own = [pairs.c.collection == collection, pairs.c.owner == owner.token]
-    return [*own, pairs.c.deleted.is_(None), _unexpired(pairs)]
+        return self._database.rows(query.where(stars.c.owner == owner.token, unexpired(stars)))
 
 
 @lru_cache(maxsize=4)
-def _store_at(path: Path) -> DialogueStore:
-    return DialogueStore(path)
+def _store_at(place: Path | Schema) -> DialogueStore:
+    return DialogueStore(place)
 
 
 def dialogue_store() -> DialogueStore:
-    return _store_at(home() / "dialogues.sqlite")
+    url = database_url()
+    return _store_at(Schema(url, SCHEMA_NAME) if url else home() / FILE_NAME)

@@ -18,7 +18,7 @@ from ..search.question import MAX_SENTENCE, clean_sentence
 from ..spreadsheets import to_csv
 from .actions import Picture
 from .pictures import current_id, current_ids, picture_of
-from .store import Visitor, dialogue_store
+from .store import StoredPair, Visitor, dialogue_store
 
 SPLIT = "train"
 NOTES_NAME = "left-out.txt"
@@ -38,9 +38,9 @@ class Listing(NamedTuple):
     missing: int  # Their reference or target has gone, and they return if it does.
 
 
-def _as_it_is_now(collection: Collection, number: int, text: str) -> Pair | None:
+def _as_it_is_now(collection: Collection, stored: StoredPair) -> Pair | None:
     try:
-        written = _Written.model_validate_json(text)
+        written = _Written.model_validate_json(stored.text)
     except ValidationError:
         return None
     reference, target = (
@@ -49,12 +49,12 @@ def _as_it_is_now(collection: Collection, number: int, text: str) -> Pair | None
     if not (reference and target) or reference == target:
         return None
     members = tuple(sorted(current_ids(collection, written.members)))
-    return Pair(number, reference, written.sentence, target, members)
+    return Pair(stored.id, reference, written.sentence, target, members)
 
 
 def lasting_pairs(collection: Collection) -> list[Pair]:
     rows = dialogue_store().lasting_pairs(collection.key)
-    return [pair for row in rows if (pair := _as_it_is_now(collection, *row))]
+    return [pair for row in rows if (pair := _as_it_is_now(collection, row))]
 
 
 def _table(pairs: Sequence[Pair]) -> bytes:
@@ -101,13 +101,15 @@ class WrittenPairs:
     def listing(self) -> Listing:
         rows = self._store.pairs(self._collection.key, self._owner)
         subsets: dict[tuple[str, ...], int] = {}
-        found = [
-            replace(pair, subset=subsets.setdefault(pair.members, len(subsets) + 1))
-            for number, text in rows
-            if (pair := _as_it_is_now(self._collection, number, text))
-        ]
+        found, missing = [], 0
+        for row in rows:
+            if pair := _as_it_is_now(self._collection, row):
+                subset = subsets.setdefault(pair.members, len(subsets) + 1)
+                found.append(replace(pair, subset=subset))
+            elif row.collection == self._collection.key:
+                missing += 1
         pairs = [pair for pair in found if not self._hidden(pair)]
-        return Listing(pairs, len(found) - len(pairs), len(rows) - len(found))
+        return Listing(pairs, len(found) - len(pairs), missing)
 
     def archive(self) -> tuple[bytes, list[str]]:
         """A zip of a whole CIRR folder that opens as it is, and notes on what it leaves out."""

@@ -28,7 +28,9 @@ class Copies:
 
     def __init__(self, study: Study, store: str | None = None, running: Mirror | None = None):
         self._study, spaces = study, _spaces(study)
-        self._storeless = [folder for folder, address in spaces.items() if not address]
+        # A Space that has the database needs no store to be reached.
+        apart = {} if study.files.is_shared else spaces
+        self._storeless = [folder for folder, address in apart.items() if not address]
         self._named = running.address if running else store or study.ledger.fact(STORE_FACT)
         addresses = dict.fromkeys(filter(None, [self._named, *spaces.values()]))
         self._mirrors = [

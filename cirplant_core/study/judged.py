@@ -1,4 +1,4 @@
-"""What the studies on this machine say about a dataset's pairs."""
+"""What the studies say about a dataset's pairs."""
 
 from collections import defaultdict
 from statistics import fmean
@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from ..datasets import Dataset, Pair
 from ..errors import CirplantError, log
+from .files import study_names
 from .report import votes_of
-from .study import Study, study_names
+from .study import Study
 
 
 class Judged(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Table, delete, func, insert, select, update
 
-from ..database import Database
+from ..database import Database, Schema
 from ..storage import content_hash
 from .design import Design
 from .records import Participant, Snapshot, TrialRow
@@ -37,8 +37,8 @@ def _takes_a_place() -> ColumnElement[bool]:
 
 
 class Ledger:
-    def __init__(self, folder: Path, design: Design) -> None:
-        self._database, self._design = Database(folder / "progress.sqlite", MIGRATIONS), design
+    def __init__(self, place: Path | Schema, design: Design) -> None:
+        self._database, self._design = Database(place, MIGRATIONS), design
 
     def transaction(self) -> AbstractContextManager[None]:
         """The calls inside see no other writer, and are kept all together or not at all."""
@@ -54,6 +54,9 @@ class Ledger:
     def fact(self, name: str) -> str | None:
         return self._database.value(select(facts.c.value).where(facts.c.name == name))
 
+    def facts(self) -> dict[str, str]:
+        return {row.name: row.value for row in self._database.rows(select(facts))}
+
     def set_fact(self, name: str, value: str) -> None:
         with self.transaction():
             self._database.write(delete(facts).where(facts.c.name == name))
@@ -66,7 +69,7 @@ class Ledger:
         self.set_fact(_CLOSED, "yes")
 
     def participants(self) -> list[Participant]:
-        query = select(participants).order_by(participants.c.joined)
+        query = select(participants).order_by(participants.c.joined, participants.c.id)
         return [Participant(*row) for row in self._database.rows(query)]
 
     def participant_count(self) -> int:

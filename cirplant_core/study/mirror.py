@@ -1,9 +1,11 @@
 """Keeps a study's ledger and its copy in a store the same, by merging and never overwriting."""
 
 import secrets
+import tempfile
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -11,9 +13,10 @@ from ..errors import CirplantError, log
 from ..hub import explain_hub_error
 from ..storage import write_json
 from .design import DESIGN_NAME, Design
+from .files import files_of
 from .records import Snapshot
 from .stores import Store, open_store
-from .study import Study, folder_of
+from .study import Study
 
 STORE_FACT = "store"
 _MOST_DELAY = 600
@@ -140,11 +143,12 @@ class Mirror:
 
 def pull(name: str, address: str | None) -> Study:
     """Bring a study's results home. One that is new here comes without its images."""
-    if not address and folder_of(name).exists():
+    files = files_of(name)
+    if not address and files.is_taken():
         address = Study.open(name).ledger.fact(STORE_FACT)
     if not address:
         raise CirplantError(f"Where is the copy of {name!r}? Name it with --store.")
-    if not folder_of(name).exists():
+    if not files.is_taken():
         design = None
         try:
             store = open_store(address, name)
@@ -155,7 +159,9 @@ def pull(name: str, address: str | None) -> Study:
             raise CirplantError(f"Cannot read {address}: {explain_hub_error(error)}") from error
         if design is None:
             raise CirplantError(f"{address} has no study {name!r}. Check the names and HF_TOKEN.")
-        write_json(folder_of(name) / DESIGN_NAME, design.model_dump())
+        with tempfile.TemporaryDirectory() as folder:
+            write_json(Path(folder, DESIGN_NAME), design.model_dump())
+            files.copy_in(Path(folder))
     study = Study.open(name)
     mirror = Mirror(study, address)
     mirror.sync(write=False)

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import fmean, median
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from ..errors import CirplantError
 from ..progress import OnProgress
 from . import statistics
 from .design import CHOICES, Design, Item
+from .files import StudyFiles
 from .ledger import Ledger
 from .records import TrialRow
 from .scoring import composer_score
@@ -131,7 +131,7 @@ def _person(
 
 
 def make_report(
-    folder: Path,
+    files: StudyFiles,
     design: Design,
     ledger: Ledger,
     rules: Exclusions,
@@ -174,7 +174,9 @@ def make_report(
         recall_subset_at_1_after_exclusions=statistics.recall_subset_at_1(items, kept),
         interval_after_exclusions=statistics.interval(items, kept),
         composers={
-            composer.name: composer_score(folder, design, judged, composer, progress)
+            composer.name: composer_score(
+                files.whole_folder(design), design, judged, composer, progress
+            )
             for composer in (open_composer(each, on=design.dataset) for each in composers)
         },
         disputed=split[:_LISTED_PAIRS],

@@ -1,6 +1,6 @@
 """The ledger's tables: the migrations that make them, and their shape after the last one."""
 
-from sqlalchemy import Column, Double, Integer, MetaData, Table, Text
+from sqlalchemy import BigInteger, Column, Double, MetaData, Table, Text
 
 MIGRATIONS = [
     """
@@ -41,17 +41,17 @@ trials = Table(
     "trials",
     _metadata,
     Column("participant", Text, primary_key=True),
-    Column("pair", Integer, primary_key=True),
+    Column("pair", BigInteger, primary_key=True),
     Column("token", Text),
     Column("reference", Text),
     Column("shown", Text),
-    Column("expected", Integer),
+    Column("expected", BigInteger),
     Column("held_until", Double),
     Column("choice", Text),
     Column("seconds", Double),
     Column("answered", Double),
-    Column("flagged", Integer),
-    Column("surplus", Integer),
+    Column("flagged", BigInteger),
+    Column("surplus", BigInteger),
 )
 withdrawn = Table("withdrawn", _metadata, Column("digest", Text, primary_key=True))
 facts = Table("facts", _metadata, Column("name", Text, primary_key=True), Column("value", Text))

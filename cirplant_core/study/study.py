@@ -2,7 +2,6 @@
 
 import math
 import random
-import re
 import secrets
 import shutil
 import time
@@ -15,7 +14,7 @@ from ..composers import Composer
 from ..datasets import Location, location_of, open_dataset
 from ..errors import CirplantError, log
 from ..progress import OnProgress
-from ..storage import checked, home, read_json, write_json
+from ..storage import checked, write_json
 from .assignment import Assigner
 from .design import (
     DESIGN_NAME,
@@ -26,6 +25,8 @@ from .design import (
     copy_vectors,
     make_items,
 )
+from .files import StudyFiles, files_of, study_names
+from .folders import StudyFolder, folder_of
 from .ledger import Ledger
 from .records import Participant, TrialRow
 from .report import Exclusions, Report, make_report
@@ -49,14 +50,6 @@ class Trial:
     token: str
 
 
-def folder_of(name: str) -> Path:
-    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
-        raise CirplantError(
-            f"{name!r} cannot name a study. Use up to 64 letters, digits, dots, - and _."
-        )
-    return home() / "studies" / name
-
-
 def check_participant_id(participant: str) -> None:
     if not (participant.strip() and participant.isprintable()) or participant[MAX_ID_LENGTH:]:
         raise CirplantError(
@@ -64,29 +57,30 @@ def check_participant_id(participant: str) -> None:
         )
 
 
-def study_names() -> list[str]:
-    return sorted(path.parent.name for path in home().glob(f"studies/[!.]*/{DESIGN_NAME}"))
-
-
 class Study:
     """Safe to use from many threads and processes. Members not in docs/python.md are internal."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.name = folder, folder.name
-        self.design: Design = read_json(folder / DESIGN_NAME, Design)
-        self.ledger = Ledger(folder, self.design)
+    def __init__(self, folder: Path | StudyFiles) -> None:
+        self.files = StudyFolder(folder) if isinstance(folder, Path) else folder
+        self.name, self.design = self.files.name, self.files.design()
+        self.ledger = Ledger(self.files.ledger_place(self.design), self.design)
         self._assigner = Assigner(self.design, self.ledger)
         self._sentences = {item.id: item.sentence for item in self.design.items}
 
     @classmethod
     def open(cls, name: str) -> "Study":
-        if not (folder_of(name) / DESIGN_NAME).is_file():
+        if (files := files_of(name)).version() is None:
+            if (folder_of(name) / DESIGN_NAME).is_file():
+                raise CirplantError(
+                    f"The study {name!r} is on this machine, but not in the database. Put it "
+                    "there with `cirplant database copy in`, or unset CIRPLANT_DATABASE_URL."
+                )
             known = ", ".join(study_names()) or "none yet"
             raise CirplantError(
                 f"There is no study {name!r} (there are: {known}). Make one with "
                 "`cirplant study create`."
             )
-        return cls(folder_of(name))
+        return cls(files)
 
     @classmethod
     def create(
@@ -102,9 +96,9 @@ class Study:
         **settings: Any,
     ) -> "Study":
         """`settings` are the fields of `design.Settings`."""
-        folder, chosen = folder_of(name), checked(settings, Settings, "The study's settings")
+        files, chosen = files_of(name), checked(settings, Settings, "The study's settings")
         taken = CirplantError(f"There is already a study {name!r}. Choose another name.")
-        if folder.exists():
+        if files.is_taken():
             raise taken
         source, rng = open_dataset(dataset, split=split, images=images), random.Random(chosen.seed)
         items, paths = make_items(source, choose_pairs(source, pairs, rng), rng, progress)
@@ -114,8 +108,8 @@ class Study:
                 "them. Their votes export in the test server's format.",
                 *(unknown, len(items)),
             )
-        # Made aside and then renamed, so that a study exists whole or not at all.
-        draft = folder.with_name(f".{secrets.token_hex(6)}")
+        # Made aside and then moved, so that a study exists whole or not at all.
+        draft = folder_of(name).with_name(f".{secrets.token_hex(6)}")
         try:
             design = Design(
                 practice=_practice,
@@ -128,13 +122,18 @@ class Study:
             )
             copy_vectors(source, paths, design.images, draft)
             write_json(draft / DESIGN_NAME, design.model_dump())
-            draft.rename(folder)
+            files.move_in(draft)
         except OSError as error:
-            unwritable = CirplantError(f"Cannot write {folder}: {error.strerror}. Free some space.")
-            raise (taken if folder.exists() else unwritable) from error
+            unwritable = f"Cannot write {folder_of(name)}: {error.strerror}. Free some space."
+            raise (taken if files.is_taken() else CirplantError(unwritable)) from error
         finally:
             shutil.rmtree(draft, ignore_errors=True)
-        return cls(folder)
+        return cls(files)
+
+    @property
+    def folder(self) -> Path:
+        """With its design and all its images. Those of a study in a database are fetched first."""
+        return self.files.whole_folder(self.design)
 
     @property
     def closed(self) -> bool:
@@ -188,7 +187,7 @@ class Study:
         *,
         flagged: bool = False,
     ) -> None:
-        """On disk when it returns. The first answer stands; a repeat changes nothing."""
+        """Committed when it returns. The first answer stands; a repeat changes nothing."""
         if seconds is not None and not (math.isfinite(seconds) and seconds >= 0):
             raise CirplantError(f"{seconds} is not a time taken. Give seconds, or leave it out.")
         with self.ledger.transaction():
@@ -212,7 +211,7 @@ class Study:
         return len(self.ledger.answers(participant)), most
 
     def image(self, name: str) -> Path:
-        return self.folder / "images" / self.design.images[name]
+        return self.files.path(self.design, f"images/{self.design.images[name]}")
 
     def withdraw(self, participant: str) -> None:
         """Delete all of one participant's data here. Their pairs return to the pool."""
@@ -229,4 +228,4 @@ class Study:
         progress: OnProgress | None = None,
     ) -> Report:
         rules = Exclusions.checked(max_failed_checks, min_seconds)
-        return make_report(self.folder, self.design, self.ledger, rules, composers, progress)
+        return make_report(self.files, self.design, self.ledger, rules, composers, progress)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from cirplant_core import CirplantError, Study
 from cirplant_core.composers import open_composer
-from cirplant_core.storage import read_text, replacing
+from cirplant_core.storage import database_url, read_text, replacing
 from cirplant_core.study import Report, mirror
 from cirplant_core.study.copies import Copies
 from cirplant_core.study.export import export as exported
@@ -144,10 +144,11 @@ def export(
 
 
 def _places(copies: Copies) -> str:
+    here = "in the database" if database_url() else "on this machine"
     if not copies.addresses:
-        return "on this machine."
+        return f"{here}."
     stores = " and ".join(copies.addresses)
-    return f"on this machine and in {stores}. A running Space follows at its next copy."
+    return f"{here} and in {stores}. A running Space follows at its next copy."
 
 
 def close(name: o.StudyName, store: o.Store = None) -> None:

@@ -8,22 +8,22 @@ from fastapi import Response
 
 from cirplant_core import Study
 from cirplant_core.composers import Composer
+from cirplant_core.study.files import study_names
 from cirplant_core.study.mirror import Mirror
 from cirplant_core.study.registry import PRACTICE, StudyRegistry
-from cirplant_core.study.study import study_names
 
 from .limits import Refusal
 from .secret import researcher_secret
 
 NOT_KEPT = (
     "This study is NOT BEING KEPT: a Space's disk is wiped at each restart, and every answer with "
-    "it. The researcher must set CIRPLANT_STORE."
+    "it. The researcher must set CIRPLANT_STORE or CIRPLANT_DATABASE_URL."
 )
 
 
 @dataclass
 class Studies:
-    """What this server offers. `names` None is every study on the machine."""
+    """What this server offers. `names` None is every study that there is."""
 
     registry: StudyRegistry
     default: str = PRACTICE
@@ -47,7 +47,8 @@ class Studies:
         return self.mirror if self.mirror and self.mirror.study.name == study.name else None
 
     def not_kept(self, study: Study) -> str | None:
-        lost = self.disk_is_wiped and not study.design.practice and not self.mirror_of(study)
+        kept = study.files.is_shared or self.mirror_of(study)
+        lost = self.disk_is_wiped and not study.design.practice and not kept
         return NOT_KEPT if lost else None
 
 
