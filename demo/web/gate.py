@@ -1,10 +1,10 @@
 """The first thing that every request meets: the password, size limits and which routes exist."""
 
 import base64
+import hashlib
 import hmac
 import re
-import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from urllib.parse import parse_qs
 
 from starlette.datastructures import MutableHeaders
@@ -12,7 +12,12 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .limits import MEGABYTE
+from cirplant_core.database.servers import server_state
+
+from .limits import MEGABYTE, refusal
+from .relay import Relay
+
+__all__ = ["Gate", "refusal", "same"]
 
 # Gradio's other routes take uploads, serve files and proxy addresses. We need none of them.
 _GRADIO = re.compile(
@@ -35,8 +40,9 @@ def same(given: str, expected: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), expected.encode(errors="replace"))
 
 
-def refusal(status: int, message: str) -> Response:
-    return JSONResponse({"error": message}, status)
+def _login_token(auth: str) -> str:
+    """The same on every server and after a restart, and void once the password changes."""
+    return hashlib.pbkdf2_hmac("sha256", auth.encode(), _COOKIE.encode(), 100_000).hex()
 
 
 def _invalid_image(message: str) -> Response:
@@ -52,7 +58,11 @@ class Gate:
     upload_bytes: int
     auth: str | None  # USER:PASSWORD
     local_only: bool
-    _session: str = field(default_factory=secrets.token_urlsafe)
+
+    def __post_init__(self) -> None:
+        self._session = _login_token(self.auth) if self.auth else ""
+        shared = server_state()
+        self._api: ASGIApp = Relay(self.gradio, shared) if shared else self.gradio
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or scope["path"] == _STARTUP:
@@ -60,7 +70,7 @@ class Gate:
         if scope["type"] != "http":
             return await send({"type": "websocket.close"})
         request = Request(scope, receive)
-        app = self.gradio if _GRADIO.fullmatch(scope["path"]) else self.pages
+        app = self._api if _GRADIO.fullmatch(scope["path"]) else self.pages
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":

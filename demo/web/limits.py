@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from starlette.responses import JSONResponse, Response
+
 from cirplant_core import CirplantError, images
 from cirplant_core.errors import DatabaseUnavailable
 
@@ -15,6 +17,10 @@ class Refusal(CirplantError):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+def refusal(status: int, message: str) -> Response:
+    return JSONResponse({"error": message}, status)
 
 
 def status_of(error: CirplantError) -> int:

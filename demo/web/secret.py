@@ -4,17 +4,35 @@ import os
 import secrets
 
 from cirplant_core import CirplantError
+from cirplant_core.database.servers import server_state
 from cirplant_core.storage import home, make_folder
+
+_NAME = "secret"
 
 
 def researcher_secret() -> str:
     if chosen := os.environ.get("CIRPLANT_SECRET"):
         return chosen
-    path = make_folder(home()) / "secret"
+    fresh, shared = secrets.token_urlsafe(24), server_state()
+    return shared.first_value(_NAME, fresh) if shared else _kept_at_home(fresh)
+
+
+def copy_secret(*, inward: bool) -> None:
+    """To the side that has none yet, so that the researcher's link goes on working."""
+    shared = server_state()
+    assert shared
+    if inward and (home() / _NAME).exists():
+        shared.first_value(_NAME, _kept_at_home(secrets.token_urlsafe(24)))
+    elif not inward and (secret := shared.value(_NAME)):
+        _kept_at_home(secret)
+
+
+def _kept_at_home(if_none: str) -> str:
+    path = make_folder(home()) / _NAME
     try:
         if not (path.exists() and path.read_text().strip()):
             path.touch(0o600)
-            path.write_text(secrets.token_urlsafe(24))
+            path.write_text(if_none)
         return path.read_text().strip()
     except OSError as error:
         raise CirplantError(

@@ -1,0 +1,82 @@
+"""What one server keeps to itself, and several must share: secrets, and the API's replies."""
+
+import time
+from functools import lru_cache
+from typing import NamedTuple
+
+from sqlalchemy import Column, Double, MetaData, Table, Text, delete, insert, select, update
+
+from ..storage import database_url
+from .durable import Database, Schema
+
+_UNCLAIMED_REPLIES_STAY = 600
+_MIGRATIONS = [
+    """
+    CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE replies (
+        call TEXT PRIMARY KEY, caller TEXT NOT NULL, heard REAL NOT NULL, reply TEXT
+    );
+    CREATE INDEX replies_by_caller ON replies (caller)
+    """
+]
+_metadata = MetaData()
+_settings = Table(
+    "settings", _metadata, Column("name", Text, primary_key=True), Column("value", Text)
+)
+_replies = Table(
+    "replies",
+    _metadata,
+    Column("call", Text, primary_key=True),
+    Column("caller", Text),
+    Column("heard", Double),
+    Column("reply", Text),
+)
+
+
+class Call(NamedTuple):
+    id: str
+    heard: float  # When the server that works on it last gave a sign of life.
+    reply: str | None
+
+
+class ServerState:
+    def __init__(self, url: str) -> None:
+        self._database = Database(Schema(url, "cirplant_servers"), _MIGRATIONS)
+
+    def value(self, name: str) -> str | None:
+        return self._database.value(select(_settings.c.value).where(_settings.c.name == name))
+
+    def first_value(self, name: str, proposed: str) -> str:
+        """The one that was proposed first, by whichever server."""
+        with self._database.transaction():
+            if (kept := self.value(name)) is None:
+                self._database.write(insert(_settings).values((name, proposed)))
+        return kept or proposed
+
+    def add_call(self, call: str, caller: str) -> None:
+        now, write = time.time(), self._database.write
+        with self._database.transaction():
+            write(delete(_replies).where(_replies.c.heard < now - _UNCLAIMED_REPLIES_STAY))
+            write(insert(_replies).values((call, caller, now, None)))
+
+    def update_call(self, call: str, reply: str | None) -> None:
+        """Without a reply, this says that the work goes on."""
+        same = update(_replies).where(_replies.c.call == call)
+        self._database.write(same.values(heard=time.time(), reply=reply))
+
+    def calls_of(self, caller: str) -> list[Call]:
+        query = select(_replies.c.call, _replies.c.heard, _replies.c.reply)
+        return [Call(*row) for row in self._database.rows(query.where(_replies.c.caller == caller))]
+
+    def remove_calls(self, calls: list[str]) -> None:
+        self._database.write(delete(_replies).where(_replies.c.call.in_(calls)))
+
+
+@lru_cache(maxsize=4)
+def _state_at(url: str) -> ServerState:
+    return ServerState(url)
+
+
+def server_state() -> ServerState | None:
+    """None without a database, when there is only this server."""
+    return _state_at(url) if (url := database_url()) else None
