@@ -11,7 +11,7 @@ import typer
 from cirplant_core import CirplantError
 from cirplant_core.errors import first_line
 
-from . import collections, evaluating, models, searching, serving, space, study
+from . import collections, database, evaluating, models, searching, serving, space, study
 from .output import Warnings, console, escape_what_cannot_be_encoded, printable
 
 app = typer.Typer(
@@ -33,6 +33,9 @@ studies.command("serve")(serving.serve_study)
 for action in (study.report, study.export, study.close, study.withdraw, study.pull):
     studies.command()(action)
 app.add_typer(studies, name="study")
+databases = typer.Typer(help="Keep the data in PostgreSQL.", no_args_is_help=True)
+databases.command()(database.copy)
+app.add_typer(databases, name="database")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
