@@ -1,5 +1,4 @@
 import os
-import re
 import shutil
 import subprocess
 from contextlib import ExitStack
@@ -18,6 +17,7 @@ from .support.library import make_library
 from .support.servers import FAKE_CLI, ROOT, Server, in_a_thread
 from .support.web import client_for
 
+pytest_plugins = ["tests.support.postgres"]
 PROGRAMS = {
     "chromium": ("chromium", "chromium-browser", "google-chrome"),
     "firefox": ("firefox-esr", "firefox"),
@@ -106,9 +106,7 @@ def serve(tmp_path):
     yield start
     for server in servers:
         server.kill()
-        # On a Space, Gradio drops event loops unclosed, and Python remarks on it.
-        remarks = r"(?s)Exception ignored in: <function BaseEventLoop.*?descriptor: -1\n"
-        assert "Traceback" not in re.sub(remarks, "", server.log.read_text())
+        assert "Traceback" not in server.log.read_text()
 
 
 @pytest.fixture

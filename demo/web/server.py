@@ -12,19 +12,19 @@ from urllib.parse import quote
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse
-from fastapi.staticfiles import StaticFiles
 
 from cirplant_core import CirplantError
 from cirplant_core.database import checkpoint_all
 from cirplant_core.storage import home
 
+from ..hosting.launching import SHARE_LINK_EXPIRES, close_tunnels, prepare_gradio, space_address
 from .collection_routes import collection_routes
 from .dialogue_routes import dialogue_routes
 from .gate import Gate, refusal
 from .judge_routes import judging_routes
 from .library_routes import library_routes
-from .limits import Refusal
+from .limits import status_of
+from .media_types import PageFiles, page_file
 from .pair_routes import pair_routes
 from .results_routes import results_routes
 from .service import SearchService
@@ -54,7 +54,7 @@ class Listening:
 def pages(service: SearchService | None, studies: Studies) -> FastAPI:
     """With no service, only the judging and results pages exist."""
     app = FastAPI(openapi_url=None)
-    app.mount("/ui", StaticFiles(directory=UI))
+    app.mount("/ui", PageFiles(directory=UI))
     routers = [judging_routes(studies), results_routes(studies)]
     if service:
         # Another process may have indexed the folder since the last request.
@@ -65,7 +65,7 @@ def pages(service: SearchService | None, studies: Studies) -> FastAPI:
         app.include_router(router)
 
     def page(name: str) -> Callable[[], Response]:
-        return lambda: FileResponse(UI / f"{name}.html")
+        return lambda: page_file(UI / f"{name}.html")
 
     front = "search" if service else "judge"
     for path, name in {"/": front, "/judge": "judge", "/results": "results"}.items():
@@ -77,7 +77,7 @@ def pages(service: SearchService | None, studies: Studies) -> FastAPI:
         if service is None or service.public:
             for private in (home(), *(service.collection.roots.folders if service else [])):
                 message = message.replace(str(private), "…")
-        return refusal(error.status if isinstance(error, Refusal) else 400, message)
+        return refusal(status_of(error), message)
 
     @app.exception_handler(RequestValidationError)
     def malformed(request: Request, error: RequestValidationError) -> Response:
@@ -93,6 +93,7 @@ def _gradio_server(service: SearchService | None, studies: Studies, listening: L
 
     from .api import endpoints
 
+    prepare_gradio()
     unguarded = bool(service and not service.public and not listening.auth)
 
     class Server(gr.Server):  # type: ignore[misc]
@@ -146,8 +147,10 @@ def run(
         ) from error
     if listening.share and not shared:
         say("Gradio could not make a share link, so these addresses work on this machine only.")
-    space = os.environ.get("SPACE_HOST")
-    address = (f"https://{space}" if space else shared or local).rstrip("/")
+    space = space_address()
+    address = (space or shared or local).rstrip("/")
+    if shared:
+        say(SHARE_LINK_EXPIRES)
     study = f"?study={quote(studies.default)}"
     if service:
         say(f"Search:       {address}/")
@@ -158,6 +161,7 @@ def run(
         threading.Thread(target=webbrowser.open, args=[local], daemon=True).start()
     while not stop.wait(1):
         pass
+    close_tunnels()
     server.blocks.close(verbose=False)
     if studies.mirror:
         studies.mirror.stop()

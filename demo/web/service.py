@@ -11,6 +11,7 @@ from cirplant_core.composers import Composer
 from cirplant_core.dialogue.actions import Configure, Settings
 from cirplant_core.dialogue.history import History
 from cirplant_core.dialogue.store import DamagedDialogue, Visitor, dialogue_store
+from cirplant_core.errors import DatabaseUnavailable
 from cirplant_core.search.question import UPLOAD_SIDE
 from cirplant_core.study.registry import StudyRegistry
 
@@ -112,6 +113,8 @@ class SearchService:
     def open(self, id: str, step: int | None = None) -> Dialogue:
         try:
             talk = Dialogue.resume(self.collection, id, composer=self.composers.default)
+        except DatabaseUnavailable:
+            raise
         except CirplantError as error:
             raise Refusal(410 if isinstance(error, DamagedDialogue) else 404, str(error)) from error
         if step is not None:
