@@ -35,7 +35,7 @@ _CAUSES = {
     "pg_hba": "the server's pg_hba.conf does not admit this; it may need sslmode=require",
     "resolve host|translate host": "the host's name was not found",
     "refused|Is the server running": "nothing answers at that host and port",
-    "timeout|timed out": "the host did not answer in time; a firewall may be closing that port",
+    "timeout|timed out": "the host did not answer (a Space may reach only ports 80, 443 and 8080)",
     "SSL|certificate": "the server and the URL's sslmode or certificates do not agree",
 }
 

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Executable, QueuePool, create_engine
+from sqlalchemy import Executable, QueuePool, create_engine, text
 
 from ..errors import CirplantError, DatabaseUnavailable, log
-from .postgres import UNAVAILABLE, PostgresSchema
+from .postgres import UNAVAILABLE, PostgresSchema, first_statement
 from .sqlite import Migration, SqliteFile
 
 _OPEN: "weakref.WeakSet[Database]" = weakref.WeakSet()
@@ -27,7 +27,7 @@ class Schema(NamedTuple):
 
 
 class _DurableFile:
-    begin = "BEGIN IMMEDIATE"
+    begin = text("BEGIN IMMEDIATE")
     patience = -1.0  # Seconds to wait for this process's other writers: a disk does not go away.
 
     def __init__(self, path: Path, migrations: Sequence[Migration]) -> None:
@@ -60,14 +60,6 @@ class Database:
         _OPEN.add(self)
 
     @contextmanager
-    def _connection(self) -> Iterator[Connection]:
-        if (joined := getattr(self._thread, "connection", None)) is not None:
-            yield joined
-            return
-        with self._backend.explaining_errors(), self._backend.engine.begin() as connection:
-            yield connection
-
-    @contextmanager
     def transaction(self) -> Iterator[None]:
         """Hold the write lock of every thread, process and server, then commit all or nothing."""
         if getattr(self._thread, "connection", None) is not None:
@@ -76,27 +68,30 @@ class Database:
         if not self._writing.acquire(timeout=self._backend.patience):
             raise DatabaseUnavailable(UNAVAILABLE)
         try:
-            with self._connection() as connection:
-                connection.exec_driver_sql(self._backend.begin)
+            with self._backend.explaining_errors(), self._backend.engine.connect() as connection:
+                first_statement(connection, self._backend.begin)
                 self._thread.connection = connection
                 yield
+                connection.commit()
         finally:
             self._thread.connection = None
             self._writing.release()
 
     def write(self, statement: Executable) -> int:
         """Returns the number of rows that it changed."""
-        with self.transaction(), self._connection() as connection:
-            return connection.execute(statement).rowcount
+        with self.transaction():
+            return self._thread.connection.execute(statement).rowcount
 
     def rows(self, query: Executable) -> Sequence[Any]:
-        with self._connection() as connection:
-            return connection.execute(query).all()
+        if (joined := getattr(self._thread, "connection", None)) is not None:
+            return joined.execute(query).all()
+        with self._backend.explaining_errors(), self._backend.engine.connect() as connection:
+            return first_statement(connection, query).all()
 
     def value(self, query: Executable) -> Any:
         """The first column of the first row, or None."""
-        with self._connection() as connection:
-            return connection.execute(query).scalar()
+        rows = self.rows(query)
+        return rows[0][0] if rows else None
 
     def checkpoint(self) -> None:
         """Move a file's write-ahead log into the main file, and empty it."""

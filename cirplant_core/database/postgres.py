@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, cast
 
-from sqlalchemy import Connection, create_engine, exc
+from sqlalchemy import Connection, CursorResult, Executable, create_engine, event, exc, text
 
 from ..errors import CirplantError, DatabaseUnavailable, first_line, log
 from .address import VARIABLE, cause_of_failure, connection_settings
@@ -22,7 +22,7 @@ UNAVAILABLE = "The database is not answering. Please wait a moment, and try agai
 _CONNECTIONS = 10  # For each process.
 _PATIENCE_SECONDS = 10  # For a free connection, and for the write lock.
 _OUR_LOCKS = zlib.crc32(b"cirplant") >> 1  # Sets our advisory locks apart from another program's.
-_NO_PRIVILEGE, _NO_TABLE = "42501", "42P01"
+_NO_PRIVILEGE, _NO_TABLE, _READ_ONLY = "42501", "42P01", "25006"
 # The server's own defaults may differ. A snapshot must be taken after the lock, a commit must reach
 # the disk, and a process that freezes while it holds the lock must lose it.
 _BEGIN = f"""
@@ -46,20 +46,39 @@ _TRANSLATIONS = {
 }
 
 
+def first_statement(connection: Connection, statement: Executable) -> CursorResult[Any]:
+    """An idle connection may have been cut. Trying again spares a ping before each statement."""
+    try:
+        return connection.execute(statement)
+    except exc.DBAPIError as error:
+        if not error.connection_invalidated:
+            raise
+    connection.rollback()
+    return connection.execute(statement)
+
+
+def _reconnect_after_failover(context: Any) -> None:
+    """The open connections then lead to a server that only reads."""
+    if getattr(context.original_exception, "sqlstate", None) == _READ_ONLY:
+        context.is_disconnect = True
+
+
 class _Server:
     """The connections of this process, which all its schemas share."""
 
     def __init__(self, url: str) -> None:
         self._settings = connection_settings(url)
+        server = weakref.proxy(self)  # Else the engine would keep it, and its connections, alive.
         self.engine = create_engine(
             "postgresql+psycopg://",
-            creator=self._connect,
+            creator=lambda: server._connect(),
             pool_size=_CONNECTIONS,
             max_overflow=0,
             pool_timeout=_PATIENCE_SECONDS,
-            pool_pre_ping=True,
             hide_parameters=True,
         )
+        event.listen(self.engine, "handle_error", _reconnect_after_failover)
+        weakref.finalize(self, self.engine.dispose)
         self._was_reached = self._is_down = False
 
     def _connect(self) -> Any:
@@ -107,9 +126,6 @@ class _Server:
         except exc.TimeoutError as error:
             raise self._unavailable("all our connections to it are busy") from error
         except (exc.OperationalError, exc.InterfaceError, exc.InternalError) as error:
-            # After a failover, the open connections may lead to a server that only reads.
-            if isinstance(error, exc.InternalError):
-                self.engine.pool.dispose()
             raise self._unavailable(first_line(error.orig or error)) from error
         except exc.ProgrammingError as error:
             if (code := getattr(error.orig, "sqlstate", None)) == _NO_TABLE:
@@ -120,6 +136,10 @@ class _Server:
                     "user the database's owner, and use the same one on every server."
                 ) from None
             raise
+        except exc.StatementError as error:
+            if isinstance(error.orig, CirplantError):  # From `_connect`, on a second try.
+                raise error.orig from None
+            raise
         if self._is_down:
             self._is_down = False
             log.warning("The database is answering again.")
@@ -127,9 +147,7 @@ class _Server:
 
 @lru_cache(maxsize=4)
 def _server_at(url: str) -> _Server:
-    server = _Server(url)
-    weakref.finalize(server, server.engine.dispose)
-    return server
+    return _Server(url)
 
 
 class _AsSqlite:
@@ -155,11 +173,11 @@ class PostgresSchema:
         self._server, self._name = _server_at(url), name
         self.explaining_errors = self._server.explaining_errors
         self.engine = self._server.engine.execution_options(schema_translate_map={None: name})
-        self.begin = _BEGIN.format(lock=zlib.crc32(name.encode()) >> 1)
-        with self.explaining_errors(), self.engine.begin() as connection:
-            if self._version(connection) != len(migrations):
-                connection.exec_driver_sql(self.begin)  # Another server may be starting too.
-                self._migrate(connection, migrations)
+        self.begin = text(_BEGIN.format(lock=zlib.crc32(name.encode()) >> 1))
+        with self.explaining_errors(), self.engine.connect() as connection:
+            first_statement(connection, self.begin)  # Another server may be starting too.
+            self._migrate(connection, migrations)
+            connection.commit()
 
     def _version(self, connection: Connection) -> int:
         exists = "SELECT 1 FROM pg_tables WHERE schemaname = %s AND tablename = 'version'"
@@ -171,6 +189,8 @@ class PostgresSchema:
         run, as_sqlite = connection.exec_driver_sql, _AsSqlite(connection)
         if (version := self._version(connection)) > len(migrations):
             raise CirplantError("The database was written by a newer cirplant. Upgrade to open it.")
+        if version == len(migrations):
+            return
         run(f"SET LOCAL search_path = {self._name}")
         if not version:
             run(f"CREATE SCHEMA {self._name}")

@@ -38,22 +38,22 @@ class Assigner:
                 self._ledger.delete_trial(row.token)
             else:
                 self._ledger.save_trial(row._replace(surplus=1))  # It went to another meanwhile.
-        if chosen := chosen or self._new(participant):
+        if chosen := chosen or self._new(participant, self._ledger.trials_of(participant)):
             chosen = chosen._replace(held_until=time.time() + 60 * self._settings.hold_minutes)
             self._ledger.save_trial(chosen)
         return chosen
 
-    def upcoming(self, participant: str) -> TrialRow | None:
+    def upcoming(self, participant: str, rows: Sequence[TrialRow]) -> TrialRow | None:
         """The likely trial after the current one. It holds no place, so it keeps nobody waiting."""
-        for planned in self._ledger.trials_of(participant):
+        for planned in rows:
             if planned.held_until is None:
                 return planned
-        if row := self._new(participant):
-            self._ledger.save_trial(row)
+        if row := self._new(participant, rows):
+            self._ledger.add_trial(row)
         return row
 
-    def _new(self, participant: str) -> TrialRow | None:
-        rows = self._ledger.trials_of(participant)
+    def _new(self, participant: str, rows: Sequence[TrialRow]) -> TrialRow | None:
+        """`rows` are all their trials so far."""
         seen = [row for row in rows if not row.is_check]
         done = sum(row.answered is not None or not row.surplus for row in seen)
         checks, total = len(rows) - len(seen), self._settings.checks

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Table, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Table, delete, exists, func, insert, select, update
 
 from ..database import Database, Schema
 from ..storage import content_hash
@@ -30,6 +30,12 @@ class Load(NamedTuple):
 
     taken: int = 0
     planned: int = 0
+
+
+class Standing(NamedTuple):
+    has_joined: bool
+    has_withdrawn: bool
+    study_is_closed: bool
 
 
 def _takes_a_place() -> ColumnElement[bool]:
@@ -78,11 +84,17 @@ class Ledger:
     def has_participant(self, participant: str) -> bool:
         return self._count(participants, participants.c.id == participant) > 0
 
+    def standing(self, participant: str) -> Standing:
+        """In one statement, since each is a round trip to a database server."""
+        query = select(
+            exists().where(participants.c.id == participant),
+            exists().where(withdrawn.c.digest == self._digest(participant)),
+            exists().where(facts.c.name == _CLOSED),
+        )
+        return Standing(*self._database.rows(query)[0])
+
     def add_participant(self, participant: Participant) -> None:
-        """One who has joined before keeps their first details."""
-        with self.transaction():
-            if not self.has_participant(participant.id):
-                self._insert(participants, [participant])
+        self._insert(participants, [participant])
 
     def _trials(self, *conditions: ColumnElement[bool], by_time: bool = False) -> list[TrialRow]:
         order = [trials.c.answered] if by_time else []
@@ -105,11 +117,14 @@ class Ledger:
         whose = [] if participant is None else [trials.c.participant == participant]
         return self._trials(_ANSWERED, *whose, by_time=True)
 
+    def add_trial(self, row: TrialRow) -> None:
+        self._database.write(insert(trials).values(row._asdict()))
+
     def save_trial(self, row: TrialRow) -> None:
         same = (trials.c.participant == row.participant) & (trials.c.pair == row.pair)
         with self.transaction():
             if not self._database.write(update(trials).where(same).values(row._asdict())):
-                self._database.write(insert(trials).values(row._asdict()))
+                self.add_trial(row)
 
     def delete_trial(self, token: str) -> None:
         self._database.write(delete(trials).where(trials.c.token == token))

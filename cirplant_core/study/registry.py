@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import Any
@@ -21,6 +22,7 @@ PRACTICE = "practice"
 _PRACTICE: dict[str, Any] = {"dataset": SAMPLE, "split": "val", "pairs": 12, "judges": 1000}
 _PRACTICE |= {"per_participant": 6, "checks": 1, "completion_code": "PRACTICE"}
 _RETRY_DAMAGED_SECONDS = 60
+_RECHECK_SHARED_SECONDS = 5
 
 
 class StudyRegistry:
@@ -28,10 +30,20 @@ class StudyRegistry:
         self._studies: dict[Hashable, Study] = {}  # These three are by `StudyFiles.version`.
         self._secrets: dict[Hashable, Secrets | None] = {}  # None where nothing need be hidden.
         self._damaged: TTLCache[Hashable, Secrets | None] = TTLCache(1000, _RETRY_DAMAGED_SECONDS)
+        self._recent: dict[str, tuple[Study, float]] = {}  # By name, with a time to look again.
         self._lock, self._secrets_lock = threading.Lock(), threading.Lock()
         study_names()  # A wrong CIRPLANT_DATABASE_URL stops the start, and not the first visitor.
 
     def get(self, name: str) -> Study:
+        """Each picture's request comes here, so a study in a database is trusted for a while."""
+        study, until = self._recent.get(name, (None, 0.0))
+        if study is None or time.monotonic() > until:
+            study = self._current(name)
+            if study.files.is_shared:
+                self._recent[name] = study, time.monotonic() + _RECHECK_SHARED_SECONDS
+        return study
+
+    def _current(self, name: str) -> Study:
         files = files_of(name)
         if study := self._studies.get(files.version()):
             return study
@@ -75,7 +87,7 @@ class StudyRegistry:
             if version not in self._secrets:
                 design = files.design()
                 self._secrets[version] = None if design.practice else Secrets(design.items)
-            if self._secrets[version] and self.get(name).closed:
+            if self._secrets[version] and self._current(name).closed:
                 self._secrets[version] = None
         except DatabaseUnavailable:  # Taken for damage, it could leave the targets unhidden.
             raise

@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..composers import Composer
 from ..datasets import Location, location_of, open_dataset
@@ -27,7 +27,7 @@ from .design import (
 )
 from .files import StudyFiles, files_of, study_names
 from .folders import StudyFolder, folder_of
-from .ledger import Ledger
+from .ledger import Ledger, Standing
 from .records import Participant, TrialRow
 from .report import Exclusions, Report, make_report
 
@@ -48,6 +48,13 @@ class Trial:
     candidates: list[str]
     is_check: bool
     token: str
+
+
+class Position(NamedTuple):
+    standing: Standing
+    done: int = 0  # Trials answered, checks included.
+    trial: Trial | None = None
+    upcoming_token: str | None = None
 
 
 def check_participant_id(participant: str) -> None:
@@ -147,9 +154,10 @@ class Study:
         check_participant_id(participant)
         details = (participant, study_id[:MAX_ID_LENGTH], session_id[:MAX_ID_LENGTH], time.time())
         with self.ledger.transaction():
-            if self.ledger.has_withdrawn(participant):
+            standing = self.ledger.standing(participant)
+            if standing.has_withdrawn:
                 raise CirplantError("This participant has withdrawn, and cannot take part again.")
-            if not self.closed:
+            if not (standing.study_is_closed or standing.has_joined):
                 self.ledger.add_participant(Participant(*details))
 
     def next_trial(self, participant: str) -> Trial | None:
@@ -160,10 +168,20 @@ class Study:
         return self.trial_of(row) if row else None
 
     def upcoming_token(self, participant: str) -> str | None:
+        return self.position_of(participant).upcoming_token
+
+    def position_of(self, participant: str) -> Position:
+        """All that the judging page shows next, in the fewest statements. It joins nobody."""
         with self.ledger.transaction():
-            known = self.ledger.has_participant(participant)
-            row = self._assigner.upcoming(participant) if known else None
-        return row.token if row else None
+            if not (standing := self.ledger.standing(participant)).has_joined:
+                return Position(standing)
+            row = None if standing.study_is_closed else self._assigner.current(participant)
+            rows = self.ledger.trials_of(participant)
+            ahead = self._assigner.upcoming(participant, rows) if row else None
+        done = sum(each.answered is not None for each in rows)
+        return Position(
+            standing, done, self.trial_of(row) if row else None, ahead.token if ahead else None
+        )
 
     def trial_with(self, token: str) -> tuple[str, Trial]:
         """Whose trial a token names, and the trial."""
@@ -204,11 +222,6 @@ class Study:
             answer = row._replace(choice=choice, seconds=seconds, answered=time.time())
             surplus = row.surplus or not self._assigner.has_room(row)
             self.ledger.save_trial(answer._replace(flagged=int(flagged), surplus=int(surplus)))
-
-    def progress_of(self, participant: str) -> tuple[int, int]:
-        """Trials answered, and the most that one person gets; both count the checks."""
-        most = self.design.most_per_participant + self.design.settings.checks
-        return len(self.ledger.answers(participant)), most
 
     def image(self, name: str) -> Path:
         return self.files.path(self.design, f"images/{self.design.images[name]}")

@@ -11,7 +11,7 @@ from cirplant_core.composers import open_composer
 from cirplant_core.study.design import CHOICES
 from cirplant_core.study.practice import review
 from cirplant_core.study.scoring import composer_score
-from cirplant_core.study.study import StudyClosed, check_participant_id
+from cirplant_core.study.study import Position, StudyClosed, check_participant_id
 
 from .limits import Queue, Refusal
 from .studies import Studies, picture_of
@@ -34,29 +34,29 @@ class Answer(BaseModel):
     flagged: bool = False
 
 
-def _state(studies: Studies, study: Study, participant: str) -> dict[str, Any]:
+def _state(studies: Studies, study: Study, participant: str, position: Position) -> dict[str, Any]:
     settings = study.design.settings
     page: dict[str, Any] = {
         "practice": study.design.practice,
         "warning": studies.not_kept(study),
         "instructions": settings.instructions,
     }
-    if study.ledger.has_withdrawn(participant):
+    (has_joined, has_withdrawn, closed), done, trial, ahead = position
+    if has_withdrawn:
         return page | {"stage": "withdrawn"}
-    if not study.ledger.has_participant(participant):
-        return page | {"stage": "closed" if study.closed else "consent", "text": settings.consent}
-    trial = study.next_trial(participant)
-    done, total = study.progress_of(participant)
+    if not has_joined:
+        return page | {"stage": "closed" if closed else "consent", "text": settings.consent}
+    total = study.design.most_per_participant + settings.checks
     page |= {"done": done, "total": max(total, done + 1 if trial else done)}
     if trial:
         page |= {"stage": "trial", "token": trial.token, "sentence": trial.sentence}
-        return page | {"ahead": study.upcoming_token(participant)}
+        return page | {"ahead": ahead}
     page |= {"code": settings.completion_code, "return_url": settings.return_url}
     if study.design.practice:
         found = review(study, participant, studies.registry.secrets())
         misses = [asdict(miss) for miss in found.misses]
         page["review"] = {"scored": len(found.items), "misses": misses, "withheld": found.withheld}
-    return page | {"stage": "finished", "closed": study.closed}
+    return page | {"stage": "finished", "closed": closed}
 
 
 def judging_routes(studies: Studies) -> APIRouter:
@@ -71,18 +71,21 @@ def judging_routes(studies: Studies) -> APIRouter:
             if chosen.ledger.participant_count() >= _MOST_PARTICIPANTS:
                 raise Refusal(429, "This study has all the participants that it can take.")
             chosen.join(participant, study_id=arrival.study_id, session_id=arrival.session_id)
-        return _state(studies, chosen, participant)
+        return _state(studies, chosen, participant, chosen.position_of(participant))
 
     @routes.post("/answer")
     def answer(answer: Answer, study: str = "") -> Any:
         chosen = studies.get(study)
         participant, trial = chosen.trial_with(answer.token)
         choice, seconds = trial.candidates[answer.position - 1], answer.seconds
-        try:
-            chosen.record(participant, trial.pair_id, choice, seconds, flagged=answer.flagged)
-        except StudyClosed as error:
-            return _state(studies, chosen, participant) | {"unsaved": str(error)}
-        return _state(studies, chosen, participant)
+        remark = {}
+        with chosen.ledger.transaction():  # One wait for the lock and the disk, not two.
+            try:
+                chosen.record(participant, trial.pair_id, choice, seconds, flagged=answer.flagged)
+            except StudyClosed as error:
+                remark = {"unsaved": str(error)}
+            position = chosen.position_of(participant)
+        return _state(studies, chosen, participant, position) | remark
 
     @routes.post("/composer")
     def composer_beside(arrival: Arrival, study: str = "") -> Any:

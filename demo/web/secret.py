@@ -11,9 +11,10 @@ _NAME = "secret"
 
 
 def researcher_secret() -> str:
+    # Opened in any case, so that a server meets a faulty database before it starts to listen.
+    fresh, shared = secrets.token_urlsafe(24), server_state()
     if chosen := os.environ.get("CIRPLANT_SECRET"):
         return chosen
-    fresh, shared = secrets.token_urlsafe(24), server_state()
     return shared.first_value(_NAME, fresh) if shared else _kept_at_home(fresh)
 
 
