@@ -11,6 +11,7 @@ import pytest
 
 from cirplant_core import CirplantError, Collection, Dialogue
 
+from .support.postgres import on_both_databases
 from .support.servers import ROOT, until
 from .support.web import act, begin, client_for
 from .test_composers import Adding
@@ -18,6 +19,7 @@ from .test_dialogue import START
 from .test_editing import shown, walk
 
 
+@on_both_databases
 def test_a_pin_made_during_a_search_stays_and_counts(photos):
     pins, began, go_on = ["red/snow-0.png", "blue/snow-0.png"], threading.Event(), threading.Event()
 
@@ -37,6 +39,7 @@ def test_a_pin_made_during_a_search_stays_and_counts(photos):
 
 
 @pytest.mark.slow
+@on_both_databases
 def test_two_processes_keep_every_pick(photos, folder):
     talk = Dialogue(photos, START)
     code = (

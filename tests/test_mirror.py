@@ -9,6 +9,7 @@ from cirplant_core.study.mirror import Mirror
 from cirplant_core.study.registry import copy_design
 from cirplant_core.study.stores import FolderStore
 
+from .support.postgres import on_both_databases
 from .test_study import judge
 
 
@@ -36,6 +37,7 @@ def held(bucket):
     return {path.name: path.read_bytes() for path in bucket.glob("pilot/*")}
 
 
+@on_both_databases
 def test_answers_and_places_survive_a_wipe(study, bucket, after_a_wipe):
     judge(study, "done")
     midway = study.next_trial("midway")

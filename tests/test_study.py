@@ -1,5 +1,6 @@
 import csv
 import json
+import secrets
 import shutil
 import time
 from collections import Counter
@@ -18,7 +19,7 @@ from .support.fakes import make_cirr
 
 
 @pytest.fixture
-def make(cirr):
+def make(cirr, either_database):
     def create(name="pilot", **options):
         return Study.create(name, **{"dataset": cirr, "pairs": 6, "checks": 0} | options)
 
@@ -74,9 +75,8 @@ def test_order_differs_between_people_and_stays_for_each(make):
 @given(
     judges=st.integers(1, 3), most=st.integers(1, 8), turns=st.lists(st.integers(0, 6), max_size=60)
 )
-def test_the_rules_of_assignment_hold_in_any_order(make, home, judges, most, turns):
-    shutil.rmtree(home / "studies", ignore_errors=True)
-    study = make(pairs=12, judges=judges, per_participant=most)
+def test_the_rules_of_assignment_hold_in_any_order(make, judges, most, turns):
+    study = make(secrets.token_hex(8), pairs=12, judges=judges, per_participant=most)
     subset = {item.id: item.subset for item in study.design.items}
     load, had = Counter(dict.fromkeys(subset, 0)), {person: [] for person in turns}
     for person in turns:

@@ -9,6 +9,7 @@ from cirplant_core.study.registry import StudyRegistry
 from demo.web.server import pages
 from demo.web.studies import Studies
 
+from .support.postgres import on_both_databases
 from .test_study import judge
 
 
@@ -32,6 +33,7 @@ def arrive(client, study="pilot"):
     return client.post(f"/api/judge/state?study={study}", json=arrival).json()
 
 
+@on_both_databases
 def test_after_closing_only_an_answer_that_was_not_recorded_is_called_unsaved(study, client):
     first = {"token": arrive(client)["token"], "position": 1}
     second = first | {"token": client.post("/api/judge/answer", json=first).json()["token"]}
@@ -59,6 +61,7 @@ def test_a_bad_number_is_refused_in_python_too(study):
         study.report(min_seconds=float("nan"))
 
 
+@on_both_databases
 def test_close_needs_the_secret_and_reaches_the_store(study, studies, client, tmp_path):
     studies.mirror = Mirror(study, str(tmp_path / "bucket"))
     for method, route in (("POST", "close"), ("GET", "progress")):
@@ -75,6 +78,7 @@ def test_closing_on_a_wiped_disk_says_that_it_will_not_last(study, studies, clie
     assert "open again" in client.post("/api/results/close").json()["warning"]
 
 
+@on_both_databases
 def test_a_real_study_never_shows_a_participant_how_they_did(study, client):
     judge(study, "p", right=False)
     state = arrive(client)
@@ -84,6 +88,7 @@ def test_a_real_study_never_shows_a_participant_how_they_did(study, client):
 
 
 @pytest.mark.slow
+@on_both_databases
 def test_the_practice_study_keeps_quiet_about_pairs_that_an_open_study_asks(studies, client):
     judge(studies.get("practice"), "p", right=False)
     assert len(arrive(client, "practice")["review"]["misses"]) == 6

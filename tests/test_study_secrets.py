@@ -8,6 +8,7 @@ from cirplant_core.datasets import Pair, open_dataset
 from cirplant_core.study.registry import StudyRegistry, copy_design
 from cirplant_core.study.secrecy import Secrets
 
+from .support.postgres import on_both_databases
 from .test_study import items, judge
 
 
@@ -69,6 +70,7 @@ def test_a_study_made_again_under_its_name_hides_its_new_pairs(cirr, tmp_path):
     assert registry.secrets()(new.design.items[0].as_pair())
 
 
+@on_both_databases
 def test_scoring_a_composer_encodes_no_image_that_the_dataset_s_pack_has(cirr, tmp_path):
     photos = Collection.open(cirr)
     packed = photos.ids[1:]

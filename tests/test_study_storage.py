@@ -15,6 +15,7 @@ from cirplant_core.database import checkpoint_all
 from cirplant_core.study.export import export
 from cirplant_core.study.mirror import Mirror, pull
 
+from .support.postgres import on_both_databases
 from .test_study import judge
 
 
@@ -38,6 +39,7 @@ def test_an_earlier_release_s_study_opens_whole(expected):
     assert_whole(Study.open("pilot"), expected)
 
 
+@on_both_databases
 def test_an_earlier_release_s_snapshots_merge_and_are_what_we_would_write(expected, home, tmp_path):
     shutil.rmtree(home)
     study = pull("pilot", str(tmp_path / "bucket"))

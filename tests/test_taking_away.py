@@ -19,6 +19,7 @@ from cirplant_core import Collection
 
 from .support.cameras import dng
 from .support.library import make_library, put
+from .support.postgres import on_both_databases
 from .support.servers import FAKE_CLI, ROOT, VISITOR
 from .support.web import client_for
 
@@ -36,6 +37,7 @@ def unzipped(client, **query):
     return {name: archive.read(name) for name in archive.namelist()}
 
 
+@on_both_databases
 def test_stars_survive_a_restart_a_rename_and_another_folder(library, tmp_path):
     client = client_for(library)
     for name in ("rome.jpg", "nice.jpg", "nice.jpg", "orange.jpg"):
@@ -47,6 +49,7 @@ def test_stars_survive_a_restart_a_rename_and_another_folder(library, tmp_path):
     assert again.get("/api/shortlist").json()["paths"][0] == str(library.root / "roma.jpg")
 
 
+@on_both_databases
 def test_a_star_stays_through_an_edit_and_passes_from_a_raw_file_to_its_jpeg(library):
     (library.root / "shot.dng").write_bytes(dng(Image.new("RGB", (96, 64), "red")))
     library.refresh()
@@ -77,6 +80,7 @@ def test_the_zip_has_the_originals_with_their_raw_files_and_names_what_it_lacks(
     assert client.delete("/api/shortlist/missing").json()["missing"] == []
 
 
+@on_both_databases
 def test_in_public_each_visitor_has_a_limited_shortlist_of_copies_without_metadata(library):
     client = client_for(library, public=True, per_visitor=1)
     assert star(client, "rome.jpg").json()["paths"] == []

@@ -11,6 +11,7 @@ from cirplant_core.composers import open_composer
 from demo.web.limits import Queue
 
 from .support.fakes import COLOURS, scene
+from .support.postgres import on_both_databases
 from .support.servers import VISITOR
 from .support.web import act, begin, client_for
 from .test_images import encoded
@@ -39,6 +40,7 @@ def test_only_the_collection_s_images_are_served(folder, home):
     assert client.get("/api/collection", headers={"host": "elsewhere.test"}).status_code == 403
 
 
+@on_both_databases
 def test_a_shared_link_is_continued_in_a_copy(photos):
     client = client_for(photos)
     mine = act(client, begin(client), "say", text="blue")
@@ -80,6 +82,7 @@ def test_the_verdict_is_the_composer_s_own_whatever_was_rejected(cirr):
     assert [each for each in view["offers"] if each["asked"]] == [pair]
 
 
+@on_both_databases
 def test_an_open_study_s_subsets_keep_their_targets_hidden(cirr):
     client = client_for(Collection.open(cirr))
     study = Study.create("pilot", dataset=cirr, pairs=1)
@@ -91,6 +94,7 @@ def test_an_open_study_s_subsets_keep_their_targets_hidden(cirr):
     assert len(act(client, view, "follow", number=item.id)["subset"]["loop"]) == 6
 
 
+@on_both_databases
 def test_nothing_that_reaches_a_participant_names_a_pair_or_an_image(cirr):
     client = client_for(Collection.open(cirr))
     Study.create("pilot", dataset=cirr, pairs=6, completion_code="THE-CODE")
@@ -119,6 +123,7 @@ def test_nothing_that_reaches_a_participant_names_a_pair_or_an_image(cirr):
         assert (following["token"], following["done"]) == (state["ahead"], 1)
 
 
+@on_both_databases
 def test_results_need_the_secret(cirr):
     client = client_for(Collection.open(cirr))
     judge(Study.create("pilot", dataset=cirr, pairs=6), "p")
@@ -139,6 +144,7 @@ def test_a_study_on_a_wiped_disk_says_that_it_is_not_kept(cirr):
     assert "NOT BEING KEPT" in state["warning"]
 
 
+@on_both_databases
 def test_public_limits_refuse_clearly(photos):
     client = client_for(photos, public=True, turns=1, per_visitor=2)
     view = begin(client)
@@ -174,6 +180,7 @@ def test_in_public_uploads_expire_but_the_owner_s_dialogues_do_not(photos, home)
     )
 
 
+@on_both_databases
 def test_in_public_nothing_tells_of_the_server_or_of_others(folder):
     exif = Image.Exif()
     exif[0x010F] = "SecretCam"

@@ -8,7 +8,10 @@ from cirplant_core import Study
 from cirplant_core.datasets import open_dataset
 
 from .support.fakes import COLOURS, scene
+from .support.postgres import on_both_databases
 from .support.web import client_for
+
+pytestmark = on_both_databases
 
 
 @pytest.fixture

@@ -1,0 +1,253 @@
+"""PostgreSQL itself: a wrong address, migrations, an outage, and what SQLite would have let by."""
+
+import sqlite3
+import sys
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import psycopg
+import pytest
+from PIL import Image
+
+from cirplant_core import CirplantError, Collection, Dialogue, Study
+from cirplant_core.database import Database, Schema
+from cirplant_core.database import postgres as backend
+from cirplant_core.dialogue import schema as dialogue_schema
+from cirplant_core.errors import DatabaseUnavailable
+from cirplant_core.study import schema as study_schema
+from cirplant_core.study.registry import StudyRegistry
+
+from .support.postgres import PASSWORD, on_both_databases
+from .support.servers import free_port
+from .support.web import act, begin, client_for
+from .test_images import encoded
+from .test_study import judge
+
+slow = pytest.mark.slow
+SECRET = {"x-secret": "open%20sesame"}
+
+
+def refusal_of(url, cli, monkeypatch):
+    """The command's one line. Neither it nor Python's traceback has any piece of the password."""
+    monkeypatch.setenv("CIRPLANT_DATABASE_URL", url)
+    ran = cli("study", "serve", "pilot", code=1)
+    (line,) = ran.err.splitlines()
+    with pytest.raises(CirplantError) as raised:
+        Study.open("pilot")
+    shown = ran.out + line + "".join(traceback.format_exception(raised.value))
+    assert not any(piece in shown for piece in ("tiger", "stripes", "7171", PASSWORD))
+    assert "CIRPLANT_DATABASE_URL" in line
+    return line
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://app:tiger@stripes@{here}/db",
+        "postgresql://127.0.0.1:tiger/stripes@{here}/db",
+        "postgresql://127.0.0.1:7171/stripes@{here}/db",
+        "postgresql://app:tiger%stripes@{here}/db",
+        "postgresql://app:tiger%ff@{here}/db",
+        "postgresql://127.0.0.1:tiger",
+        "postgresql://app:tiger@[::1/db",
+        "postgresql://app@{here}/db?password=tiger&stripes",
+        "postgresql://app@{here}/db?pasword=tiger",
+        "mysql://app:tiger@{here}/db",
+        "app:tiger@{here}/db",
+        "host=127.0.0.1 password=tiger",
+    ],
+)
+def test_a_malformed_url_is_refused_unquoted_and_untried(url, cli, monkeypatch):
+    monkeypatch.setattr(psycopg, "connect", lambda **_: pytest.fail("It was tried."))
+    line = refusal_of(url.format(here="127.0.0.1:5432"), cli, monkeypatch)
+    assert "postgresql://USER:PASSWORD@HOST:PORT/NAME" in line
+
+
+@slow
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("postgresql://app:tiger@{here}/postgres", "user or password"),
+        ("postgres://app@{here}/postgres?password=tiger&sslpassword=stripes", "user or password"),
+        ("postgresql+psycopg://tiger:stripes@{here}/postgres", "user or password"),
+        ("postgresql://app:{password}@{here}/tiger", "no database of that name"),
+        ("postgresql://app:tiger@{closed}/postgres", "nothing answers"),
+        ("postgresql://app:tiger@{here}/postgres?sslmode=require", "sslmode"),
+        ("postgresql://app:tiger@{here}/postgres?sslmode=stripes", "wrong value"),
+        ("postgresql://app:tiger@{here}/postgres?connect_timeout=stripes", "wrong value"),
+        ("postgresql://app:{password}@{here}/postgres", "owner"),
+    ],
+)
+def test_a_url_that_fails_names_the_cause_and_no_password(url, cause, postgres, cli, monkeypatch):
+    places = {"here": f"127.0.0.1:{postgres.port}", "closed": f"127.0.0.1:{free_port()}"}
+    assert cause in refusal_of(url.format(password=PASSWORD, **places), cli, monkeypatch)
+
+
+def test_without_the_driver_it_says_what_to_install(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    assert "cirplant[postgres]" in refusal_of("postgresql://app:tiger@/db", cli, monkeypatch)
+
+
+@slow
+def test_a_database_that_cannot_hold_all_text_is_refused(postgres, cli, monkeypatch):
+    name = postgres.new_database("OWNER app ENCODING LATIN1 TEMPLATE template0")
+    assert "--encoding UTF8" in refusal_of(postgres.url(name), cli, monkeypatch)
+
+
+@slow
+@pytest.mark.parametrize("migrations", [dialogue_schema.MIGRATIONS, study_schema.MIGRATIONS])
+def test_servers_that_start_at_once_migrate_once_to_sqlite_s_tables(
+    migrations, postgres, database, tmp_path
+):
+    # Each has connections of its own, as another process would.
+    places = [Schema(f"{postgres.url(database)}?application_name={n}", "ours") for n in range(6)]
+    with ThreadPoolExecutor(6) as pool:
+        for known in range(1, len(migrations) + 1):  # A new database, then each upgrade.
+            list(pool.map(Database, places, [migrations[:known]] * 6))
+    Database(tmp_path / "ours.sqlite", migrations)
+    with closing(sqlite3.connect(tmp_path / "ours.sqlite")) as file:
+        expected = file.execute(
+            "SELECT t.name, c.name, c.type FROM sqlite_master t, pragma_table_info(t.name) c "
+            "WHERE t.type = 'table' AND t.name != 'sqlite_sequence'"
+        ).fetchall()
+    found = postgres.run(
+        "SELECT table_name, column_name, data_type FROM information_schema.columns "
+        "WHERE table_schema = 'ours' AND table_name != 'version'",
+        database,
+    )
+    types = {"bigint": "INTEGER", "double precision": "REAL", "bytea": "BLOB", "text": "TEXT"}
+    assert sorted((table, name, types[kind]) for table, name, kind in found) == sorted(expected)
+
+
+@slow
+def test_a_failed_migration_changes_nothing_and_a_newer_database_is_refused(postgres, database):
+    place, first = Schema(postgres.url(database), "ours"), "CREATE TABLE one (a TEXT)"
+    Database(place, [first])
+    with pytest.raises(ZeroDivisionError):
+        Database(place, [first, "CREATE TABLE two (a TEXT)", lambda _: 1 / 0])
+    Database(place, [first, "CREATE TABLE two (a TEXT)"])
+    with pytest.raises(CirplantError, match="newer cirplant"):
+        Database(place, [first])
+
+
+@slow
+def test_an_outage_is_a_503_that_loses_nothing_and_ends_by_itself(postgres, database, cirr, caplog):
+    study = Study.create("pilot", dataset=cirr, pairs=6, checks=0)
+    client = client_for(Collection.open(cirr), public=True, wiped=True)
+    view, arrival = begin(client, None), {"participant": "p", "consent": True}
+    state = client.post("/api/judge/state?study=pilot", json=arrival).json()
+    assert state["warning"] is None
+    first = {"token": state["token"], "position": 1}
+    second = first | {"token": state["ahead"]}
+    client.post("/api/judge/answer?study=pilot", json=first).raise_for_status()
+
+    def requests():
+        return [
+            client.post("/api/judge/answer?study=pilot", json=second),
+            client.get(f"/api/judge/picture/{state['token']}/0?study=pilot"),
+            client.get("/api/results?study=pilot", headers=SECRET),
+            client.get(f"/api/dialogues/{view['id']}"),
+            client.post("/api/dialogues", json={}),
+            client.get("/api/pairs"),
+            client.get("/api/shortlist"),
+        ]
+
+    postgres.stop()
+    for response in requests():
+        assert (response.status_code, response.json()) == (503, {"error": backend.UNAVAILABLE})
+    assert client.get("/judge").status_code == 200
+    postgres.start()
+    assert len(study.ledger.answers()) == 1  # Though this server's own default is not to wait.
+    assert {response.status_code for response in requests()} == {200}
+    assert len(study.ledger.answers()) == 2
+    said = [record.getMessage().partition(":")[0] for record in caplog.records]
+    assert said == ["The database is not answering", "The database is answering again."]
+
+
+@slow
+def test_an_outage_does_not_unhide_an_open_study_s_pairs(postgres, database, cirr, monkeypatch):
+    asked = Study.create("pilot", dataset=cirr, pairs=1).design.items[0].as_pair()
+    registry, files = StudyRegistry(), type(Study.open("pilot").files)
+    with monkeypatch.context() as patch, pytest.raises(DatabaseUnavailable):
+        design = files.design
+        patch.setattr(files, "design", lambda self: postgres.stop() or design(self))
+        registry.secrets()
+    postgres.start()
+    assert registry.secrets()(asked)
+
+
+@slow
+def test_a_database_that_only_reads_is_unavailable_until_it_writes(postgres, database, photos):
+    talk = Dialogue(photos, "red/sea-0.png")
+    postgres.run(f"ALTER DATABASE {database} SET default_transaction_read_only = on")
+    postgres.run(
+        "SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE usename = 'app'"
+    )
+    with pytest.raises(DatabaseUnavailable):
+        talk.say("blue")
+    postgres.run(f"ALTER DATABASE {database} RESET default_transaction_read_only")
+    assert talk.say("blue")
+
+
+@slow
+def test_writers_on_several_servers_do_not_overfill_a_pair(postgres, database, cirr, monkeypatch):
+    Study.create("pilot", dataset=cirr, pairs=6, judges=2, checks=0)
+    servers = []
+    for number in range(8):
+        url = f"{postgres.url(database)}?application_name={number}"
+        monkeypatch.setenv("CIRPLANT_DATABASE_URL", url)
+        servers.append(Study.open("pilot"))
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(judge, servers, "abcdefgh"))
+    report = servers[0].report()
+    assert (report.coverage, report.surplus) == ([0, 0, 6], 0)
+
+
+@slow
+def test_a_withdrawal_leaves_no_row_with_the_id(postgres, database, cirr, cli):
+    study = Study.create("pilot", dataset=cirr, pairs=2)
+    judge(study, "remorseful"), judge(study, "other")
+    assert "in the database" in cli("study", "withdraw", "pilot", "remorseful").out
+    ((ledger,),) = postgres.run("SELECT ledger FROM cirplant_studies.studies", database)
+    everything = "SELECT schema_to_xml('{}', false, false, '')"
+    ((rows,),) = postgres.run(everything.format(ledger), database)
+    assert ("other" in rows, "remorseful" in rows) == (True, False)
+
+
+@on_both_databases
+def test_odd_text_and_large_numbers_get_an_ordinary_answer(cirr):
+    Study.create("pilot", dataset=cirr, pairs=2)
+    client = client_for(Collection.open(cirr), public=True)
+    arrival = {"participant": "'; %s ü", "consent": True, "session_id": "a\0b"}
+    answer = {"token": "a\0b", "position": 1}
+    statuses = [
+        client.post("/api/judge/state?study=pilot", json=arrival),
+        client.post("/api/judge/answer?study=pilot", json=answer),
+        client.post(
+            "/api/results/withdraw?study=pilot", json={"participant": "\0"}, headers=SECRET
+        ),
+        client.get("/api/dialogues/a%00b"),
+        client.get("/api/shortlist/zip?visitor=%00"),
+        client.delete(f"/api/pairs/{2**63 - 1}"),
+    ]
+    assert [each.status_code for each in statuses] == [200, 400, 400, 404, 400, 200]
+    assert act(client, begin(client, None), "say", text="青い \0 sea")["count"]
+
+
+@on_both_databases
+def test_a_visitor_s_upload_comes_back_and_goes_with_its_dialogue(photos):
+    client = client_for(photos, public=True, stored=1)
+    view = client.post("/api/uploads", content=encoded(Image.new("RGB", (64, 64)), "PNG")).json()
+    assert client.get(f"/{view['reference']['image']}").content.startswith(b"\xff\xd8")
+    begin(client)
+    assert client.get(f"/{view['reference']['image']}").status_code == 404
+
+
+@slow
+def test_a_restart_between_two_requests_goes_unnoticed(postgres, database, cirr):
+    study = Study.create("pilot", dataset=cirr, pairs=2)
+    for use in (study.report, lambda: study.next_trial("p"), lambda: Study.open("pilot")):
+        postgres.stop()
+        postgres.start()
+        assert use()
