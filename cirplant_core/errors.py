@@ -13,6 +13,11 @@ class CirplantError(Exception):
 class DatabaseUnavailable(CirplantError):
     """PostgreSQL cannot be used just now. It says nothing of what was asked for, so ask again."""
 
+    def __init__(
+        self, message: str = "The database is not answering. Please wait a moment, and try again."
+    ) -> None:
+        super().__init__(message)
+
 
 def first_line(error: BaseException) -> str:
     """A library's error, short enough to quote inside one of ours."""

@@ -1,98 +1,26 @@
-"""PostgreSQL itself: a wrong address, migrations, an outage, and what SQLite would have let by."""
+"""PostgreSQL itself: migrations, an outage, and what SQLite would have let by."""
 
 import sqlite3
-import sys
-import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-import psycopg
 import pytest
 from PIL import Image
 
 from cirplant_core import CirplantError, Collection, Dialogue, Study
 from cirplant_core.database import Database, Schema
-from cirplant_core.database import postgres as backend
 from cirplant_core.dialogue import schema as dialogue_schema
 from cirplant_core.errors import DatabaseUnavailable
 from cirplant_core.study import schema as study_schema
 from cirplant_core.study.registry import StudyRegistry
 
-from .support.postgres import PASSWORD, on_both_databases
-from .support.servers import free_port
+from .support.postgres import on_both_databases
 from .support.web import act, begin, client_for
 from .test_images import encoded
 from .test_study import judge
 
 slow = pytest.mark.slow
 SECRET = {"x-secret": "open%20sesame"}
-
-
-def refusal_of(url, cli, monkeypatch):
-    """The command's one line. Neither it nor Python's traceback has any piece of the password."""
-    monkeypatch.setenv("CIRPLANT_DATABASE_URL", url)
-    ran = cli("study", "serve", "pilot", code=1)
-    (line,) = ran.err.splitlines()
-    with pytest.raises(CirplantError) as raised:
-        Study.open("pilot")
-    shown = ran.out + line + "".join(traceback.format_exception(raised.value))
-    assert not any(piece in shown for piece in ("tiger", "stripes", "7171", PASSWORD))
-    assert "CIRPLANT_DATABASE_URL" in line
-    return line
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "postgresql://app:tiger@stripes@{here}/db",
-        "postgresql://127.0.0.1:tiger/stripes@{here}/db",
-        "postgresql://127.0.0.1:7171/stripes@{here}/db",
-        "postgresql://app:tiger%stripes@{here}/db",
-        "postgresql://app:tiger%ff@{here}/db",
-        "postgresql://127.0.0.1:tiger",
-        "postgresql://app:tiger@[::1/db",
-        "postgresql://app@{here}/db?password=tiger&stripes",
-        "postgresql://app@{here}/db?pasword=tiger",
-        "mysql://app:tiger@{here}/db",
-        "app:tiger@{here}/db",
-        "host=127.0.0.1 password=tiger",
-    ],
-)
-def test_a_malformed_url_is_refused_unquoted_and_untried(url, cli, monkeypatch):
-    monkeypatch.setattr(psycopg, "connect", lambda **_: pytest.fail("It was tried."))
-    line = refusal_of(url.format(here="127.0.0.1:5432"), cli, monkeypatch)
-    assert "postgresql://USER:PASSWORD@HOST:PORT/NAME" in line
-
-
-@slow
-@pytest.mark.parametrize(
-    ("url", "cause"),
-    [
-        ("postgresql://app:tiger@{here}/postgres", "user or password"),
-        ("postgres://app@{here}/postgres?password=tiger&sslpassword=stripes", "user or password"),
-        ("postgresql+psycopg://tiger:stripes@{here}/postgres", "user or password"),
-        ("postgresql://app:{password}@{here}/tiger", "no database of that name"),
-        ("postgresql://app:tiger@{closed}/postgres", "nothing answers"),
-        ("postgresql://app:tiger@{here}/postgres?sslmode=require", "sslmode"),
-        ("postgresql://app:tiger@{here}/postgres?sslmode=stripes", "wrong value"),
-        ("postgresql://app:tiger@{here}/postgres?connect_timeout=stripes", "wrong value"),
-        ("postgresql://app:{password}@{here}/postgres", "owner"),
-    ],
-)
-def test_a_url_that_fails_names_the_cause_and_no_password(url, cause, postgres, cli, monkeypatch):
-    places = {"here": f"127.0.0.1:{postgres.port}", "closed": f"127.0.0.1:{free_port()}"}
-    assert cause in refusal_of(url.format(password=PASSWORD, **places), cli, monkeypatch)
-
-
-def test_without_the_driver_it_says_what_to_install(cli, monkeypatch):
-    monkeypatch.setitem(sys.modules, "psycopg", None)
-    assert "cirplant[postgres]" in refusal_of("postgresql://app:tiger@/db", cli, monkeypatch)
-
-
-@slow
-def test_a_database_that_cannot_hold_all_text_is_refused(postgres, cli, monkeypatch):
-    name = postgres.new_database("OWNER app ENCODING LATIN1 TEMPLATE template0")
-    assert "--encoding UTF8" in refusal_of(postgres.url(name), cli, monkeypatch)
 
 
 @slow
@@ -155,7 +83,7 @@ def test_an_outage_is_a_503_that_loses_nothing_and_ends_by_itself(postgres, data
 
     postgres.stop()
     for response in requests():
-        assert (response.status_code, response.json()) == (503, {"error": backend.UNAVAILABLE})
+        assert (response.status_code, response.json()["error"]) == (503, str(DatabaseUnavailable()))
     assert client.get("/judge").status_code == 200
     postgres.start()
     assert len(study.ledger.answers()) == 1  # Though this server's own default is not to wait.

@@ -5,13 +5,15 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlalchemy import Executable, QueuePool, create_engine, text
+from sqlalchemy import Connection, CursorResult, Executable, QueuePool, create_engine, text
 
 from ..errors import CirplantError, DatabaseUnavailable, log
-from .postgres import UNAVAILABLE, PostgresSchema, first_statement
 from .sqlite import Migration, SqliteFile
+
+if TYPE_CHECKING:
+    from .postgres import PostgresSchema
 
 _OPEN: "weakref.WeakSet[Database]" = weakref.WeakSet()
 
@@ -39,20 +41,29 @@ class _DurableFile:
         # Closing the last connection moves the write-ahead log into the main file.
         weakref.finalize(self, self.engine.dispose)
 
+    def first_statement(self, connection: Connection, statement: Executable) -> CursorResult[Any]:
+        return connection.execute(statement)
+
     def checkpoint(self) -> None:
         with self.explaining_errors(), self.engine.begin() as connection:
             connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+
+
+def _backend_at(
+    place: Path | Schema, migrations: Sequence[Migration]
+) -> "_DurableFile | PostgresSchema":
+    if not isinstance(place, Schema):
+        return _DurableFile(place, migrations)
+    from .postgres import PostgresSchema
+
+    return PostgresSchema(place.url, place.name, migrations)
 
 
 class Database:
     """Statements join their thread's `transaction` if it has one, and otherwise commit alone."""
 
     def __init__(self, place: Path | Schema, migrations: Sequence[Migration]) -> None:
-        self._backend = (
-            PostgresSchema(place.url, place.name, migrations)
-            if isinstance(place, Schema)
-            else _DurableFile(place, migrations)
-        )
+        self._backend = _backend_at(place, migrations)
         self._thread = threading.local()
         # A waiting writer polls in SQLite, and takes up a connection in PostgreSQL. Our own
         # threads queue here instead.
@@ -66,10 +77,10 @@ class Database:
             yield
             return
         if not self._writing.acquire(timeout=self._backend.patience):
-            raise DatabaseUnavailable(UNAVAILABLE)
+            raise DatabaseUnavailable
         try:
             with self._backend.explaining_errors(), self._backend.engine.connect() as connection:
-                first_statement(connection, self._backend.begin)
+                self._backend.first_statement(connection, self._backend.begin)
                 self._thread.connection = connection
                 yield
                 connection.commit()
@@ -86,7 +97,7 @@ class Database:
         if (joined := getattr(self._thread, "connection", None)) is not None:
             return joined.execute(query).all()
         with self._backend.explaining_errors(), self._backend.engine.connect() as connection:
-            return first_statement(connection, query).all()
+            return self._backend.first_statement(connection, query).all()
 
     def value(self, query: Executable) -> Any:
         """The first column of the first row, or None."""

@@ -18,7 +18,6 @@ from ..errors import CirplantError, DatabaseUnavailable, first_line, log
 from .address import VARIABLE, cause_of_failure, connection_settings
 from .sqlite import Migration
 
-UNAVAILABLE = "The database is not answering. Please wait a moment, and try again."
 _CONNECTIONS = 10  # For each process.
 _PATIENCE_SECONDS = 10  # For a free connection, and for the write lock.
 _OUR_LOCKS = zlib.crc32(b"cirplant") >> 1  # Sets our advisory locks apart from another program's.
@@ -44,17 +43,6 @@ _TRANSLATIONS = {
     r"(WHERE \w+) NOT NULL": r"\1 IS NOT NULL",
     r"\?": "%s",
 }
-
-
-def first_statement(connection: Connection, statement: Executable) -> CursorResult[Any]:
-    """An idle connection may have been cut. Trying again spares a ping before each statement."""
-    try:
-        return connection.execute(statement)
-    except exc.DBAPIError as error:
-        if not error.connection_invalidated:
-            raise
-    connection.rollback()
-    return connection.execute(statement)
 
 
 def _reconnect_after_failover(context: Any) -> None:
@@ -116,7 +104,7 @@ class _Server:
         if not self._is_down:
             self._is_down = True
             log.warning("The database is not answering: %s.", cause.rstrip("."))
-        return DatabaseUnavailable(UNAVAILABLE)
+        return DatabaseUnavailable()
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:
@@ -175,9 +163,19 @@ class PostgresSchema:
         self.engine = self._server.engine.execution_options(schema_translate_map={None: name})
         self.begin = text(_BEGIN.format(lock=zlib.crc32(name.encode()) >> 1))
         with self.explaining_errors(), self.engine.connect() as connection:
-            first_statement(connection, self.begin)  # Another server may be starting too.
+            self.first_statement(connection, self.begin)  # Another server may be starting too.
             self._migrate(connection, migrations)
             connection.commit()
+
+    def first_statement(self, connection: Connection, statement: Executable) -> CursorResult[Any]:
+        """An idle connection may have been cut. Trying again spares a ping before each use."""
+        try:
+            return connection.execute(statement)
+        except exc.DBAPIError as error:
+            if not error.connection_invalidated:
+                raise
+        connection.rollback()
+        return connection.execute(statement)
 
     def _version(self, connection: Connection) -> int:
         exists = "SELECT 1 FROM pg_tables WHERE schemaname = %s AND tablename = 'version'"

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from sqlalchemy import Column, Double, MetaData, Table, Text, delete, insert, select, update
 
-from ..storage import database_url
 from .durable import Database, Schema
 
 _UNCLAIMED_REPLIES_STAY = 600
@@ -73,10 +72,5 @@ class ServerState:
 
 
 @lru_cache(maxsize=4)
-def _state_at(url: str) -> ServerState:
+def server_state(url: str) -> ServerState:
     return ServerState(url)
-
-
-def server_state() -> ServerState | None:
-    """None without a database, when there is only this server."""
-    return _state_at(url) if (url := database_url()) else None

@@ -1,16 +1,28 @@
 """Where studies are kept: in the database if one is named, and otherwise in the home."""
 
+from typing import TYPE_CHECKING, TypeAlias
+
 from ..storage import database_url
 from .folders import StudyFolder, folder_of, names_at_home
-from .shared import SharedStudy, names_in_database
 
-StudyFiles = StudyFolder | SharedStudy
+if TYPE_CHECKING:
+    from .shared import SharedStudy
+
+StudyFiles: TypeAlias = "StudyFolder | SharedStudy"
 
 
 def files_of(name: str) -> StudyFiles:
-    folder, url = folder_of(name), database_url()
-    return SharedStudy(url, name) if url else StudyFolder(folder)
+    folder = folder_of(name)  # This also refuses a bad name.
+    if not (url := database_url()):
+        return StudyFolder(folder)
+    from .shared import SharedStudy
+
+    return SharedStudy(url, name)
 
 
 def study_names() -> list[str]:
-    return names_in_database(url) if (url := database_url()) else names_at_home()
+    if not (url := database_url()):
+        return names_at_home()
+    from .shared import names_in_database
+
+    return names_in_database(url)

@@ -67,7 +67,7 @@ def check_participant_id(participant: str) -> None:
 class Study:
     """Safe to use from many threads and processes. Members not in docs/python.md are internal."""
 
-    def __init__(self, folder: Path | StudyFiles) -> None:
+    def __init__(self, folder: "Path | StudyFiles") -> None:
         self.files = StudyFolder(folder) if isinstance(folder, Path) else folder
         self.name, self.design = self.files.name, self.files.design()
         self.ledger = Ledger(self.files.ledger_place(self.design), self.design)

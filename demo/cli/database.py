@@ -41,7 +41,7 @@ def copy(
     with progress_shown() as progress:
         added = copy_dialogues(url, inward=inward, progress=progress)
         of_studies, problems = copy_studies(url, inward=inward, progress=progress)
-    copy_secret(inward=inward)
+    copy_secret(url, inward=inward)
     source, target = (here, "the database") if inward else ("the database", here)
     if added := added + of_studies:
         say(f"Copied from {source} to {target}:")

@@ -12,10 +12,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cirplant_core.database.servers import server_state
+from cirplant_core.storage import database_url
 
 from .limits import MEGABYTE, refusal
-from .relay import Relay
 
 __all__ = ["Gate", "refusal", "same"]
 
@@ -61,8 +60,11 @@ class Gate:
 
     def __post_init__(self) -> None:
         self._session = _login_token(self.auth) if self.auth else ""
-        shared = server_state()
-        self._api: ASGIApp = Relay(self.gradio, shared) if shared else self.gradio
+        self._api = self.gradio
+        if url := database_url():
+            from .relay import Relay
+
+            self._api = Relay(self.gradio, url)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan" or scope["path"] == _STARTUP:

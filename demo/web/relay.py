@@ -12,25 +12,28 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import anyio
+from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cirplant_core.database.servers import ServerState
+from cirplant_core.database.servers import server_state
 from cirplant_core.errors import DatabaseUnavailable
 
-from .limits import refusal
+from .limits import Refusal, refusal
 
 # gradio_client names its session, and listens for all its calls at once. Plain HTTP names a call.
 _JOIN, _LISTEN = "/gradio_api/queue/join", "/gradio_api/queue/data"
 _CALL = re.compile(r"/gradio_api/call/(v2/)?\w+/?")
 _CALL_REPLY = re.compile(r"/gradio_api/call/(?:v2/)?\w+/(\w+)")
+_SESSION_NAME = re.compile(r"[ -~]{1,200}")
+_CORS = (b"access-control-", b"vary")
 _SIGN_OF_LIFE_SECONDS = 5
 _TAKEN_FOR_DEAD_SECONDS = 30
-_LONGEST_SESSION_NAME = 200
 _LOST = "The server that took this call has stopped, or the database has. Call again."
 _UNKNOWN = "There is no such call, or its reply has been collected."
 
@@ -55,31 +58,48 @@ def _outcome(call: str, stream: str, *, plain: bool) -> str:
     return _failure(call, _LOST, plain=plain)
 
 
+def _session_and_arguments(body: bytes, *, plain: bool) -> tuple[str, dict[str, Any]]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(arguments := json.loads(body), dict):
+            session = arguments.pop("session_hash", None)
+            if plain or (isinstance(session, str) and _SESSION_NAME.fullmatch(session)):
+                return "" if plain else session, arguments
+    raise Refusal(422, "Send the call as a JSON object, as gradio_client does.")
+
+
 @dataclass
 class _Answer:
     status: int = 500
-    body: bytearray = field(default_factory=bytearray)
-
-    def response(self) -> Response:
-        return Response(bytes(self.body), self.status, media_type="application/json")
+    headers: list[tuple[bytes, bytes]] = field(default_factory=list)
+    body: bytes = b""
 
 
-@dataclass
 class Relay:
-    gradio: ASGIApp
-    shared: ServerState
+    def __init__(self, gradio: ASGIApp, database_url: str) -> None:
+        self._gradio, self._shared = gradio, server_state(database_url)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, path, app = Request(scope, receive), scope["path"], self.gradio
+        request, path = Request(scope, receive), scope["path"]
         if request.method == "POST" and (path == _JOIN or _CALL.fullmatch(path)):
-            return await self._take(request, send, plain=path != _JOIN)
-        if request.method == "GET" and (named := _CALL_REPLY.fullmatch(path)):
-            app = self._listening(named[1], plain=True)
+            try:
+                response = await self._take(request, plain=path != _JOIN)
+            except Refusal as error:
+                response = refusal(error.status, str(error))
+            except ClientDisconnect:
+                return
+        elif request.method == "GET" and (named := _CALL_REPLY.fullmatch(path)):
+            response = self._listening(named[1], plain=True)
         elif request.method == "GET" and path == _LISTEN:
-            app = self._listening(request.query_params.get("session_hash", ""), plain=False)
-        return await app(scope, receive, send)
+            response = self._listening(request.query_params.get("session_hash", ""), plain=False)
+        else:
+            await self._gradio(scope, receive, send)
+            return
+        if "origin" in request.headers:  # Gradio decides which other sites may read its replies.
+            sample = await self._ask_gradio(request, method="GET", path="/gradio_api/app_id")
+            response.raw_headers += [each for each in sample.headers if each[0].startswith(_CORS)]
+        await response(scope, receive, send)
 
-    async def _ask_gradio(self, request: Request, body: bytes, **changes: object) -> _Answer:
+    async def _ask_gradio(self, request: Request, body: bytes = b"", **changes: object) -> _Answer:
         """Like `request`, within this process, and with its answer uncompressed."""
         answer, unread = _Answer(), [{"type": "http.request", "body": body}]
         dropped = (b"accept-encoding", b"content-length")
@@ -92,44 +112,34 @@ class Relay:
 
         async def send(message: Message) -> None:
             answer.status = message.get("status", answer.status)
+            answer.headers += message.get("headers", [])
             answer.body += message.get("body", b"")
 
-        await self.gradio({**request.scope, "headers": headers, **changes}, receive, send)
+        await self._gradio({**request.scope, "headers": headers, **changes}, receive, send)
         return answer
 
-    async def _take(self, request: Request, send: Send, *, plain: bool) -> None:
-        scope, own_session = request.scope, secrets.token_hex(16)
-        try:
-            arguments = json.loads(await request.body())
-            caller = "" if plain else arguments["session_hash"]
-            usable = isinstance(arguments, dict) and isinstance(caller, str)
-        except (ValueError, LookupError, TypeError, RecursionError):
-            usable = False
-        if not usable or len(caller) > _LONGEST_SESSION_NAME:
-            problem = "Send the call as a JSON object, as gradio_client does."
-            await refusal(422, problem)(scope, request.receive, send)
-            return
+    async def _take(self, request: Request, *, plain: bool) -> Response:
+        caller, arguments = _session_and_arguments(await request.body(), plain=plain)
         # Each call gets a session to itself here, so that listening for it hears no other.
-        arguments.pop("session_hash", None)
-        arguments |= {} if plain else {"session_hash": own_session}
+        session = secrets.token_hex(16)
+        arguments |= {} if plain else {"session_hash": session}
         taken = await self._ask_gradio(request, json.dumps(arguments).encode())
-        if taken.status != 200:
-            await taken.response()(scope, request.receive, send)
-            return
-        call, response = json.loads(taken.body)["event_id"], taken.response()
-        try:
-            await run_in_threadpool(self.shared.add_call, call, caller or call)
-        except DatabaseUnavailable as error:
-            response = refusal(503, str(error))
-        await response(scope, request.receive, send)
+        response = Response(taken.body, taken.status, media_type="application/json")
+        if taken.status == 200:
+            call = json.loads(taken.body)["event_id"]
+            try:
+                await run_in_threadpool(self._shared.add_call, call, caller or call)
+            except DatabaseUnavailable as error:
+                response = refusal(503, str(error))
+            response.background = BackgroundTask(self._await_reply, request, call, session, plain)
+        return response
 
-        path = f"{scope['path'].rstrip('/')}/{call}" if plain else _LISTEN
-        query = f"session_hash={own_session}".encode()
+    async def _await_reply(self, request: Request, call: str, session: str, plain: bool) -> None:
+        path = f"{request.scope['path'].rstrip('/')}/{call}" if plain else _LISTEN
+        query = f"session_hash={session}".encode()
         async with anyio.create_task_group() as meanwhile:
             meanwhile.start_soon(self._give_signs_of_life, call)
-            heard = await self._ask_gradio(
-                request, b"", method="GET", path=path, query_string=query
-            )
+            heard = await self._ask_gradio(request, method="GET", path=path, query_string=query)
             meanwhile.cancel_scope.cancel()
         await self._leave(call, _outcome(call, heard.body.decode(), plain=plain))
 
@@ -137,13 +147,13 @@ class Relay:
         while True:
             await anyio.sleep(_SIGN_OF_LIFE_SECONDS)
             with suppress(DatabaseUnavailable):
-                await run_in_threadpool(self.shared.update_call, call, None)
+                await run_in_threadpool(self._shared.update_call, call, None)
 
     async def _leave(self, call: str, reply: str) -> None:
         with anyio.move_on_after(_TAKEN_FOR_DEAD_SECONDS):
             while True:
                 with suppress(DatabaseUnavailable):
-                    return await run_in_threadpool(self.shared.update_call, call, reply)
+                    return await run_in_threadpool(self._shared.update_call, call, reply)
                 await anyio.sleep(1)
 
     def _listening(self, caller: str, *, plain: bool) -> Response:
@@ -170,10 +180,10 @@ class Relay:
 
     def _collect(self, caller: str, plain: bool) -> tuple[str, bool]:
         """Takes the replies that are ready, and says whether they are the last."""
-        calls, dead = self.shared.calls_of(caller), time.time() - _TAKEN_FOR_DEAD_SECONDS
+        calls, dead = self._shared.calls_of(caller), time.time() - _TAKEN_FOR_DEAD_SECONDS
         ended = [call for call in calls if call.reply or call.heard < dead]
         if ended:
-            self.shared.remove_calls([call.id for call in ended])
-            calls = self.shared.calls_of(caller)  # The caller may have just made another.
+            self._shared.remove_calls([call.id for call in ended])
+            calls = self._shared.calls_of(caller)  # The caller may have just made another.
         events = (call.reply or _failure(call.id, _LOST, plain=plain) for call in ended)
         return "".join(events), not calls

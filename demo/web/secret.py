@@ -4,27 +4,29 @@ import os
 import secrets
 
 from cirplant_core import CirplantError
-from cirplant_core.database.servers import server_state
-from cirplant_core.storage import home, make_folder
+from cirplant_core.storage import database_url, home, make_folder
 
 _NAME = "secret"
 
 
 def researcher_secret() -> str:
-    # Opened in any case, so that a server meets a faulty database before it starts to listen.
-    fresh, shared = secrets.token_urlsafe(24), server_state()
     if chosen := os.environ.get("CIRPLANT_SECRET"):
         return chosen
-    return shared.first_value(_NAME, fresh) if shared else _kept_at_home(fresh)
+    fresh = secrets.token_urlsafe(24)
+    if not (url := database_url()):
+        return _kept_at_home(fresh)
+    from cirplant_core.database.servers import server_state
+
+    return server_state(url).first_value(_NAME, fresh)
 
 
-def copy_secret(*, inward: bool) -> None:
+def copy_secret(url: str, *, inward: bool) -> None:
     """To the side that has none yet, so that the researcher's link goes on working."""
-    shared = server_state()
-    assert shared
+    from cirplant_core.database.servers import server_state
+
     if inward and (home() / _NAME).exists():
-        shared.first_value(_NAME, _kept_at_home(secrets.token_urlsafe(24)))
-    elif not inward and (secret := shared.value(_NAME)):
+        server_state(url).first_value(_NAME, _kept_at_home(secrets.token_urlsafe(24)))
+    elif not inward and (secret := server_state(url).value(_NAME)):
         _kept_at_home(secret)
 
 
