@@ -34,6 +34,11 @@ class Flickr:
         """The simulated person's choice: the first hit whose words overlap most."""
         return max(hits, key=lambda hit: self.overlap(hit, wanted))
 
+    def is_true(self, suggestion: str, name: str) -> bool:
+        """Each of its words of three letters or more, or that plus "s", is a word of a caption."""
+        written = set(re.findall(r"[a-z]+", " ".join(self.captions[name]).lower()))
+        return all({word, f"{word}s"} & written for word in re.findall("[a-z]{3,}", suggestion))
+
     def phrases(self, name: str) -> list[str]:
         found = []
         for caption in self.captions[name]:

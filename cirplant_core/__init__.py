@@ -2,7 +2,7 @@
 
 from .collection import Collection
 from .composers import Composer
-from .dialogue import Dialogue
+from .dialogue import Dialogue, Suggestion
 from .errors import CirplantError
 from .index import Hit
 from .search import Searcher, Where
@@ -16,5 +16,6 @@ __all__ = [
     "Hit",
     "Searcher",
     "Study",
+    "Suggestion",
     "Where",
 ]

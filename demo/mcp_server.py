@@ -17,14 +17,15 @@ from pydantic import Field
 from cirplant_core import CirplantError, Collection, Composer, Dialogue, Hit, images
 from cirplant_core.collection.roots import printable
 from cirplant_core.dialogue import actions as a
-from cirplant_core.dialogue.filtering import in_force, said_again, with_filters
+from cirplant_core.dialogue.filtering import in_force, overruled_by, said_again, with_filters
 from cirplant_core.dialogue.history import History
 from cirplant_core.dialogue.pictures import picture_of
 
 _SMALL_SIDE, _LARGE_SIDE = 256, 1024
 _INSTRUCTIONS = (
     "Finds the user's photos by dialogue. Call `search`, look at the thumbnails, then call `turn` "
-    "with the closest one as `pick` and a sentence on what should differ, until it is found."
+    "with the closest one as `pick` and a sentence on what should differ, until it is found. "
+    "Each answer has `suggestions`: ask the user which is true of their photo, and `choose` that."
 )
 Count = Annotated[int, Field(ge=1, le=24, description="How many results.")]
 Sentence = Annotated[
@@ -75,6 +76,7 @@ class _Tools:
             "reference": talk.reference,
             "notices": talk.notices,
             "hits": [self._about(hit.id) | {"score": round(hit.score, 4)} for hit in hits],
+            "suggestions": [{"text": s.text, "example": s.example} for s in talk.on_offer()],
         }
         return _result(values, [self._small(hit.id) for hit in hits])
 
@@ -118,11 +120,27 @@ class _Tools:
         def plan(now: History) -> list[a.Action]:
             picked = picture_of(self._photos, pick) if pick else None
             is_new = bool(text or pick or now.step.sentence is None)
+            if now.step.choice and not is_new:  # The tap is made again, within the new filters.
+                change = a.Configure(when=when, place=place)
+                return [*overruled_by(change, now), a.TakeBack(), change, now.step.choice]
             say = talk.saying(now, text, picked) if is_new else said_again(now)
             picking = [talk.picking(now, picked)] if picked else []
             return [*picking, with_filters(say, when, place, narrow=is_new)]
 
         return self._answer(talk, talk.act(plan, k=k))
+
+    def choose(
+        self,
+        dialogue: str,
+        suggestion: Annotated[str, Field(max_length=100, description="A suggestion's text.")],
+        k: Count = 6,
+    ) -> CallToolResult:
+        """Narrow the results by the first of the last answer's suggestions that is true.
+
+        It adds to what was said, and needs no pick. `look` shows a suggestion's example.
+        """
+        talk = self._resume(dialogue)
+        return self._answer(talk, talk.choose(suggestion, k))
 
     def more(self, dialogue: str, k: Count = 6) -> CallToolResult:
         """The next results of the same turn."""
@@ -160,7 +178,7 @@ def serve_over_stdio(photos: Collection, composer: Composer) -> None:
     server = FastMCP("cirplant", _INSTRUCTIONS, log_level="WARNING")
     tools = _Tools(photos, composer)
     hints = ToolAnnotations(readOnlyHint=True, openWorldHint=False)  # Of the photos.
-    for tool in (tools.search, tools.turn, tools.more, tools.undo, tools.look):
+    for tool in (tools.search, tools.turn, tools.choose, tools.more, tools.undo, tools.look):
         server.add_tool(_on_a_thread(tool), annotations=hints)
     with photos:
         photos.upkeep.watch(lambda: composer.features_of(photos))

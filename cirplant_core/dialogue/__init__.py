@@ -1,5 +1,6 @@
-"""A log of typed actions, and memory on top of search."""
+"""A log of typed actions, and memory and suggestions on top of search."""
 
 from .dialogue import Dialogue
+from .suggesting.offering import Suggestion
 
-__all__ = ["Dialogue"]
+__all__ = ["Dialogue", "Suggestion"]

@@ -55,11 +55,20 @@ class Start(BaseModel):
 
 
 class Say(BaseModel):
-    """Made from a step that is itself a sentence, it rewords that one."""
+    """Made from a step that is itself a typed sentence, it rewords that one."""
 
     type: Literal["say"] = "say"
     sentence: str
     filtering: Filtering | None = None
+
+
+class Choose(BaseModel, frozen=True):
+    """A suggestion was tapped. It adds to the sentence before it, as a turn of its own."""
+
+    type: Literal["choose"] = "choose"
+    phrase: str
+    passed: tuple[str, ...] = ()  # Suggestions that were read past on the way to it.
+    among: tuple[Picture, ...] = ()  # The results on show, none of which was taken.
 
 
 class Pick(BaseModel):
@@ -130,8 +139,9 @@ class Redo(BaseModel):
 
 
 Action = (
-    Start | Say | Pick | TakeBack | Go | Pin | Reject | Allow | Forget | Configure | Undo | Redo
-)
+    Start | Say | Choose | Pick | TakeBack | Go | Pin | Reject | Allow | Forget | Configure
+    | Undo | Redo
+)  # fmt: skip
 
 
 class Entry(BaseModel):
@@ -148,6 +158,14 @@ class Understood(BaseModel):
     text: str
 
 
+class Contenders(BaseModel):
+    """The likeliest pictures that were not shown. With these, suggesting needs no new ranking."""
+
+    basis: str = ""  # As for results. It also says in which index these are places.
+    places: list[int] = []
+    log_odds: list[float] = []
+
+
 class Results(BaseModel):
     """What was last shown at a step."""
 
@@ -159,3 +177,5 @@ class Results(BaseModel):
     notices: list[str] = []
     tally: str = ""  # What the filter leaves.
     understood: list[Understood] = []
+    contenders: Contenders = Contenders()
+    declined: list[str] = []  # Suggestions of which none fitted.

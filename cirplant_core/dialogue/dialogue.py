@@ -1,42 +1,42 @@
 """Finding a picture by turns: say what should differ, pick a result, go on from there."""
 
-import itertools
-import random
 import secrets
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..collection import Collection
 from ..composers import Composer, open_composer, reopen_composer
 from ..datasets import Location
-from ..errors import CirplantError, log
+from ..errors import CirplantError
 from ..index import Hit
-from ..search import Reference, Searcher, Upload
-from ..search.question import admit, check_request, checked_box, clean_sentence
+from ..search import Reference
+from ..search.question import check_request, checked_box, clean_sentence
 from . import actions as a
 from .exporting import exported
 from .filtering import said_again, saying
 from .history import History
-from .pictures import current_id, current_ids, picture_of
-from .store import Visitor, dialogue_store
-from .turn import OpenTurn
+from .pictures import current_id, current_ids, is_about, picture_of
+from .store import Visitor
+from .stored import StoredDialogue
+from .suggesting.offering import Suggestion
+from .suggesting.vocabulary import is_ready, known
 
 MAX_PINS = 100
+SUGGESTIONS = 8
 _REMEMBERED_SHOWN = 48
-_PATIENCE_SECONDS = 60
-# Given the dialogue as it is stored at that moment, says what to do to it.
-Plan = Callable[[History], Sequence[a.Action]]
 
 
-class Dialogue:
+def going_on(now: History) -> list[a.Action]:
+    """More results before any sentence are those of the empty one."""
+    return [a.Say(sentence="")] if now.step.sentence is None else []
+
+
+class Dialogue(StoredDialogue):
     """Every change is on disk when its method returns, and one that fails changes nothing.
 
     Several threads and processes may work on one dialogue: each method goes on from the latest
     change. Members that docs/python.md leaves out are internal.
     """
-
-    _unsaved: dict[str, bytes]  # Uploads by hash, on their way to the store.
 
     def __init__(
         self,
@@ -64,30 +64,11 @@ class Dialogue:
         talk = cls.__new__(cls)
         talk._attach(collection, id)
         talk.history, _, talk.owner = talk._store.load(id)
-        # A folder that was moved as a whole is known by its pictures.
-        pictures = (step.picture for step in talk.history.steps)
-        if talk.history.collection != collection.key and not current_ids(collection, pictures):
+        if not is_about(collection, talk.history):
             raise CirplantError("This dialogue is about another collection. Open that one.")
         stored, on = talk.history.settings.composer, collection.location
         talk._composer = open_composer(composer, on=on) if composer else reopen_composer(stored, on)
         return talk
-
-    def _attach(self, collection: Collection, id: str) -> None:
-        collection.catch_up()
-        self.collection, self.id, self._store = collection, id, dialogue_store()
-        self.notices: list[str] = []
-        # A server sets this, so that the composer follows the stored settings through an undo.
-        self.composer_named: Callable[[str], Composer] | None = None
-        self.reads_filters = True  # Off for strangers, who would learn when and where from them.
-        self._unsaved = {}
-
-    @property
-    def composer(self) -> Composer:
-        return self._composer_of(self.history)
-
-    def _composer_of(self, history: History) -> Composer:
-        named = self.composer_named
-        return named(history.settings.composer) if named else self._composer
 
     @property
     def reference(self) -> str | None:
@@ -105,9 +86,27 @@ class Dialogue:
         return self.act(lambda now: [*weighing, self.saying(now, sentence)], k=k)
 
     def more(self, k: int = 12) -> list[Hit]:
-        """The next page of this turn's results."""
+        """The next page of this turn's results. Right after `suggestions`, none of those fits."""
         check_request(k)
-        return self.act(lambda now: [a.Say(sentence="")] if now.step.sentence is None else [], k=k)
+        return self.act(going_on, k=k, declined=self._offered)
+
+    def suggestions(self, k: int = SUGGESTIONS) -> list[Suggestion]:
+        """Up to k phrases that best split the pictures which may still be the wanted one."""
+        check_request(k)
+        self.collection.catch_up()
+        self.history = now = self._store.load(self.id).history
+        offered = self._suggested(now, k)
+        self._offered = [each.text for each in offered]
+        return offered
+
+    def choose(self, suggestion: Suggestion | str, k: int = 12) -> list[Hit]:
+        """Add a suggestion, or its text, to what was said. It is a turn, with the best k hits."""
+        check_request(k)
+        if isinstance(suggestion, Suggestion):
+            phrase, after = suggestion.text, suggestion._after
+        else:
+            phrase, after = suggestion, None
+        return self.act(lambda now: [self.choosing(now, phrase, after)], k=k)
 
     def pick(self, id: str) -> None:
         """Make this image the next reference."""
@@ -118,7 +117,7 @@ class Dialogue:
         self.act(lambda now: self.pointing(now, box))
 
     def undo(self) -> None:
-        """Take back the last `say` or `pick`."""
+        """Take back the last `say`, `choose` or `pick`."""
         self.act(lambda _: [a.TakeBack()])
 
     def pin(self, ids: Iterable[str]) -> None:
@@ -137,21 +136,33 @@ class Dialogue:
         """The turns that lead to where the dialogue stands, as JSON values."""
         return exported(self.collection, self.history, self.composer.title)
 
-    def admit(self, reference: Reference) -> a.Picture | None:
-        """An upload is kept back, and stored with the next write."""
-        found = admit(self.collection, reference)
-        if isinstance(found, Upload):
-            self._unsaved[found.hash] = found.jpeg()
-            return a.Picture(id=None, hash=found.hash)
-        return None if found is None else picture_of(self.collection, found)
-
-    def upload(self, digest: str) -> bytes:
-        return self._unsaved.get(digest) or self._store.upload(self.id, digest)
-
     def saying(self, now: History, sentence: str, about: a.Picture | None = None) -> a.Say:
         """`about` is the reference, if it is being picked in the same entry."""
         reference = current_id(self.collection, about or now.reference)
         return saying(self._searcher(now), now, clean_sentence(sentence), reference)
+
+    def _suggested(self, now: History, k: int = SUGGESTIONS) -> list[Suggestion]:
+        return self.open_turn(now).suggestions(self._store.results(self.id, now.head), k)
+
+    def on_offer(self) -> list[Suggestion]:
+        """For a front end, which must not wait while a new encoder reads the phrases."""
+        return self._suggested(self.history) if is_ready(self.collection.encoder) else []
+
+    def choosing(self, now: History, phrase: str, after: Sequence[str] | None = None) -> a.Choose:
+        """`after` are the suggestions listed before it. Without, the list is made anew."""
+        if not isinstance(phrase, str) or not known([phrase]):
+            raise CirplantError(
+                f"{repr(phrase)[:60]} is no suggestion. Choose one that was offered, or say it."
+            )
+        if now.pins:
+            raise CirplantError("Suggestions are off while pictures are pinned. Unpin them first.")
+        if any(choice.phrase == phrase for choice in now.choices()):
+            raise CirplantError(f"“{phrase}” has been chosen already. Choose another suggestion.")
+        if after is None:
+            after = next((each._after for each in self._suggested(now) if each.text == phrase), ())
+        shown = self._store.results(self.id, now.head) or a.Results()
+        among = tuple(shown.pictures[:_REMEMBERED_SHOWN])
+        return a.Choose(phrase=phrase, passed=(*shown.declined, *known(after)), among=among)
 
     def picking(self, now: History, picture: a.Picture) -> a.Pick:
         """Only after a sentence, and outside a pin, does passing over the others say anything."""
@@ -173,77 +184,3 @@ class Dialogue:
         if not 1 <= len(names := dict.fromkeys(ids)) <= MAX_PINS:
             raise CirplantError(f"Pin between 1 and {MAX_PINS} images, not {len(names)}.")
         return a.Pin(pictures=list(dict.fromkeys(picture_of(self.collection, n) for n in names)))
-
-    def _searcher(self, history: History, composer: Composer | None = None) -> Searcher:
-        searcher = Searcher(self.collection, composer or self._composer_of(history))
-        searcher.reads_filters = self.reads_filters
-        return searcher
-
-    def open_turn(self, history: History, composer: Composer | None = None) -> OpenTurn:
-        return OpenTurn(self.collection, self._searcher(history, composer), history, self.upload)
-
-    def _attempts(self) -> Iterator[tuple[History, int]]:
-        """The stored dialogue and its version, again and again until a write gets in first."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        for attempt in itertools.count():
-            self.collection.catch_up()
-            history, version, _ = self._store.load(self.id)
-            yield history, version
-            if attempt > 3 and time.monotonic() > deadline:
-                raise CirplantError("Others keep changing this dialogue. Try again.")
-            time.sleep(random.uniform(0, 0.002 * min(attempt, 25)))
-
-    def act(self, plan: Plan, *, step: int | None = None, k: int | None = None) -> list[Hit]:
-        """Do something from `step`, or else from the latest one; with `k`, get the next k hits.
-
-        Where a step is named, an exact repeat of the last entry is a double click or a retry.
-        """
-        hits: list[Hit] = []
-        for history, version in self._attempts():
-            latest = history.head
-            history.stand_at(latest if step is None else step)
-            actions, entry, shown = list(plan(history)), None, None
-            if step is not None and history.repeats_last(actions):
-                history.stand_at(latest)
-                self.history = history
-                return []
-            if not self.composer_named and history.settings.composer != self._composer.name:
-                actions.insert(0, a.Configure(composer=self._composer.name))
-            if actions:
-                entry = len(history.entries), a.Entry(step=history.head, actions=actions)
-                history.add(entry[1])
-            if k is not None:
-                earlier = self._store.results(self.id, history.head)
-                hits, results = self.open_turn(history).extend(earlier, k)
-                shown = history.head, results
-            if self._store.write(self.id, version, entry=entry, shown=shown, jpegs=self._unsaved):
-                break
-        self.history, self._unsaved = history, {}
-        if shown:
-            self.notices = [*shown[1].notices, *filter(None, [shown[1].tally])]
-            for notice in [] if self.composer_named else self.notices:
-                log.warning("%s", notice)
-        return hits
-
-    def results(self, least: int) -> a.Results:
-        """What was shown at this step, or more. If anything has changed, as many ranked afresh."""
-        for history, version in self._attempts():
-            history.stand_at(self.history.head)
-            turn, kept = self.open_turn(history), self._store.results(self.id, history.head)
-            kept = kept or a.Results()
-            if kept.basis != turn.basis:
-                _, kept = turn.extend(None, max(least, kept.asked, len(kept.pictures)))
-            elif kept.has_more and len(kept.pictures) < least:
-                _, kept = turn.extend(kept, least - len(kept.pictures))
-            else:
-                break
-            if self._store.write(self.id, version, shown=(history.head, kept)):
-                break
-        assert kept
-        self.history = history
-        return kept
-
-    def copy_for(self, visitor: Visitor) -> str:
-        """Store it again under a new id, so that a shared link's original stays as it is."""
-        self._store.copy(self.id, new_id := secrets.token_urlsafe(16), visitor)
-        return new_id

@@ -17,6 +17,7 @@ def exported(collection: Collection, history: History, composer: str) -> dict[st
     turns = [
         picture(turn.reference, "reference")
         | {"sentence": history.sentence(turn)}
+        | ({"suggested": True} if history.steps[turn.said or 0].choice else {})
         | picture(turn.pick, "pick")
         for number, turn in enumerate(history.turns())
         if turn.said or turn.pick or not number

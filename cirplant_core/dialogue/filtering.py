@@ -21,7 +21,7 @@ class InForce(NamedTuple):
 
 def _said_at(history: History, kind: Kind) -> int | None:
     """The step whose sentence set this kind of filter, unless its chip was removed."""
-    for number in reversed(history.path() if history.settings.memory else [history.head]):
+    for number in reversed(history.path() if history.settings.memory else history.since_typing()):
         if getattr(history.steps[number].filtering, kind, None) is not None:
             return None if f"{number}.{kind}" in history.step.marks.forgotten else number
     return None

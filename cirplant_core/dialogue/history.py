@@ -1,6 +1,8 @@
 """A dialogue's log, replayed: the tree of steps, and where the dialogue stands in it."""
 
+import re
 from collections.abc import Iterable
+from copy import copy
 from typing import NamedTuple, assert_never
 
 from ..errors import CirplantError
@@ -25,6 +27,7 @@ class Step(NamedTuple):
     among: tuple[Picture, ...] = ()
     withdrawn: bool = False  # Reworded or undone. It stays, since another tab may go on from it.
     filtering: a.Filtering | None = None
+    choice: a.Choose | None = None  # If the sentence is a suggestion that was tapped.
 
     @property
     def words(self) -> str:
@@ -33,7 +36,7 @@ class Step(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """Steps of a path, by number. A turn that is still open has no `pick`."""
+    """Steps of a path, by number. One that is open, or that a tap went on from, has no `pick`."""
 
     reference: int
     said: int | None
@@ -116,10 +119,13 @@ class History:
         step, marks = self.step, self.step.marks
         match action:
             case a.Say(sentence=sentence, filtering=filtering):
-                parent = self.head if step.sentence is None else step.parent
-                if step.sentence is not None:
+                parent: int | None = self.head
+                if step.sentence is not None and not step.choice:
+                    parent = step.parent
                     self._put(self.head, step._replace(withdrawn=True))
                 self._grow(Step(parent, marks, sentence=sentence, filtering=filtering))
+            case a.Choose(phrase=phrase):
+                self._grow(Step(self.head, marks, sentence=phrase, choice=action))
             case a.Pick(picture=picture, among=among):
                 self._grow(Step(self.head, marks, picture, among=tuple(among)))
             case a.TakeBack():
@@ -179,7 +185,9 @@ class History:
         turns = [Turn(start, None, None)]
         for number in rest:
             step, turn = self.steps[number], turns[-1]
-            if step.sentence is not None:
+            if step.sentence is not None and turn.said is not None:
+                turns.append(Turn(turn.reference, number, None))
+            elif step.sentence is not None:
                 turns[-1] = turn._replace(said=number)
             elif turn.said is None and _is_reframed(
                 self.steps[turn.reference].picture, step.picture
@@ -195,7 +203,36 @@ class History:
     @property
     def reference(self) -> Picture | None:
         step = self.step
-        return (step if step.sentence is None else self.steps[step.parent or 0]).picture
+        while step.sentence is not None:
+            step = self.steps[step.parent or 0]
+        return step.picture
+
+    def since_typing(self) -> list[int]:
+        """The last step that was no tap, and the taps since."""
+        run = [self.head]
+        while (step := self.steps[run[0]]).choice:
+            run.insert(0, step.parent or 0)
+        return run
+
+    def choices(self) -> list[a.Choose]:
+        """Those taps, but for the ones whose chips were removed."""
+        standing = (n for n in self.since_typing() if f"{n}.0" not in self.step.marks.forgotten)
+        return [choice for number in standing if (choice := self.steps[number].choice)]
+
+    def before_taps(self) -> "History":
+        """As it stood at the words that the taps add to, but with what has been struck out since.
+
+        Where there were none, the first tap serves. Where some were struck out, the last does.
+        """
+        number = next((n for n in self.since_typing() if self.steps[n].words), self.head)
+        marks = self.step.marks
+        struck = {key for key in marks.forgotten if re.fullmatch(rf"{number}\.\d+", key)}
+        if number == self.head or struck:
+            return self
+        earlier = copy(self)
+        earlier.head, earlier.steps = number, list(self.steps)
+        earlier.steps[number] = self.steps[number]._replace(marks=marks)
+        return earlier
 
 
 def _without(pictures: tuple[Picture, ...], picture: Picture) -> tuple[Picture, ...]:

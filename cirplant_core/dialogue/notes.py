@@ -30,7 +30,7 @@ class Note(NamedTuple):
     wanted: bool
 
 
-def _stems(text: str) -> set[str]:
+def stems(text: str) -> set[str]:
     return {re.sub(r"(?<=\w{3})(e?s|e)$", "", word) for word in content_words(text)}
 
 
@@ -48,17 +48,17 @@ def _phrases(text: str) -> list[str]:
 def _overruled(note: Note, later: Wording) -> Note | None:
     """The note as a later sentence leaves it."""
     if not note.wanted:
-        return None if _stems(note.text) <= _stems(later.wanted) else note
+        return None if stems(note.text) <= stems(later.wanted) else note
     text = note.text
     for thing in (*later.removed, *later.replaced):
-        if any(_stems(thing) <= family for family in _FAMILIES):
+        if any(stems(thing) <= family for family in _FAMILIES):
             text = _without(text, content_words(thing))
-        elif _stems(thing) - _stems(" ".join(set().union(*_FAMILIES))) & _stems(text):
+        elif stems(thing) - stems(" ".join(set().union(*_FAMILIES))) & stems(text):
             return None
     for phrase in _phrases(later.wanted):
         for family in _FAMILIES:
             old, new = (family.intersection(content_words(each)) for each in (text, phrase))
-            was_of, is_of = _stems(_without(text, old)), _stems(_without(phrase, new))
+            was_of, is_of = stems(_without(text, old)), stems(_without(phrase, new))
             # "A white shirt" and "a black skirt" both hold; "red" and "make it blue" do not.
             if old and new and (not was_of or not is_of or was_of & is_of):
                 text = _without(text, old - new)
@@ -79,14 +79,20 @@ def notes_from(
     sentences: Iterable[tuple[int, str]],
     forgotten: Collection[str],
     remembered_from: int = 0,
+    tapped: Collection[int] = (),
 ) -> tuple[list[Note], int | None]:
     """The notes that stand, and the last turn that revised the goal rather than adding to it.
 
-    What was wanted before the turn `remembered_from` has faded. A removal never does.
+    What was wanted before the turn `remembered_from` has faded. A removal never does. The turns in
+    `tapped` were suggestions, which add to what was said and overrule nothing.
     """
     notes: list[Note] = []
     revised = None
     for turn, sentence in sentences:
+        if turn in tapped:
+            if f"{turn}.0" not in forgotten and turn >= remembered_from:
+                notes.append(Note(f"{turn}.0", turn, sentence, True))
+            continue
         wording = composer.wording(sentence)
         standing = [kept for note in notes if (kept := _overruled(note, wording))]
         if composer.reads_parts:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from datetime import date
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -26,8 +26,17 @@ _SINKS_FROM = 0.8  # Pictures at least this like a rejected one sink with it.
 _ROOM_TO_SINK = 50
 _LOOKED_AT_ON_DEMAND = 100
 # After even a small product, BLAS's threads spin for a while and halve the encoder's speed.
-_one_blas_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
+one_blas_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 TieBreak = Callable[[str], Any]
+
+
+class Ranking(NamedTuple):
+    """The best hits, and all the pictures that were scored on the way to them."""
+
+    hits: list[Hit]
+    places: np.ndarray = np.empty(0, int)
+    scores: np.ndarray = np.empty(0)
+    scoring: Scoring | None = None
 
 
 class Searcher:
@@ -88,7 +97,7 @@ class Searcher:
         assert isinstance(self._pictures, Collection)
         return self._pictures.when_and_where(question.features.index)
 
-    def _admitted(self, question: Question, scope: Scope) -> np.ndarray | None:
+    def admitted(self, question: Question, scope: Scope) -> np.ndarray | None:
         return scope.admitted(question.features.index, partial(self._known, question))
 
     def features(self) -> Features:
@@ -103,38 +112,54 @@ class Searcher:
         return Question(self.composer, self.features(), reference, sentence, weight)
 
     def rank(
+        self, question: Question, scope: Scope, k: int, *, tie_break: TieBreak | None = None
+    ) -> list[Hit]:
+        """The best k."""
+        return self.ranking(question, scope, k, tie_break=tie_break).hits
+
+    def ranking(
         self,
         question: Question,
         scope: Scope,
         k: int,
         *,
         scoring: Callable[[], Scoring | None] = lambda: None,
+        breadth: int = 0,
         tie_break: TieBreak | None = None,
-    ) -> list[Hit]:
-        """The best k. `scoring` may make something to take the place of the question's query."""
-        gallery, left_out = question.gallery, _left_out(question, scope)
+    ) -> Ranking:
+        """`scoring` may make something to take the place of the question's query.
+
+        At least `breadth` pictures are scored, if there are so many.
+        """
+        gallery, left_out = question.gallery, left_out_of(question, scope)
         wanted = max(k, self.composer.rerank_depth) if self.composer.reranks else k
-        depth, admitted = wanted + len(left_out), self._admitted(question, scope)
+        depth, admitted = wanted + len(left_out), self.admitted(question, scope)
+        chosen: Scoring = question
+
+        def find(queries: np.ndarray, depth: int) -> np.ndarray:
+            return gallery.shortlist(queries, max(depth, breadth), admitted)
+
         if question.is_blank and scope.where.has_date_or_place:
-            return self._newest(question, scope, k)
+            return Ranking(self._newest(question, scope, k))
         if scope.within is not None:
             places, vectors = scope.members(gallery, admitted)
             if not len(places):
-                return []
+                return Ranking([])
             if len(places) <= _LOOKED_AT_ON_DEMAND:
                 self.composer.look_at(question.features, [gallery.names[p] for p in places])
             scores = question.scores_of(gallery, places, vectors)
         elif len(gallery) if admitted is None else admitted.any():
-            with _one_blas_thread():
+            with one_blas_thread():
                 chosen = scoring() or question
                 room = _ROOM_TO_SINK if scope.rejected and chosen is question else 0
-                places = chosen.shortlist(partial(gallery.shortlist, among=admitted), depth + room)
+                places = chosen.shortlist(find, depth + room)
                 scores = chosen.scores(gallery, places)
                 if scope.rejected and scope.sink_lookalikes:
                     scores = scores - np.ptp(scores) * _likeness(gallery, places, scope)
         else:
-            return []
+            return Ranking([])
         scores = np.nan_to_num(scores, nan=-np.inf)  # As from a training run that diverged.
+        scored = places, scores
         if len(scores) > depth:
             contenders = scores >= np.partition(scores, -depth)[-depth]
             places, scores = places[contenders], scores[contenders]
@@ -147,11 +172,11 @@ class Searcher:
             names = [hit.id for hit in hits]
             scores = reranked_scores(question, names, np.array([hit.score for hit in hits]))
             hits = _ordered(names, scores, tie_break)
-        return hits[:k]
+        return Ranking(hits[:k], *scored, chosen)
 
     def _newest(self, question: Question, scope: Scope, k: int) -> list[Hit]:
-        index, left_out = question.features.index, _left_out(question, scope)
-        places = newest(self._known(question), self._admitted(question, scope))
+        index, left_out = question.features.index, left_out_of(question, scope)
+        places = newest(self._known(question), self.admitted(question, scope))
         if scope.within is not None:
             places = places[np.isin(places, index.places(scope.within))]
         names = (index.names[place] for place in places[: k + len(left_out)])
@@ -159,20 +184,20 @@ class Searcher:
 
     def count(self, question: Question, scope: Scope) -> int:
         """How many pictures may answer."""
-        index, admitted = question.features.index, self._admitted(question, scope)
+        index, admitted = question.features.index, self.admitted(question, scope)
 
         def among(names: Iterable[str]) -> int:
             places = index.places(names)
             return len(places) if admitted is None else int(admitted[places].sum())
 
         if scope.within is not None:
-            return among(set(scope.within) - _left_out(question, scope))
+            return among(set(scope.within) - left_out_of(question, scope))
         everything = len(index) if admitted is None else int(np.count_nonzero(admitted))
-        return everything - among(_left_out(question, scope))
+        return everything - among(left_out_of(question, scope))
 
     def tally(self, question: Question, scope: Scope) -> str:
         """What a filter of dates or places leaves, in words. Empty if there is none."""
-        admitted, where = self._admitted(question, scope), scope.where
+        admitted, where = self.admitted(question, scope), scope.where
         if admitted is None or not where.has_date_or_place:
             return ""
         return tally(where, admitted, self._known(question))
@@ -189,7 +214,7 @@ class Searcher:
         return notices
 
 
-def _left_out(question: Question, scope: Scope) -> set[str]:
+def left_out_of(question: Question, scope: Scope) -> set[str]:
     shown = question.reference
     name = shown.cut_from if isinstance(shown, Upload) else shown
     reference = [name] if name else []

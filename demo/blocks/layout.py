@@ -76,6 +76,7 @@ def build(
                     submit_btn="Search",
                     elem_classes="sentence",
                 )
+                suggestions = gr.HTML(js_on_load=markup.ON_SUGGESTION)
                 heading = gr.HTML()
                 gallery = gr.Gallery(
                     label="Results",
@@ -99,6 +100,7 @@ def build(
                 reference: markup.reference(visit),
                 trail: markup.trail(visit),
                 heading: markup.heading(visit),
+                suggestions: markup.suggestions(visit),
                 gallery: tiles,
                 sentence: gr.update(
                     placeholder="What should differ?" if has_picture else "Describe a picture"
@@ -123,23 +125,29 @@ def build(
                     gr.Warning(escape(str(error)))
                     return gr.skip()
                 if refill:  # Otherwise, what is being typed stays.
-                    updates[sentence]["value"] = visit.sentence or ""
+                    updates[sentence]["value"] = "" if visit.was_tapped else visit.sentence or ""
                 return updates
 
         def picked(held: _Seat, event: gr.SelectData) -> dict[Any, Any]:
             # By its caption and not its place, which may by now hold another picture.
             return perform(held, lambda visit: visit.pick(event.value["caption"]), refill=False)
 
+        def tapped(held: _Seat, event: gr.SelectData) -> dict[Any, Any]:
+            return perform(held, lambda visit: visit.choose(event.value), refill=False)
+
         def listener(method: Callable[..., None], *, refill: bool = False) -> Callable[..., Any]:
             return lambda held, *values: perform(held, lambda visit: method(visit, *values), refill)
 
         # In the browser and at once, since a reply from the server would wipe the next sentence.
-        gallery.select(None, None, sentence, js="() => ''", api_visibility="private")
+        for choice in (gallery.select, suggestions.select):
+            choice(None, None, sentence, js="() => ''", api_visibility="private")
 
-        outputs = [reference, trail, heading, gallery, sentence, pin, undo, start_over, more]
+        outputs = [reference, trail, suggestions, heading, gallery, sentence]
+        outputs += [pin, undo, start_over, more]
         for trigger, handler, inputs in (
             (blocks.load, listener(Visit.look), []),
             (gallery.select, picked, []),
+            (suggestions.select, tapped, []),
             (sentence.submit, listener(Visit.say), [sentence]),
             (upload.upload, listener(Visit.begin_from), [upload]),
             (pin.click, listener(Visit.toggle_pin), []),

@@ -7,8 +7,11 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
+from cirplant_core import images
+
 from .visit import Visit
 
+_SMALL_SIDE = 108
 # Everything is scoped to our own row, so it neither needs nor disturbs the host's CSS and scripts.
 ROW_CLASS = "cirplant-dialogue"
 HEAD = f"<style>{Path(__file__).with_name('style.css').read_text('utf-8')}</style>"
@@ -22,6 +25,12 @@ ON_PICK = f"""
         row.querySelector(".sentence input").focus();
     }}, true);
 """
+ON_SUGGESTION = """
+    element.addEventListener("click", (event) => {
+        const button = event.target.closest("button");
+        if (button && event.detail < 2) trigger("select", { index: 0, value: button.value });
+    });
+"""
 
 
 def _upload_jpeg(path: Path) -> bytes:
@@ -29,6 +38,10 @@ def _upload_jpeg(path: Path) -> bytes:
         opened.thumbnail((400, 400))
         ImageOps.exif_transpose(opened).convert("RGB").save(jpeg := io.BytesIO(), "JPEG")
     return jpeg.getvalue()
+
+
+def _source(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
 
 
 def _image(visit: Visit, name: str | None) -> str:
@@ -39,14 +52,23 @@ def _image(visit: Visit, name: str | None) -> str:
         jpeg = _upload_jpeg(visit.upload)
     else:
         return ""
-    source = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
-    return f'<img src="{source}" alt="{escape(name or "your upload")}">'
+    return f'<img src="{_source(jpeg)}" alt="{escape(name or "your upload")}">'
 
 
 def reference(visit: Visit) -> str:
     picture = _image(visit, visit.talk.reference) if visit.talk else ""
     nothing = '<span class="hint">No reference yet.<br>Click or upload a picture.</span>'
     return f'<div class="reference">{picture or nothing}</div>'
+
+
+def suggestions(visit: Visit) -> str:
+    def button(text: str, example: str) -> str:
+        small = images.to_jpeg(Image.open(io.BytesIO(visit.photos.thumbnail(example))), _SMALL_SIDE)
+        picture = f'<img src="{_source(small)}" alt="">'
+        return f'<button type="button" value="{escape(text)}">{picture}{escape(text)}</button>'
+
+    buttons = "".join(button(each.text, each.example) for each in visit.suggestions)
+    return f'<div class="suggestions" role="group" aria-label="Suggestions">{buttons}</div>'
 
 
 def trail(visit: Visit) -> str:
@@ -62,8 +84,10 @@ def trail(visit: Visit) -> str:
 
 def heading(visit: Visit) -> str:
     title = "Like the reference" if visit.talk else "Start from any picture"
-    if sentence := visit.sentence:
-        title = f"“{escape(sentence)}”"
+    if visit.talk and visit.sentence:
+        history = visit.talk.history
+        said = filter(None, (history.steps[number].sentence for number in history.since_typing()))
+        title = " + ".join(f"“{escape(sentence)}”" for sentence in said)
     pinned = ", among the pinned" if visit.talk and visit.talk.pinned else ""
     notices = "".join(f'<div class="notice">{escape(text)}</div>' for text in visit.notices)
     hint = '<span class="hint">Click a picture to go on from it.</span>'

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cirplant_core import CirplantError, Collection, Dialogue, Searcher
+from cirplant_core import CirplantError, Collection, Dialogue, Searcher, Suggestion
+from cirplant_core.dialogue.pictures import current_ids
 
 PAGE = 12
 
@@ -23,6 +24,7 @@ class Visit:
     dialogues: list[Begun] = field(default_factory=list)
     shown: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    suggestions: list[Suggestion] = field(default_factory=list)
     count: int = PAGE
 
     @property
@@ -42,6 +44,10 @@ class Visit:
         return turns[-1]["sentence"] if (turns := self.turns) else None
 
     @property
+    def was_tapped(self) -> bool:
+        return bool(self.talk and self.talk.history.step.choice)
+
+    @property
     def upload(self) -> Path | None:
         return self.dialogues[-1].upload if self.dialogues else None
 
@@ -52,16 +58,14 @@ class Visit:
 
     def look(self, count: int = PAGE) -> None:
         """Fill the gallery for wherever the dialogue now stands."""
-        talk, self.count, self.notices = self.talk, count, []
-        if talk and (sentence := self.sentence) is not None:
-            hits = talk.say(sentence, count)
-            self.notices = talk.notices
-        elif talk and (reference := talk.reference or self.upload):
-            hits = self.searcher.search(reference, "", count, within=talk.pinned or None)
+        talk, self.count, self.notices, self.suggestions = self.talk, count, [], []
+        if talk and (self.sentence is not None or talk.reference or self.upload):
+            results = talk.results(count)
+            self.shown = current_ids(self.photos, results.pictures)[:count]
+            self.notices = [*results.notices, *filter(None, [results.tally])]
+            self.suggestions = talk.on_offer()
         else:
             self.shown = self.photos.ids[:count]
-            return
-        self.shown = [hit.id for hit in hits]
 
     def more(self) -> None:
         self.look(self.count + PAGE)
@@ -70,9 +74,15 @@ class Visit:
         if not (self.talk or sentence.strip()):
             raise CirplantError("Describe a picture, or click one.")
         begun = self.dialogues[-1] if self.dialogues else self._begin(None)
-        self.shown = [hit.id for hit in begun.talk.say(sentence, PAGE)]
-        self.dialogues, self.count = self.dialogues or [begun], PAGE
-        self.notices = begun.talk.notices
+        begun.talk.say(sentence, PAGE)
+        self.dialogues = self.dialogues or [begun]
+        self.look()
+
+    def choose(self, text: str) -> None:
+        """One that is no longer on offer was tapped twice, or just before the row changed."""
+        if self.talk and (found := [each for each in self.suggestions if each.text == text]):
+            self.talk.choose(found[0], PAGE)
+            self.look()
 
     def pick(self, id: str) -> None:
         if self.talk is None:

@@ -56,7 +56,7 @@ export function ignoreDoubleClicks() {
     const now = { time: event.timeStamp, x: event.clientX, y: event.clientY, kind: control?.className, repeats: control?.hasAttribute("data-repeats") };
     // Touch screens do not all count taps, so a quick one on the same spot counts as the second.
     const again = last && (event.detail > 1 ||
-      (now.kind === "pick" && last.kind === "pick" && now.time - last.time < DOUBLE_TAP_MS && Math.hypot(now.x - last.x, now.y - last.y) < 12));
+      (["pick", "suggestion", "suggestion none"].includes(now.kind) && last.kind === now.kind && now.time - last.time < DOUBLE_TAP_MS && Math.hypot(now.x - last.x, now.y - last.y) < 12));
     if (control && again && !(now.repeats && last.repeats)) {
       event.preventDefault();
       event.stopPropagation();

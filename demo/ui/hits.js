@@ -15,6 +15,12 @@ function nothingToShow({ reference, sentence, settings, filters }) {
   return settings.folder ? `Nothing to show in ${settings.folder}. Try another folder.` : "Nothing to show.";
 }
 
+// The last typed sentence, and the suggestions that were added to it.
+function asked({ trail }) {
+  const since = trail.slice(Math.max(trail.findLastIndex(({ tapped }) => !tapped), 0));
+  return since.map(({ sentence }) => sentence && `“${sentence}”`).filter(Boolean).join(" + ");
+}
+
 export function resultsPage() {
   const { results, sentence, has_more, reference, pins } = state.view;
   const pair = askedPair();
@@ -23,7 +29,7 @@ export function resultsPage() {
     : sentence !== null && h("span.badge", {}, String(place + 1));
   if (!results.length) return h("p.empty", {}, nothingToShow(state.view));
   return [
-    h("div.row.spread.results-heading", {}, h("h2", {}, sentence ? `“${sentence}”` : reference ? "Like the reference" : "Pinned"),
+    h("div.row.spread.results-heading", {}, h("h2", {}, sentence ? asked(state.view) : reference ? "Like the reference" : "Pinned"),
       h("span.fine", {}, "Click a picture to go on from it")),
     h("div.grid", { id: "results", "data-sentence": sentence }, results.map((each, place) =>
       tile(each, { badge: badge(each, place), result: !pins.length, among: results }))),

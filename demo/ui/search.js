@@ -15,6 +15,7 @@ import { changeShortlist, shortlist } from "./stars.js";
 import { act, catchUp, currentComposer, dropPending, pinAndCompare, read, showTab, showingSentence, state, upload } from "./state.js";
 import { renderStatus } from "./status.js";
 import { forgetSubsets, subsetsPage } from "./subsets.js";
+import { renderSuggestions } from "./suggestions.js";
 import { moveWithArrows, thumbnail } from "./tiles.js";
 
 const CATCH_UP_MS = 3000; // While indexing, results that moved more often could not be clicked.
@@ -62,7 +63,7 @@ function render() {
   document.body.classList.toggle("comparing", comparing);
   $("status").classList.toggle("at-start", !view && tab === "search");
   $("hero").hidden = tab !== "search";
-  $("sentence").placeholder = view?.reference ? "What should differ?"
+  $("sentence").placeholder = view?.tapped ? "What else?" : view?.reference ? "What should differ?"
     : composer.words_alone ? "Describe a picture" : "Pick a picture below to begin";
   $("upload-button").disabled = $("camera-button").disabled = !composer.uploads;
   for (const each of tabs) {
@@ -74,6 +75,7 @@ function render() {
   fillOrHide($("hints"), view && !isList &&
     [chipsInForce(view), filterTally(view.filters), view.notices.map((text) => h("p.banner.warm", {}, text)), ranksWhilePaused() && learningOffer(),
       comparing && compareHeading(), offerHints()]);
+  renderSuggestions(tab === "search" ? view : null);
   const page = { compare: comparePage, subsets: subsetsPage, shortlist: shortlistPage }[tab] ?? (view ? resultsPage : browsePage);
   fill($("content"), page());
 }

@@ -37,13 +37,13 @@ function renderTrail({ trail, branches, can_undo, can_redo }) {
   const stop = (step, picture, text, current) => h("li", {},
     h("button", { "aria-current": current && "step", title: "Go to this turn", "data-key": `step ${step}`, onclick: () => actAndShow({ do: "go", number: step }) },
       thumbnail(picture), text));
-  const words = (sentence, last) =>
-    sentence ? h("span", {}, sentence) : h("span.soft", {}, sentence === null && last ? "What should differ?" : "by the picture alone");
+  const words = (sentence, last, tapped) =>
+    sentence ? h(tapped ? "span.tapped" : "span", {}, sentence) : h("span.soft", {}, sentence === null && last ? "What should differ?" : "by the picture alone");
   const move = (name, label, possible) =>
     h("button.button.small", { "aria-label": label, "data-key": `history ${name}`, "data-repeats": true, disabled: !possible, onclick: () => undoOrRedo(name) },
       icon(name), h("span", {}, label));
-  const list = h("ol.trail", { id: "turns" }, trail.map(({ step, picture, sentence }, number) =>
-    stop(step, picture, words(sentence, number === trail.length - 1), number === trail.length - 1)));
+  const list = h("ol.trail", { id: "turns" }, trail.map(({ step, picture, sentence, tapped }, number) =>
+    stop(step, picture, words(sentence, number === trail.length - 1, tapped), number === trail.length - 1)));
   fill($("trail"),
     h("h3", {}, "Trail"), list,
     h("div.row.history", {}, move("undo", "Undo", can_undo), move("redo", "Redo", can_redo), button("Start over", startOver)));

@@ -134,7 +134,7 @@ export function startOver() {
 export async function showingSentence(request) {
   const typed = $("sentence").value;
   const done = await change(request);
-  if (done && $("sentence").value === typed) $("sentence").value = state.view?.sentence ?? "";
+  if (done && $("sentence").value === typed) $("sentence").value = (!state.view?.tapped && state.view?.sentence) || "";
   return done;
 }
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import gradio as gr
 
-from cirplant_core import CirplantError, Dialogue
+from cirplant_core import CirplantError, Dialogue, Hit
 from cirplant_core.dialogue.actions import Action, Configure
 from cirplant_core.dialogue.history import History
 from cirplant_core.dialogue.pictures import picture_of
@@ -36,6 +36,17 @@ def _reference(image: str) -> str | bytes | None:
         raise CirplantError("The image is not a base64 data: URL. Encode it again.") from error
 
 
+def _answer(talk: Dialogue, hits: list[Hit]) -> dict[str, Any]:
+    return {
+        "dialogue": talk.id,
+        "reference": talk.reference,
+        "pinned": talk.pinned,
+        "hits": [hit._asdict() for hit in hits],
+        "notices": talk.notices,
+        "suggestions": [{"text": each.text, "example": each.example} for each in talk.on_offer()],
+    }
+
+
 def endpoints(service: SearchService) -> list[Callable[..., Any]]:
     """Gradio does not hold a caller to the type hints, so each argument is checked here."""
 
@@ -53,9 +64,7 @@ def endpoints(service: SearchService) -> list[Callable[..., Any]]:
             picking = [talk.picking(now, picked)] if picked else []
             return [*picking, talk.saying(now, text, picked)]
 
-        hits = [hit._asdict() for hit in talk.act(plan, k=k)]
-        state = {"dialogue": talk.id, "reference": talk.reference, "pinned": talk.pinned}
-        return state | {"hits": hits, "notices": talk.notices}
+        return _answer(talk, talk.act(plan, k=k))
 
     def search(text: str = "", image: str = "", k: int = 12) -> dict[str, Any]:
         """Start a dialogue from words, an image (an id or a data: URL) or both."""
@@ -69,6 +78,13 @@ def endpoints(service: SearchService) -> list[Callable[..., Any]]:
             text, pick, k = check(text, pick, k)
             return answer(talk, text, k, pick)
 
+    def choose(dialogue: str, suggestion: str, k: int = 12) -> dict[str, Any]:
+        """Add one of the last answer's suggestions, by its text, to what was said."""
+        with _messages(), service.changing(_PROGRAMS, checked(dialogue, str, "dialogue")) as talk:
+            suggestion, _, k = check(checked(suggestion, str, "suggestion"), "", k)
+            service.check_length(talk.history, grows=True)
+            return _answer(talk, talk.choose(suggestion, k))
+
     def pin(dialogue: str, ids: list[str] | None = None, around: str = "") -> dict[str, Any]:
         """Pin these ids, or the six around one image. With neither, unpin."""
         with _messages(), service.changing(_PROGRAMS, checked(dialogue, str, "dialogue")) as talk:
@@ -81,4 +97,4 @@ def endpoints(service: SearchService) -> list[Callable[..., Any]]:
                 talk.unpin()
             return {"dialogue": talk.id, "pinned": talk.pinned}
 
-    return [search, turn, pin]
+    return [search, turn, pin, choose]

@@ -6,6 +6,7 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from cirplant_core import Dialogue
 from cirplant_core.dialogue import actions as a
+from cirplant_core.dialogue.dialogue import SUGGESTIONS
 from cirplant_core.dialogue.filtering import overruled_by
 from cirplant_core.dialogue.history import History
 from cirplant_core.dialogue.pictures import current_id, picture_of
@@ -30,12 +31,13 @@ class SettingsChange(BaseModel):
 class Command(BaseModel):
     do: Literal[
         "say", "more", "pick", "undo", "redo", "go", "pin", "around", "subset", "unpin",
-        "reject", "allow", "forget", "set", "follow", "point",
+        "reject", "allow", "forget", "set", "follow", "point", "choose", "decline",
     ]  # fmt: skip
     step: int | None = None  # The step that the page was showing. Without it, the latest.
     version: int | None = None  # How many entries the dialogue had when the page last saw it.
-    text: str = ""  # A sentence, a picture's id or a note's key.
+    text: str = ""  # A sentence, a suggestion, a picture's id or a note's key.
     ids: list[str] = []
+    passed: list[str] = Field(default=[], max_length=SUGGESTIONS)  # Suggestions read past.
     box: list[float] | None = None  # Left, top, right and bottom of the reference; None is all.
     number: int = 0  # A step or a pair.
     settings: SettingsChange = SettingsChange()
@@ -50,7 +52,7 @@ def configure(service: SearchService, change: SettingsChange) -> a.Configure:
 
 
 def plan(service: SearchService, talk: Dialogue, command: Command, now: History) -> list[a.Action]:
-    growing = ("say", "pick", "point", "follow", "around", "subset")
+    growing = ("say", "choose", "pick", "point", "follow", "around", "subset")
     service.check_length(now, grows=command.do in growing)
     collection, text = talk.collection, command.text
 
@@ -61,6 +63,8 @@ def plan(service: SearchService, talk: Dialogue, command: Command, now: History)
     match command.do:
         case "say":
             return [talk.saying(now, service.check_sentence(text))]
+        case "choose":
+            return [talk.choosing(now, text, command.passed)]
         case "pick":
             return [talk.picking(now, picture_of(collection, text))]
         case "point":
@@ -101,5 +105,5 @@ def plan(service: SearchService, talk: Dialogue, command: Command, now: History)
             if not (asked and usable(collection, asked, service.studies.secrets())):
                 raise Refusal(404, "That pair is not on offer.")
             return [*move_to(asked[0].reference), a.Say(sentence=clean_sentence(asked[0].sentence))]
-        case "more":
+        case "more" | "decline":
             return []

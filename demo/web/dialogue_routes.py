@@ -43,6 +43,13 @@ def dialogue_routes(service: SearchService) -> APIRouter:
             talk.act(picking, step=step)
             return view(service, talk, beside=beside)
 
+    def decline(talk: Dialogue, command: Command) -> None:
+        """The next page, given that no suggestion fits. Asked twice, it counts once."""
+        shown = talk.results(PAGE)
+        room = min(PAGE, service.limits.results - len(shown.pictures))
+        if room > 0 and not set(command.passed) <= set(shown.declined):
+            talk.act(lambda _: [], step=talk.history.head, k=room, declined=command.passed)
+
     @routes.post("/dialogues")
     def start(token: Token, body: Start) -> Any:
         return begin(token, body.reference, SettingsChange(**body.model_dump()))
@@ -78,8 +85,12 @@ def dialogue_routes(service: SearchService) -> APIRouter:
             )
             if command.do == "more" or said_again:
                 return view(service, talk, more=not said_again, beside=command.beside)
+            if command.do == "decline":
+                decline(talk, command)
+                return view(service, talk, beside=command.beside)
             # A sentence is ranked before it is stored, so one that cannot be answered is not kept.
-            k = max(PAGE, len(talk.history.pins)) if command.do in ("say", "follow") else None
+            ranks = command.do in ("say", "follow", "choose")
+            k = max(PAGE, len(talk.history.pins)) if ranks else None
             talk.act(partial(plan, service, talk, command), step=command.step, k=k)
             return view(service, talk, beside=command.beside)
 

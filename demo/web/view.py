@@ -10,6 +10,7 @@ from cirplant_core.dialogue.actions import Picture, Results
 from cirplant_core.dialogue.filtering import in_force
 from cirplant_core.dialogue.pictures import current_id, current_ids
 from cirplant_core.dialogue.turn import notes_of
+from cirplant_core.errors import DatabaseUnavailable
 from cirplant_core.search.question import clean_sentence
 
 from .annotations import offers, subset_view
@@ -43,6 +44,7 @@ def _trail(talk: Dialogue) -> list[dict[str, Any]]:
             "step": turn.said or turn.reference,
             "picture": _picture(talk, history.steps[turn.reference].picture),
             "sentence": history.sentence(turn),
+            "tapped": history.steps[turn.said or 0].choice is not None,
         }
         for turn in history.turns()
     ]
@@ -91,8 +93,11 @@ def view(
 ) -> Any:
     try:
         results = _results(service, talk, more=more)
+        suggestions = talk.on_offer() if results.pictures else []
+    except DatabaseUnavailable:
+        raise
     except CirplantError as error:  # Such as a missing reference. The trail is still of use.
-        results = Results(has_more=False, notices=[str(error)])
+        results, suggestions = Results(has_more=False, notices=[str(error)]), []
     collection, history, registry = talk.collection, talk.history, service.composers
     trail, pins, notices = _trail(talk), talk.pinned, list(results.notices)
     names = current_ids(collection, results.pictures)
@@ -115,6 +120,10 @@ def view(
         "can_redo": history.can_redo,
         "reference": trail[-1]["picture"],
         "sentence": history.step.sentence,
+        "tapped": history.step.choice is not None,
+        "suggestions": [
+            {"text": each.text, "example": tile(collection, each.example)} for each in suggestions
+        ],
         "results": [tile(collection, n) for n in names]
         if pins
         else stacked_tiles(collection, names),

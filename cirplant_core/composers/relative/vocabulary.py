@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -136,24 +136,34 @@ def write_vectors(path: Path, vectors: np.ndarray) -> None:
         save_file({"vectors": vectors.astype(np.float16)}, draft)
 
 
-def _stored_vectors(encoder: TextImageEncoder, phrases: Sequence[str]) -> dict[str, np.ndarray]:
+def stored_vectors(
+    encoder: TextImageEncoder,
+    phrases: Sequence[str],
+    shipped: Path,
+    encode: Callable[[], np.ndarray],
+) -> np.ndarray:
     """Encoding them takes seconds, so the default encoder's ship and any other's are cached."""
     name = file_name(encoder, phrases)
-    path = SHIPPED / name if (SHIPPED / name).exists() else cache() / name
+    path = shipped / name if (shipped / name).exists() else cache() / name
     try:
         vectors = load_file(path)["vectors"]
     except (OSError, SafetensorError):
-        vectors = encoder.encode_texts(phrases).astype(np.float16)
+        vectors = encode().astype(np.float16)
         with suppress(CirplantError):
             write_vectors(path, vectors)
-    return dict(zip(phrases, vectors.astype(np.float32), strict=True))
+    return vectors.astype(np.float32)
+
+
+def _by_phrase(encoder: TextImageEncoder, phrases: Sequence[str]) -> dict[str, np.ndarray]:
+    vectors = stored_vectors(encoder, phrases, SHIPPED, partial(encoder.encode_texts, phrases))
+    return dict(zip(phrases, vectors, strict=True))
 
 
 @lru_cache(maxsize=4)
 def phrase_vectors(encoder: TextImageEncoder) -> dict[str, np.ndarray]:
-    return _stored_vectors(encoder, PHRASES)
+    return _by_phrase(encoder, PHRASES)
 
 
 @lru_cache(maxsize=4)
 def generic_vectors(encoder: TextImageEncoder) -> dict[str, np.ndarray]:
-    return _stored_vectors(encoder, GENERIC_PHRASES)
+    return _by_phrase(encoder, GENERIC_PHRASES)

@@ -1,0 +1,80 @@
+"""Which phrases to offer, given the pictures that are still in the running."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..notes import stems
+from .presence import Presence
+from .vocabulary import numbered, phrases
+
+_PLAINLY_SHOWN = 3.0  # The clarity that some picture must reach for a phrase to be offered.
+_RARITY_BONUS = 0.2  # Of two phrases that teach as much, the rarer leaves more for the others.
+_LEAST_GAIN = 1e-3  # In nats. A phrase that is true of all the pictures teaches nothing.
+_EXAMPLE_LIKELINESS = 0.2  # An example is chosen mainly for its clarity, and a little for this.
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    text: str
+    example: str  # The id of a picture that shows it.
+    _after: tuple[str, ...] = field(default=(), repr=False, compare=False)  # Those listed before.
+
+
+def ruled_out(presence: Presence, said: Iterable[str], removed: Iterable[str]) -> np.ndarray:
+    """For each phrase, whether it has been said in some way, or names something that should go."""
+    spoken = {stem for sentence in said for stem in stems(sentence)}
+    gone = [thing for thing in map(stems, removed) if thing]
+    repeats, unwanted = [], np.zeros(len(phrases()), bool)
+    for number, phrase in enumerate(phrases()):
+        for form in phrase.forms:
+            if form <= spoken:
+                repeats.append(number)
+            if gone and any(thing <= form for thing in gone):
+                unwanted[number] = True
+    return np.asarray(unwanted | presence.meanings.alike[repeats].any(axis=0))
+
+
+def _most_telling(belief: np.ndarray, chance: np.ndarray, alike: np.ndarray, k: int) -> list[int]:
+    """Greedily, by what a tap would teach about the pictures that no earlier phrase has claimed."""
+    chosen: list[int] = []
+    surprise, is_open = chance * np.log(chance), np.ones(chance.shape[1], bool)
+    while len(chosen) < k and is_open.any():
+        belief = belief / belief.sum()
+        tapped = belief @ chance
+        gain = belief @ surprise - tapped * np.log(tapped)
+        if not (is_open := is_open & (gain > _LEAST_GAIN)).any():
+            break
+        chosen.append(best := int(np.where(is_open, gain / tapped**_RARITY_BONUS, -1).argmax()))
+        belief, is_open = belief * (1 - chance[:, best]), is_open & ~alike[best]
+        is_open[best] = False
+    return chosen
+
+
+def offer(
+    presence: Presence,
+    names: Sequence[str],
+    log_odds: np.ndarray,
+    barred: np.ndarray,
+    passed: Iterable[str],
+    k: int,
+) -> list[Suggestion]:
+    """The most particular first, since a person taps the first that fits."""
+    clarity, chance = presence.of(names)
+    allowed = ~barred & (clarity.max(axis=0) >= _PLAINLY_SHOWN)
+    allowed[numbered(passed)] = False
+    numbers = np.flatnonzero(allowed)
+    clarity, chance = clarity[:, numbers], chance[:, numbers]
+    belief = np.exp(log_odds - log_odds.max())
+    chosen = _most_telling(belief, chance, presence.meanings.alike[np.ix_(numbers, numbers)], k)
+
+    offered: list[Suggestion] = []
+    appeal = _EXAMPLE_LIKELINESS * log_odds
+    for column in sorted(chosen, key=lambda column: float(belief @ chance[:, column])):
+        shows_it = clarity[:, column] >= _PLAINLY_SHOWN
+        example = int(np.where(shows_it, clarity[:, column] + appeal, -np.inf).argmax())
+        appeal[example] -= 100  # It serves again only if no other picture can.
+        earlier = tuple(each.text for each in offered)
+        offered.append(Suggestion(phrases()[numbers[column]].text, names[example], earlier))
+    return offered

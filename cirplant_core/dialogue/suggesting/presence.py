@@ -1,0 +1,57 @@
+"""How likely a person who wants a picture is to find a phrase true of it."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ...collection import Features
+from ...encoders import TextImageEncoder
+from ...index import VectorIndex
+from .vocabulary import Meanings, meanings_in, phrases
+
+# A logistic fit. Clarity is a score in standard deviations of all phrases' scores.
+_PER_CLARITY = 1.86
+_PER_USUAL_CLARITY = -0.54  # What every picture here seems to show is partly the encoder's bias.
+_IF_COMMON = 2.18
+_AT_REST = -6.95
+_MEASURED_ON = 256  # Pictures, to tell the standard deviation.
+
+
+class _Scale(NamedTuple):
+    directions: np.ndarray  # A picture's vector times these is each phrase's clarity in it.
+    offsets: np.ndarray  # The log-odds of each at a clarity of 0.
+
+
+def _scale(index: VectorIndex, meanings: Meanings) -> _Scale:
+    sample = index.sample[:: len(index.sample) // _MEASURED_ON + 1]
+    directions = meanings.vectors / max(float((sample @ meanings.vectors.T).std()), 1e-6)
+    common = np.array([phrase.is_common for phrase in phrases()])
+    offsets = _AT_REST + _IF_COMMON * common + _PER_USUAL_CLARITY * (directions @ index.mean)
+    return _Scale(directions, offsets.astype(np.float32))
+
+
+class Seen(NamedTuple):
+    """Arrays [pictures, phrases]."""
+
+    clarity: np.ndarray
+    chance: np.ndarray
+
+
+class Presence:
+    """By the collection's own encoder, whichever composer ranks."""
+
+    def __init__(self, features: Features) -> None:
+        assert isinstance(features.encoder, TextImageEncoder)
+        self.index, self.meanings = features.index, meanings_in(features.encoder)
+        self._scale = self.index.derived("phrases", partial(_scale, self.index, self.meanings))
+
+    def toward(self, numbers: Sequence[int]) -> np.ndarray:
+        """A query whose scores are the log-odds of these phrases, but for a constant."""
+        return np.asarray(_PER_CLARITY * self._scale.directions[numbers].sum(axis=0))
+
+    def of(self, names: Sequence[str], numbers: Sequence[int] | slice = slice(None)) -> Seen:
+        clarity = self.index.vectors(names) @ self._scale.directions[numbers].T
+        log_odds = _PER_CLARITY * clarity + self._scale.offsets[numbers]
+        return Seen(clarity, 1 / (1 + np.exp(-log_odds.clip(-9, 5))))
