@@ -17,7 +17,7 @@ _GENERIC_SHARE = 0.5
 _REPLACED_SHARE = 0.2
 # To an encoder "people" is a crowd, and an ordinary photo has someone in it. So anyone at all is
 # told from what else a photo can be of.
-_PEOPLE = re.compile(r"people|persons?|humans?|(any|every)(one|body)")
+ANYONE = re.compile(r"people|persons?|humans?|(any|every)(one|body)")
 _SOMEONE = ("a person", "a man", "a woman", "a child", "people")
 _NO_ONE = ("an animal", "an object", "an empty landscape", "an empty room")
 DIRECTION_PHRASES = GENERIC_PHRASES + _SOMEONE + _NO_ONE
@@ -47,9 +47,7 @@ class Blend(Composer):
         texts = [t for each in wordings for t in (each.wanted, *each.removed, *each.replaced) if t]
         if references is not None and not (texts and weight):
             return unit(references)
-        texts += GENERIC_PHRASES + (
-            _SOMEONE + _NO_ONE if any(map(_PEOPLE.fullmatch, texts)) else ()
-        )
+        texts += GENERIC_PHRASES + (_SOMEONE + _NO_ONE if any(map(ANYONE.fullmatch, texts)) else ())
         directions = Directions(dict(zip(texts, encoder.encode_texts(texts), strict=True)))
         pictures = [None] * len(wordings) if references is None else list(references)
         pairs = zip(pictures, wordings, strict=True)
@@ -72,7 +70,7 @@ class Directions:
         return unit(self._vectors[text] - _GENERIC_SHARE * self.generic)
 
     def of(self, thing: str) -> np.ndarray:
-        if _PEOPLE.fullmatch(thing):
+        if ANYONE.fullmatch(thing):
             return unit(self._mean(_SOMEONE) - self._mean(_NO_ONE))
         return unit(self._vectors[thing] - self.generic)
 

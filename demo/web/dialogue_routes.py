@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Header, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from cirplant_core import Dialogue
 from cirplant_core.dialogue.actions import Pick
 from cirplant_core.dialogue.history import History
 

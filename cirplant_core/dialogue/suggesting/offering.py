@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...composers.blend import ANYONE
 from ..notes import stems
 from .presence import Presence
 from .vocabulary import numbered, phrases
@@ -22,11 +23,12 @@ class Suggestion:
     _after: tuple[str, ...] = field(default=(), repr=False, compare=False)  # Those listed before.
 
 
-def ruled_out(presence: Presence, said: Iterable[str], removed: Iterable[str]) -> np.ndarray:
+def ruled_out(presence: Presence, said: Iterable[str], removed: Sequence[str]) -> np.ndarray:
     """For each phrase, whether it has been said in some way, or names something that should go."""
     spoken = {stem for sentence in said for stem in stems(sentence)}
     gone = [thing for thing in map(stems, removed) if thing]
-    repeats, unwanted = [], np.zeros(len(phrases()), bool)
+    no_people = any(map(ANYONE.fullmatch, removed))
+    repeats, unwanted = [], np.array([no_people and each.shows_people for each in phrases()])
     for number, phrase in enumerate(phrases()):
         for form in phrase.forms:
             if form <= spoken:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from time import monotonic, sleep
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,18 +25,20 @@ class Phrase(NamedTuple):
     text: str
     prompt: str
     is_common: bool
+    shows_people: bool
     forms: tuple[frozenset[str], ...]  # The stems of each way to say it.
 
 
 @cache
 def phrases() -> list[Phrase]:
-    def read(prompt: str, entry: str, *, is_common: bool) -> Phrase:
-        ways = entry.split("/")
-        forms = tuple(frozenset(stems(way)) for way in ways)
-        return Phrase(ways[0], prompt.format(ways[0]), is_common, forms)
+    def read(group: dict[str, Any], tier: str, entry: str) -> Phrase:
+        text, *others = entry.split("/")
+        forms = tuple(frozenset(stems(way)) for way in (text, *others))
+        prompt, shows_people = group["prompt"].format(text), group.get("shows_people", False)
+        return Phrase(text, prompt, tier == "common", shows_people, forms)
 
     return [
-        read(group["prompt"], entry, is_common=tier == "common")
+        read(group, tier, entry)
         for group in tomllib.loads((SHIPPED / "phrases.toml").read_text("utf-8")).values()
         for tier in ("common", "rarer")
         for entry in re.split(r",\s+", group.get(tier, ""))
