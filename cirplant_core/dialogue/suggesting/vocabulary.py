@@ -18,6 +18,7 @@ from ..notes import stems
 
 SHIPPED = Path(__file__).parent
 _SAME_MEANING = 0.65  # A cosine, once what all phrases have in common is taken out.
+_PATIENCE_SECONDS = 10  # For the first caller alone. Stored vectors load well within it.
 _BATCH = 16  # So few that a search need not wait long for the encoder.
 
 
@@ -116,4 +117,4 @@ def meanings_in(encoder: TextImageEncoder) -> Meanings:
 
 def is_ready(encoder: TextImageEncoder) -> bool:
     """Another encoder than the default may need a minute, once. This starts it on that."""
-    return _loader(encoder).is_ready_within(2)
+    return _loader(encoder).is_ready_within(_PATIENCE_SECONDS)
