@@ -23,11 +23,10 @@ export function renderSuggestions(view) {
   if (key === drawn) return; // Drawing the row again would lose how far it was scrolled.
   drawn = key;
   const pill = ({ text, example }, place) =>
-    h("button.suggestion", { type: "button", "data-key": `suggestion ${text}`, onclick: () => choose(view, place) },
-      h("img", { src: example.thumbnail, alt: "" }), text);
+    h("button.suggestion", { type: "button", title: `Narrow the results to “${text}”`, "data-key": `suggestion ${text}`, onclick: () => choose(view, place) },
+      h("img", { src: example.thumbnail, alt: "" }), h("span", {}, text));
   const decline = () => act({ do: "decline", passed: suggestions.map(({ text }) => text) });
   fillOrHide($("suggestions"), suggestions.length > 0 && h("div.suggested", {},
-    h("span.fine", {}, "Narrow it down"),
     suggestions.map(pill),
     has_more && h("button.suggestion.none", { type: "button", title: "Show other suggestions and more results", "data-key": "decline", onclick: decline }, "None of these")));
 }
