@@ -13,6 +13,7 @@ from cirplant_core import CirplantError, Collection, Dialogue, Study
 from cirplant_core.dialogue.shortlist import Shortlist
 from cirplant_core.dialogue.store import Visitor, dialogue_store
 from cirplant_core.errors import DatabaseUnavailable
+from cirplant_core.study.copies import remember_space
 from cirplant_core.study.shared import SharedStudy
 from demo.web.secret import researcher_secret
 
@@ -144,6 +145,15 @@ def test_a_copy_that_is_cut_short_leaves_no_half_study_and_goes_on(
     cli("database", "copy", "in")
     for name in own.design.images:
         assert Study.open("pilot").image(name).read_bytes() == own.image(name).read_bytes()
+
+
+def test_a_space_with_no_store_is_out_of_reach_until_built_for_the_database(at_home, cli, cirr):
+    with at_home():
+        remember_space(Study.create("pilot", dataset=cirr, pairs=1), Path("space"), None)
+    cli("database", "copy", "in")
+    assert "has no store" in cli("study", "close", "pilot", code=1).err
+    remember_space(Study.open("pilot"), Path("space"), None)
+    assert cli("study", "close", "pilot").out == "Closed pilot in the database.\n"
 
 
 def test_it_asks_for_a_database_and_a_home(at_home, cli):

@@ -18,7 +18,10 @@ def _spaces(study: Study) -> dict[str, str | None]:
 def remember_space(study: Study, folder: Path, store: str | None) -> None:
     """A built Space may be started by any means, so from now on it is taken to be running."""
     with study.ledger.transaction():
-        study.ledger.set_fact(_SPACES_FACT, json.dumps(_spaces(study) | {str(folder): store}))
+        spaces = _spaces(study) | {str(folder): store}
+        if study.files.is_shared and not store:  # It uses the database, and so keeps no copy.
+            del spaces[str(folder)]
+        study.ledger.set_fact(_SPACES_FACT, json.dumps(spaces))
         if store and hub_repository(store):
             study.ledger.set_fact(STORE_FACT, store)
 
@@ -28,9 +31,7 @@ class Copies:
 
     def __init__(self, study: Study, store: str | None = None, running: Mirror | None = None):
         self._study, spaces = study, _spaces(study)
-        # A Space that has the database needs no store to be reached.
-        apart = {} if study.files.is_shared else spaces
-        self._storeless = [folder for folder, address in apart.items() if not address]
+        self._storeless = [folder for folder, address in spaces.items() if not address]
         self._named = running.address if running else store or study.ledger.fact(STORE_FACT)
         addresses = dict.fromkeys(filter(None, [self._named, *spaces.values()]))
         self._mirrors = [
