@@ -64,8 +64,9 @@ def serving(homes: Sequence[str]) -> Iterator[list[Server]]:
             running.enter_context(process)
             running.callback(process.kill)
             servers.append(Server(f"http://127.0.0.1:{port}", process))
-        for _, process in servers:
+        for url, process in servers:
             assert process.stdout and process.stdout.readline(), "A server did not start."
+            httpx.get(f"{url}/config", timeout=120)  # Its start is over once Gradio answers.
         yield servers
 
 
@@ -96,7 +97,7 @@ class Participant:
                 self._tally.failures.append("503")
             except httpx.TransportError as error:
                 self._tally.failures.append(type(error).__name__)
-            time.sleep(min(failures, 5))
+            time.sleep(min(failures, 5) * random.uniform(0.5, 1))
         raise RuntimeError("The servers did not recover.")
 
     def take_part(self) -> None:
