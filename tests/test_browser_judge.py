@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from cirplant_core import Study
 
 from .support.pages import answer, consent, overflows
+from .support.servers import until
 
 pytestmark = pytest.mark.browser
 
@@ -137,3 +138,31 @@ def test_practice_ends_on_both_scores_and_the_misses_and_can_be_done_again(serve
     page.reload()
     expect(page.locator("#count")).to_have_text("2 of 7")
     assert study.ledger.participant_count() == 2
+
+
+@pytest.mark.parametrize("status", [503, 429])
+def test_an_answer_waits_out_an_outage_and_counts_once(study, page, status):
+    def stored_but_not_acknowledged(route):
+        attempts.append(route.fetch().status)
+        route.fulfill(status=status, json={"error": "Not now."})
+
+    attempts = []
+    page.route("**/api/judge/answer*", stored_but_not_acknowledged)
+    answer(page, 1, 2)
+    expect(page.locator("#connection")).to_contain_text("saving, please wait")
+    page.keyboard.press("4")
+    until(lambda: page.wait_for_timeout(50) or len(attempts) > 1)
+    expect(page.locator("#count")).to_have_text("1 of 6")
+    page.unroute_all(behavior="wait")
+    expect(page.locator("#count")).to_have_text("2 of 6")
+    expect(page.locator("#connection")).to_be_hidden()
+    assert positions(study) == [2]
+
+
+def test_an_answer_waits_for_the_database_to_come_back(database, postgres, study, page):
+    postgres.stop()
+    answer(page, 1, 2)
+    expect(page.locator("#connection")).to_contain_text("saving, please wait. The study is briefly")
+    postgres.start()
+    expect(page.locator("#count")).to_have_text("2 of 6")
+    assert positions(study) == [2]

@@ -1,4 +1,4 @@
-// Lets a page scroll in the frame that huggingface.co/spaces puts it in.
+// What a page must do in the frame that huggingface.co/spaces puts it in.
 //
 // That frame has scrolling="no" until the app asks. Gradio's pages report their height instead, but
 // ours keep bars, notices and the enlarged view in the window, which a page-high frame would undo.
@@ -15,4 +15,9 @@ if (isFramed) {
     if (source === parent && typeof data === "string" && data.startsWith("[iFrameSizer]")) askToScroll();
   });
   document.documentElement.addEventListener("pointerenter", askToScroll);
+
+  // The Hub passes its own address's query on, but only ever opens our front page.
+  const link = new URLSearchParams(location.search);
+  const isRecruited = ["PROLIFIC_PID", "workerId"].some((name) => link.has(name));
+  if (isRecruited && location.pathname.endsWith("/")) location.replace(`judge${location.search}`);
 }

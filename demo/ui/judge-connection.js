@@ -43,11 +43,18 @@ function pauseUnlessBackOnline(ms) {
   });
 }
 
+function troubleOf(error) {
+  if (!navigator.onLine) return "You are offline.";
+  // The server says 503 while its database is down.
+  return error.status === 503 ? "The study is briefly unavailable." : "The server is not answering.";
+}
+
 // Runs `attempt` until it succeeds or is refused, and meanwhile says what is going on.
 export async function persist(attempt, hasUnsentChoice) {
   const say = (text) => fill($("connection"), text);
-  const explain = (trouble) =>
-    say(`${trouble} ${hasUnsentChoice() ? "Your choice is kept, and this" : "This"} page will carry on by itself.`);
+  const explain = (trouble) => say(hasUnsentChoice()
+    ? `Still saving, please wait. ${trouble} Your choice is kept, and this page will carry on by itself.`
+    : `${trouble} This page will carry on by itself.`);
   const timers = [
     setTimeout(() => say(hasUnsentChoice() ? "Saving your choice…" : "Loading…"), QUIET_MS),
     setTimeout(() => explain("The server is slow to answer."), SLOW_MS),
@@ -59,8 +66,9 @@ export async function persist(attempt, hasUnsentChoice) {
       } catch (error) {
         if (isRefusal(error)) throw error;
         timers.forEach(clearTimeout);
-        explain(navigator.onLine ? "The server is not answering." : "You are offline.");
-        await pauseUnlessBackOnline(Math.min(1000 * failures, LONGEST_PAUSE_MS));
+        explain(troubleOf(error));
+        // At random, so that a crowd does not come back all at once after an outage.
+        await pauseUnlessBackOnline(Math.min(1000 * failures, LONGEST_PAUSE_MS) * (1 - Math.random() / 2));
       }
     }
   } finally {

@@ -3,17 +3,14 @@
 import { $, button, fill, h } from "./dom.js";
 import { isRefusal, persist, post } from "./judge-connection.js";
 import { practiceEnding } from "./judge-practice.js";
+import { holdsPlaceholder, howToLeave, isPreview, namedParticipant, origins, wayBack } from "./judge-recruiter.js";
 import { loadPictures, trialView } from "./judge-trial.js";
 import { keptToken, query } from "./net.js";
 import { stored } from "./stored.js";
 
+const BUSY_PROXY = [408, 429]; // We never answer an answer so, but a proxy in front of us may.
 const link = new URLSearchParams(location.search);
-const named = link.get("PROLIFIC_PID") || link.get("participant");
-const arrival = {
-  participant: named || `guest-${keptToken("cirplant-participant")}`,
-  study_id: link.get("STUDY_ID") ?? "",
-  session_id: link.get("SESSION_ID") ?? "",
-};
+const arrival = { participant: namedParticipant || `guest-${keptToken("cirplant-participant")}`, ...origins };
 let unsent; // An answer that is chosen, but not yet acknowledged by the server.
 let clock; // The latest trial's token, and when it was first shown.
 let busy = false;
@@ -33,7 +30,8 @@ function sheet(state, title, ...content) {
 }
 
 function consent(state) {
-  const decline = () => sheet(state, "Thank you for looking", h("p", {}, "Nothing was recorded. You can close this page."));
+  const decline = () => sheet(state, "Thank you for looking", h("p", {}, `Nothing was recorded. ${howToLeave()}`),
+    h("div", {}, button("Back to the consent form", () => consent(state), "plain")));
   sheet(state, "Before you begin", h("p.prose", {}, state.text),
     h("div.row", {}, button("I agree", () => instructions(state), "primary"), button("I do not agree", decline, "plain")));
 }
@@ -70,10 +68,10 @@ function finished(state) {
   sheet(state, done ? "Thank you" : "Nothing to judge",
     h("p", {}, done < total && `${why} `, (done > 0 || state.unsaved) && `${saved} `, "Your completion code is:"),
     h("p.code", { id: "code" }, state.code),
-    state.return_url && h("div", {}, h("a.button.primary", { href: state.return_url, target: "_top" }, "Return and finish")));
+    wayBack(state));
 }
 
-const closed = (state) => sheet(state, "This study has closed", h("p", {}, "Thank you for your interest."));
+const closed = (state) => sheet(state, "This study has closed", h("p", {}, `Thank you for your interest. ${howToLeave()}`));
 
 function withdrawn({ practice }) {
   clock.set(null);
@@ -91,6 +89,7 @@ async function nextState(details) {
 // If the study is out of reach as a whole, the second request fails too, and the choice stays.
 const sendAnswer = () => post("answer", unsent.get()).catch(async (error) => {
   if (!isRefusal(error)) throw error;
+  if (BUSY_PROXY.includes(error.status)) throw new Error("To be sent again.");
   return { ...(await post("state", arrival)), unsaved: "The server did not accept it." };
 });
 
@@ -119,7 +118,9 @@ function begin(details) {
   carryOn(details);
 }
 
-if (/\{\{.*\}\}/.test(named ?? "")) {
+if (isPreview) {
+  sheet({}, "Accept the HIT to begin", h("p", {}, "You will see a picture and a sentence, and choose the one of five pictures that the sentence leads to. Nothing is recorded in this preview."));
+} else if (holdsPlaceholder) {
   sheet({}, "This link is not complete", h("p", {}, "It still holds a placeholder in place of your id. Open it from the study's page."));
 } else {
   begin();
