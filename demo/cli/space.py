@@ -8,10 +8,13 @@ from typer import Option, confirm
 from cirplant_core import CirplantError, Study
 from cirplant_core.composers import SAMPLE_TRAINED
 from cirplant_core.datasets import SAMPLE
+from cirplant_core.storage import database_url
 from cirplant_core.study.copies import remember_space
 
-from ..hosting.build import Contents, build, refuse_outside_code
-from ..hosting.push import check_visibility, push_space
+from ..hosting import checks
+from ..hosting.build import Built, Contents, build, refuse_outside_code
+from ..hosting.hub_limits import check_limits, slow_start_warning
+from ..hosting.push import push_space
 from . import options as o
 from .collections import composer_for, opened
 from .output import console, progress_shown, say
@@ -41,32 +44,66 @@ def space(
     split: o.Split = None,
     images: o.Images = None,
     model: o.Model = None,
+    hardware: Annotated[
+        str | None,
+        Option(
+            help="The Space's hardware, such as cpu-upgrade. [default: what it has; for a new "
+            "one, cpu-basic on a paid plan and zero-a10g on a free account]"
+        ),
+    ] = None,
 ) -> None:
     """Build a Hugging Face Space of a collection, ready indexed, and upload it if asked."""
     if store and not study:
         raise CirplantError("A store keeps a study's answers. Name the study with --study.")
     refuse_outside_code(composer)  # Before indexing, which may take hours.
+    checks.check_arguments(push, private_data, hardware)
     hosted = Study.open(study) if study else None
     collection = opened(folder, split, images, model)
     contents = Contents(
         collection, None, hosted, store, private_data, dates_and_places=dates_and_places
     )
-    if push or public:
-        check_visibility(contents, push, public=public)
+    checks.check_visibility(contents, push, public=public)
+    contents.overflow = push and f"{push}-data"
+    contents.uses_database = bool(database_url() or (push and checks.has_database_secret(push)))
     if composer or collection.location == SAMPLE:
         contents.composer = composer_for(collection, composer or SAMPLE_TRAINED, features)
         contents.composer_is_default = bool(composer)
     with progress_shown() as progress:
         built = build(contents, out, progress)
     say("\n".join(built.summary))
+    if contents.private_data != private_data:
+        say("The pictures are too much for a Space, so they are kept in a dataset.")
+        checks.check_visibility(contents, push, public=public)
+    _check_size(built, pushing=bool(push))
     if hosted:
         remember_space(hosted, built.space, store)
-    if hosted and hosted.closed:
-        console.print(f"WARNING: {study} is closed here, but may open again on the Space.")
-    if hosted and not store:
-        console.print("WARNING: without --store, the study's answers are lost at each restart.")
+    if hosted and hosted.closed and contents.packs_study:
+        _warn(f"{study} is closed here, but may open again on the Space.")
+    if hosted and not store and not contents.uses_database:
+        _warn("without --store, the study's answers are lost at each restart.")
     if push:
-        say(f"This will be published to the {'PUBLIC' if public else 'private'} Space {push}.")
+        plan, warnings = checks.announce(contents, push, hardware, public=public)
+        say("\n".join(plan))
+        _warn(*warnings)
         if sys.stdin.isatty() and not yes:
             confirm("Upload it?", abort=True, err=True)
-        say("\n".join(push_space(contents, built, push, public=public)))
+        say("\n".join(push_space(contents, built, push, public=public, hardware=hardware)))
+    elif contents.uses_database:
+        say("The database's address is in no file. Give the Space a secret CIRPLANT_DATABASE_URL.")
+
+
+def _check_size(built: Built, *, pushing: bool) -> None:
+    """A folder that the Hub would refuse may still be meant for another host."""
+    try:
+        check_limits(built.space, built.data)
+    except CirplantError as error:
+        if pushing:
+            raise
+        _warn(str(error))
+    if built.data and (warning := slow_start_warning(built.data)):
+        _warn(warning)
+
+
+def _warn(*warnings: str) -> None:
+    for warning in warnings:
+        console.print(f"WARNING: {warning}")

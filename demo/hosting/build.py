@@ -1,43 +1,33 @@
 """A folder that is a whole Space: the app, the pictures, their vectors, a checkpoint, a study."""
 
-import importlib.metadata
-import json
 import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 import cirplant_core
-from cirplant_core import CirplantError, Collection, Study, images
-from cirplant_core.collection.pack import read_pack, write_pack
-from cirplant_core.composers import COMPOSERS, Composer
-from cirplant_core.composers.closer.composer import Cirplant
+from cirplant_core import CirplantError, Collection
+from cirplant_core.collection.pack import read_pack
+from cirplant_core.composers import COMPOSERS
 from cirplant_core.composers.importing import names_code
-from cirplant_core.datasets import SAMPLE, cirr, sample_folder
+from cirplant_core.datasets import SAMPLE, sample_folder
 from cirplant_core.hub import DATASET_PREFIX, trimmed
-from cirplant_core.images.metadata import Metadata, xmp_of
-from cirplant_core.progress import Meter, OnProgress
-from cirplant_core.storage import content_hash, make_folder, write_json
-from cirplant_core.study.registry import StudyRegistry, copy_design
+from cirplant_core.progress import OnProgress
+from cirplant_core.storage import make_folder, write_json
+from cirplant_core.study.registry import copy_design
 
+from . import hub_limits
+from .card import hub_models, space_card
+from .contents import Contents
+from .database import DRIVER
 from .environment import SETTINGS_NAME
+from .pictures import copy_collection
+
+__all__ = ["Built", "Contents", "build", "refuse_outside_code"]
 
 _DEMO = Path(__file__).parents[1]
 _MARK = ".built-by-cirplant"
-PYTHON_VERSION = "3.12.12"  # One of the two that ZeroGPU has.
-
-
-@dataclass
-class Contents:
-    collection: Collection
-    composer: Composer | None = None
-    study: Study | None = None
-    store: str | None = None
-    private_data: str | None = None
-    composer_is_default: bool = True
-    dates_and_places: bool = False
+_DATA_FOLDERS = ("collection", "studies")  # What a private dataset may hold for a Space.
 
 
 @dataclass(frozen=True)
@@ -59,12 +49,15 @@ def build(contents: Contents, out: Path, progress: OnProgress | None = None) -> 
     out, collection = out.expanduser().resolve(), contents.collection
     if away := collection.offline:
         raise CirplantError(f"{away[0]} is offline. Connect its drive, or leave that folder out.")
-    private = out.with_name(f"{out.name}-private-data") if contents.private_data else None
+    beside = out.with_name(f"{out.name}-private-data")
+    private = beside if contents.private_data else None
     for folder in filter(None, (out, private)):
         _clear(folder, collection)
     data = private or out
-    prefix = f"{DATASET_PREFIX}{contents.private_data}/" if private else "./"
     _copy_app(out)
+    if contents.uses_database:
+        with (out / "requirements.txt").open("a", encoding="utf-8") as requirements:
+            requirements.write(f"{DRIVER}\n")
     settings, packed = {}, "the built-in sample"
     used = contents.composer.features_of(collection).space if contents.composer else None
     # The sample comes with the app, but with the vectors of one model only.
@@ -74,8 +67,8 @@ def build(contents: Contents, out: Path, progress: OnProgress | None = None) -> 
         if collection.dataset and collection.dataset.split:
             settings["CIRPLANT_SPLIT"] = collection.dataset.split
     else:
-        _copy_collection(contents, data / "collection", progress)
-        settings["CIRPLANT_COLLECTION"] = f"{prefix}collection"
+        copy_collection(contents, data / "collection", progress)
+        settings["CIRPLANT_COLLECTION"] = "./collection"
         packed = (
             f"{len(collection):,} images, web-sized, without EXIF or GPS data, with their names"
         )
@@ -95,22 +88,46 @@ def build(contents: Contents, out: Path, progress: OnProgress | None = None) -> 
         if not is_built_in:
             composer.save(out / "checkpoint")  # type: ignore[attr-defined]
         if composer.features_of(collection).from_file:
-            settings["CIRPLANT_FEATURES"] = f"{prefix}collection/features.npz"
-    if study := contents.study:
+            settings["CIRPLANT_FEATURES"] = "./collection/features.npz"
+    if (study := contents.study) and not contents.packs_study:
+        settings["CIRPLANT_STUDY"] = study.name
+    elif study:
         copy_design(study.folder, data / "studies" / study.name)
-        settings["CIRPLANT_STUDY"] = f"{prefix}studies/{study.name}"
+        settings["CIRPLANT_STUDY"] = f"./studies/{study.name}"
         held.append(f"the study {study.name}: its pairs, targets and completion code, no answers")
+    if not private and contents.overflow and _fits_only_without_its_data(out):
+        _clear(beside, collection)
+        contents.private_data, private = contents.overflow, beside
+        for name in _DATA_FOLDERS:
+            if (out / name).exists():
+                shutil.move(out / name, private / name)
+    if contents.private_data:
+        settings = _reading_from(contents.private_data, settings)
     if contents.store:
         settings["CIRPLANT_STORE"] = contents.store
     write_json(out / SETTINGS_NAME, settings, indent=2)
-    (out / "README.md").write_text(_readme(collection.name), encoding="utf-8")
+    card = space_card(collection.name, hub_models(collection, composer), bool(private))
+    (out / "README.md").write_text(card, encoding="utf-8")
     in_space = ["the app", *([f"the composer {composer.title}"] if composer else [])]
     summary = _summary(out, in_space + ([] if private else held))
     return Built(out, private, summary + (_summary(private, held) if private else []))
 
 
+def _fits_only_without_its_data(space: Path) -> bool:
+    data = sum(hub_limits.size_of(space / name) for name in _DATA_FOLDERS)
+    return 0 < hub_limits.size_of(space) - hub_limits.SPACE_BYTES <= data
+
+
+def _reading_from(dataset: str, settings: dict[str, str]) -> dict[str, str]:
+    moved = tuple(f"./{name}" for name in _DATA_FOLDERS)
+    return {
+        name: f"{DATASET_PREFIX}{dataset}{value[1:]}" if value.startswith(moved) else value
+        for name, value in settings.items()
+    }
+
+
 def _summary(folder: Path, parts: list[str]) -> list[str]:
-    size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    size = hub_limits.size_of(folder)
     return [f"{folder} ({size / 1e6:,.1f} MB) holds:", *(f"  - {part}" for part in parts)]
 
 
@@ -145,85 +162,3 @@ def _model_settings(collection: Collection, out: Path) -> dict[str, str]:
         return {"CIRPLANT_MODEL": name}
     shutil.copytree(name, out / "model", ignore=shutil.ignore_patterns(".*"))
     return {"CIRPLANT_MODEL": "./model"}
-
-
-def _copy_collection(contents: Contents, folder: Path, progress: OnProgress | None) -> None:
-    """The vectors are the originals', filed under the hashes of the smaller copies."""
-    collection, dataset, names = (
-        contents.collection,
-        contents.collection.dataset,
-        contents.collection.ids,
-    )
-    if not names:
-        raise CirplantError(f"{collection.name} has no pictures to publish. Check the folder.")
-    if dataset:
-        ids, paths = names, [f"{number:06}.jpg" for number in range(len(names))]
-        hidden, have = StudyRegistry().secrets(), set(names)
-        secret = {pair.subset for pair in dataset.pairs if hidden(pair)} - {None}
-        pairs = [
-            pair
-            for pair in dataset.pairs
-            if not (hidden(pair) or pair.subset in secret)
-            and have.issuperset(filter(None, (pair.reference, pair.target, *pair.members)))
-        ]
-        listing = dict(zip(names, paths, strict=True))
-        for file, value in cirr.layout(pairs, listing, dataset.split or "val").items():
-            write_json(folder / file, value)
-        paths = [f"img_raw/{path}" for path in paths]
-    else:
-        ids = paths = _jpeg_names(names)
-    hashes, meter = [], Meter("Copying images", len(names), progress)
-    for name, path in zip(names, paths, strict=True):
-        xmp = _date_and_town(collection, name) if contents.dates_and_places else b""
-        jpeg = images.web_copy(collection.path(name), xmp=xmp)
-        make_folder((folder / path).parent)
-        (folder / path).write_bytes(jpeg)
-        hashes.append(content_hash(jpeg))
-        meter.advance()
-    spaces = {collection.encoder.space: (hashes, collection.index.vectors(names))}
-    if contents.composer:
-        features = contents.composer.features_of(collection)
-        vectors = features.index.vectors(names)
-        if features.from_file:
-            np.savez(folder / "features.npz", names=ids, features=vectors, source=features.name)
-        else:
-            spaces[features.space] = (hashes, vectors)
-    if isinstance(contents.composer, Cirplant):
-        (look := collection.closer_look).cover(collection.index, progress)
-        spaces[look.encoder().space] = (hashes, look.index(collection.index).vectors(names))
-    write_pack(folder, spaces)
-
-
-def _date_and_town(collection: Collection, name: str) -> bytes:
-    found, town = collection.descriptions.of(name)
-    when = Metadata(found.taken, found.precision)
-    return xmp_of(when._replace(latitude=town.latitude, longitude=town.longitude) if town else when)
-
-
-def _jpeg_names(names: list[str]) -> list[str]:
-    """A JPEG keeps its id. Others gain ".jpg", as often as it takes to be unlike every other."""
-    taken, paths = set(names), []
-    for name in names:
-        path = name
-        while not path.lower().endswith((".jpg", ".jpeg")) or (path != name and path in taken):
-            path += ".jpg"
-        taken.add(path)
-        paths.append(path)
-    return paths
-
-
-def _readme(name: str) -> str:
-    front = {
-        "title": f"cirplant: {name}"[:60],
-        "emoji": "🌱",
-        "colorFrom": "green",
-        "colorTo": "yellow",
-        "sdk": "gradio",
-        "sdk_version": importlib.metadata.version("gradio"),
-        "python_version": PYTHON_VERSION,
-        "app_file": "app.py",
-        "short_description": "Find a picture by dialogue",
-    }
-    lines = [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in front.items()]
-    about = "Show a picture, say what should differ, pick a result and go on. Made with cirplant."
-    return "\n".join(["---", *lines, "---", "", about, ""])

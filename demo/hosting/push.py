@@ -1,82 +1,50 @@
-"""Uploading a built Space, and what must never be in a public one."""
+"""Uploading a built Space, its data and its secrets."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import suppress
+from urllib.parse import quote
 
 from cirplant_core import CirplantError
-from cirplant_core.hub import explain_hub_error
+from cirplant_core.database.address import VARIABLE as DATABASE_VARIABLE
+from cirplant_core.storage import database_url
 from cirplant_core.study.stores import hub_repository
 
 from ..web.secret import researcher_secret
 from .build import Built, Contents
+from .checks import check_visibility
+from .client import hub, look_up
+from .hardware import ZERO_GPU, create_space
+from .hub_limits import check_limits
 
-_CIRR_IMAGE = re.compile(r"(^|/)(dev|test1|train)-\d+-\d+-img\d")
-
-
-@contextmanager
-def _hub(doing: str) -> Iterator[Any]:
-    from huggingface_hub import HfApi
-
-    try:
-        yield HfApi()
-    except CirplantError:
-        raise
-    except Exception as error:  # The Hub's client and its HTTP library have their own types.
-        raise CirplantError(
-            f"Cannot {doing}: {explain_hub_error(error)} Check the name and the connection, and "
-            "log in with `hf auth login`."
-        ) from error
+__all__ = ["check_visibility", "push_space"]
 
 
-def _visibility(repository: str, kind: str) -> bool | None:
-    """Whether it is public. None if it does not exist yet."""
-    with _hub(f"look up {repository}") as api:
-        if not api.repo_exists(repository, repo_type=kind):
-            return None
-        return not api.repo_info(repository, repo_type=kind).private
-
-
-def check_visibility(contents: Contents, space: str | None, *, public: bool) -> None:
-    dataset, reasons = contents.collection.dataset, []
-    if contents.study:
-        reasons.append("the study's targets")
-    if (dataset and dataset.kind == "cirr") or any(
-        map(_CIRR_IMAGE.search, contents.collection.ids)
-    ):
-        reasons.append("CIRR's images, which may not be passed on")
-    if public and reasons and not contents.private_data:
-        raise CirplantError(
-            f"Anyone can read a public Space's files, and this one would hold "
-            f"{' and '.join(reasons)}. Leave out --public, or add --private-data OWNER/NAME."
-        )
-    if space is None:
-        return
-    if (existing := _visibility(space, "space")) is not None and existing != public:
-        state, remedy = (
-            ("public", "Add --public") if existing else ("private", "Leave out --public")
-        )
-        raise CirplantError(
-            f"The Space {space} exists and is {state}. {remedy}, or change it on the Hub."
-        )
-    if contents.private_data and _visibility(contents.private_data, "dataset"):
-        raise CirplantError(f"The dataset {contents.private_data} is public. Make it private.")
-
-
-def push_space(contents: Contents, built: Built, space: str, *, public: bool) -> list[str]:
-    """Returns what the owner should know. Files of an earlier push that are not in this one go."""
-    with _hub(f"upload {space}") as api:
-        if contents.private_data:
+def push_space(
+    contents: Contents, built: Built, space: str, *, public: bool, hardware: str | None = None
+) -> list[str]:
+    """Returns what the owner should know. Nothing of an earlier push stays, even as history."""
+    check_limits(built.space, built.data)
+    secrets = {"CIRPLANT_SECRET": researcher_secret(), DATABASE_VARIABLE: database_url()}
+    notes = []
+    # The Space comes first, so that a refusal does not wait for the pictures to be uploaded.
+    if not (existing := look_up(space, "space")):
+        chosen = create_space(space, hardware, public=public)
+        why = ", the kind that this account may use" if chosen == ZERO_GPU and not hardware else ""
+        notes.append(f"Created on {chosen} hardware{why}.")
+    elif hardware:
+        with hub(f"move {space} to {hardware}") as api:
+            api.request_space_hardware(space, hardware)
+        notes.append(f"Moved to {hardware} hardware.")
+    if contents.private_data:
+        with hub(f"upload {contents.private_data}") as api:
             dataset = {"repo_id": contents.private_data, "repo_type": "dataset"}
             api.create_repo(**dataset, private=True, exist_ok=True)
             api.upload_folder(
                 **dataset, folder_path=built.data, delete_patterns=["collection/*", "studies/*"]
             )
-        api.create_repo(
-            space, repo_type="space", space_sdk="gradio", private=not public, exist_ok=True
-        )
-        api.add_space_secret(space, "CIRPLANT_SECRET", researcher_secret())
+    with hub(f"upload {space}") as api:
+        for name, value in secrets.items():
+            if value:
+                api.add_space_secret(space, name, value)
         api.upload_folder(
             repo_id=space,
             repo_type="space",
@@ -84,8 +52,34 @@ def push_space(contents: Contents, built: Built, space: str, *, public: bool) ->
             ignore_patterns=[".*"],
             delete_patterns="*",
         )
-        notes = [f"Uploaded: {api.endpoint}/spaces/{space}"]
+        notes.append(f"Uploaded: {api.endpoint}/spaces/{space}")
+    if existing:
+        notes += _erase_history(space)
+    return notes + _next_steps(contents, space)
+
+
+def _erase_history(space: str) -> list[str]:
+    """Whoever may read a Space may read its old commits: a study's targets, a photo taken out."""
+    remedy = "The new files are there. Keep the Space private, and run the command again."
+    with hub(f"erase the earlier files of {space} from its history", remedy) as api:
+        api.super_squash_history(space, repo_type="space", commit_message="Upload with cirplant")
+    others = []
+    with suppress(CirplantError), hub(f"look up {space}") as api:  # Only for advice.
+        refs = api.list_repo_refs(space, repo_type="space", include_pull_requests=True)
+        found = (*refs.branches, *refs.tags, *refs.pull_requests)
+        others = [each.ref for each in found if each.ref != "refs/heads/main"]
+    if not others:
+        return []
+    return [f"WARNING: earlier files can still be read in {', '.join(others)}. Delete those."]
+
+
+def _next_steps(contents: Contents, space: str) -> list[str]:
+    notes = []
     if contents.study:
+        # The Space's own address, since the Hub's page of it can only show the front page.
+        if host := look_up(space, "space").host:
+            study = f"?study={quote(contents.study.name)}"
+            notes += [f"Participants: {host}/judge{study}", f"Researcher:   {host}/results{study}"]
         notes.append(f"The researcher's secret for its Results page: {researcher_secret()}")
     mirrored = contents.store and hub_repository(contents.store)
     if needed := list(filter(None, [contents.private_data, mirrored])):

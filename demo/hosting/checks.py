@@ -1,0 +1,114 @@
+"""What is refused, or said, before anything is uploaded."""
+
+import re
+from contextlib import suppress
+
+from cirplant_core import CirplantError
+from cirplant_core.database.address import VARIABLE as DATABASE_VARIABLE
+from cirplant_core.storage import database_url
+
+from .client import hub, look_up
+from .contents import Contents
+from .database import unreachable_warning
+from .hardware import check_hardware, is_billed
+
+_CIRR_IMAGE = re.compile(r"(^|/)(dev|test1|train)-\d+-\d+-img\d")
+
+
+def check_arguments(space: str | None, private_data: str | None, hardware: str | None) -> None:
+    """What can be told without the pictures, whose indexing may take hours."""
+    from huggingface_hub import get_token
+
+    for flag, name in {"--push": space, "--private-data": private_data}.items():
+        if name is not None and not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII):
+            raise CirplantError(
+                f"{flag} needs a name on the Hub, written OWNER/NAME, not {name!r}."
+            )
+    if hardware is not None:
+        check_hardware(hardware)
+        if not space:
+            raise CirplantError("Hardware is chosen when uploading. Add --push OWNER/NAME.")
+    if space and not get_token():
+        raise CirplantError("Uploading needs an account. Log in with `hf auth login`.")
+
+
+def has_database_secret(space: str) -> bool:
+    """From an earlier push, or added on the Hub. Such a Space cannot start without the driver."""
+    with suppress(CirplantError), hub(f"look up {space}") as api:  # It may not exist yet.
+        return DATABASE_VARIABLE in api.get_space_secrets(space)
+    return False
+
+
+def _not_for_the_public(contents: Contents) -> str:
+    """What the Space's own files would hold that must not be published."""
+    dataset, reasons = contents.collection.dataset, []
+    if contents.packs_study:
+        reasons.append("the study's targets")
+    if (dataset and dataset.kind == "cirr") or any(
+        map(_CIRR_IMAGE.search, contents.collection.ids)
+    ):
+        reasons.append("CIRR's images, which may not be passed on")
+    return "" if contents.private_data else " and ".join(reasons)
+
+
+def check_visibility(contents: Contents, space: str | None, *, public: bool) -> None:
+    if public and (secret := _not_for_the_public(contents)):
+        raise CirplantError(
+            f"Anyone can read a public Space's files, and this one would hold {secret}. Leave "
+            "out --public, or add --private-data OWNER/NAME."
+        )
+    if space is None:
+        return
+    if (existing := look_up(space, "space")) and existing.private and public:
+        raise CirplantError(
+            f"The Space {space} exists and is private. Making it public on the Hub now would "
+            "publish its present files and their history. Push to a new name; or run this without "
+            "--public, which replaces both, and only then make it public there."
+        )
+    if existing and not existing.private and not public:
+        raise CirplantError(
+            f"The Space {space} exists and is public. Add --public, or change it on the Hub."
+        )
+    if (
+        (data := contents.private_data)
+        and (found := look_up(data, "dataset"))
+        and not found.private
+    ):
+        raise CirplantError(
+            f"The dataset {data} is public. Make it private, or name another with --private-data."
+        )
+
+
+def announce(
+    contents: Contents, space: str, hardware: str | None, *, public: bool
+) -> tuple[list[str], list[str]]:
+    """What a push is about to do, and warnings."""
+    existing, warnings = look_up(space, "space"), []
+    plan = [f"This will be published to the {'PUBLIC' if public else 'private'} Space {space}."]
+    if existing:
+        plan.append("Its present files and their whole history will be replaced.")
+    if contents.private_data:
+        plan.append(f"Its data will go to the private dataset {contents.private_data}.")
+    if is_billed(hardware):
+        plan.append(f"The Hub bills for {hardware} by the hour.")
+    if url := database_url():
+        plan.append(f"Your {DATABASE_VARIABLE} will become a secret of the Space.")
+        warnings.append(unreachable_warning(url))
+    # A protected Space has private files, and an app that is open to all.
+    if contents.study and not public and getattr(existing, "visibility", None) != "protected":
+        flags = (
+            "--public --private-data OWNER/NAME" if _not_for_the_public(contents) else "--public"
+        )
+        warnings.append(
+            "participants cannot open a private Space: only you and your organisation can. To "
+            f"recruit people, push to a new name with {flags}."
+        )
+    if secret := _not_for_the_public(contents):
+        warnings.append(f"never make this Space public on the Hub. Its files hold {secret}.")
+    files = [file.rfilename for file in getattr(existing, "siblings", None) or []]
+    if public and any(name.startswith("studies/") for name in files):
+        warnings.append(
+            f"{space} is public and holds a study from an earlier push. This push removes it, "
+            "but anyone may have read its targets and completion code. Make a new study."
+        )
+    return plan, list(filter(None, warnings))

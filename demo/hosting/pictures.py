@@ -1,0 +1,82 @@
+"""A collection as a Space gets it: web-sized copies, their vectors and any annotations."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cirplant_core import CirplantError, Collection, images
+from cirplant_core.collection.pack import write_pack
+from cirplant_core.composers.closer.composer import Cirplant
+from cirplant_core.datasets import cirr
+from cirplant_core.images.metadata import Metadata, xmp_of
+from cirplant_core.progress import Meter, OnProgress
+from cirplant_core.storage import content_hash, make_folder, write_json
+from cirplant_core.study.registry import StudyRegistry
+
+from . import hub_limits
+from .contents import Contents
+
+
+def copy_collection(contents: Contents, folder: Path, progress: OnProgress | None) -> None:
+    """The vectors are the originals', filed under the hashes of the smaller copies."""
+    collection, dataset, names = (
+        contents.collection,
+        contents.collection.dataset,
+        contents.collection.ids,
+    )
+    if not names:
+        raise CirplantError(f"{collection.name} has no pictures to publish. Check the folder.")
+    if dataset:
+        ids, paths = names, hub_limits.sharded([f"{n:06}.jpg" for n in range(len(names))])
+        hidden, have = StudyRegistry().secrets(), set(names)
+        secret = {pair.subset for pair in dataset.pairs if hidden(pair)} - {None}
+        pairs = [
+            pair
+            for pair in dataset.pairs
+            if not (hidden(pair) or pair.subset in secret)
+            and have.issuperset(filter(None, (pair.reference, pair.target, *pair.members)))
+        ]
+        listing = dict(zip(names, paths, strict=True))
+        for file, value in cirr.layout(pairs, listing, dataset.split or "val").items():
+            write_json(folder / file, value)
+        paths = [f"img_raw/{path}" for path in paths]
+    else:
+        ids = paths = hub_limits.sharded(_jpeg_names(names))
+    hashes, meter = [], Meter("Copying images", len(names), progress)
+    for name, path in zip(names, paths, strict=True):
+        xmp = _date_and_town(collection, name) if contents.dates_and_places else b""
+        jpeg = images.web_copy(collection.path(name), xmp=xmp)
+        make_folder((folder / path).parent)
+        (folder / path).write_bytes(jpeg)
+        hashes.append(content_hash(jpeg))
+        meter.advance()
+    spaces = {collection.encoder.space: (hashes, collection.index.vectors(names))}
+    if contents.composer:
+        features = contents.composer.features_of(collection)
+        vectors = features.index.vectors(names)
+        if features.from_file:
+            np.savez(folder / "features.npz", names=ids, features=vectors, source=features.name)
+        else:
+            spaces[features.space] = (hashes, vectors)
+    if isinstance(contents.composer, Cirplant):
+        (look := collection.closer_look).cover(collection.index, progress)
+        spaces[look.encoder().space] = (hashes, look.index(collection.index).vectors(names))
+    write_pack(folder, spaces)
+
+
+def _date_and_town(collection: Collection, name: str) -> bytes:
+    found, town = collection.descriptions.of(name)
+    when = Metadata(found.taken, found.precision)
+    return xmp_of(when._replace(latitude=town.latitude, longitude=town.longitude) if town else when)
+
+
+def _jpeg_names(names: list[str]) -> list[str]:
+    """A JPEG keeps its id. Others gain ".jpg", as often as it takes to be unlike every other."""
+    taken, paths = set(names), []
+    for name in names:
+        path = name
+        while not path.lower().endswith((".jpg", ".jpeg")) or (path != name and path in taken):
+            path += ".jpg"
+        taken.add(path)
+        paths.append(path)
+    return paths
