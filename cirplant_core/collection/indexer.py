@@ -17,6 +17,7 @@ from ..progress import Meter, OnProgress
 from .borrowing import Lenders
 from .catalogue import Catalogue, Entry
 from .descriptions import Description
+from .newest import newest_first
 from .pack import read_pack
 from .reading import FileReader, Read
 from .roots import Roots, is_absent
@@ -181,6 +182,8 @@ class Indexer:
             if packed := read_pack(folder, space):
                 catalogue.add_vectors(space, self._encoder.name, *packed)
         meter, due = Meter("Indexing", len(pending), progress), 0.0
+        if len(pending) > _BATCH and not self._dataset:
+            pending = newest_first(pending, self._roots, readers)
         read = partial(self._reader.read, Lenders(catalogue, space))
         for start in range(0, len(pending), _BATCH):
             files = pending[start : start + _BATCH]
