@@ -1,11 +1,9 @@
-PYTHON ?= python3
 BIN := .venv/bin
-# A torch requirement to install first, such as torch==2.13.0. Otherwise pip takes the newest.
-TORCH ?=
+PYTHON ?= $(or $(wildcard $(BIN)/python),python3)
 # Passed through the environment, so that any characters in the path stay as they are.
 export CIRPLANT_COLLECTION := $(or $(value PHOTOS),sample)
 
-.PHONY: run test quick lint
+.PHONY: run test quick lint new-enough
 
 run: .venv/installed
 	$(BIN)/cirplant serve --open
@@ -22,14 +20,13 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cirplant needs Python 3.11 or newer. Name one with PYTHON=...")'
-	$(PYTHON) -m venv .venv
-
-.venv/installed: requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/pip install $(TORCH) -e .
+.venv/installed: requirements.txt pyproject.toml | new-enough
+	$(PYTHON) .dev/make_environment.py
 	touch $@
 
-.venv/installed-dev: requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/pip install $(TORCH) -e '.[dev]'
+.venv/installed-dev: requirements.txt pyproject.toml | new-enough
+	$(PYTHON) .dev/make_environment.py dev
 	touch $@ .venv/installed
+
+new-enough:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cirplant needs Python 3.11 or newer. Name one with PYTHON=...")'

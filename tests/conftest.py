@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -17,11 +16,7 @@ from .support.library import make_library
 from .support.servers import FAKE_CLI, ROOT, Server, in_a_thread
 from .support.web import client_for
 
-pytest_plugins = ["tests.support.postgres"]
-PROGRAMS = {
-    "chromium": ("chromium", "chromium-browser", "google-chrome"),
-    "firefox": ("firefox-esr", "firefox"),
-}
+pytest_plugins = ["tests.support.postgres", "tests.support.programs"]
 # Headless, Firefox says that nothing can hover, and so gets the layout of a touch screen.
 WITH_A_MOUSE = {"ui.primaryPointerCapabilities": 6, "ui.allPointerCapabilities": 6}
 
@@ -145,11 +140,11 @@ def serve_here(caplog):
 def launch():
     from playwright.sync_api import expect, sync_playwright
 
+    from .support.programs import find
+
     @cache
     def launched(engine):
-        if not (path := next(filter(None, map(shutil.which, PROGRAMS[engine])), None)):
-            outcome = pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip
-            outcome(f"No {engine} on PATH, so its tests did not run.")
+        path = find(engine)
         if engine == "firefox":  # This channel drives an ordinary Firefox, over WebDriver BiDi.
             return playwright.firefox.launch(
                 executable_path=path, channel="moz-firefox", firefox_user_prefs=WITH_A_MOUSE
