@@ -1,10 +1,14 @@
 """Finding a model or a dataset in a folder, in the download cache or on the Hugging Face Hub."""
 
 import os
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from .errors import CirplantError, first_line
+from .progress import Progress, preparing
 from .storage import cache, content_hash, make_folder, read_json, write_json
 
 DATASET_PREFIX = "hf://datasets/"
@@ -30,7 +34,9 @@ def explain_hub_error(error: BaseException) -> str:
     while cause:  # The client wraps a refusal in an error about its cache.
         if status := getattr(getattr(cause, "response", None), "status_code", None):
             otherwise = "The Hub could not answer. Try again later."
-            return f"(HTTP {status}) {_REFUSALS.get(status, otherwise)}"
+            said = " ".join((getattr(cause, "server_message", None) or "").split())
+            quoted = f" It says: “{said}”" if said else ""
+            return f"(HTTP {status}) {_REFUSALS.get(status, otherwise)}{quoted}"
         cause = cause.__cause__
     if isinstance(error, OSError) and error.filename:
         return f"Cannot write {error.filename}: {error.strerror}."
@@ -65,15 +71,48 @@ def model_folder(name: str, *, weights: bool = True) -> Path:
 
 
 def _download(name: str, weights: bool) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import errors, get_cached_repo_tree, snapshot_download
 
-    if not weights:
-        return Path(snapshot_download(name, allow_patterns=_SMALL_FILES))
-    for kind in _WEIGHTS:
-        folder = Path(snapshot_download(name, allow_patterns=[*_SMALL_FILES, kind]))
-        if weight_files(folder):
-            return folder
-    raise FileNotFoundError("Its weights are not there.")
+    def fetch(**options: Any) -> Path:
+        for patterns in [[*_SMALL_FILES, kind] for kind in _WEIGHTS] if weights else [_SMALL_FILES]:
+            folder = Path(snapshot_download(name, allow_patterns=patterns, **options))
+            if not weights or weight_files(folder):
+                return folder
+        raise FileNotFoundError("Its weights are not there.")
+
+    # The Hub's cache first: on a network that drops packets, asking would wait for a timeout.
+    with suppress(FileNotFoundError, errors.CachedRepoTreeNotFoundError):
+        get_cached_repo_tree(name)  # Without its list of files, half a model would pass for whole.
+        return fetch(local_files_only=True)
+    with _counted(f"Downloading {name}") as bar:
+        return fetch(tqdm_class=bar)
+
+
+@contextmanager
+def _counted(stage: str) -> Iterator[type]:
+    """A bar for the Hub's client that also tells `preparation` how many megabytes have come."""
+    from huggingface_hub.utils.tqdm import tqdm
+
+    began = time.monotonic()
+
+    class Bar(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options)
+            # The client has a bar of files, and two of bytes: those sent, and those written.
+            self._is_of_bytes_written = options.get("name") == "huggingface_hub.snapshot_download"
+            self._is_of_bytes_written &= options.get("unit") == "B"
+            self._bytes = 0  # A hidden bar keeps no count of its own.
+
+        def update(self, n: float | None = 1) -> Any:
+            if self._is_of_bytes_written and n and self.total:
+                self._bytes += int(n)
+                seconds, to_come = time.monotonic() - began, self.total - self._bytes
+                left = seconds * to_come / self._bytes if seconds > 3 and self._bytes else None
+                report(Progress(stage, self._bytes // 10**6, self.total // 10**6, left))
+            return super().update(n)
+
+    with preparing(stage) as report:
+        yield Bar
 
 
 def dataset_folder(address: str) -> Path:
@@ -86,7 +125,14 @@ def dataset_folder(address: str) -> Path:
     make_folder(copy.parent)
     try:
         patterns = [f"{inside}/*"] if inside else None
-        snapshot_download(repository, repo_type="dataset", local_dir=copy, allow_patterns=patterns)
+        with _counted("Downloading the pictures") as bar:
+            snapshot_download(
+                repository,
+                repo_type="dataset",
+                local_dir=copy,
+                allow_patterns=patterns,
+                tqdm_class=bar,
+            )
     except Exception as error:
         raise CirplantError(
             f"Cannot get the dataset {repository!r}: {explain_hub_error(error)} Check the name "

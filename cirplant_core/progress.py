@@ -1,7 +1,8 @@
 """How long jobs report on themselves."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -13,6 +14,23 @@ class Progress(NamedTuple):
 
 
 OnProgress = Callable[[Progress], object]
+_preparations: dict[object, Progress] = {}
+
+
+@contextmanager
+def preparing(stage: str) -> Iterator[OnProgress]:
+    """For a model's download or conversion, which any job may set off and all of them wait for."""
+    key = object()
+    _preparations[key] = Progress(stage, 0, 0)
+    try:
+        yield lambda now: _preparations.update({key: now})
+    finally:
+        del _preparations[key]
+
+
+def preparation() -> Progress | None:
+    """The oldest that is under way. A download counts megabytes."""
+    return next(iter(_preparations.copy().values()), None)
 
 
 class Meter:

@@ -123,5 +123,5 @@ def test_a_refusal_from_the_hub_is_put_in_words(folder, hub, cli_on_hub, status,
     hub.failing = status
     for arguments in ([folder, "--model", "some/model"], ["hf://datasets/some/photos"]):
         message = cli_on_hub("index", *arguments, code=1).err.splitlines()[-1]
-        assert f"HTTP {status}" in message and remedy in message
+        assert f"HTTP {status}" in message and remedy in message and "Not now." in message
         assert "HfHubHTTPError" not in message

@@ -2,7 +2,9 @@
 
 import ipaddress
 import os
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -19,7 +21,7 @@ from .collections import composer_for, warn_if_offline
 from .output import console, log_progress, say
 
 if TYPE_CHECKING:
-    from ..web.server import Listening
+    from ..web.front import Front, Listening
     from ..web.studies import Studies
 
 Host = Annotated[str, Option(envvar="GRADIO_SERVER_NAME", help="The address to listen on.")]
@@ -32,12 +34,13 @@ Auth = Annotated[
     Option(envvar="CIRPLANT_AUTH", metavar="USER:PASSWORD", help="A password on everything."),
 ]
 Share = Annotated[bool, Option("--share", help="Also get a public link from Gradio.")]
+_QUICK_START_SECONDS = 1.5
 
 
 def _listening(
     host: str, port: int | None, auth: str | None, share: bool, browse: bool
 ) -> "Listening":
-    from ..web.server import Listening
+    from ..web.front import Listening
 
     if auth is not None and not all(auth.partition(":")):
         raise CirplantError("--auth needs a user name and a password, written USER:PASSWORD.")
@@ -62,6 +65,27 @@ def _studies(source: str | None, store: str | None) -> "Studies":
         if studies.not_kept(study):
             console.print(f"WARNING: {NOT_KEPT}")
     return studies
+
+
+@contextmanager
+def _shown_getting_ready(front: "Front") -> Iterator[None]:
+    """Listens at once. If getting ready takes long, says where that can be watched."""
+
+    def point_to_it() -> None:
+        console.print(f"Getting ready. Follow it at {front.url}")
+        front.open_browser()
+
+    later = threading.Timer(_QUICK_START_SECONDS, point_to_it)
+    if not on_space():  # Spaces takes an open port to mean that the app is ready.
+        front.listen()
+        later.start()
+    try:
+        yield
+    except BaseException:
+        later.cancel()
+        front.close()
+        raise
+    later.cancel()
 
 
 def serve(
@@ -97,33 +121,40 @@ def serve(
     browse: Annotated[bool, Option("--open", help="Open the page in a browser.")] = False,
 ) -> None:
     """Open the app on a collection."""
-    from ..web.server import run
-    from ..web.service import SearchService
+    from ..web.front import Front
+    from ..web.limits import PRIVATE, PUBLIC
 
-    listening, studies = _listening(host, port, auth, share, browse), _studies(study, store)
-    # Not through Click's envvar, which would split one folder's name at its spaces.
-    folders = folder or [os.environ.get("CIRPLANT_COLLECTION") or SAMPLE]
-    collection = Collection.open(
-        folders, split=split, images=images, model=model, progress=log_progress(), wait=False
-    )
-    warn_if_offline(collection)
-    names, features = composer_settings(composer, features)
-    composers = [
-        composer_for(collection, n, None if n in (DEFAULT, "blend") else features) for n in names
-    ]
-    service = SearchService(
-        collection,
-        composers,
-        studies.registry,
-        public=public or (share and not auth),
-        dates_and_places=dates_and_places,
-    )
+    listening, public = _listening(host, port, auth, share, browse), public or (share and not auth)
+    front = Front(listening, PUBLIC if public else PRIVATE, public=public)
+    with _shown_getting_ready(front):
+        from ..web.server import run
+        from ..web.service import SearchService
+
+        studies = _studies(study, store)
+        # Not through Click's envvar, which would split one folder's name at its spaces.
+        folders = folder or [os.environ.get("CIRPLANT_COLLECTION") or SAMPLE]
+        collection = Collection.open(
+            folders, split=split, images=images, model=model, progress=log_progress(), wait=False
+        )
+        warn_if_offline(collection)
+        names, features = composer_settings(composer, features)
+        composers = [
+            composer_for(collection, n, None if n in (DEFAULT, "blend") else features)
+            for n in names
+        ]
+        service = SearchService(
+            collection,
+            composers,
+            studies.registry,
+            public=public,
+            dates_and_places=dates_and_places,
+        )
     studies.composers = service.composers.all
     if service.public:
         studies.names = list(dict.fromkeys([studies.default, PRACTICE]))
     if on_space() and collection.location == SAMPLE:
         service.composers.start_training()
-    run(service, studies, listening, say)
+    run(service, studies, listening, say, front)
 
 
 def serve_study(

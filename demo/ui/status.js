@@ -1,25 +1,19 @@
-// Indexing and training under way, and the files that were passed over.
+// A model being made ready, indexing and training under way, and the files that were passed over.
 
 import { $, counted, fill, fillOrHide, h, toast } from "./dom.js";
 import { cirplantIn } from "./learning.js";
+import { doneOfTotal, howFar, megabytes } from "./meter.js";
 import { ask, query } from "./net.js";
 
 let skippedPanel = null;
 let skippedKey = "";
 
-function timeLeft(seconds) {
-  if (seconds == null) return "";
-  const [amount, unit] = seconds < 90 ? [seconds, "second"] : seconds < 5400 ? [seconds / 60, "minute"] : [seconds / 3600, "hour"];
-  return `, about ${counted(Math.ceil(amount), unit)} left`;
-}
-
-function meter({ stage, done, total, seconds_left }, count, aside) {
+function meter(progress, count, aside) {
+  const { stage, done, total } = progress;
   return h("div.banner.row.meter", {},
     h("progress", total ? { value: done, max: total, "aria-label": stage } : { "aria-label": stage }),
-    h("span", {}, total ? `${stage}: ${count}${timeLeft(seconds_left)}.` : `${stage}…`), h("span.soft", {}, aside));
+    h("span", {}, howFar(progress, count)), h("span.soft", {}, aside));
 }
-
-const doneOfTotal = ({ done, total }) => `${done.toLocaleString("en")} of ${total.toLocaleString("en")}`;
 
 function learningMeter(info) {
   const { training, sample } = info;
@@ -51,12 +45,13 @@ let drawn = "";
 export function renderStatus(info) {
   // Drawing it again would take the focus, and scroll the list of files back to its top.
   if (drawn === (drawn = JSON.stringify(info))) return;
-  const { name, count, progress, training, failure, offline } = info;
+  const { name, count, preparing, progress, training, failure, offline } = info;
   $("collection").textContent = `${name} · ${counted(count, "picture")}`;
   fillOrHide($("status"),
     failure && h("p.banner.bad", {}, failure),
     offline.map((folder) => h("p.banner.warm", {}, `${folder} is offline. Its pictures are still found, and open again once its drive is back.`)),
-    progress && meter(progress, doneOfTotal(progress), "You can search what is done."),
+    preparing && meter(preparing, megabytes(preparing)),
+    progress && meter(progress, doneOfTotal(progress), "The newest come first, and you can search what is done."),
     training && learningMeter(info),
     !info.public && passedOver(info));
 }

@@ -14,6 +14,7 @@ from cirplant_core import CirplantError, Collection, images
 from cirplant_core.collection.reading import FORBIDDEN, VIDEO
 from cirplant_core.collection.roots import printable
 from cirplant_core.datasets import SAMPLE
+from cirplant_core.progress import preparation
 
 from .annotations import examples
 from .limits import Refusal
@@ -48,11 +49,13 @@ def collection_routes(service: SearchService) -> APIRouter:
     @routes.get("/collection")
     def describe() -> Any:
         dataset, progress, training = collection.dataset, collection.progress, registry.training
+        preparing = preparation()
         return {
             "name": collection.name,
             "count": len(collection),
             "sample": collection.location == SAMPLE,
             "subsets": len(dataset.subsets) if dataset else 0,
+            "preparing": preparing and preparing._asdict(),
             "progress": progress and progress._asdict(),
             "failure": collection.failure or registry.failure,
             "skipped": len(collection.skipped),

@@ -3,10 +3,7 @@
 import os
 import signal
 import threading
-import webbrowser
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import quote
 
@@ -17,10 +14,13 @@ from cirplant_core import CirplantError
 from cirplant_core.database import checkpoint_all
 from cirplant_core.storage import home
 
+from ..hosting.environment import on_space
 from ..hosting.launching import SHARE_LINK_EXPIRES, close_tunnels, prepare_gradio, space_address
 from .collection_routes import collection_routes
 from .dialogue_routes import dialogue_routes
-from .gate import Gate, refusal
+from .front import UI, Front
+from .front import Listening as Listening
+from .gate import refusal
 from .judge_routes import judging_routes
 from .library_routes import library_routes
 from .limits import status_of
@@ -31,7 +31,6 @@ from .service import SearchService
 from .shortlist_routes import shortlist_routes
 from .studies import Studies
 
-UI = Path(__file__).parents[1] / "ui"
 _COLLECTION_ROUTES = (
     collection_routes,
     library_routes,
@@ -39,16 +38,7 @@ _COLLECTION_ROUTES = (
     pair_routes,
     shortlist_routes,
 )
-_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
-
-
-@dataclass(frozen=True)
-class Listening:
-    host: str = "127.0.0.1"
-    port: int | None = None
-    auth: str | None = None
-    share: bool = False
-    open_browser: bool = False
+_NO_SHARE_LINK = "Gradio could not make a share link, so these addresses work on this machine only."
 
 
 def pages(service: SearchService | None, studies: Studies) -> FastAPI:
@@ -87,30 +77,39 @@ def pages(service: SearchService | None, studies: Studies) -> FastAPI:
     return app
 
 
-def _gradio_server(service: SearchService | None, studies: Studies, listening: Listening) -> Any:
+def _launch_gradio(service: SearchService | None, front: Front) -> Any:
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
     import gradio as gr
+    from gradio import http_server
 
     from .api import endpoints
 
     prepare_gradio()
-    unguarded = bool(service and not service.public and not listening.auth)
-
-    class Server(gr.Server):  # type: ignore[misc]
-        def build_middleware_stack(self) -> Gate:
-            return Gate(
-                pages=pages(service, studies),
-                gradio=super().build_middleware_stack(),
-                upload_bytes=service.limits.upload_bytes if service else 0,
-                auth=listening.auth,
-                local_only=unguarded and listening.host in _LOOPBACK and not listening.share,
-            )
-
-    server = Server()
+    http_server.start_server = front.serve_gradio
+    server = gr.Server()
     for endpoint in endpoints(service) if service else ():
         # Our own queue is bounded, and refuses at once; Gradio's would let callers pile up.
         server.api(endpoint, name=endpoint.__name__, concurrency_limit=None)
-    return server
+    server.launch(
+        share=front.listening.share,
+        prevent_thread_lock=True,
+        quiet=True,
+        run_history=False,
+        ssr_mode=False,
+        mcp_server=False,
+        enable_monitoring=False,
+    )
+    return server.blocks
+
+
+def _addresses(address: str, studies: Studies, *, searches: bool) -> Iterator[str]:
+    address, study = address.rstrip("/"), f"?study={quote(studies.default)}"
+    if searches:
+        yield f"Search:       {address}/"
+    yield f"Participants: {address}/judge{study}"
+    is_set_by_owner = space_address() and "CIRPLANT_SECRET" in os.environ
+    secret = "" if is_set_by_owner else f"#{quote(studies.secret)}"
+    yield f"Researcher:   {address}/results{study}{secret}"
 
 
 def run(
@@ -118,51 +117,40 @@ def run(
     studies: Studies,
     listening: Listening,
     say: Callable[[str], object],
+    front: Front | None = None,
 ) -> None:
-    """Serve until Ctrl-C or SIGTERM."""
+    """Serve until Ctrl-C or SIGTERM. `front` is one that is listening already."""
+    public = bool(service and service.public)
+    front = front or Front(listening, service.limits if service else None, public=public)
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    server = _gradio_server(service, studies, listening)
+
+    def announce(shared: str | None) -> None:
+        front.listen()
+        for line in _addresses(
+            space_address() or shared or front.url, studies, searches=bool(service)
+        ):
+            say(line)
+        front.open_browser()
+
+    front.serve_pages(pages(service, studies))
     if service:
         threading.Thread(target=service.keep_house, daemon=True).start()
     if studies.mirror:
         studies.mirror.start()
-    try:
-        _, local, shared = server.launch(
-            server_name=listening.host,
-            server_port=listening.port,
-            share=listening.share,
-            prevent_thread_lock=True,
-            quiet=True,
-            run_history=False,
-            ssr_mode=False,
-            mcp_server=False,
-            enable_monitoring=False,
-        )
-    except OSError as error:
-        raise CirplantError(
-            f"Cannot listen on {listening.host}, port {listening.port or '7860 and up'}. Stop "
-            "what is using it, or choose another --host or --port."
-        ) from error
-    if listening.share and not shared:
-        say("Gradio could not make a share link, so these addresses work on this machine only.")
-    space = space_address()
-    address = (space or shared or local).rstrip("/")
-    if shared:
-        say(SHARE_LINK_EXPIRES)
-    study = f"?study={quote(studies.default)}"
-    if service:
-        say(f"Search:       {address}/")
-    say(f"Participants: {address}/judge{study}")
-    secret = "" if space and "CIRPLANT_SECRET" in os.environ else f"#{quote(studies.secret)}"
-    say(f"Researcher:   {address}/results{study}{secret}")
-    if listening.open_browser:
-        threading.Thread(target=webbrowser.open, args=[local], daemon=True).start()
+    # Only the launch gives a share link its address, and tells ZeroGPU that the app has started.
+    if not (waits_for_launch := listening.share or on_space()):
+        announce(None)
+    blocks = _launch_gradio(service, front)
+    if listening.share:
+        say(SHARE_LINK_EXPIRES if blocks.share_url else _NO_SHARE_LINK)
+    if waits_for_launch:
+        announce(blocks.share_url)
     while not stop.wait(1):
         pass
     close_tunnels()
-    server.blocks.close(verbose=False)
+    blocks.close(verbose=False)
     if studies.mirror:
         studies.mirror.stop()
     checkpoint_all()
