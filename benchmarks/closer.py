@@ -14,7 +14,8 @@ from cirplant_core.collection.pack import PACK_NAME, write_pack
 
 from . import synthetic
 from .common import scratch_home
-from .speed import Bench, timed, turn_seconds
+from .figures import timed
+from .speed import Bench, turn_seconds
 
 _ROUNDS = 3
 

@@ -16,13 +16,14 @@ from statistics import median
 from cirplant_core import Collection, Dialogue
 
 from . import synthetic
-from .speed import Bench, against, timed
+from .figures import Figures, processor, report, timed
+from .speed import Bench
 
 _FILTERS = ("", "in Paris", "since 2008", "in 2019", "in Italy in July 2019", "the same day")
-_DIALOGUES = 20
+_DIALOGUES = 12
 
 
-def filtered_turns(photos: Collection, sentences: Iterator[str]) -> None:
+def filtered_turns(photos: Collection, sentences: Iterator[str]) -> Figures:
     """Second turns, each with a sentence not seen before. The filters take turns."""
     times: dict[str, list[float]] = {words: [] for words in _FILTERS}
     left = {}
@@ -33,16 +34,15 @@ def filtered_turns(photos: Collection, sentences: Iterator[str]) -> None:
             times[words].append(timed(talk.say, f"{next(sentences)}, {words}".rstrip(", "))[0])
             left[words] = talk.notices[-1:]
     plain = median(times.pop(""))
-    for words, seconds in times.items():
-        ours = median(seconds)
-        print(f"  {words}: {ours / plain:.2f}× {against(ours, plain)}. {left[words][0]}")
+    ratios = {
+        f"{words} ({left[words][0]}), ×": median(each) / plain for words, each in times.items()
+    }
+    return {"no filter, ms": 1000 * plain} | ratios
 
 
-def arrivals(photos: Collection, sources: list[Path]) -> None:
+def arrivals(photos: Collection, sources: list[Path]) -> Figures:
     """From the end of the copy until the photo is in the index, beside a whole `refresh`."""
-    settled, times = threading.Event(), []
-    photos.upkeep.watch(settled.set)
-    settled.wait()
+    times = []
     (added := photos.root / "added").mkdir(exist_ok=True)
     for path in sources:  # A tail after the picture makes it new to the index on every run.
         time.sleep(2)
@@ -52,9 +52,8 @@ def arrivals(photos: Collection, sources: list[Path]) -> None:
             time.sleep(0.01)
         times.append(time.perf_counter() - began)
     whole, _ = timed(photos.refresh)
-    photos.close()
     shutil.rmtree(added)
-    print(f"  a new photo: {median(times):.1f} s, at most {max(times):.1f}; refresh: {whole:.1f} s")
+    return {"a watched photo is searchable after, at most, s": max(times), "refresh, s": whole}
 
 
 def main() -> None:
@@ -62,16 +61,22 @@ def main() -> None:
     parser.add_argument("flickr", type=Path, help="holds images/ and captions.json")
     parser.add_argument("work", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
+    parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     os.environ["CIRPLANT_HOME"] = str(options.work / "home")
     bench = Bench(options.flickr, options.work)
+    print(processor())
     for count in options.sizes:
         synthetic.large_collection(bench.real, count, folder := options.work / str(count))
         synthetic.date_and_place(photos := Collection.open(folder))
         photos.catch_up()
-        print(f"{count:,} images", flush=True)
-        filtered_turns(photos, bench.sentences)
-        arrivals(photos, bench.paths[:5])
+        runs = [filtered_turns(photos, bench.sentences) for _ in range(options.runs)]
+        photos.upkeep.watch((settled := threading.Event()).set)
+        settled.wait()
+        for number, run in enumerate(runs):
+            run |= arrivals(photos, bench.paths[3 * number : 3 * number + 3])
+        photos.close()
+        report(f"{count:,} images", runs)
 
 
 if __name__ == "__main__":

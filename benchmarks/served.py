@@ -1,5 +1,6 @@
 """The parts of the speed benchmark that need a running server."""
 
+import os
 import random
 import shutil
 import socket
@@ -26,19 +27,33 @@ _ENTER_TO_PAINT = """async (sentence) => {
 }"""
 
 
-@contextmanager
-def serving(folder: Path | str, composer: str = "relative") -> Iterator[str]:
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "demo", "serve", str(folder), "--port", str(port)]
-    command += ["--composer", composer]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(
+    arguments: list[str], env: dict[str, str] | None = None
+) -> Iterator[subprocess.Popen[bytes]]:
+    command, env = [sys.executable, *arguments], os.environ | (env or {})
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=env) as server:
         try:
-            assert server.stdout and server.stdout.readline(), "The server did not start."
-            yield f"http://127.0.0.1:{port}"
+            yield server
         finally:
             server.terminate()
+
+
+@contextmanager
+def serving(folder: Path | str, composer: str = "relative") -> Iterator[str]:
+    """From when all of it has loaded, Gradio too."""
+    port = free_port()
+    flags = ["--port", str(port), "--composer", composer]
+    with running(["-m", "demo", "serve", str(folder), *flags]) as server:
+        assert server.stdout and server.stdout.readline(), "The server did not start."
+        httpx.get(f"http://127.0.0.1:{port}/config", timeout=600).raise_for_status()
+        yield f"http://127.0.0.1:{port}"
 
 
 def paint_times(url: str, sentences: Iterator[str], dialogues: int) -> list[float]:

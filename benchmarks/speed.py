@@ -1,50 +1,42 @@
 """The product and a baseline in turn: `python -m benchmarks.speed FLICKR_FOLDER WORK_FOLDER`.
 
-WORK_FOLDER keeps the generated inputs and their indexes between runs. It needs about 7 GB.
+WORK_FOLDER keeps the generated inputs and their indexes between runs. It needs about 9 GB.
 """
 
 import argparse
-import multiprocessing
 import os
 import random
 import shutil
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from statistics import median
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from cirplant_core import Collection, Dialogue, Searcher, images
-from cirplant_core.encoders import unit
 
-from . import served, synthetic
+from . import indexing, served, starting, synthetic
 from .common import PAGE, scratch_home
+from .figures import Figures, against, apart, peak_gigabytes, processor, report, timed
 from .flickr import Flickr
 
-T = TypeVar("T")
-PARTS = ("small", "large", "100k", "1m", "reopen", "busy", "browser", "crowd")
+_INDEXING = ("small", "large", "small-avx2", "large-avx2")
+PARTS = (
+    *_INDEXING,
+    "search",
+    "serve",
+    "minute",
+    "100k",
+    "1m",
+    "reopen",
+    "busy",
+    "browser",
+    "crowd",
+)
 _DIALOGUES = 12
-
-
-def timed(work: Callable[..., T], *arguments: Any) -> tuple[float, T]:
-    start = time.perf_counter()
-    result = work(*arguments)
-    return time.perf_counter() - start, result
-
-
-def against(ours: float, theirs: float) -> str:
-    return f"({1000 * ours:.0f} against {1000 * theirs:.0f} ms)"
-
-
-def apart(work: Callable[..., T], *arguments: Any) -> T:
-    """In a new process, whose peak memory is then its own."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(work, *arguments).result()
 
 
 def turn_seconds(photos: Collection, sentences: Iterator[str], composer: str = "blend") -> float:
@@ -60,11 +52,10 @@ def turn_seconds(photos: Collection, sentences: Iterator[str], composer: str = "
     return median(times)
 
 
-def _large_turns(folder: Path, sentences: list[str], extra: list[Path]) -> dict[str, float]:
+def _large_turns(folder: Path, sentences: list[str], extra: list[Path]) -> Figures:
     opening, photos = timed(Collection.open, folder)
     seconds = turn_seconds(photos, iter(sentences))
-    status = Path("/proc/self/status").read_text()  # ru_maxrss would include the parent's peak.
-    peak = int(status.partition("VmHWM:")[2].split()[0]) * 1024
+    peak = peak_gigabytes()
     names, searcher = photos.index.names[:: len(photos) // 50], Searcher(photos, "blend")
     places, overlaps = np.arange(len(photos)), []
     for name, sentence in zip(names, sentences[-len(names) :], strict=True):
@@ -78,8 +69,13 @@ def _large_turns(folder: Path, sentences: list[str], extra: list[Path]) -> dict[
         (added / path.name).write_bytes(path.read_bytes() + os.urandom(8))
     adding, _ = timed(Collection.open, folder)
     shutil.rmtree(added)
-    overlap = 100 * float(np.mean(overlaps))
-    return {"turn": seconds, "peak": peak, "overlap": overlap, "open": opening, "add": adding}
+    return {
+        "turn": seconds,
+        "peak memory, GB": peak,
+        "of the exact top 12, %": 100 * float(np.mean(overlaps)),
+        "opening, s": opening,
+        "opening with ten new photos, s": adding,
+    }
 
 
 class Bench:
@@ -106,26 +102,34 @@ class Bench:
         photos.encoder.encode_images([images.load(self.paths[0], 224)])
         return photos
 
-    def _index(self, folder: Path) -> str:
-        paths, encoder = sorted(folder.iterdir()), self.real.encoder
-        theirs, flat = timed(self.baseline.index, paths)
-        with scratch_home():
-            ours, photos = timed(lambda: Collection.open(folder, model=encoder))
-            vectors = unit(photos.index.vectors(path.name for path in paths))
-        cosine = (vectors * flat.reconstruct_n(0, len(paths))).sum(axis=1).min()
-        rates = f"{len(paths) / ours:.1f} against {len(paths) / theirs:.1f} a second"
-        return f"{theirs / ours:.2f}× ({rates}); least cosine to fp32 {cosine:.4f}"
+    @cached_property
+    def rclip(self) -> Path:
+        from .rclip_way import export
 
-    def small(self) -> str:
-        with tempfile.TemporaryDirectory() as folder:
-            for path in self.paths[::17]:
-                shutil.copy(path, folder)
-            return self._index(Path(folder))
+        apart(export, folder := self.work / "rclip", len(self.paths))
+        return folder
 
-    def large(self) -> str:
-        synthetic.large_photos(self.paths[::64], folder := self.work / "12mp")
-        sizes = [path.stat().st_size / 1e6 for path in folder.iterdir()]
-        return f"{self._index(folder)}; files of {min(sizes):.1f} to {max(sizes):.1f} MB"
+    def indexing(self, part: str, runs: int) -> list[Figures]:
+        """ONNX Runtime cannot be held to AVX2, so rclip's way is left out there."""
+        size, _, held = part.partition("-")
+        (folder := self.work / size).mkdir(exist_ok=True)
+        if size == "large":
+            synthetic.large_photos(self.paths[::64], folder)
+        for path in self.paths[::17] if size == "small" else ():
+            shutil.copy(path, folder)
+        if held:
+            return apart(indexing.rates, folder, runs, None, env=indexing.AVX2)
+        return apart(indexing.rates, folder, runs, self.rclip)
+
+    def search(self) -> Figures:
+        return starting.one_search(self.real.source, next(self.sentences), self.rclip)
+
+    def serve(self) -> Figures:
+        return starting.serve(self.real.source, self.sentences)
+
+    def minute(self) -> Figures:
+        synthetic.unindexed_library(self.paths, 50_000, folder := self.work / "unindexed")
+        return starting.first_minute(folder)
 
     def _synthetic(self, count: int) -> tuple[Path, Any]:
         import faiss
@@ -137,18 +141,15 @@ class Bench:
             flat.add(index.at(chunk))
         return folder, flat
 
-    def turns(self, count: int) -> str:
+    def turns(self, count: int, runs: int) -> Iterator[Figures]:
         folder, flat = self._synthetic(count)
-        said = [next(self.sentences) for _ in range(100)]
-        theirs = median(timed(self.baseline.turn, flat, n, said[n])[0] for n in range(20))
-        ours = apart(_large_turns, folder, said, self.paths[:10])
-        return (
-            f"{theirs / ours['turn']:.2f}× {against(ours['turn'], theirs)}; peak "
-            f"{ours['peak'] / 1e9:.2f} GB; top 12 overlap {ours['overlap']:.1f}%; opens in "
-            f"{ours['open']:.1f} s, and with ten new photos in {ours['add']:.1f} s"
-        )
+        for _ in range(runs):
+            said = [next(self.sentences) for _ in range(100)]
+            theirs = median(timed(self.baseline.turn, flat, n, said[n])[0] for n in range(20))
+            ours = apart(_large_turns, folder, said, self.paths[:10])
+            yield against(ours.pop("turn"), theirs, "transformers and a flat index") | ours
 
-    def reopen(self) -> str:
+    def reopen(self) -> Figures:
         import faiss
 
         folder, flat = self._synthetic(100_000)
@@ -165,9 +166,9 @@ class Bench:
             for _ in range(5)
         ]
         theirs, ours, encoded = np.median(rounds, axis=0)
-        return f"{ours / theirs:.2f}× the time {against(ours, theirs)}; {encoded:.0f} encoded"
+        return against(ours, theirs, "a bare walk") | {"encoded, photos": encoded}
 
-    def busy(self) -> str:
+    def busy(self) -> Figures:
         alone = turn_seconds(self.real, self.sentences)
         with tempfile.TemporaryDirectory() as folder, scratch_home():
             for path in self.paths[:300]:
@@ -175,22 +176,27 @@ class Bench:
             growing = Collection.open(folder, model=self.real.encoder, wait=False)
             during = turn_seconds(self.real, self.sentences)
             assert growing.progress, "Indexing ended before the turns did."
-            growing.wait()
-        return f"a turn takes {during / alone:.2f}× as long while indexing ({1000 * during:.0f} ms)"
+            growing.close()
+        return against(during, alone, "an idle turn")
 
-    def browser(self) -> str:
+    def browser(self) -> Figures:
         core = turn_seconds(self.real, self.sentences)
         with served.serving(self.images, "blend") as url:
             painted = median(served.paint_times(url, self.sentences, _DIALOGUES))
-        return f"{1000 * (painted - core):.0f} ms more {against(painted, core)}"
+        return against(painted, core, "the core's turn")
 
-    def crowd(self) -> str:
+    def crowd(self) -> Figures:
         with served.serving(self.real.source, "blend") as url:
-            time.sleep(10)
-            lone = median(served.visit(url, 0, self.sentences, 15, 0.7)[1:])
-            times = served.crowd(url, self.sentences, 20, 90)
-        slow = np.percentile(times, 95)
-        return f"p95 {slow / lone:.2f}× a lone turn {against(slow, lone)}; {len(times)} turns"
+            lone = median(served.visit(url, 0, self.sentences, 10, 0.5)[1:])
+            times = served.crowd(url, self.sentences, 20, 45)
+        return against(float(np.percentile(times, 95)), lone, "a lone turn") | {"turns": len(times)}
+
+    def measure(self, part: str, runs: int) -> list[Figures]:
+        if part in _INDEXING:
+            return self.indexing(part, runs)
+        if count := {"100k": 100_000, "1m": 1_000_000}.get(part):
+            return list(self.turns(count, runs))
+        return [getattr(self, part)() for _ in range(runs)]
 
 
 def main() -> None:
@@ -198,15 +204,14 @@ def main() -> None:
     parser.add_argument("flickr", type=Path, help="holds images/ and captions.json")
     parser.add_argument("work", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     os.environ["CIRPLANT_HOME"] = str(options.work / "home")
+    options.work.mkdir(parents=True, exist_ok=True)
     bench = Bench(options.flickr, options.work)
-    sizes = {"100k": 100_000, "1m": 1_000_000}
+    print(processor())
     for part in options.only:
-        print(
-            f"{part}: {bench.turns(sizes[part]) if part in sizes else getattr(bench, part)()}",
-            flush=True,
-        )
+        report(part, bench.measure(part, options.runs))
 
 
 if __name__ == "__main__":

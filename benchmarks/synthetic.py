@@ -1,5 +1,6 @@
 """Generated inputs for the speed benchmark: 12 MP photos, and very large collections."""
 
+import os
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -28,6 +29,15 @@ def large_photos(sources: Sequence[Path], folder: Path) -> None:
             Image.fromarray(large.clip(0, 255).astype(np.uint8)).save(
                 folder / source.name, quality=88
             )
+
+
+def unindexed_library(sources: Sequence[Path], count: int, folder: Path) -> None:
+    """Small photos over and over, each with a tail that makes it new, and a date of its own."""
+    for number in range(count):
+        if not (path := folder / f"{number // _PER_FOLDER:02}/IMG_{number:05}.jpg").exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(sources[number % len(sources)].read_bytes() + b"%d" % number)
+            os.utime(path, (1.2e9 + 1e4 * number,) * 2)
 
 
 def large_collection(real: Collection, count: int, folder: Path) -> None:

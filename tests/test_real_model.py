@@ -17,7 +17,7 @@ from benchmarks.walks import follow, make_walk
 from cirplant_core import Collection, Dialogue, images
 from cirplant_core.composers import open_composer
 from cirplant_core.encoders import open_encoder, unit
-from cirplant_core.encoders.clip import DEFAULT_MODEL
+from cirplant_core.encoders.clip import DEFAULT_MODEL, ClipEncoder
 from cirplant_core.encoders.tokenizing import AnyTokenizer, Siglip2Tokenizer
 from cirplant_core.hub import model_folder
 
@@ -34,7 +34,7 @@ def sample():
     return Collection.open("sample")
 
 
-def test_our_vectors_and_the_packed_ones_are_those_of_transformers(sample):
+def test_our_vectors_and_the_packed_ones_are_those_of_transformers(sample, monkeypatch):
     import torch
     from transformers import AutoModel, AutoProcessor
 
@@ -47,9 +47,13 @@ def test_our_vectors_and_the_packed_ones_are_those_of_transformers(sample):
         plain = AutoModel.from_pretrained(model_folder(DEFAULT_MODEL))(
             **processor(text=texts, images=pictures, return_tensors="pt", **padding)
         )
+    merged = sample.encoder.encode_images(pictures)
+    monkeypatch.setenv("CIRPLANT_RUNTIME", "unmerged")
+    unmerged = ClipEncoder(DEFAULT_MODEL).encode_images(pictures)
     for ours, theirs, least in (
         (sample.index.vectors(names), plain.image_embeds, 0.9999),
-        (sample.encoder.encode_images(pictures), plain.image_embeds, 0.99),
+        (merged, plain.image_embeds, 0.97),
+        (unmerged, plain.image_embeds, 0.99),
         (sample.encoder.encode_texts(texts), plain.text_embeds, 0.99),
     ):
         assert (unit(ours) * theirs.numpy()).sum(axis=1).min() > least

@@ -1,5 +1,6 @@
 """SigLIP and CLIP models, on the fastest runtime that this machine has for them."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -9,6 +10,7 @@ from PIL import Image
 
 from ..errors import CirplantError, first_line
 from ..hub import model_folder, weight_files
+from ..progress import preparing
 from ..storage import read_json
 from .base import (
     Lazy,
@@ -75,7 +77,10 @@ class ClipEncoder(TextImageEncoder):
         if self.space in _FAST_SPACES and uses_openvino():
             from .openvino_runtime import OpenVinoRuntime
 
-            return OpenVinoRuntime(self._folder, self.space)
+            merges = (
+                self.space == DEFAULT_SPACE and os.environ.get("CIRPLANT_RUNTIME") != "unmerged"
+            )
+            return OpenVinoRuntime(self._folder, self.space, merges_tokens=merges)
         return TorchRuntime(self._folder, best_device())
 
     def encode_images(self, images: Sequence[Image.Image]) -> np.ndarray:
@@ -97,7 +102,7 @@ class TorchRuntime:
         import torch
 
         precision = torch.float16 if device == "cuda" else torch.float32
-        with quiet_transformers() as transformers:
+        with preparing("Loading the model"), quiet_transformers() as transformers:
             model = transformers.AutoModel.from_pretrained(
                 folder, dtype=precision, trust_remote_code=False
             )

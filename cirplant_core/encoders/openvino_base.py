@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 from safetensors import safe_open
 
+from ..progress import preparing
 from .openvino_cache import kept
 
 
@@ -36,10 +36,11 @@ with _unimportable("openvino_telemetry"):
     import openvino as ov
     import openvino.opset13 as ops
 
-__all__ = ["LAST_AXIS", "Node", "affine", "attend", "compiled", "layer_norm", "ops", "ov"]
+__all__ = ["ops", "ov"]
 
 Node = Any
 LAST_AXIS = np.array([2])
+_SWAP = np.array([0, 2, 1, 3])
 
 
 def affine(x: Node, weight: np.ndarray, bias: np.ndarray) -> Node:
@@ -52,14 +53,22 @@ def layer_norm(x: Node, scale: np.ndarray, shift: np.ndarray, epsilon: float) ->
     return ops.add(ops.multiply(x, scale[None, None]), shift[None, None])
 
 
-def attend(query: Node, key: Node, value: Node, head_width: int = 64) -> Node:
-    swap, width = np.array([0, 2, 1, 3]), key.get_output_partial_shape(0)[2].get_length()
-    heads = (
-        ops.transpose(ops.reshape(x, np.array([0, 0, width // head_width, head_width]), True), swap)
-        for x in (query, key, value)
-    )
-    mixed = ops.scaled_dot_product_attention(*heads)
-    return ops.reshape(ops.transpose(mixed, swap), np.array([0, 0, width]), True)
+def heads_of(x: Node, head_width: int = 64) -> Node:
+    count = x.get_output_partial_shape(0)[2].get_length() // head_width
+    return ops.transpose(ops.reshape(x, np.array([0, 0, count, head_width]), True), _SWAP)
+
+
+def joined_heads(x: Node) -> Node:
+    _, count, _, width = x.get_output_partial_shape(0)
+    shape = np.array([0, 0, count.get_length() * width.get_length()])
+    return ops.reshape(ops.transpose(x, _SWAP), shape, True)
+
+
+def attend(
+    query: Node, key: Node, value: Node, head_width: int = 64, bias: Node | None = None
+) -> Node:
+    query, key, value = (heads_of(x, head_width) for x in (query, key, value))
+    return joined_heads(ops.scaled_dot_product_attention(query, key, value, bias))
 
 
 @cache
@@ -68,23 +77,44 @@ def _core() -> Any:
 
 
 def compiled(
-    path: Path, build: Callable[[Any, bool], Any], *, keep_as: str | None = None
+    path: Path,
+    build: Callable[[Any, bool], Any],
+    *,
+    keep_as: str | None = None,
+    streams: int = 1,
 ) -> Callable[[np.ndarray], np.ndarray]:
-    """`build` gets the open checkpoint, and whether the processor has bf16."""
+    """`build` gets the open checkpoint, and whether the processor has bf16.
+
+    A graph with a batch size of one runs once for each row, `streams` of them at a time.
+    """
     has_bf16 = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    settings = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+    settings: dict[str, Any] = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
     settings["INFERENCE_PRECISION_HINT"] = "bf16" if has_bf16 else "f32"
+    if streams > 1:
+        settings |= {"PERFORMANCE_HINT": "THROUGHPUT", "NUM_STREAMS": str(streams)}
 
     def compile_afresh() -> Any:
-        with safe_open(path, "np") as checkpoint:
-            graph = build(checkpoint, has_bf16)
-        return _core().compile_model(graph, "CPU", settings)
+        with preparing("Converting the model for this processor"):
+            with safe_open(path, "np") as checkpoint:
+                graph = build(checkpoint, has_bf16)
+            return _core().compile_model(graph, "CPU", settings)
 
     model = kept(_core(), keep_as, settings, compile_afresh) if keep_as else compile_afresh()
-    lock = threading.Lock()
+    takes_batches = model.input().partial_shape[0].is_dynamic
 
     def run(values: np.ndarray) -> np.ndarray:
-        with lock:
-            return np.array(model(values)[0])
+        batches = [values] if takes_batches else list(values[:, None])
+        # All are made first, since making one waits for any that is running.
+        requests = [model.create_infer_request() for _ in batches]
+        for request, batch in zip(requests, batches, strict=True):
+            request.start_async(batch)
+        for request in requests:
+            request.wait()
+        return np.concatenate([request.get_output_tensor().data for request in requests])
 
     return run
+
+
+def usable_cores() -> int:
+    """As OpenVINO counts them, within the process's affinity."""
+    return int(_core().get_property("CPU", "RANGE_FOR_STREAMS")[1])

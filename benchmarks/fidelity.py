@@ -1,0 +1,73 @@
+"""What quicker image vectors cost in answers: `python -m benchmarks.fidelity FLICKR HOME HOME...`.
+
+Each HOME is a CIRPLANT_HOME in which FLICKR/images has been indexed in a different way. The others
+are set against the first, alone and then mixed with it at random, half and half.
+"""
+
+import argparse
+import logging
+import os
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+
+from cirplant_core import Collection, Searcher
+from cirplant_core.composers import DEFAULT, open_composer
+from cirplant_core.encoders import unit
+from cirplant_core.evaluation.rehearsal import Rehearsal
+from cirplant_core.index import VectorIndex
+
+from .common import table
+from .dialogue import found_by_turn
+from .flickr import Flickr
+from .sentences import halves, results
+
+
+def outcomes(photos: Collection, flickr: Flickr) -> dict[str, np.ndarray]:
+    """For each measure, 100 or 0 for each case."""
+    composer = open_composer(DEFAULT)
+    pairs = list(results(Searcher(photos, composer), halves(flickr.folder / "terse.csv")["both"]))
+    found = {"Rs@1": [p.first_of_subset for p in pairs], "R@12": [p.on_page for p in pairs]}
+    start = partial(Rehearsal, composer.features_of(photos), composer)
+    for name, scripts in flickr.supplied().items():
+        found[name] = [found_by_turn(flickr, script, start)[-1] for script in scripts]
+    return {name: 100 * np.array(each, float) for name, each in found.items()}
+
+
+def change(after: np.ndarray, before: np.ndarray) -> str:
+    differences = after - before
+    return f"{differences.mean():+.1f} ± {differences.std(ddof=1) / len(after) ** 0.5:.1f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("flickr", type=Path)
+    parser.add_argument("homes", type=Path, nargs="+")
+    options = parser.parse_args()
+    logging.getLogger("cirplant").setLevel(logging.ERROR)
+    flickr, vectors = Flickr(options.flickr), {}
+    for home in options.homes:
+        os.environ["CIRPLANT_HOME"] = str(home)
+        photos = Collection.open(options.flickr / "images")
+        vectors[home.name] = photos.index.vectors(names := sorted(photos.ids))
+    (first, plain), *others = vectors.items()
+    coin = np.random.default_rng(0).random((len(names), 1)) < 0.5
+    vectors |= {f"{name}, mixed": np.where(coin, each, plain) for name, each in others}
+    rows, before = {}, None
+    # Every sentence is said again for each set of vectors, so all of them are remembered.
+    with mock.patch.object(photos.encoder, "_sentences", {}):
+        for name, each in vectors.items():
+            photos.upkeep.index = VectorIndex(names, each)
+            after, cosines = outcomes(photos, flickr), (unit(each) * unit(plain)).sum(axis=1)
+            before = before or after
+            cells = [change(after[measure], before[measure]) for measure in after]
+            rows[name] = [*cells, f"{cosines.mean():.3f}", f"{cosines.min():.3f}"]
+    assert before
+    rows[first] = [*(f"{each.mean():.1f}" for each in before.values()), "", ""]
+    print(table(["± one standard error", *before, "mean cosine", "least"], rows))
+
+
+if __name__ == "__main__":
+    main()
