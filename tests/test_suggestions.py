@@ -173,8 +173,10 @@ def test_a_composer_in_a_space_of_its_own_is_narrowed_too(photos):
 
 
 def test_none_while_pinned_or_once_everything_has_been_shown(talk, photos):
-    talk.pin(photos.ids[:6])
+    talk.choose("green")
+    talk.pin(["red/snow-0.png", "green/sea-0.png"])
     assert talk.suggestions() == []
+    assert talk.results(2).pictures[0].id == "green/sea-0.png"
     with pytest.raises(CirplantError, match="Unpin"):
         talk.choose("red")
     talk.unpin()

@@ -222,12 +222,13 @@ class History:
     def before_taps(self) -> "History":
         """As it stood at the words that the taps add to, but with what has been struck out since.
 
-        Where there were none, the first tap serves. Where some were struck out, the last does.
+        Where there were none, the first tap serves. Where some were struck out, or memory
+        is set aside by a pin, the last does.
         """
         number = next((n for n in self.since_typing() if self.steps[n].words), self.head)
         marks = self.step.marks
         struck = {key for key in marks.forgotten if re.fullmatch(rf"{number}\.\d+", key)}
-        if number == self.head or struck:
+        if number == self.head or struck or self.pins:
             return self
         earlier = copy(self)
         earlier.head, earlier.steps = number, list(self.steps)

@@ -121,8 +121,8 @@ class OpenTurn:
             pins = list(self._history.pins)
             return [], Results(pictures=pins, basis=self.basis, has_more=False, pinned=bool(pins))
         ranking = self._ranking(len(seen) + k, declined)
-        hits = [hit for hit in ranking.hits if hit.id not in seen][:k]
         ranked = ranking.hits
+        hits = [hit for hit in ranked if hit.id not in seen][:k]
         notices = searcher.notices(self.question, self.scope, ranked)
         notices += step.filtering.unmet if step.filtering and searcher.reads_filters else ()
         if self._history.reference and self.question.reference is None and ranked:

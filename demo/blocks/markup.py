@@ -86,7 +86,8 @@ def heading(visit: Visit) -> str:
     title = "Like the reference" if visit.talk else "Start from any picture"
     if visit.talk and visit.sentence:
         history = visit.talk.history
-        said = filter(None, (history.steps[number].sentence for number in history.since_typing()))
+        steps = [history.head] if history.pins else history.since_typing()
+        said = filter(None, (history.steps[number].sentence for number in steps))
         title = " + ".join(f"“{escape(sentence)}”" for sentence in said)
     pinned = ", among the pinned" if visit.talk and visit.talk.pinned else ""
     notices = "".join(f'<div class="notice">{escape(text)}</div>' for text in visit.notices)

@@ -16,8 +16,8 @@ function nothingToShow({ reference, sentence, settings, filters }) {
 }
 
 // The last typed sentence, and the suggestions that were added to it.
-function asked({ trail }) {
-  const since = trail.slice(Math.max(trail.findLastIndex(({ tapped }) => !tapped), 0));
+function asked({ trail, pins }) {
+  const since = trail.slice(pins.length ? -1 : Math.max(trail.findLastIndex(({ tapped }) => !tapped), 0));
   return since.map(({ sentence }) => sentence && `“${sentence}”`).filter(Boolean).join(" + ");
 }
 

@@ -19,7 +19,7 @@ _DEEPER = 300  # A tap can lift a picture from this far down the sentence's own 
 
 
 def as_log_odds(scores: np.ndarray, scoring: Scoring | None) -> np.ndarray:
-    """But for a constant."""
+    """A ranking's scores as the log-odds of being the wanted picture, but for a constant."""
     if isinstance(scoring, Question):
         spread = max(scoring.gallery.spread(scoring.query), 1e-6)
         return np.asarray(_PER_DEVIATION * scores / spread)
