@@ -17,7 +17,8 @@ from cirplant_core.dialogue import turn
 from cirplant_core.dialogue.actions import Contenders
 
 from . import synthetic
-from .speed import Bench, against, timed
+from .figures import Figures, against, processor, report, timed
+from .speed import Bench
 
 _DIALOGUES = 40
 _TURNS = ("the first turn", "the second turn")
@@ -36,7 +37,7 @@ def _suggesting_turn(talk: Dialogue, sentence: str) -> float:
     return timed(talk.say, sentence)[0] + timed(talk.suggestions)[0]
 
 
-def costs(photos: Collection, composer: str, sentences: Iterator[str]) -> None:
+def costs(photos: Collection, composer: str, sentences: Iterator[str]) -> dict[str, Figures]:
     """The two kinds of turn alternate, each with a sentence not seen before."""
     times: dict[tuple[str, bool], list[float]] = defaultdict(list)
     taps = []
@@ -49,10 +50,9 @@ def costs(photos: Collection, composer: str, sentences: Iterator[str]) -> None:
                 talk.pick(talk.results(1).pictures[0].id or "")
         if suggests and (offered := talk.suggestions()):
             taps.append(timed(talk.choose, offered[-1])[0] + timed(talk.suggestions)[0])
-    for name in _TURNS:
-        ours, plain = median(times[name, True]), median(times[name, False])
-        print(f"{composer}, {name}: {ours / plain:.2f}× {against(ours, plain)}")
-    print(f"{composer}, a tap after it: {median(taps) / plain:.2f}× {against(median(taps), plain)}")
+    plain = {name: median(times[name, False]) for name in _TURNS}
+    turns = {name: against(median(times[name, True]), plain[name], "without") for name in _TURNS}
+    return turns | {"a tap": against(median(taps), plain[_TURNS[-1]], "a second turn without")}
 
 
 def main() -> None:
@@ -61,13 +61,17 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--size", type=int, default=100_000)
     parser.add_argument("--composers", nargs="+", default=["relative", "blend"])
+    parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     os.environ["CIRPLANT_HOME"] = str(options.work / "home")
     bench = Bench(options.flickr, options.work)
     synthetic.large_collection(bench.real, options.size, folder := options.work / str(options.size))
     photos = Collection.open(folder)
+    print(processor())
     for composer in options.composers:
-        costs(photos, composer, bench.sentences)
+        runs = [costs(photos, composer, bench.sentences) for _ in range(options.runs)]
+        for name in runs[0]:
+            report(f"{composer}, {name}", [run[name] for run in runs])
 
 
 if __name__ == "__main__":
