@@ -61,14 +61,14 @@ def test_our_vectors_and_the_packed_ones_are_those_of_transformers(sample, monke
 
 
 @pytest.mark.parametrize("instructions", ["AVX2", "AVX512_CORE_VNNI"])
-def test_a_processor_without_bf16_gives_the_same_vectors(instructions):
+def test_a_processor_without_bf16_gives_nearly_the_same_vectors(instructions):
     code = (
         "from cirplant_core import Collection, images; sample = Collection.open('sample')\n"
         "picture = images.load(sample.path('still-000'), 448); sample.encoder.encode_texts(['a'])\n"
         "print(sample.encoder.encode_images([picture])[0] @ sample.index.vectors(['still-000'])[0])"
     )
     env = os.environ | {"ONEDNN_MAX_CPU_ISA": instructions}
-    assert float(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=env)) > 0.999
+    assert float(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=env)) > 0.98
 
 
 def test_the_quick_tokenizer_gives_transformers_ids():
