@@ -29,6 +29,7 @@ def test_the_api_works_from_gradio_client_behind_the_password(serve, folder):
         "/search",
         "/turn",
         "/pin",
+        "/choose",
     }
     upload = (
         "data:image/png;base64,"
