@@ -147,6 +147,7 @@ def test_results_stored_without_contenders_or_before_a_change_still_get_suggesti
     offered, store = talk.suggestions(), dialogue_store()
     older = store.results(talk.id, 1).model_dump(exclude={"contenders", "declined"})
     store.write(talk.id, store.load(talk.id).version, shown=(1, a.Results(**older)))
+    talk = Dialogue.resume(photos, talk.id)
     assert talk.suggestions() == offered
     talk.more(1)
     for path in (folder / "blue").iterdir():
@@ -227,9 +228,9 @@ def test_after_learning_the_regions_count(tmp_path):
         picture.save(folder / f"{dogs}.png")
     photos = Collection.open(folder)
     presence, numbers = Presence(collection_features(photos)), ["dog", "two dogs"]
-    before = presence.of(photos.ids, vocabulary.numbered(numbers)).clarity
+    before = presence.clarity(photos.ids, vocabulary.numbered(numbers))
     photos.closer_look.cover(photos.index)
-    after = presence.of(photos.ids, vocabulary.numbered(numbers)).clarity
+    after = presence.clarity(photos.ids, vocabulary.numbered(numbers))
     assert (after > before).tolist() == [[False, False], [True, False], [True, True]]
     assert vocabulary.known(detecting._THINGS) == list(detecting._THINGS)
 

@@ -94,8 +94,7 @@ class Dialogue(StoredDialogue):
         """Up to k phrases that best split the pictures which may still be the wanted one."""
         check_request(k)
         self.collection.catch_up()
-        self.history = now = self._store.load(self.id).history
-        offered = self._suggested(now, k)
+        offered = self._suggested(self.history, k)
         self._offered = [each.text for each in offered]
         return offered
 
@@ -142,7 +141,10 @@ class Dialogue(StoredDialogue):
         return saying(self._searcher(now), now, clean_sentence(sentence), reference)
 
     def _suggested(self, now: History, k: int = SUGGESTIONS) -> list[Suggestion]:
-        return self.open_turn(now).suggestions(self._store.results(self.id, now.head), k)
+        step, shown = self._shown or (None, None)
+        if now is not self.history or step != now.head:
+            shown = self._store.results(self.id, now.head)
+        return self.open_turn(now).suggestions(shown, k)
 
     def on_offer(self) -> list[Suggestion]:
         """For a front end, which must not wait while a new encoder reads the phrases."""

@@ -36,6 +36,7 @@ class StoredDialogue:
         self.composer_named: Callable[[str], Composer] | None = None
         self.reads_filters = True  # Off for strangers, who would learn when and where from them.
         self._unsaved = {}
+        self._shown: tuple[int, a.Results] | None = None  # A step, and its results as last seen.
         self._offered: list[str] = []  # What `suggestions` returned, if nothing was done since.
 
     @property
@@ -110,6 +111,7 @@ class StoredDialogue:
             if self._store.write(self.id, version, entry=entry, shown=shown, jpegs=self._unsaved):
                 break
         self.history, self._unsaved, self._offered = history, {}, []
+        self._shown = shown
         if shown:
             self.notices = [*shown[1].notices, *filter(None, [shown[1].tally])]
             for notice in [] if self.composer_named else self.notices:
@@ -132,7 +134,7 @@ class StoredDialogue:
             if self._store.write(self.id, version, shown=(history.head, kept)):
                 break
         assert kept
-        self.history = history
+        self.history, self._shown = history, (history.head, kept)
         return kept
 
     def copy_for(self, visitor: Visitor) -> str:

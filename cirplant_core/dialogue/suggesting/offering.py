@@ -63,13 +63,14 @@ def offer(
     k: int,
 ) -> list[Suggestion]:
     """The most particular first, since a person taps the first that fits."""
-    clarity, chance = presence.of(names)
+    clarity = presence.clarity(names)
     allowed = ~barred & (clarity.max(axis=0) >= _PLAINLY_SHOWN)
     allowed[numbered(passed)] = False
-    numbers = np.flatnonzero(allowed)
-    clarity, chance = clarity[:, numbers], chance[:, numbers]
+    numbers = np.flatnonzero(allowed).tolist()
+    chance = presence.chance(clarity := clarity[:, numbers], numbers)
     belief = np.exp(log_odds - log_odds.max())
-    chosen = _most_telling(belief, chance, presence.meanings.alike[np.ix_(numbers, numbers)], k)
+    alike = presence.meanings.alike[allowed][:, allowed]
+    chosen = _most_telling(belief, chance, alike, k)
 
     offered: list[Suggestion] = []
     appeal = _EXAMPLE_LIKELINESS * log_odds

@@ -35,13 +35,6 @@ def _scale(index: VectorIndex, meanings: Meanings) -> _Scale:
     return _Scale(directions, offsets.astype(np.float32))
 
 
-class Seen(NamedTuple):
-    """Arrays [pictures, phrases]."""
-
-    clarity: np.ndarray
-    chance: np.ndarray
-
-
 class Presence:
     """By the collection's own encoder, whichever composer ranks."""
 
@@ -55,10 +48,14 @@ class Presence:
         """A query whose scores are the log-odds of these phrases, but for a constant."""
         return np.asarray(_PER_CLARITY * self._scale.directions[numbers].sum(axis=0))
 
-    def of(self, names: Sequence[str], numbers: Sequence[int] | slice = slice(None)) -> Seen:
+    def clarity(self, names: Sequence[str], numbers: list[int] | slice = slice(None)) -> np.ndarray:
+        """[pictures, phrases], of all the phrases or of those with these numbers."""
         clarity = self.index.vectors(names) @ self._scale.directions[numbers].T
         with suppress(CirplantError):  # The closer look's models may have been deleted since.
             if (by_regions := detected(self._features, names)) is not None:
                 clarity += by_regions[:, numbers] / _PER_CLARITY
+        return np.asarray(clarity)
+
+    def chance(self, clarity: np.ndarray, numbers: list[int]) -> np.ndarray:
         log_odds = _PER_CLARITY * clarity + self._scale.offsets[numbers]
-        return Seen(clarity, 1 / (1 + np.exp(-log_odds.clip(-9, 5))))
+        return np.asarray(1 / (1 + np.exp(-log_odds.clip(-9, 5))))

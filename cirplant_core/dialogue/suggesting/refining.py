@@ -48,7 +48,8 @@ class Refined:
 
     def scores(self, pool: VectorIndex, places: np.ndarray) -> np.ndarray:
         names, tapped = [pool.names[place] for place in places], numbered(self.tapped)
-        chance = self.presence.of(names, [*tapped, *numbered(self.passed)]).chance
+        numbers = [*tapped, *numbered(self.passed)]
+        chance = self.presence.chance(self.presence.clarity(names, numbers), numbers)
         log_odds = as_log_odds(self.before.scores(pool, places), self.before)
         log_odds = log_odds + np.log(chance[:, : len(tapped)]).sum(axis=1)
         log_odds += np.log1p(-_NOTICED * chance[:, len(tapped) :]).sum(axis=1)
