@@ -36,6 +36,7 @@ _CAUSES = {
     "resolve host|translate host": "the host's name was not found",
     "refused|Is the server running": "nothing answers at that host and port",
     "timeout|timed out": "the host did not answer (a Space may reach only ports 80, 443 and 8080)",
+    "closed the connection|reset by peer": "the server closed the connection",
     "SSL|certificate": "the server and the URL's sslmode or certificates do not agree",
 }
 
