@@ -146,6 +146,7 @@ def test_the_api_s_two_requests_may_reach_different_servers(serve, postgres, fol
         photos, home = shutil.copytree(folder, tmp_path / f"at-{number}"), tmp_path / f"{number}"
         server = serve("serve", photos, "--auth", "ann:b", env={"CIRPLANT_HOME": str(home)})
         server.http.auth = ("ann", "b")
+        server.http.get("/config")  # Gradio starts after the pages, and its client waits only 5 s.
         return server.indexed()
 
     one, other = start(1), start(2)
