@@ -22,7 +22,12 @@ flat = faiss.IndexFlatIP(768)
 flat.add(numpy.ones((4080, 768), "float32") / 768**0.5)
 print(Baseline().turn(flat, 0, "a dog"))
 """
-_BARE_GRADIO = "import sys, gradio; gradio.Blocks().launch(server_port=int(sys.argv[1]))"
+_BARE_GRADIO = """
+import sys, gradio
+with gradio.Blocks() as empty:
+    pass
+empty.launch(server_port=int(sys.argv[1]))
+"""
 
 
 def _seconds(*arguments: object, cwd: Path | None = None) -> float:
@@ -43,8 +48,8 @@ def one_search(folder: Path, sentence: str, rclip: Path) -> Figures:
 
 
 def _when(began: float, url: str, is_ready: Callable[[httpx.Response], object]) -> float:
-    with httpx.Client(timeout=600) as http:
-        while time.perf_counter() < began + 600:
+    with httpx.Client(timeout=120) as http:
+        while time.perf_counter() < began + 120:
             with suppress(httpx.TransportError):
                 if is_ready(http.get(url)):
                     return time.perf_counter() - began
