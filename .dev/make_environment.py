@@ -15,6 +15,11 @@ from pathlib import Path
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 PYTHON = Path(".venv/bin/python")
 _PATIENCE_SECONDS = 8
+_WHAT_A_START_IMPORTS = """
+import demo.cli, demo.web.server, faiss, gradio, huggingface_hub.hf_api, scipy.special, watchfiles
+from transformers import AutoModel, SiglipModel
+import cirplant_core.encoders.openvino_runtime
+"""
 
 
 def has_nvidia_gpu() -> bool:
@@ -34,9 +39,11 @@ def answers(index: str) -> bool:
 def main(extras: list[str]) -> None:
     if uv := shutil.which(os.environ.get("UV", "uv")):
         make = [uv, "venv", "--seed", "--python", sys.executable]
-        install = [uv, "pip", "install", "--compile-bytecode", "--python", str(PYTHON)]
+        install = [uv, "pip", "install", "--python", str(PYTHON)]
+        install += ["--compile-bytecode"] if extras else []
     else:
         make, install = [sys.executable, "-m", "venv"], [str(PYTHON), "-m", "pip", "install"]
+        install += [] if extras else ["--no-compile"]
     if not PYTHON.exists():
         subprocess.run([*make, ".venv"], check=True)
     requirements = Path("requirements.txt").read_text()
@@ -52,6 +59,8 @@ def main(extras: list[str]) -> None:
             print(note, file=sys.stderr, flush=True)
     project = f".[{','.join(extras)}]" if extras else "."
     subprocess.run([*install, torch, "-e", project], check=True)
+    # Bytecode for every module would take 300 MB and minutes. This makes what a start needs.
+    subprocess.run([PYTHON, "-E", "-c", _WHAT_A_START_IMPORTS], capture_output=True)
 
 
 if __name__ == "__main__":

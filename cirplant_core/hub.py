@@ -28,14 +28,17 @@ def trimmed(name: str) -> str:
     return name if os.path.exists(os.path.expanduser(name)) else name.strip()
 
 
+def server_message(error: BaseException) -> str:
+    return " ".join((getattr(error, "server_message", None) or "").split())
+
+
 def explain_hub_error(error: BaseException) -> str:
     """Why a request to the Hub failed, in whole sentences."""
     cause: BaseException | None = error
     while cause:  # The client wraps a refusal in an error about its cache.
         if status := getattr(getattr(cause, "response", None), "status_code", None):
             otherwise = "The Hub could not answer. Try again later."
-            said = " ".join((getattr(cause, "server_message", None) or "").split())
-            quoted = f" It says: “{said}”" if said else ""
+            quoted = f" It says: “{said}”" if (said := server_message(cause)) else ""
             return f"(HTTP {status}) {_REFUSALS.get(status, otherwise)}{quoted}"
         cause = cause.__cause__
     if isinstance(error, OSError) and error.filename:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from cirplant_core import CirplantError
-from cirplant_core.hub import explain_hub_error
+from cirplant_core.hub import explain_hub_error, server_message
 
 _LOG_IN = "Check the name and the connection, and log in with `hf auth login`."
 _WITH_A_WRITE_TOKEN = "Check the name, and log in with `hf auth login` and a token that may write."
@@ -18,7 +18,7 @@ def status_of(error: BaseException) -> int | None:
 def reason_of(error: BaseException) -> str:
     cause: BaseException | None = error
     while cause:  # The client wraps some refusals in errors of its own.
-        if words := " ".join((getattr(cause, "server_message", None) or "").split()):
+        if words := server_message(cause):
             return f"The Hub says (HTTP {status_of(cause)}): “{words}”"
         cause = cause.__cause__
     return explain_hub_error(error)
