@@ -19,10 +19,18 @@ from cirplant_core.encoders import unit
 from cirplant_core.evaluation.rehearsal import Rehearsal
 from cirplant_core.index import VectorIndex
 
-from .common import table
+from .common import PAGE, table
 from .dialogue import found_by_turn
 from .flickr import Flickr
 from .sentences import halves, results
+
+
+def found_by_caption(photos: Collection, flickr: Flickr) -> list[bool]:
+    """Whether each photo is on the first page for its first caption: far more cases, so surer."""
+    names = list(photos.index.names)
+    words = photos.encoder.encode_texts([flickr.captions[name][0] for name in names])
+    scores = words @ photos.index.vectors(names).T
+    return list((scores > scores.diagonal()[:, None]).sum(axis=1) < PAGE)
 
 
 def outcomes(photos: Collection, flickr: Flickr) -> dict[str, np.ndarray]:
@@ -33,6 +41,7 @@ def outcomes(photos: Collection, flickr: Flickr) -> dict[str, np.ndarray]:
     start = partial(Rehearsal, composer.features_of(photos), composer)
     for name, scripts in flickr.supplied().items():
         found[name] = [found_by_turn(flickr, script, start)[-1] for script in scripts]
+    found["captions"] = found_by_caption(photos, flickr)
     return {name: 100 * np.array(each, float) for name, each in found.items()}
 
 

@@ -102,10 +102,8 @@ def _launch_gradio(service: SearchService | None, front: Front) -> Any:
     return server.blocks
 
 
-def _addresses(address: str, studies: Studies, *, searches: bool) -> Iterator[str]:
-    address, study = address.rstrip("/"), f"?study={quote(studies.default)}"
-    if searches:
-        yield f"Search:       {address}/"
+def _study_links(address: str, studies: Studies) -> Iterator[str]:
+    study = f"?study={quote(studies.default)}"
     yield f"Participants: {address}/judge{study}"
     is_set_by_owner = space_address() and "CIRPLANT_SECRET" in os.environ
     secret = "" if is_set_by_owner else f"#{quote(studies.secret)}"
@@ -125,28 +123,25 @@ def run(
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-
-    def announce(shared: str | None) -> None:
-        front.listen()
-        for line in _addresses(
-            space_address() or shared or front.url, studies, searches=bool(service)
-        ):
-            say(line)
-        front.open_browser()
-
     front.serve_pages(pages(service, studies))
     if service:
         threading.Thread(target=service.keep_house, daemon=True).start()
     if studies.mirror:
         studies.mirror.start()
     # Only the launch gives a share link its address, and tells ZeroGPU that the app has started.
-    if not (waits_for_launch := listening.share or on_space()):
-        announce(None)
+    if searches_at_once := service is not None and not (listening.share or on_space()):
+        front.listen()
+        say(f"Search:       {front.url}")
+        front.open_browser()
     blocks = _launch_gradio(service, front)
     if listening.share:
         say(SHARE_LINK_EXPIRES if blocks.share_url else _NO_SHARE_LINK)
-    if waits_for_launch:
-        announce(blocks.share_url)
+    address = (space_address() or blocks.share_url or front.url).rstrip("/")
+    if service and not searches_at_once:
+        say(f"Search:       {address}/")
+    for line in _study_links(address, studies):  # Programs take these to mean that the API is up.
+        say(line)
+    front.open_browser()
     while not stop.wait(1):
         pass
     close_tunnels()
