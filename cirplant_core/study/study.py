@@ -223,6 +223,11 @@ class Study:
             surplus = row.surplus or not self._assigner.has_room(row)
             self.ledger.save_trial(answer._replace(flagged=int(flagged), surplus=int(surplus)))
 
+    def progress_of(self, participant: str) -> tuple[int, int]:
+        """Trials answered, and the most that one person gets; both count the checks."""
+        most = self.design.most_per_participant + self.design.settings.checks
+        return len(self.ledger.answers(participant)), most
+
     def image(self, name: str) -> Path:
         return self.files.path(self.design, f"images/{self.design.images[name]}")
 
