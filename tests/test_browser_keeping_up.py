@@ -1,5 +1,6 @@
 """The Search page keeps up with the server, and says what decided its results."""
 
+import os
 import shutil
 import threading
 
@@ -19,6 +20,8 @@ def more_button(page):
 
 
 def test_partial_results_say_so_and_catch_up(new_page, serve_here, folder):
+    for path in (folder / "yellow").iterdir():
+        os.utime(path, (1e9, 1e9))  # The oldest are indexed last.
     gates = [threading.Event(), threading.Event()]
     photos = Collection.open(folder, progress=lambda now: gates[now.done > 0].wait(99), wait=False)
     page = new_page()
