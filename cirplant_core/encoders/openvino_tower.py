@@ -27,6 +27,15 @@ def _int8_product(x: Node, weight: np.ndarray, has_bf16: bool) -> Node:
     return ops.squeeze(ops.transpose(product, np.array([0, 2, 3, 1])), np.array([1]))
 
 
+def _gelu(x: Node, has_bf16: bool) -> Node:
+    if has_bf16:
+        return ops.gelu(x, "tanh")
+    # The same function, as (1 + tanh u) / 2 = sigmoid 2u. On AVX2 it takes a quarter of the time.
+    slope = np.float32(2 * (2 / np.pi) ** 0.5)
+    factor = ops.add(ops.multiply(ops.multiply(x, x), slope * np.float32(0.044715)), slope)
+    return ops.multiply(x, ops.sigmoid(ops.multiply(x, factor)))
+
+
 def _to_int8(x: Node, limit: float) -> Node:
     low, high = ops.constant(np.float32(-limit * 128 / 127)), ops.constant(np.float32(limit))
     return ops.fake_quantize(x, low, high, low, high, 256)
@@ -118,7 +127,7 @@ class Tower:
                 tokens = merged(tokens, [key, mixed, tokens.values], received, kept[number])
             int8 = number > 0 or not spares_first_mlp
             (wide,) = self._read(tokens, f"{name}.layer_norm2", [f"{name}.mlp.fc1"], int8)
-            tokens = self._add(tokens, ops.gelu(wide, "tanh"), f"{name}.mlp.fc2")
+            tokens = self._add(tokens, _gelu(wide, self._has_bf16), f"{name}.mlp.fc2")
         return tokens
 
 
