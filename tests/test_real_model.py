@@ -68,7 +68,7 @@ def test_a_processor_without_bf16_gives_nearly_the_same_vectors(instructions):
         "print(sample.encoder.encode_images([picture])[0] @ sample.index.vectors(['still-000'])[0])"
     )
     env = os.environ | {"ONEDNN_MAX_CPU_ISA": instructions}
-    assert float(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=env)) > 0.98
+    assert float(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=env)) > 0.99
 
 
 def test_the_quick_tokenizer_gives_transformers_ids():

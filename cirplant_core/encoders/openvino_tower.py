@@ -10,11 +10,15 @@ from .openvino_merging import Tokens, attend_and_tally, mean_square, merged
 
 EPSILON = 1e-6
 _NORMAL_RANGE = 4.0  # Standard deviations that int8 covers.
+_LEAST_GELU = -0.17
+_LEVELS_BELOW_ZERO = 32  # Of the 256 that GELU's output gets.
 
 
 def _int8_product(x: Node, weight: np.ndarray, has_bf16: bool) -> Node:
-    # Without VNNI, products are summed in 16 bits, which full-range weights would overflow.
-    step = np.abs(weight).max(axis=1, keepdims=True) / (127 if has_bf16 else 63)
+    largest = np.abs(weight)
+    if not has_bf16:  # AVX2 adds each two neighbouring products in 16 bits, which must hold them.
+        largest = np.hstack([largest, np.abs(weight[:, ::2] + weight[:, 1::2])])
+    step = largest.max(axis=1, keepdims=True) / 127
     levels = np.ascontiguousarray(np.round(weight / step).astype(np.int8))
     if has_bf16:
         scaled = ops.multiply(ops.convert(ops.constant(levels), np.float32), step)
@@ -36,9 +40,23 @@ def _gelu(x: Node, has_bf16: bool) -> Node:
     return ops.multiply(x, ops.sigmoid(ops.multiply(x, factor)))
 
 
-def _to_int8(x: Node, limit: float) -> Node:
-    low, high = ops.constant(np.float32(-limit * 128 / 127)), ops.constant(np.float32(limit))
+def _to_int8(x: Node, limit: float, below_zero: int = 128) -> Node:
+    least = -limit * below_zero / (255 - below_zero)
+    low, high = ops.constant(np.float32(least)), ops.constant(np.float32(limit))
     return ops.fake_quantize(x, low, high, low, high, 256)
+
+
+def _product_of_any_range(x: Node, weight: np.ndarray, has_bf16: bool, is_gelu: bool) -> Node:
+    """Each token is scaled by its own peak."""
+    # GELU barely goes below zero. Convolutions take unsigned bytes, so a lopsided range is free.
+    if is_gelu and not has_bf16:
+        sizes, below_zero = x, _LEVELS_BELOW_ZERO
+        least_peak = -_LEAST_GELU * (255 - below_zero) / below_zero
+    else:
+        sizes, below_zero, least_peak = ops.absolute(x), 128, 1e-3
+    peak = ops.maximum(ops.reduce_max(sizes, LAST_AXIS, True), np.float32(least_peak))
+    levels = _to_int8(ops.divide(x, peak), 1, below_zero)
+    return ops.multiply(_int8_product(levels, weight, has_bf16), peak)
 
 
 class Tower:
@@ -93,14 +111,12 @@ class Tower:
         x = _to_int8(x, _NORMAL_RANGE)
         return [ops.add(_int8_product(x, w, self._has_bf16), b[None, None]) for w, b in layers]
 
-    def _add(self, tokens: Tokens, x: Node, name: str) -> Tokens:
-        """A linear layer that adds to the stream. Its input has no fixed range."""
+    def _add(self, tokens: Tokens, x: Node, name: str, *, is_gelu: bool = False) -> Tokens:
+        """A linear layer that adds to the stream."""
         weight, bias = self.layer(name)
         weight, bias = self.centring.T @ weight, bias @ self.centring
-        peak = ops.maximum(ops.reduce_max(ops.absolute(x), LAST_AXIS, True), np.float32(1e-3))
-        product = _int8_product(_to_int8(ops.divide(x, peak), 1), weight, self._has_bf16)
-        update = ops.add(ops.multiply(product, peak), bias[None, None])
-        return tokens._replace(values=ops.add(tokens.values, update))
+        product = _product_of_any_range(x, weight, self._has_bf16, is_gelu)
+        return tokens._replace(values=ops.add(tokens.values, ops.add(product, bias[None, None])))
 
     def encoder(
         self,
@@ -127,7 +143,7 @@ class Tower:
                 tokens = merged(tokens, [key, mixed, tokens.values], received, kept[number])
             int8 = number > 0 or not spares_first_mlp
             (wide,) = self._read(tokens, f"{name}.layer_norm2", [f"{name}.mlp.fc1"], int8)
-            tokens = self._add(tokens, _gelu(wide, self._has_bf16), f"{name}.mlp.fc2")
+            tokens = self._add(tokens, _gelu(wide, self._has_bf16), f"{name}.mlp.fc2", is_gelu=True)
         return tokens
 
 

@@ -1,0 +1,34 @@
+"""The int8 products that processors without bf16 use, against exact ones."""
+
+import numpy as np
+import pytest
+
+pytest.importorskip("cirplant_core.encoders.openvino_base", reason="OpenVINO is for x86-64 only.")
+from cirplant_core.encoders.openvino_base import ops, ov
+from cirplant_core.encoders.openvino_tower import _product_of_any_range
+
+WIDTH = 256
+
+
+def relative_error(tokens, weight, *, is_gelu):
+    tokens, weight = tokens[None].astype(np.float32), weight.astype(np.float32)
+    x = ops.parameter(tokens.shape, np.float32)
+    graph = ov.Model([_product_of_any_range(x, weight, False, is_gelu)], [x])
+    ours = ov.Core().compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(tokens)[0]
+    exact = tokens @ weight.T
+    return np.linalg.norm(ours - exact) / np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize("is_gelu", [False, True])
+def test_the_largest_inputs_and_weights_do_not_overflow(is_gelu):
+    weight = np.random.default_rng(0).uniform(0.8, 1, (32, WIDTH))
+    assert relative_error(np.full((8, WIDTH), 5), weight, is_gelu=is_gelu) < 0.005
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_gelus_output_is_finer_in_a_range_of_its_own(seed):
+    rng = np.random.default_rng(seed)
+    before = rng.normal(-2, 2, (32, WIDTH))
+    tokens, weight = before / (1 + np.exp(-1.702 * before)), rng.normal(size=(64, WIDTH))
+    own, even = (relative_error(tokens, weight, is_gelu=each) for each in (True, False))
+    assert own < 0.8 * even < 0.03
