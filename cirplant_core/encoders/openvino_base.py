@@ -76,16 +76,41 @@ def _core() -> Any:
     return ov.Core()
 
 
+def _fed_in_turn(
+    model: Any, batches: list[np.ndarray], streams: int, give_way: Callable[[], object]
+) -> list[np.ndarray]:
+    """Each starts when a stream is free, so that another caller's does not wait behind them all."""
+    queue = ov.AsyncInferQueue(model, min(streams, len(batches)))
+    running: dict[int, int] = {}  # A request's place in the queue -> its batch's number.
+    outputs: dict[int, np.ndarray] = {}
+
+    def collect(place: int) -> None:
+        outputs[running.pop(place)] = queue[place].get_output_tensor().data.copy()
+
+    for number, batch in enumerate(batches):
+        if (free := queue.get_idle_request_id()) in running:
+            collect(free)
+        give_way()
+        queue.start_async(batch)
+        running[free] = number
+    queue.wait_all()
+    for place in list(running):
+        collect(place)
+    return [outputs[number] for number in range(len(batches))]
+
+
 def compiled(
     path: Path,
     build: Callable[[Any, bool], Any],
     *,
     keep_as: str | None = None,
     streams: int = 1,
+    give_way: Callable[[], object] = lambda: None,
 ) -> Callable[[np.ndarray], np.ndarray]:
     """`build` gets the open checkpoint, and whether the processor has bf16.
 
-    A graph with a batch size of one runs once for each row, `streams` of them at a time.
+    A graph with a batch size of one runs once for each row, `streams` of them at a time, and
+    `give_way` is called before each.
     """
     has_bf16 = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     settings: dict[str, Any] = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
@@ -104,13 +129,7 @@ def compiled(
 
     def run(values: np.ndarray) -> np.ndarray:
         batches = [values] if takes_batches else list(values[:, None])
-        # All are made first, since making one waits for any that is running.
-        requests = [model.create_infer_request() for _ in batches]
-        for request, batch in zip(requests, batches, strict=True):
-            request.start_async(batch)
-        for request in requests:
-            request.wait()
-        return np.concatenate([request.get_output_tensor().data for request in requests])
+        return np.concatenate(_fed_in_turn(model, batches, streams, give_way))
 
     return run
 

@@ -4,6 +4,7 @@ Building them by hand allows the rotation that makes int8 safe (see `Tower`) and
 and leaves the 800 MB word table on disk. Tests hold the outputs to transformers'.
 """
 
+import threading
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,7 @@ PATCH, _HEAD_WIDTH = 16, 64
 # Layer -> how many of the base model's 196 tokens go on from it. Early merges do the most harm.
 _KEPT_TOKENS = {4: 160, 7: 108, 9: 84}
 _MOST_STREAMS = 8  # Half of the indexer's batch. Beyond that, cores share a picture.
+_GIVING_WAY_SECONDS = 0.5  # At most, so that a busy server still gets its photos indexed.
 
 
 def _pooled(tower: Tower, tokens: Tokens) -> Node:
@@ -73,7 +75,13 @@ class OpenVinoRuntime:
         name = f"{space}-{'merging' if merges_tokens else 'whole'}"
         # A picture for each core is quicker than all the cores for each picture.
         streams = min(usable_cores(), _MOST_STREAMS)
-        self._vision = Lazy(lambda: compiled(path, vision, keep_as=name, streams=streams))
+        # Someone is waiting for each sentence, so the next picture does not start during one.
+        self._no_sentence = threading.Event()
+        self._no_sentence.set()
+        give_way = partial(self._no_sentence.wait, _GIVING_WAY_SECONDS)
+        self._vision = Lazy(
+            lambda: compiled(path, vision, keep_as=name, streams=streams, give_way=give_way)
+        )
         self._text = Lazy(lambda: compiled(path, _text_graph, keep_as=f"{space}-text"))
         table = "text_model.embeddings.token_embedding.weight"
         self._words = safe_open(path, "np").get_slice(table)
@@ -86,4 +94,9 @@ class OpenVinoRuntime:
     def texts(self, tokens: np.ndarray) -> np.ndarray:
         distinct, places = np.unique(tokens, return_inverse=True)
         words = np.concatenate([self._words[token : token + 1] for token in distinct.tolist()])
-        return self._text()(words[places.reshape(tokens.shape)])[:, 0]
+        tower = self._text()
+        self._no_sentence.clear()
+        try:
+            return tower(words[places.reshape(tokens.shape)])[:, 0]
+        finally:
+            self._no_sentence.set()

@@ -1,10 +1,11 @@
-"""The int8 products that processors without bf16 use, against exact ones."""
+"""The int8 products for processors without bf16, and running a graph on several streams."""
 
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 pytest.importorskip("cirplant_core.encoders.openvino_base", reason="OpenVINO is for x86-64 only.")
-from cirplant_core.encoders.openvino_base import ops, ov
+from cirplant_core.encoders.openvino_base import compiled, ops, ov
 from cirplant_core.encoders.openvino_tower import _product_of_any_range
 
 WIDTH = 256
@@ -32,3 +33,16 @@ def test_gelus_output_is_finer_in_a_range_of_its_own(seed):
     tokens, weight = before / (1 + np.exp(-1.702 * before)), rng.normal(size=(64, WIDTH))
     own, even = (relative_error(tokens, weight, is_gelu=each) for each in (True, False))
     assert own < 0.8 * even < 0.03
+
+
+@pytest.mark.parametrize(("rows", "streams"), [(1, 1), (1, 2), (5, 1), (200, 2), (200, 3)])
+def test_rows_come_back_in_order_and_each_gives_way_first(tmp_path, rows, streams):
+    def negation(checkpoint, has_bf16):
+        x = ops.parameter([1, 4], np.float32)
+        return ov.Model([ops.negative(x)], [x])
+
+    save_file({}, path := tmp_path / "empty.safetensors")
+    pauses, values = [], np.arange(rows, dtype=np.float32)[:, None].repeat(4, axis=1)
+    run = compiled(path, negation, streams=streams, give_way=lambda: pauses.append(None))
+    assert (run(values) == -values).all()
+    assert len(pauses) == rows
