@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from assets.rendering.scenes import Scene, all_scenes
@@ -167,3 +168,16 @@ def test_the_first_minutes_on_the_sample(new_page, serve, cli):
         answer(page, number)
     for whose in ("#own-score", "#composer-score"):
         expect(page.locator(f"{whose} b")).to_contain_text("of 6")
+
+
+def test_a_program_may_end_quietly_while_its_photos_are_being_indexed(tmp_path):
+    for number, pixels in enumerate(np.random.default_rng(0).integers(256, size=(200, 32, 32, 3))):
+        Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / f"{number}.png")
+    code = (
+        "import sys, time; from cirplant_core import Collection\n"
+        "photos = Collection.open(sys.argv[1], wait=False)\n"
+        "while photos.progress and not len(photos): time.sleep(0.1)\n"
+        "time.sleep(0.3)"
+    )
+    ended = subprocess.run([sys.executable, "-c", code, tmp_path], cwd=ROOT, capture_output=True)
+    assert (ended.returncode, b"Traceback" in ended.stderr) == (0, False)

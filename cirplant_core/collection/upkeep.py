@@ -1,5 +1,6 @@
 """Keeps a collection's snapshot current: with its files, and with other processes' work."""
 
+import atexit
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -18,6 +19,7 @@ from .walk import Touched
 from .watching import Watcher
 
 _UNNOTICED_SECONDS = 0.1
+_LEAVING_SECONDS = 10
 
 
 class Upkeep:
@@ -47,6 +49,7 @@ class Upkeep:
             self._index(report, None)
             self._finished.set()
         else:
+            atexit.register(self._leave_off)  # The interpreter would abort under a running model.
             threading.Thread(target=self._start_aside, args=[report], daemon=True).start()
 
     def _start_aside(self, report: OnProgress | None) -> None:
@@ -55,9 +58,15 @@ class Upkeep:
         except Exception as error:  # Nobody can catch it on this thread; `wait` raises it.
             known = isinstance(error, CirplantError)
             self.failure = str(error) if known else f"Indexing stopped: {first_line(error)}."
-            log.error("%s", self.failure, exc_info=not known)
+            if threading.main_thread().is_alive():  # As a program ends, its readers are taken away.
+                log.error("%s", self.failure, exc_info=not known)
         finally:
             self._finished.set()
+            atexit.unregister(self._leave_off)
+
+    def _leave_off(self) -> None:
+        self._stopping.set()
+        self._finished.wait(_LEAVING_SECONDS)
 
     def _index(self, report: OnProgress | None, touched: Touched | None) -> None:
         def publish(make: Callable[[VectorIndex], VectorIndex]) -> None:
