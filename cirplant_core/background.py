@@ -7,9 +7,30 @@ from collections.abc import Callable
 from .errors import CirplantError, first_line, log
 from .progress import OnProgress, Progress
 
+_STOPPING_SECONDS = 10
+
 
 class Stopped(Exception):
     """Raised from a job's progress report, to end it between two steps."""
+
+
+def run_aside(job: Callable[[], object], stopping: threading.Event) -> threading.Thread:
+    """If the program ends first, `stopping` is set and the job is given a while to heed it."""
+
+    def leave_off() -> None:
+        stopping.set()
+        thread.join(_STOPPING_SECONDS)
+
+    def run() -> None:
+        try:
+            job()
+        finally:
+            atexit.unregister(leave_off)
+
+    thread = threading.Thread(target=run, daemon=True)
+    atexit.register(leave_off)  # The interpreter would abort under a running model.
+    thread.start()
+    return thread
 
 
 class Background:
@@ -38,16 +59,13 @@ class Background:
                 log.error("%s", self.failure, exc_info=not known)
             finally:
                 self.progress = None
-                atexit.unregister(self.stop)
 
         with self._lock:
             if self.progress is None:
                 self.progress, self.failure = Progress("Getting ready", 0, 0), None
-                self._thread = threading.Thread(target=run, daemon=True)
-                atexit.register(self.stop)  # The interpreter would abort under a running model.
-                self._thread.start()
+                self._thread = run_aside(run, self._stopping)
 
     def stop(self) -> None:
         self._stopping.set()
         if self._thread:
-            self._thread.join(10)
+            self._thread.join(_STOPPING_SECONDS)

@@ -1,12 +1,11 @@
 """Keeps a collection's snapshot current: with its files, and with other processes' work."""
 
-import atexit
 import threading
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
-from ..background import Stopped
+from ..background import Stopped, run_aside
 from ..datasets import Dataset
 from ..encoders import Encoder
 from ..errors import CirplantError, first_line, log
@@ -19,7 +18,6 @@ from .walk import Touched
 from .watching import Watcher
 
 _UNNOTICED_SECONDS = 0.1
-_LEAVING_SECONDS = 10
 
 
 class Upkeep:
@@ -49,8 +47,7 @@ class Upkeep:
             self._index(report, None)
             self._finished.set()
         else:
-            atexit.register(self._leave_off)  # The interpreter would abort under a running model.
-            threading.Thread(target=self._start_aside, args=[report], daemon=True).start()
+            run_aside(lambda: self._start_aside(report), self._stopping)
 
     def _start_aside(self, report: OnProgress | None) -> None:
         try:
@@ -62,11 +59,6 @@ class Upkeep:
                 log.error("%s", self.failure, exc_info=not known)
         finally:
             self._finished.set()
-            atexit.unregister(self._leave_off)
-
-    def _leave_off(self) -> None:
-        self._stopping.set()
-        self._finished.wait(_LEAVING_SECONDS)
 
     def _index(self, report: OnProgress | None, touched: Touched | None) -> None:
         def publish(make: Callable[[VectorIndex], VectorIndex]) -> None:
