@@ -6,15 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from ..composers import DEFAULT, WEIGHT
-from ..search.question import Box
-
-
-class Picture(BaseModel, frozen=True):
-    """The hash is what follows a moved photo. An upload has no id."""
-
-    id: str | None
-    hash: str
-    box: Box | None = None  # Only this part of it is meant.
+from .picture import Picture as Picture
 
 
 class When(BaseModel, frozen=True):

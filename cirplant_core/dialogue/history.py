@@ -237,9 +237,9 @@ class History:
 
 
 def _without(pictures: tuple[Picture, ...], picture: Picture) -> tuple[Picture, ...]:
-    return tuple(each for each in pictures if each.hash != picture.hash)
+    return tuple(each for each in pictures if not each.is_same(picture))
 
 
 def _is_reframed(before: Picture | None, after: Picture | None) -> bool:
     """Pointing at a part is stored as a pick, but it begins no new turn."""
-    return bool(before and after and before.hash == after.hash and before.box != after.box)
+    return bool(before and after and before.is_same(after) and before.box != after.box)
