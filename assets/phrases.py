@@ -3,7 +3,7 @@
 from functools import partial
 
 from cirplant_core.composers.relative import vocabulary as stock
-from cirplant_core.dialogue.suggesting import vocabulary as suggested
+from cirplant_core.ranking.phrases import vocabulary as suggested
 from cirplant_core.encoders import open_text_image_encoder
 from cirplant_core.encoders.clip import DEFAULT_MODEL
 

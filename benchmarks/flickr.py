@@ -1,16 +1,25 @@
-"""The Flickr8k photos with their captions, and dialogues cut afresh from those captions."""
+"""The Flickr8k photos with their captions, and the dialogues and pairs that go with them.
 
+Everything comes in two halves. Weights are fitted on one, and figures are reported on the other.
+"""
+
+import csv
 import json
 import random
 import re
+import zlib
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 _BREAKS = r"in|on|at|with|by|near|over|under|through|into|of|down|across|along|behind|around|to"
 _JOINS = r"and|while|is|are|as|who|that"
 
 Script = dict[str, Any]  # {"start": id, "turns": [{"say": phrase, "wants": id}, ...]}
+Row = dict[str, str]  # Of terse.csv or changes.csv.
+Half = Literal["fitted", "held out"]
+_SLICES = {"fitted": slice(0, None, 2), "held out": slice(1, None, 2)}
 
 
 def words_in(texts: Iterable[str]) -> frozenset[str]:
@@ -22,6 +31,28 @@ class Flickr:
         self.folder = folder
         self.captions: dict[str, list[str]] = json.loads((folder / "captions.json").read_text())
         self.words = {name: words_in(texts) for name, texts in self.captions.items()}
+        self.naming = cache(self._naming)
+
+    def _naming(self, pattern: str, least: int = 1) -> frozenset[str]:
+        """The photos of which at least so many captions have a word that matches."""
+        word = re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
+        counts = {n: sum(bool(word.search(c)) for c in own) for n, own in self.captions.items()}
+        return frozenset(name for name, count in counts.items() if count >= least)
+
+    def of_half(self, names: Iterable[str], half: Half) -> list[str]:
+        return sorted(n for n in names if zlib.crc32(n.encode()) % 2 == (half == "held out"))
+
+    def subsets(self, file: str, half: Half) -> list[list[Row]]:
+        """Each subset's rows, in the order of its loop."""
+        subsets: dict[frozenset[str], list[Row]] = {}
+        with (self.folder / file).open(encoding="utf-8") as lines:
+            for row in csv.DictReader(lines):
+                members = [row["reference"], row["target"], *row["candidates"].split("|")]
+                subsets.setdefault(frozenset(members), []).append(row)
+        return list(subsets.values())[_SLICES[half]]
+
+    def approaches(self, half: Half) -> list[Script]:
+        return list(json.loads((self.folder / "approaches.json").read_text())[_SLICES[half]])
 
     def supplied(self) -> dict[str, list[Script]]:
         sets: dict[str, list[Script]] = json.loads((self.folder / "dialogues.json").read_text())

@@ -46,14 +46,11 @@ def test_a_person_is_never_given_a_colour(photos, sentence):
 @pytest.mark.parametrize(
     "sentence", ["no red", "sin red", "ohne red", "w/o red", "-red", "没有red"]
 )
-def test_every_way_of_removing_ranks_alike(photos, sentence):
-    hits = Searcher(photos).search(START, sentence)
-    assert hits == Searcher(photos).search(START, "without red")
+@pytest.mark.parametrize("composer", ["relative", "blend"])
+def test_every_way_of_removing_ranks_alike(photos, sentence, composer):
+    hits = Searcher(photos, composer).search(START, sentence)
+    assert hits == Searcher(photos, composer).search(START, "without red")
     assert share(hits, "red") <= 0.25
-
-
-def test_the_blend_still_reads_by_its_own_rules(photos):
-    assert share(Searcher(photos, "blend").search(START, "sin red", k=8), "red") == 1
 
 
 def test_a_corrected_reading_changes_the_results(photos):

@@ -12,10 +12,10 @@ from cirplant_core import CirplantError, Collection, Composer, Dialogue, Searche
 from cirplant_core.collection.features import collection_features
 from cirplant_core.composers.relative.vocabulary import file_name
 from cirplant_core.dialogue import actions as a
+from cirplant_core.dialogue.requests import notes_of
 from cirplant_core.dialogue.store import dialogue_store
-from cirplant_core.dialogue.suggesting import detecting, vocabulary
-from cirplant_core.dialogue.suggesting.presence import Presence
-from cirplant_core.dialogue.turn import notes_of
+from cirplant_core.ranking.phrases import detecting, vocabulary
+from cirplant_core.ranking.phrases.presence import Presence
 
 from .support.fakes import COLOURS, DOG, GREY, PLACES, scene
 
@@ -93,7 +93,7 @@ def test_typing_after_a_tap_adds_to_it_and_a_pick_remembers_it(photos):
     assert (sentences(talk), talk.reference) == (["green", "snow"], "red/sea-0.png")
     talk.pick("green/snow-0.png")
     talk.choose("yellow")
-    assert [note.text for note in notes_of(talk.history, talk.composer)[0]] == sentences(talk)
+    assert [note.text for note in notes_of(talk.history)[0]] == sentences(talk)
 
 
 def test_a_removed_chip_stops_counting(talk):
@@ -116,17 +116,50 @@ def test_a_tap_keeps_the_filter_even_with_memory_off(library):
     assert set(ids(talk.choose("red", k=20))) == set(in_paris) < set(library.ids)
 
 
-def test_more_right_after_suggestions_takes_it_that_none_fits(photos):
-    plain, declining = Dialogue(photos), Dialogue(photos)
-    for each in (plain, declining):
-        each.say("snow", k=1)
-    (offered,) = texts(declining, 1)
-    assert offered.split()[0] in COLOURS
-    assert ids(plain.more(11)) == ids(Searcher(photos).search(None, "snow", 12))[1:]
-    assert not any(name.startswith(offered.split()[0]) for name in ids(declining.more(6)))
-    assert offered not in texts(declining, 50)
-    declining.choose("at night")
-    assert offered not in texts(declining, 50)
+def test_looking_at_the_suggestions_does_not_change_the_next_page(talk, photos):
+    assert talk.suggestions()
+    assert ids(talk.more(11)) == ids(Searcher(photos).search(None, "snow", 12))[1:]
+
+
+def test_what_is_declined_sinks_and_is_not_offered_again(talk):
+    green = next(text for text in texts(talk) if "green" in text)
+    hits = talk.act(lambda now: talk.declining(now, [green]), k=6)
+    assert not any(name.startswith("green") for name in ids(hits))
+    assert green not in texts(talk, 50)
+    talk.choose("at night")
+    assert green not in texts(talk, 50)
+
+
+@pytest.mark.parametrize("undo", [Dialogue.undo, lambda talk: talk.act(lambda _: [a.Undo()])])
+def test_a_decline_is_logged_and_undo_takes_back_it_and_its_page(talk, photos, undo):
+    offered, first = texts(talk), talk.results(1).pictures
+    hits = talk.decline(k=5)
+    assert len(hits) == 5
+    assert first[0].id not in ids(hits)
+    resumed = Dialogue.resume(photos, talk.id)
+    assert set(offered).isdisjoint(texts(resumed, 50))
+    assert len(resumed.results(1).pictures) == 6
+    undo(resumed)
+    assert (sentences(resumed), texts(resumed)) == (["snow"], offered)
+    assert resumed.results(1).pictures == first
+    assert ids(resumed.more(11)) == ids(Searcher(photos).search(None, "snow", 12))[1:]
+
+
+def test_pointing_after_a_decline_stays_one_turn(photos):
+    talk = Dialogue(photos, "red/sea-0.png")
+    talk.say("snow", k=1)
+    talk.decline(k=1)
+    talk.point((0, 0, 1, 0.5))
+    assert sentences(talk) == ["snow"]
+
+
+def test_a_result_on_show_that_fits_a_tap_stays_and_the_others_make_room(photos):
+    talk = Dialogue(photos)
+    shown = ids(talk.say("snow", k=12))
+    fitting = {name for name in shown if name.startswith("green/")}
+    hits = ids(talk.choose("green", k=6))
+    assert set(hits[:3]) == fitting
+    assert set(hits[3:]).isdisjoint(shown)
 
 
 def test_another_process_offers_and_chooses_alike_and_encodes_nothing_to_offer(talk, photos):
@@ -145,7 +178,7 @@ def test_results_stored_without_contenders_or_before_a_change_still_get_suggesti
     talk, photos, folder
 ):
     offered, store = talk.suggestions(), dialogue_store()
-    older = store.results(talk.id, 1).model_dump(exclude={"contenders", "declined"})
+    older = store.results(talk.id, 1).model_dump(exclude={"contenders", "declined_after"})
     store.write(talk.id, store.load(talk.id).version, shown=(1, a.Results(**older)))
     talk = Dialogue.resume(photos, talk.id)
     assert talk.suggestions() == offered

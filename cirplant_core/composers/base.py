@@ -14,10 +14,9 @@ from ..encoders import TextImageEncoder, unit
 from ..errors import CirplantError
 from ..index import VectorIndex
 from ..language.reading import Part
-from ..language.wording import Wording, read
 from ..progress import OnProgress
 from .checking import checked_call, checked_vectors
-from .evidence import Evidence, Shown
+from .evidence import Evidence, ReferenceImage
 from .tower import Tower
 
 WEIGHT = 0.85  # The words' share against the picture's, for composers that weigh them.
@@ -37,7 +36,6 @@ class Composer:
     tower_version: int | str = 1
     rerank_depth = 24
     weighs = False  # Whether it heeds the weight of the words against the picture.
-    reads_parts = False  # Whether it reads with the learnt reader, and not by the blend's rules.
     feature_source: str | None = None  # What --features named.
 
     @cached_property
@@ -120,19 +118,22 @@ class Composer:
         return unit(queries) if references is None else checked_vectors(self, "compose", queries)
 
     def evidence(
-        self, features: Features, shown: Shown | None, sentence: str, weight: float
-    ) -> Evidence | None:
-        """A ranking that takes the place of the query's, if this composer has one."""
-        return None
+        self,
+        features: Features,
+        references: Sequence[ReferenceImage | None],
+        sentences: Sequence[str],
+        weight: float,
+    ) -> list[Evidence]:
+        """For each of a batch of turns, which all have a reference or all have none."""
+        given = [reference.feature for reference in references if reference]
+        queries = self.queries(features, np.stack(given) if given else None, sentences, weight)
+        return [Evidence(self.gallery(features), query) for query in queries]
 
     def understood(
         self, features: Features, reference: np.ndarray | None, sentence: str
     ) -> Sequence[Part]:
         """The sentence's parts, with what "same" stands for filled in."""
         return ()
-
-    def wording(self, sentence: str) -> Wording:
-        return read(sentence)
 
     def warm_up(self, features: Features) -> None:
         """Do now what the first search would otherwise wait for."""

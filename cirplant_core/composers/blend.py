@@ -8,7 +8,7 @@ import numpy as np
 from ..collection import Features
 from ..encoders import unit
 from ..index import VectorIndex, inner
-from ..language.wording import Wording
+from ..language.reading import Wording, understand
 from .base import WEIGHT, Composer
 
 # What all sentences have in common favours the same few pictures whatever is said.
@@ -43,7 +43,7 @@ class Blend(Composer):
         sentences: Sequence[str],
         weight: float = WEIGHT,
     ) -> np.ndarray:
-        encoder, wordings = self._text_encoder(features), [*map(self.wording, sentences)]
+        encoder, wordings = self._text_encoder(features), [understand(s).wording for s in sentences]
         texts = [t for each in wordings for t in (each.wanted, *each.removed, *each.replaced) if t]
         if references is not None and not (texts and weight):
             return unit(references)

@@ -1,36 +1,43 @@
-"""A ranking as a weighted sum of kinds of evidence, for composers that need more than a query."""
+"""What a composer knows of how well each picture answers one turn, as named terms."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..encoders import Encoder
+from ..index import VectorIndex, inner
 
 Terms = dict[str, np.ndarray]  # Each kind of evidence, with a value for each picture.
 
 
-class Shown(NamedTuple):
-    """The reference."""
-
+class ReferenceImage(NamedTuple):
     feature: np.ndarray
     name: str | None  # None for an upload or a part.
     encoded_by: Callable[[Encoder], np.ndarray]
     is_part: bool = False
 
 
-class Evidence(ABC):
-    weights: Mapping[str, float]
-    query: np.ndarray  # The unit vector whose scores come closest to the whole sum.
+def standard(index: VectorIndex, query: np.ndarray) -> np.ndarray:
+    """The query, scaled so that its scores come in standard deviations."""
+    return np.asarray(query / max(index.spread(query), 1e-6))
 
-    @abstractmethod
-    def terms(self, names: Sequence[str], vectors: np.ndarray) -> Terms: ...
 
-    @abstractmethod
-    def deviations(self, terms: Terms) -> np.ndarray:
-        """The weighted sum, in about standard deviations of a query's scores."""
+def deviations(index: VectorIndex, vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
+    """How many standard deviations above the collection's mean each picture scores."""
+    query = standard(index, query)
+    return np.asarray(inner(vectors, query) - index.mean @ query)
 
-    @abstractmethod
-    def beyond_words(self, terms: Terms) -> np.ndarray:
-        """What is known of the sentence's fit besides its vector's score, reference aside."""
+
+class Evidence:
+    """Most composers have one term, which is the score of their query."""
+
+    own_weights: Mapping[str, float] = {}  # These take the place of the ranker's.
+
+    def __init__(self, gallery: VectorIndex, query: np.ndarray) -> None:
+        self.gallery = gallery
+        # The terms that are linear in a picture's vector, and so can be looked up in the index.
+        self.queries = {"query": query}
+
+    def terms(self, names: Sequence[str], vectors: np.ndarray) -> Terms:
+        return {name: deviations(self.gallery, vectors, q) for name, q in self.queries.items()}

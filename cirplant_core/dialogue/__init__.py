@@ -1,6 +1,6 @@
 """A log of typed actions, and memory and suggestions on top of search."""
 
 from .dialogue import Dialogue
-from .suggesting.offering import Suggestion
+from .suggestions import Suggestion
 
 __all__ = ["Dialogue", "Suggestion"]

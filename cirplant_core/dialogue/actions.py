@@ -63,6 +63,13 @@ class Choose(BaseModel, frozen=True):
     among: tuple[Picture, ...] = ()  # The results on show, none of which was taken.
 
 
+class Decline(BaseModel, frozen=True):
+    """None of these suggestions fits the wanted picture."""
+
+    type: Literal["decline"] = "decline"
+    phrases: tuple[str, ...]
+
+
 class Pick(BaseModel):
     type: Literal["pick"] = "pick"
     picture: Picture
@@ -70,7 +77,7 @@ class Pick(BaseModel):
 
 
 class TakeBack(BaseModel):
-    """Withdraw the sentence or the pick that this is made from, and nothing else."""
+    """Withdraw this step's last decline, or if it has none the step itself, and nothing else."""
 
     type: Literal["take back"] = "take back"
 
@@ -131,8 +138,8 @@ class Redo(BaseModel):
 
 
 Action = (
-    Start | Say | Choose | Pick | TakeBack | Go | Pin | Reject | Allow | Forget | Configure
-    | Undo | Redo
+    Start | Say | Choose | Decline | Pick | TakeBack | Go | Pin | Reject | Allow | Forget
+    | Configure | Undo | Redo
 )  # fmt: skip
 
 
@@ -170,4 +177,12 @@ class Results(BaseModel):
     tally: str = ""  # What the filter leaves.
     understood: list[Understood] = []
     contenders: Contenders = Contenders()
-    declined: list[str] = []  # Suggestions of which none fitted.
+    declined_after: list[int] = []  # For each decline, how many pictures were shown before it.
+
+    def as_of(self, declines: int) -> "Results":
+        """Without the pages that were brought by declines which have since been undone."""
+        if len(self.declined_after) <= declines:
+            return self
+        count, earlier = self.declined_after[declines], self.declined_after[:declines]
+        kept = {"pictures": self.pictures[:count], "asked": count, "declined_after": earlier}
+        return self.model_copy(update=kept | {"has_more": True})

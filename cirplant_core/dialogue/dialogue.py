@@ -9,6 +9,7 @@ from ..composers import Composer, open_composer, reopen_composer
 from ..datasets import Location
 from ..errors import CirplantError
 from ..index import Hit
+from ..ranking.phrases.vocabulary import is_ready, known
 from ..search import Reference
 from ..search.question import check_request, checked_box, clean_sentence
 from . import actions as a
@@ -18,8 +19,7 @@ from .history import History
 from .pictures import current_id, current_ids, is_about, picture_of
 from .store import Visitor
 from .stored import StoredDialogue
-from .suggesting.offering import Suggestion
-from .suggesting.vocabulary import is_ready, known
+from .suggestions import Suggestion
 
 MAX_PINS = 100
 SUGGESTIONS = 8
@@ -86,17 +86,20 @@ class Dialogue(StoredDialogue):
         return self.act(lambda now: [*weighing, self.saying(now, sentence)], k=k)
 
     def more(self, k: int = 12) -> list[Hit]:
-        """The next page of this turn's results. Right after `suggestions`, none of those fits."""
+        """The next page of this turn's results."""
         check_request(k)
-        return self.act(going_on, k=k, declined=self._offered)
+        return self.act(going_on, k=k)
 
     def suggestions(self, k: int = SUGGESTIONS) -> list[Suggestion]:
         """Up to k phrases that best split the pictures which may still be the wanted one."""
         check_request(k)
         self.collection.catch_up()
-        offered = self._suggested(self.history, k)
-        self._offered = [each.text for each in offered]
-        return offered
+        return self._suggested(self.history, k)
+
+    def decline(self, k: int = 12) -> list[Hit]:
+        """None of the eight suggestions fits: the next k hits with that in mind, and others."""
+        check_request(k)
+        return self.act(lambda now: [*going_on(now), *self.declining(now)], k=k)
 
     def choose(self, suggestion: Suggestion | str, k: int = 12) -> list[Hit]:
         """Add a suggestion, or its text, to what was said. It is a turn, with the best k hits."""
@@ -116,7 +119,7 @@ class Dialogue(StoredDialogue):
         self.act(lambda now: self.pointing(now, box))
 
     def undo(self) -> None:
-        """Take back the last `say`, `choose` or `pick`."""
+        """Take back the last `say`, `choose`, `decline` or `pick`."""
         self.act(lambda _: [a.TakeBack()])
 
     def pin(self, ids: Iterable[str]) -> None:
@@ -143,7 +146,7 @@ class Dialogue(StoredDialogue):
     def _suggested(self, now: History, k: int = SUGGESTIONS) -> list[Suggestion]:
         step, shown = self._shown or (None, None)
         if now is not self.history or step != now.head:
-            shown = self._store.results(self.id, now.head)
+            shown = self._stored_results(now)
         return self.open_turn(now).suggestions(shown, k)
 
     def on_offer(self) -> list[Suggestion]:
@@ -158,18 +161,24 @@ class Dialogue(StoredDialogue):
             )
         if now.pins:
             raise CirplantError("Suggestions are off while pictures are pinned. Unpin them first.")
-        if any(choice.phrase == phrase for choice in now.choices()):
+        if any(choice.phrase == phrase for choice in now.choices().values()):
             raise CirplantError(f"“{phrase}” has been chosen already. Choose another suggestion.")
         if after is None:
             after = next((each._after for each in self._suggested(now) if each.text == phrase), ())
-        shown = self._store.results(self.id, now.head) or a.Results()
+        shown = self._stored_results(now) or a.Results()
         among = tuple(shown.pictures[:_REMEMBERED_SHOWN])
-        return a.Choose(phrase=phrase, passed=(*shown.declined, *known(after)), among=among)
+        return a.Choose(phrase=phrase, passed=tuple(known(after)), among=among)
+
+    def declining(self, now: History, phrases: Iterable[str] | None = None) -> list[a.Action]:
+        """Without `phrases`, those on offer. Declining the same ones again does nothing."""
+        offered = (each.text for each in self._suggested(now)) if phrases is None else phrases
+        new = tuple(phrase for phrase in known(offered) if phrase not in now.passed_phrases())
+        return [a.Decline(phrases=new)] if new else []
 
     def picking(self, now: History, picture: a.Picture) -> a.Pick:
         """Only after a sentence, and outside a pin, does passing over the others say anything."""
         said = now.step.sentence is not None and picture.id
-        shown = self._store.results(self.id, now.head) if said else None
+        shown = self._stored_results(now) if said else None
         among = shown.pictures[:_REMEMBERED_SHOWN] if shown and not shown.pinned else []
         return a.Pick(picture=picture, among=among)
 
@@ -180,7 +189,8 @@ class Dialogue(StoredDialogue):
         part = now.reference.model_copy(update={"box": None if box is None else checked_box(box)})
         if now.step.sentence is None:
             return [a.Pick(picture=part)]
-        return [a.TakeBack(), a.Pick(picture=part), said_again(now)]
+        taken_back = [a.TakeBack()] * (1 + len(now.step.declines))
+        return [*taken_back, a.Pick(picture=part), said_again(now)]
 
     def pinning(self, ids: Iterable[str]) -> a.Pin:
         if not 1 <= len(names := dict.fromkeys(ids)) <= MAX_PINS:

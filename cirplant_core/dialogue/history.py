@@ -1,8 +1,6 @@
 """A dialogue's log, replayed: the tree of steps, and where the dialogue stands in it."""
 
-import re
 from collections.abc import Iterable
-from copy import copy
 from typing import NamedTuple, assert_never
 
 from ..errors import CirplantError
@@ -28,6 +26,7 @@ class Step(NamedTuple):
     withdrawn: bool = False  # Reworded or undone. It stays, since another tab may go on from it.
     filtering: a.Filtering | None = None
     choice: a.Choose | None = None  # If the sentence is a suggestion that was tapped.
+    declines: tuple[a.Decline, ...] = ()
 
     @property
     def words(self) -> str:
@@ -128,6 +127,10 @@ class History:
                 self._grow(Step(self.head, marks, sentence=phrase, choice=action))
             case a.Pick(picture=picture, among=among):
                 self._grow(Step(self.head, marks, picture, among=tuple(among)))
+            case a.Decline():
+                self._put(self.head, step._replace(declines=(*step.declines, action)))
+            case a.TakeBack() if step.declines:
+                self._put(self.head, step._replace(declines=step.declines[:-1]))
             case a.TakeBack():
                 if step.parent is None:
                     raise CirplantError("There is nothing to undo: the dialogue is at its start.")
@@ -214,26 +217,16 @@ class History:
             run.insert(0, step.parent or 0)
         return run
 
-    def choices(self) -> list[a.Choose]:
-        """Those taps, but for the ones whose chips were removed."""
+    def choices(self) -> dict[int, a.Choose]:
+        """Those taps by their steps, but for the ones whose chips were removed."""
         standing = (n for n in self.since_typing() if f"{n}.0" not in self.step.marks.forgotten)
-        return [choice for number in standing if (choice := self.steps[number].choice)]
+        return {number: choice for number in standing if (choice := self.steps[number].choice)}
 
-    def before_taps(self) -> "History":
-        """As it stood at the words that the taps add to, but with what has been struck out since.
-
-        Where there were none, the first tap serves. Where some were struck out, or memory
-        is set aside by a pin, the last does.
-        """
-        number = next((n for n in self.since_typing() if self.steps[n].words), self.head)
-        marks = self.step.marks
-        struck = {key for key in marks.forgotten if re.fullmatch(rf"{number}\.\d+", key)}
-        if number == self.head or struck or self.pins:
-            return self
-        earlier = copy(self)
-        earlier.head, earlier.steps = number, list(self.steps)
-        earlier.steps[number] = self.steps[number]._replace(marks=marks)
-        return earlier
+    def passed_phrases(self) -> list[str]:
+        """The suggestions that were read past or declined since the last typed sentence."""
+        declines = (each for number in self.since_typing() for each in self.steps[number].declines)
+        lists = [*(c.passed for c in self.choices().values()), *(d.phrases for d in declines)]
+        return list(dict.fromkeys(phrase for phrases in lists for phrase in phrases))
 
 
 def _without(pictures: tuple[Picture, ...], picture: Picture) -> tuple[Picture, ...]:

@@ -2,24 +2,31 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-from ..composers import Composer
-from ..language.reading import settings_in
-from ..language.wording import Wording, content_words
+from ..language.labels import SCALES
+from ..language.reading import Wording, settings_in, understand
+from ..language.subjects import nouns_in, subject_of
+from ..language.words import content_words, stem, stems
 
+_TIMES = "day daytime daylight noon morning sunrise dawn sunset dusk evening night nighttime"
+_SEASONS = "spring summer autumn winter"
 # Words of which one thing can be only one at a time.
 _FAMILIES = [
-    frozenset(words.split())
+    frozenset(stems(words))
     for words in (
-        "red orange yellow green blue purple violet pink brown black white grey gray gold silver",
+        "red orange yellow green blue purple violet pink brown black white grey gold silver",
         "one single two three four five six seven eight nine ten many several 1 2 3 4 5 6",
-        "day daytime daylight noon morning sunrise dawn sunset dusk evening night nighttime",
-        "spring summer autumn winter",
+        _TIMES,
+        _SEASONS,
         "indoors outdoors",
         "big large huge small tiny",
+        "sitting standing lying running",
     )
 ]
+_ATTRIBUTES = frozenset[str]().union(*_FAMILIES)
+_OPPOSITES = (*SCALES, ("above", "below"), ("front", "back"), ("more", "fewer"))
 _BREAK = re.compile(r"\s*[,;]\s*|\s+(?=(?:and|in|on|at|with|near|under|behind)\s)", re.IGNORECASE)
 
 
@@ -28,10 +35,6 @@ class Note(NamedTuple):
     turn: int
     text: str
     wanted: bool
-
-
-def stems(text: str) -> set[str]:
-    return {re.sub(r"(?<=\w{3})(e?s|e)$", "", word) for word in content_words(text)}
 
 
 def _phrases(text: str) -> list[str]:
@@ -45,39 +48,80 @@ def _phrases(text: str) -> list[str]:
     return phrases
 
 
-def _overruled(note: Note, later: Wording) -> Note | None:
-    """The note as a later sentence leaves it."""
-    if not note.wanted:
-        return None if stems(note.text) <= stems(later.wanted) else note
-    text = note.text
+def notes_in(turn: int, sentence: str) -> list[Note]:
+    """A sentence's own notes, before anything overrules them."""
+    wanted, removed, _ = understand(sentence).wording
+    parts = [(text, True) for text in _phrases(wanted)] + [(text, False) for text in removed]
+    return [Note(f"{turn}.{number}", turn, *part) for number, part in enumerate(parts)]
+
+
+def _without(text: str, gone: Collection[str]) -> str:
+    return " ".join(word for word in text.split() if stem(word.strip(".!")) not in gone)
+
+
+def _names_a_kind_of(text: str, thing: str) -> bool:
+    """As "a puppy" does of "dogs". "Black dogs" are too particular to have kinds."""
+    if len(content_words(thing)) > 1:
+        return False
+    return any(kind.is_a(broader) for broader in nouns_in(thing) for kind in nouns_in(text))
+
+
+def _is_contradicted(text: str, later: Wording) -> bool:
+    was, now = settings_in(text), settings_in(later.wanted)
+    cues, later_cues = understand(text).cues(), understand(later.wanted).cues()
+    reversed_ = any(
+        (one in cues and other in later_cues) or (other in cues and one in later_cues)
+        for one, other in _OPPOSITES
+    )
+    # "Two dogs further off" says more than "closer" takes back.
+    return bool(was and now and was.isdisjoint(now)) or (reversed_ and not nouns_in(text))
+
+
+@lru_cache(maxsize=4096)
+def _still_wanted(text: str, later: Wording) -> str:
+    """What a later sentence leaves of a wish. Empty if nothing."""
     for thing in (*later.removed, *later.replaced):
-        if any(stems(thing) <= family for family in _FAMILIES):
-            text = _without(text, content_words(thing))
-        elif stems(thing) - stems(" ".join(set().union(*_FAMILIES))) & stems(text):
-            return None
+        if stems(thing) <= _ATTRIBUTES:
+            text = _without(text, stems(thing))
+        elif (stems(thing) - _ATTRIBUTES) & stems(text) or _names_a_kind_of(text, thing):
+            return ""
     for phrase in _phrases(later.wanted):
         for family in _FAMILIES:
-            old, new = (family.intersection(content_words(each)) for each in (text, phrase))
-            was_of, is_of = stems(_without(text, old)), stems(_without(phrase, new))
+            old, new = family & stems(text), family & stems(phrase)
+            was_of, is_of = stems(text) - old, stems(phrase) - new
             # "A white shirt" and "a black skirt" both hold; "red" and "make it blue" do not.
             if old and new and (not was_of or not is_of or was_of & is_of):
                 text = _without(text, old - new)
-    return note._replace(text=text) if content_words(text) else None
+    return text if content_words(text) and not _is_contradicted(text, later) else ""
 
 
-def _is_elsewhere(note: Note, later: Wording) -> bool:
-    was, now = settings_in(note.text), settings_in(later.wanted)
-    return note.wanted and bool(was and now) and was.isdisjoint(now)
+def _after(note: Note, later: Wording) -> Note | None:
+    if note.wanted:
+        return note._replace(text=text) if (text := _still_wanted(note.text, later)) else None
+    is_asked_for = stems(note.text) <= stems(later.wanted)
+    return None if is_asked_for or _names_a_kind_of(later.wanted, note.text) else note
 
 
-def _without(text: str, words: Collection[str]) -> str:
-    return " ".join(word for word in text.split() if word.lower().strip(".!") not in words)
+def _changes_subject(sentence: str, notes: list[Note]) -> bool:
+    if not (new := subject_of(sentence)):
+        return False
+    wishes = [note.text for note in notes if note.wanted]
+    named = [each for text in wishes for each in nouns_in(text)]
+    if new.is_announced:
+        is_named = any(new.noun.stem in stems(text) for text in wishes)
+        return not is_named and all(each.stem != new.noun.stem for each in named)
+    return any(map(subject_of, wishes)) and not any(map(new.noun.may_be, named))
+
+
+def _is_of_the_scene(note: Note) -> bool:
+    """Where and when outlast a change of subject, and so does what is not wanted."""
+    says_where_or_when = settings_in(note.text) or stems(note.text) & stems(f"{_TIMES} {_SEASONS}")
+    return not note.wanted or bool(says_where_or_when and not nouns_in(note.text))
 
 
 def notes_from(
-    composer: Composer,
     sentences: Iterable[tuple[int, str]],
-    forgotten: Collection[str],
+    forgotten: Collection[str] = (),
     remembered_from: int = 0,
     tapped: Collection[int] = (),
 ) -> tuple[list[Note], int | None]:
@@ -90,18 +134,18 @@ def notes_from(
     revised = None
     for turn, sentence in sentences:
         if turn in tapped:
-            if f"{turn}.0" not in forgotten and turn >= remembered_from:
-                notes.append(Note(f"{turn}.0", turn, sentence, True))
-            continue
-        wording = composer.wording(sentence)
-        standing = [kept for note in notes if (kept := _overruled(note, wording))]
-        if composer.reads_parts:
-            standing = [note for note in standing if not _is_elsewhere(note, wording)]
-        if standing != notes or wording.replaced:
-            revised = turn
-        parts = [(text, True) for text in _phrases(wording.wanted)]
-        parts += [(text, False) for text in wording.removed]
-        new = [Note(f"{turn}.{number}", turn, *part) for number, part in enumerate(parts)]
+            new = [Note(f"{turn}.0", turn, sentence, True)]
+        else:
+            wording = understand(sentence).wording
+            standing = notes
+            if _changes_subject(sentence, notes):
+                standing = list(filter(_is_of_the_scene, notes))
+            standing = [kept for note in standing if (kept := _after(note, wording))]
+            if standing != notes or wording.replaced:
+                revised = turn
+            notes, new = standing, notes_in(turn, sentence)
         faded = turn < remembered_from
-        notes = standing + [n for n in new if n.key not in forgotten and not (faded and n.wanted)]
+        new = [note for note in new if note.key not in forgotten and not (faded and note.wanted)]
+        repeated = {(note.text.lower(), note.wanted) for note in new}
+        notes = [n for n in notes if (n.text.lower(), n.wanted) not in repeated] + new
     return notes, revised

@@ -10,7 +10,8 @@ from ..collection import Collection
 from ..composers import Composer
 from ..errors import CirplantError, log
 from ..index import Hit
-from ..search import Reference, Searcher, Upload
+from ..ranking import Upload
+from ..search import Reference, Searcher
 from ..search.question import admit
 from . import actions as a
 from .history import History
@@ -37,7 +38,6 @@ class StoredDialogue:
         self.reads_filters = True  # Off for strangers, who would learn when and where from them.
         self._unsaved = {}
         self._shown: tuple[int, a.Results] | None = None  # A step, and its results as last seen.
-        self._offered: list[str] = []  # What `suggestions` returned, if nothing was done since.
 
     @property
     def composer(self) -> Composer:
@@ -66,6 +66,10 @@ class StoredDialogue:
     def open_turn(self, history: History, composer: Composer | None = None) -> OpenTurn:
         return OpenTurn(self.collection, self._searcher(history, composer), history, self.upload)
 
+    def _stored_results(self, history: History) -> a.Results | None:
+        stored = self._store.results(self.id, history.head)
+        return stored and stored.as_of(len(history.step.declines))
+
     def _attempts(self) -> Iterator[tuple[History, int]]:
         """The stored dialogue and its version, again and again until a write gets in first."""
         deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -77,18 +81,10 @@ class StoredDialogue:
                 raise CirplantError("Others keep changing this dialogue. Try again.")
             time.sleep(random.uniform(0, 0.002 * min(attempt, 25)))
 
-    def act(
-        self,
-        plan: Plan,
-        *,
-        step: int | None = None,
-        k: int | None = None,
-        declined: Sequence[str] = (),
-    ) -> list[Hit]:
+    def act(self, plan: Plan, *, step: int | None = None, k: int | None = None) -> list[Hit]:
         """Do something from `step`, or else from the latest one; with `k`, get the next k hits.
 
         Where a step is named, an exact repeat of the last entry is a double click or a retry.
-        `declined` are suggestions of which none fits, which the next hits then take into account.
         """
         hits: list[Hit] = []
         for history, version in self._attempts():
@@ -105,13 +101,11 @@ class StoredDialogue:
                 entry = len(history.entries), a.Entry(step=history.head, actions=actions)
                 history.add(entry[1])
             if k is not None:
-                earlier = self._store.results(self.id, history.head)
-                hits, results = self.open_turn(history).extend(earlier, k, declined)
+                hits, results = self.open_turn(history).extend(self._stored_results(history), k)
                 shown = history.head, results
             if self._store.write(self.id, version, entry=entry, shown=shown, jpegs=self._unsaved):
                 break
-        self.history, self._unsaved, self._offered = history, {}, []
-        self._shown = shown
+        self.history, self._unsaved, self._shown = history, {}, shown
         if shown:
             self.notices = [*shown[1].notices, *filter(None, [shown[1].tally])]
             for notice in [] if self.composer_named else self.notices:
@@ -122,11 +116,10 @@ class StoredDialogue:
         """What was shown at this step, or more. If anything has changed, as many ranked afresh."""
         for history, version in self._attempts():
             history.stand_at(self.history.head)
-            turn, kept = self.open_turn(history), self._store.results(self.id, history.head)
-            kept = kept or a.Results()
+            turn, kept = self.open_turn(history), self._stored_results(history) or a.Results()
             if kept.basis != turn.basis:
                 count = max(least, kept.asked, len(kept.pictures))
-                _, kept = turn.extend(None, count, kept.declined)
+                _, kept = turn.extend(None, count)
             elif kept.has_more and len(kept.pictures) < least:
                 _, kept = turn.extend(kept, least - len(kept.pictures))
             else:

@@ -1,42 +1,28 @@
-"""Where a dialogue stands, put to the searcher: a question, a scope, and what it remembers."""
+"""The turn that a dialogue stands at: its results, and what to suggest next."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 
 import numpy as np
 
-from ..collection import Collection, collection_features
-from ..composers import Composer
+from ..collection import Collection, Features, collection_features
 from ..errors import CirplantError
 from ..index import Hit
-from ..search import Question, Scope, Searcher, Upload, Where
-from ..search.question import Scoring, part_of
-from ..search.searcher import Ranking, left_out_of, one_blas_thread
+from ..ranking import Ranker, Ranking, Request, Scope, Taps, Turn, Upload, Where
+from ..ranking.composing import image_of
+from ..ranking.phrases.presence import Presence
+from ..ranking.ranker import one_blas_thread
+from ..search import Searcher
+from ..search.question import part_of
 from ..storage import content_hash
 from .actions import Contenders, Picture, Results, Understood
 from .filtering import in_force
 from .history import History
-from .memory import Belief, Past, Situation
-from .notes import Note, notes_from
 from .pictures import current_ids, file_bytes, picture_of
-from .suggesting.offering import Suggestion, offer, ruled_out
-from .suggesting.presence import Presence
-from .suggesting.refining import Refined, as_log_odds
-from .suggesting.vocabulary import known
+from .requests import Remembered, latest_sentence, notes_of, remembered
+from .suggestions import Suggestion, offer, ruled_out
 
-REMEMBERED_TURNS = 8
 _CONTENDERS = 200
-_BREADTH = 160  # Memory scores as many for each of its queries anyway.
-
-
-def notes_of(history: History, composer: Composer) -> tuple[list[Note], int | None]:
-    """The notes that stand, and the last turn that revised the goal."""
-    turns = history.turns()
-    said = [(t.said, history.steps[t.said].words) for t in turns if t.said is not None]
-    oldest = turns[-REMEMBERED_TURNS:][0]
-    tapped = [number for number, _ in said if history.steps[number].choice]
-    forgotten = history.step.marks.forgotten
-    return notes_from(composer, said, forgotten, oldest.said or oldest.reference, tapped)
 
 
 class OpenTurn:
@@ -48,8 +34,7 @@ class OpenTurn:
         upload: Callable[[str], bytes],
     ) -> None:
         self._collection, self._searcher, self._upload = collection, searcher, upload
-        # The composer and memory rank for the words alone, and the taps are weighed on top.
-        self._with_taps, self._history = history, history.before_taps()
+        self._history, (self._said, self._sentence) = history, latest_sentence(history)
         # Read before the snapshot, so that results are never taken for more complete than they are.
         self._indexing = collection.progress is not None
         self._features = searcher.features()
@@ -70,9 +55,9 @@ class OpenTurn:
         return part_of(whole, picture.box, name) if picture.box else name or whole
 
     @cached_property
-    def question(self) -> Question:
-        history, composer = self._history, self._searcher.composer
-        picture, sentence = history.reference, history.step.words
+    def turn(self) -> Turn:
+        history, composer, sentence = self._history, self._searcher.composer, self._sentence
+        picture = history.reference
         reference = self._found(picture)
         can_do_without = composer.takes_words_alone if sentence else history.step.sentence
         if picture and reference is None and not can_do_without and len(self._features.index):
@@ -80,15 +65,37 @@ class OpenTurn:
                 f"The reference {picture.id!r} is missing from the collection. Put it back, or "
                 "pick another."
             )
-        return Question(composer, self._features, reference, sentence, history.settings.weight)
+        return Turn(reference, sentence)
+
+    @cached_property
+    def ranker(self) -> Ranker:
+        history, settings, memory = self._history, self._history.settings, Remembered()
+        # Every pinned picture has been seen, so memory and taps have nothing to tell them apart by.
+        if settings.memory and settings.weight and history.steps[self._said].sentence and not history.pins:
+            memory = remembered(history, self._said, self._found, self._ids)
+        request = Request(self.turn, *memory, self._taps(), settings.weight)
+        return Ranker(self._searcher.composer, self._features, request)
+
+    def _taps(self) -> Taps | None:
+        choices = [each for step, each in self._history.choices().items() if step > self._said]
+        passed = self._history.passed_phrases()
+        if self._history.pins or not (choices or passed):
+            return None
+        shown = self._ids(picture for choice in choices for picture in choice.among)
+        return Taps(self._own_features, [choice.phrase for choice in choices], passed, shown)
+
+    @cached_property
+    def _own_features(self) -> Features:
+        is_own = self._features.encoder is self._collection.encoder
+        return self._features if is_own else collection_features(self._collection)
 
     @cached_property
     def scope(self) -> Scope:
-        history, settings = self._history, self._history.settings
+        history = self._history
         if history.pins:
             return Scope(within=self._ids(history.pins))
         rejected = self._ids(history.step.marks.rejected)
-        return Scope(None, self._where, rejected, settings.memory)
+        return self._searcher.scope(self._features, self._where, rejected=rejected)
 
     @cached_property
     def _where(self) -> Where:
@@ -108,119 +115,79 @@ class OpenTurn:
             parts += [self._where, self._collection.upkeep.revision]
         return content_hash(ascii(parts).encode())
 
-    def extend(
-        self, earlier: Results | None, k: int, declined: Iterable[str] = ()
-    ) -> tuple[list[Hit], Results]:
+    @property
+    def _contenders_basis(self) -> str:
+        return f"{self.basis} {content_hash(ascii(self._history.step.declines).encode())}"
+
+    def extend(self, earlier: Results | None, k: int) -> tuple[list[Hit], Results]:
         """The best k that are not among the earlier results, and all the results after that."""
-        before = earlier or Results()
-        declined = list(dict.fromkeys([*before.declined, *known(declined)]))
-        seen, searcher = set(self._ids(before.pictures)), self._searcher
-        step, where = self._history.step, self.scope.where
-        if step.filtering and self.question.is_blank and not where.has_date_or_place:
+        before, history, scope = earlier or Results(), self._history, self.scope
+        seen, searcher, ranker = set(self._ids(before.pictures)), self._searcher, self.ranker
+        step = history.steps[self._said]
+        if step.filtering and ranker.request.is_blank and not scope.where.has_date_or_place:
             # The sentence was a filter and no more, and that has been removed or set aside.
-            pins = list(self._history.pins)
+            pins = list(history.pins)
             return [], Results(pictures=pins, basis=self.basis, has_more=False, pinned=bool(pins))
-        ranking = self._ranking(len(seen) + k, declined)
-        ranked = ranking.hits
-        hits = [hit for hit in ranked if hit.id not in seen][:k]
-        notices = searcher.notices(self.question, self.scope, ranked)
+        ranking = searcher.rank(ranker, scope, len(seen) + k)
+        hits = [hit for hit in ranking.hits if hit.id not in seen][:k]
+        notices = searcher.notices(ranker, scope, ranking.hits)
         notices += step.filtering.unmet if step.filtering and searcher.reads_filters else ()
-        if self._history.reference and self.question.reference is None and ranked:
+        if history.reference and self.turn.reference is None and ranking.hits:
             notices.append("The reference is missing, so this searches by the words alone.")
-        parts = () if self._with_taps.step.choice else self.question.understood
+        new_declines = len(history.step.declines) - len(before.declined_after)
+        available = scope.count(self._features.index, ranker.left_out(scope))
         return hits, Results(
             pictures=[*before.pictures, *(picture_of(self._collection, hit.id) for hit in hits)],
             basis=earlier.basis if earlier else self.basis,
             asked=len(before.pictures) + k,
-            has_more=len(seen) + len(hits) < searcher.count(self.question, self.scope),
-            pinned=bool(self._history.pins),
+            has_more=len(seen) + len(hits) < available,
+            pinned=bool(history.pins),
             notices=notices,
-            tally=searcher.tally(self.question, self.scope),
-            understood=[Understood(role=part.role, text=part.text) for part in parts],
+            tally=searcher.tally(ranker, scope),
+            understood=self._understood(),
             contenders=self._contenders(ranking, seen.union(hit.id for hit in hits)),
-            declined=declined,
+            declined_after=[*before.declined_after, *[len(before.pictures)] * new_declines],
         )
 
-    def _ranking(self, k: int, declined: Sequence[str]) -> Ranking:
-        scoring = partial(self._scoring, declined)
-        return self._searcher.ranking(
-            self.question, self.scope, k, scoring=scoring, breadth=_BREADTH
-        )
-
-    @cached_property
-    def _presence(self) -> Presence:
-        is_own = self._features.encoder is self._collection.encoder
-        return Presence(self._features if is_own else collection_features(self._collection))
-
-    def _passed(self, declined: Sequence[str]) -> list[str]:
-        return [
-            *(text for choice in self._with_taps.choices() for text in choice.passed),
-            *declined,
-        ]
-
-    def _scoring(self, declined: Sequence[str]) -> Scoring | None:
-        belief, question, choices = self._belief(), self.question, self._with_taps.choices()
-        if not (choices or declined):
-            return belief
-        tapped, passed = [choice.phrase for choice in choices], self._passed(declined)
-        seen = self._ids(picture for choice in choices for picture in choice.among)
-        return Refined(belief or question, question.gallery, self._presence, tapped, passed, seen)
+    def _understood(self) -> list[Understood]:
+        if self._history.step.choice or not self._sentence:
+            return []
+        image = image_of(self._features, self.turn.reference)
+        feature = None if image is None else image.feature
+        parts = self._searcher.composer.understood(self._features, feature, self._sentence)
+        return [Understood(role=part.role, text=part.text) for part in parts]
 
     def _contenders(self, ranking: Ranking, seen: set[str]) -> Contenders:
-        question, scope, index = self.question, self.scope, self._features.index
+        scope, index, basis = self.scope, self._features.index, self._contenders_basis
         if scope.within is not None or not len(index):
-            return Contenders(basis=self.basis)
-        if question.is_blank:  # Nothing tells the pictures apart yet, so any few stand for all.
-            admitted = self._searcher.admitted(question, scope)
-            places = np.arange(len(index)) if admitted is None else np.flatnonzero(admitted)
-            places = places[:: len(places) // _CONTENDERS + 1]
-            log_odds = np.zeros(len(places))
-        else:
-            places, log_odds = ranking.places, as_log_odds(ranking.scores, ranking.scoring)
-        gone = index.places(seen | left_out_of(question, scope))
-        remaining = np.flatnonzero(~np.isin(places, gone) & np.isfinite(log_odds))
+            return Contenders(basis=basis)
+        rows, log_odds = ranking.rows, ranking.log_odds
+        if self.ranker.request.is_blank:  # Nothing tells the pictures apart, so a few stand for all.
+            rows = np.arange(len(index)) if scope.admitted is None else np.flatnonzero(scope.admitted)
+            rows = rows[:: len(rows) // _CONTENDERS + 1]
+            log_odds = np.zeros(len(rows))
+        gone = index.places(seen | self.ranker.left_out(scope))
+        remaining = np.flatnonzero(~np.isin(rows, gone) & np.isfinite(log_odds))
         best = remaining[np.argsort(-log_odds[remaining], kind="stable")[:_CONTENDERS]]
-        odds = (log_odds[best] - log_odds[best[:1]]).astype(float).round(1)
-        return Contenders(basis=self.basis, places=places[best].tolist(), log_odds=odds.tolist())
+        odds = (log_odds[best] - log_odds[best[:1]]).round(1)
+        return Contenders(basis=basis, places=rows[best].tolist(), log_odds=odds.tolist())
 
     def suggestions(self, shown: Results | None, k: int) -> list[Suggestion]:
         """`shown` is what is stored for this step. Only if that is out of date is there ranking."""
-        history, composer, shown = self._with_taps, self._searcher.composer, shown or Results()
-        if history.pins or not (self.question.reference or composer.takes_words_alone):
+        history, composer, shown = self._history, self._searcher.composer, shown or Results()
+        if history.pins or not (self.turn.reference or composer.takes_words_alone):
             return []
-        if (contenders := shown.contenders).basis != self.basis:
-            seen = set(self._ids(shown.pictures))
-            is_blank = self.question.is_blank
-            ranking = Ranking([]) if is_blank else self._ranking(len(seen) + 1, shown.declined)
+        if (contenders := shown.contenders).basis != self._contenders_basis:
+            seen, ranker = set(self._ids(shown.pictures)), self.ranker
+            is_blank = ranker.request.is_blank
+            ranking = Ranking([]) if is_blank else ranker.rank(self.scope, len(seen) + 1)
             contenders = self._contenders(ranking, seen)
         if not contenders.places:
             return []
-        names = [self._features.index.names[place] for place in contenders.places]
+        names = [self._features.index.names[row] for row in contenders.places]
+        notes, presence = notes_of(history)[0], Presence(self._own_features)
         said = [history.steps[number].words for number in history.path()]
-        removed = [note.text for note in notes_of(history, composer)[0] if not note.wanted]
-        log_odds, passed = np.array(contenders.log_odds, np.float32), self._passed(shown.declined)
         with one_blas_thread():
-            barred = ruled_out(self._presence, said, removed)
-            return offer(self._presence, names, log_odds, barred, passed, k)
-
-    def _belief(self) -> Belief | None:
-        """None where there is nothing to remember, and the composer's own ranking stands."""
-        history, settings = self._history, self._history.settings
-        *earlier, now = history.turns()[-REMEMBERED_TURNS:]
-        if not (settings.memory and history.step.sentence and settings.weight) or now.said is None:
-            return None
-        notes, revised = notes_of(history, self._searcher.composer)
-        if all(note.turn == now.said for note in notes):
-            return None
-        # Picks made toward a goal that was since revised, or removed by hand, say nothing now.
-        first = min(note.turn for note in notes)
-        since = max(first, revised or first)
-        counted = [turn for turn in earlier if (turn.said or turn.reference) >= since]
-        anchor = self._found(history.steps[(counted or [now])[0].reference].picture)
-        past = []
-        for turn in earlier:
-            pick = history.steps[turn.pick or 0]
-            shown = self._ids(pick.among) if turn in counted else []
-            past.append(Past(turn.said, shown, next(iter(self._ids([pick.picture])), None)))
-        situation = Situation(now.said, self.question.feature_of(anchor), past, notes)
-        return Belief(self.question, situation)
+            barred = ruled_out(presence, said, [note.text for note in notes if not note.wanted])
+            log_odds = np.array(contenders.log_odds, np.float32)
+            return offer(presence, names, log_odds, barred, history.passed_phrases(), k)

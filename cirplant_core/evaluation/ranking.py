@@ -9,8 +9,8 @@ from ..collection import Features, dataset_features
 from ..composers import WEIGHT, Composer
 from ..datasets import Dataset, Pair
 from ..progress import Meter, OnProgress
-from ..search import Question, Scope, Searcher
-from ..search.question import compose_together
+from ..ranking import Ranker, Request, Scope, Turn
+from ..ranking.composing import evidence_on
 
 DEPTH = 50
 _BATCH = 256
@@ -54,7 +54,7 @@ def rank(
 
     With `to_the_end`, a target's place is found even beyond DEPTH, which takes a second pass.
     """
-    searcher, everything = Searcher(features, composer), Scope(within=features.index.names)
+    everything = Scope(within=features.index.names)
     galleries = {category: Scope(within=names) for category, names in dataset.galleries.items()}
     composer.gallery(features)  # A checkpoint refuses other features here, before it is fed them.
     composer.look_at(features, features.index.names, progress)
@@ -62,36 +62,36 @@ def rank(
     meter = Meter(f"Ranking with {composer.title}", len(dataset.pairs), progress)
     for start in range(0, len(dataset.pairs), _BATCH):
         pairs = dataset.pairs[start : start + _BATCH]
-        questions = [searcher.question(pair.reference, pair.sentence, weight) for pair in pairs]
-        compose_together(questions)
-        for pair, question in zip(pairs, questions, strict=True):
+        turns = [Turn(pair.reference, pair.sentence) for pair in pairs]
+        evidence = evidence_on(composer, features, turns, weight)
+        for pair, turn, own in zip(pairs, turns, evidence, strict=True):
+            ranker = Ranker(composer, features, Request(turn, weight=weight))
+            ranker.evidence = own
             whole = galleries.get(pair.category or "", everything)
             best, subset = (
-                _ranked(searcher, question, scope, pair, depth)
+                _ranked(ranker, scope, pair, depth)
                 for scope in (whole, Scope(within=pair.candidates))
             )
             place = first_place(best, right := dataset.recalled(pair))
             if place is None and right and to_the_end:
-                place = max(_place_far_down(question, whole, pair, right), len(best) + 1)
+                place = max(_place_far_down(ranker, whole, pair, right), len(best) + 1)
             yield Ranking(pair, best[:DEPTH], subset[:DEPTH], place)
         meter.advance(len(pairs))
 
 
-def _ranked(searcher: Searcher, question: Question, scope: Scope, pair: Pair, k: int) -> list[str]:
+def _ranked(ranker: Ranker, scope: Scope, pair: Pair, k: int) -> list[str]:
     targets = pair.targets
 
     def credit(name: str) -> tuple[bool, bool, float]:
         """Among equal scores, whatever would earn credit goes last."""
         return name == pair.target, name in targets, pair.soft_targets.get(name, 0)
 
-    return [hit.id for hit in searcher.rank(question, scope, k, tie_break=credit)]
+    return [hit.id for hit in ranker.rank(scope, k, credit).hits]
 
 
-def _place_far_down(question: Question, scope: Scope, pair: Pair, right: Sequence[str]) -> int:
+def _place_far_down(ranker: Ranker, scope: Scope, pair: Pair, right: Sequence[str]) -> int:
     """Counts the pictures that beat a target, which is far quicker than listing them in order."""
-    gallery = question.gallery
-    places, vectors = scope.members(gallery)
-    scores = np.nan_to_num(question.scores_of(gallery, places, vectors), nan=-np.inf)
+    gallery, (_, places, scores) = ranker.gallery, ranker.rank(scope, 1)
     is_right = np.isin(places, gallery.places(right))
     is_rival = ~is_right & (places != gallery.places([pair.reference]))
     return 1 + int(np.sum(scores[is_rival] >= scores[is_right].max()))

@@ -7,7 +7,9 @@ from ..collection import Collection, Features
 from ..collection.catalogue import Entry
 from ..composers import WEIGHT, Composer
 from ..dialogue import actions as a
+from ..dialogue.dialogue import SUGGESTIONS
 from ..dialogue.history import History
+from ..dialogue.suggestions import Suggestion
 from ..dialogue.turn import OpenTurn
 from ..index import Hit
 from ..search import Searcher
@@ -22,6 +24,9 @@ class _Unchanging:
     """All that a turn asks of a collection. No file moves, so a name can serve as its hash."""
 
     progress = None
+
+    def __init__(self, features: Features) -> None:
+        self.encoder = features.encoder
 
     def entry(self, name: str) -> Entry:
         return Entry(name, name, 0, name)
@@ -43,26 +48,46 @@ class Rehearsal:
         self,
         features: Features,
         composer: Composer,
-        reference: str,
+        reference: str | None,
         *,
         memory: bool = True,
         weight: float = WEIGHT,
     ) -> None:
         settings = a.Settings(composer=composer.name, memory=memory, weight=weight)
-        start = a.Start(collection="", picture=_picture(reference), settings=settings)
+        picture = _picture(reference) if reference else None
+        start = a.Start(collection="", picture=picture, settings=settings)
         self._history = History([a.Entry(step=0, actions=[start])])
         self._searcher, self._shown = Searcher(features, composer), a.Results()
 
     def _do(self, action: a.Action) -> None:
         self._history.add(a.Entry(step=self._history.head, actions=[action]))
 
-    def _turn(self) -> OpenTurn:
-        return OpenTurn(cast(Collection, _Unchanging()), self._searcher, self._history, _no_upload)
+    def open_turn(self) -> OpenTurn:
+        collection = cast(Collection, _Unchanging(self._searcher.features()))
+        return OpenTurn(collection, self._searcher, self._history, _no_upload)
+
+    def _page(self, earlier: a.Results | None, k: int) -> list[Hit]:
+        hits, self._shown = self.open_turn().extend(earlier, k)
+        return hits
 
     def say(self, sentence: str, k: int) -> list[Hit]:
         self._do(a.Say(sentence=clean_sentence(sentence)))
-        hits, self._shown = self._turn().extend(None, k)
-        return hits
+        return self._page(None, k)
+
+    def more(self, k: int) -> list[Hit]:
+        return self._page(self._shown, k)
+
+    def suggestions(self) -> list[Suggestion]:
+        return self.open_turn().suggestions(self._shown, SUGGESTIONS)
+
+    def choose(self, suggestion: Suggestion, k: int) -> list[Hit]:
+        among = tuple(self._shown.pictures)
+        self._do(a.Choose(phrase=suggestion.text, passed=suggestion._after, among=among))
+        return self._page(None, k)
+
+    def decline(self, k: int) -> list[Hit]:
+        self._do(a.Decline(phrases=tuple(each.text for each in self.suggestions())))
+        return self.more(k)
 
     def pick(self, id: str) -> None:
         among = [] if self._shown.pinned else self._shown.pictures
@@ -74,7 +99,7 @@ class Rehearsal:
 
     def place_of(self, right: Sequence[str], within: int = DEEPEST) -> int | None:
         """How far down this turn's results one must read, if no further than `within`."""
-        shown, turn = self._shown, self._turn()
+        shown, turn = self._shown, self.open_turn()
         names = [picture.id or "" for picture in shown.pictures]
         for depth in _DEPTHS:  # As a person asks for more, so that the first page stays as it was.
             if len(names) < min(depth, within) and shown.has_more and not first_place(names, right):

@@ -15,7 +15,7 @@ from .periods import MONTHS, Calendar, Period, period_at
 from .phrasing import ends_phrase, is_asserted
 from .places import named_places, same_places
 from .reading import is_spelt_out
-from .wording import content_words
+from .words import content_words
 
 _DATE_LEAD = re.compile(
     r"(?<![\w/#$€£.-])(?=\w)(?:(?:taken|shot) )?"

@@ -19,15 +19,30 @@ from .labels import COMPARISONS, CUES, PRONOUNS, ROLES, SETTINGS
 from .spelling import respelt
 from .tokens import Span, word_pieces, word_spans
 from .transformer import linear, shipped_weights, word_states
-from .wording import Wording, content_words
+from .words import content_words
 
 WEIGHTS_FILE = Path(__file__).with_name("reader.safetensors")
 _SPELT_OUT = re.compile(r"(?:^|;)\s*(keep|change|remove|replace):", re.IGNORECASE)
 _LEADS = {"keep": "same ", "change": "", "remove": "no ", "replace": "instead of "}
 _BATCH = 32
 _CLAUSE_ENDS = frozenset(",;.!?，、。；！？")
+_DENIAL = re.compile(r"(?:^|[,;.]|\bbut\b)\s*(not) (\w+)\s*(?=$|[,;.!])", re.IGNORECASE)
+_DENIAL_ROLES = ((1, "drop"), (2, "remove"))
+# After "not", these speak of the speaker or of the results, and name nothing to remove.
+_HEDGES = frozenset(
+    "sure certain important bothered fussy bad good right quite really exactly necessarily yet "
+    "it this that these those them".split()
+)
 _JOINS = r"[\s:\-–—…]|\b(?:and|but)\b"
 _LOOSE_ENDS = re.compile(rf"^(?:{_JOINS})+|(?:{_JOINS})+$", re.IGNORECASE)
+
+
+class Wording(NamedTuple):
+    """An encoder takes "no dog" to mean dog, so these must reach it apart."""
+
+    wanted: str
+    removed: tuple[str, ...] = ()
+    replaced: tuple[str, ...] = ()  # Things that give way to something in `wanted`.
 
 
 class Word(NamedTuple):
@@ -75,9 +90,13 @@ class Reading:
 
     @property
     def wording(self) -> Wording:
+        """Anyone at all, in whatever language, goes as "people"."""
         named = [p for p in self.with_role("keep") if not p.needs_picture]
         wanted = ", ".join(part.text for part in (*named, *self.with_role("change")))
-        gone = (tuple(part.text for part in self.with_role(r)) for r in ("remove", "replace"))
+        gone = (
+            tuple("people" if p.cues == {"anyone"} else p.text for p in self.with_role(role))
+            for role in ("remove", "replace")
+        )
         return Wording(wanted, *gone)
 
 
@@ -111,13 +130,23 @@ def _part(sentence: str, role: str, words: list[Word]) -> Iterator[Part]:
         yield Part(role, text, tuple(moved))
 
 
+def _with_denials(sentence: str, labelled: list[Word]) -> Iterator[Word]:
+    """A clause of "not" and one word removes that word, which the reader sometimes misses."""
+    denied = [match for match in _DENIAL.finditer(sentence) if match[2].lower() not in _HEDGES]
+    roles = {match.start(group): role for match in denied for group, role in _DENIAL_ROLES}
+    for word in labelled:
+        is_number = sentence[word.start : word.end].lower() == "one"  # And not half of "no one".
+        role = roles.get(word.start)
+        yield word._replace(role=role, cue="" if is_number else word.cue) if role else word
+
+
 def _read_parts(sentence: str, labelled: list[Word]) -> Iterator[Part]:
     def role_of(word: Word) -> str:
         in_number = sentence[word.end : word.end + 1].isdigit()
         ends_clause = sentence[word.start : word.end] in _CLAUSE_ENDS and not in_number
         return "drop" if ends_clause else word.role
 
-    for role, words in groupby(labelled, role_of):
+    for role, words in groupby(_with_denials(sentence, labelled), role_of):
         if role != "drop":
             yield from _part(sentence, role, list(words))
 

@@ -16,7 +16,8 @@ _WORDS = """
     closer further farther bigger smaller darker brighter younger older
 """.split()
 _WORDS_THEMSELVES = frozenset(
-    "cast father filed polo sanding siting forrest bleu bota roda persoon housse chiar".split()
+    "cast father filed polo sanding siting seeping gasses animas chari forrest bleu bota roda "
+    "persoon housse chiar".split()
 )
 _LONG = 7  # A shorter word that loses a letter is too often another word.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..collection import Collection
 from ..composers.closer.composer import Cirplant
-from ..composers.closer.weighing import WEIGHTS
+from ..composers.closer.evidence import WEIGHTS
 from ..datasets import SAMPLE, Pair
 from ..dialogue.written import lasting_pairs
 from ..progress import OnProgress

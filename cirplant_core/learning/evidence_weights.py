@@ -7,6 +7,7 @@ import numpy as np
 
 from ..datasets import Pair
 from ..progress import Meter, OnProgress
+from ..ranking import Ranker, Request, Scope, Turn
 from ..search import Searcher
 
 _DISTRACTORS = 100
@@ -35,12 +36,14 @@ def examples_of(
 ) -> list[Example]:
     examples, meter = [], Meter("Reading the pairs", len(pairs), progress)
     for pair in pairs:
-        question = searcher.question(pair.reference, pair.sentence)
-        gallery, others = question.gallery, [n for n in pair.candidates if n != pair.target]
-        if question.evidence and pair.target and others:
-            near = (gallery.names[p] for p in gallery.shortlist(question.query[None], _DISTRACTORS))
+        request = Request(Turn(pair.reference, pair.sentence))
+        ranker = Ranker(searcher.composer, searcher.features(), request)
+        gallery, others = ranker.gallery, [n for n in pair.candidates if n != pair.target]
+        if pair.target and others:
+            rows = gallery.shortlist(ranker.query(Scope())[None], _DISTRACTORS)
+            near = (gallery.names[row] for row in rows)
             names = [*dict.fromkeys([pair.reference, pair.target, *others, *near])][1:]
-            terms = question.evidence.terms(names, gallery.vectors(names))
+            terms = ranker.evidence.terms(names, gallery.vectors(names))
             columns = [terms.get(kind, np.zeros(len(names))) for kind in kinds]
             examples.append(Example(np.stack(columns, 1), 1 + len(others), frozenset(pair.members)))
         meter.advance()

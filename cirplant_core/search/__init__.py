@@ -1,7 +1,7 @@
-"""Which pictures may answer, and in what order. Nothing here is stored."""
+"""One search of a collection, from a reference and a sentence as a person gives them."""
 
-from .question import Box, Question, Reference, Scoring, Upload
-from .scope import Scope, Where
+from ..ranking import Where
+from .question import Box, Reference
 from .searcher import Searcher
 
-__all__ = ["Box", "Question", "Reference", "Scope", "Scoring", "Searcher", "Upload", "Where"]
+__all__ = ["Box", "Reference", "Searcher", "Where"]

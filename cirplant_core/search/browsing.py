@@ -4,7 +4,7 @@ import numpy as np
 
 from ..collection import Collection
 from ..collection.details import WhenAndWhere
-from .scope import Where
+from ..ranking import Where
 
 
 def newest(known: WhenAndWhere, admitted: np.ndarray | None) -> np.ndarray:

@@ -7,27 +7,27 @@ from ..encoders import TextImageEncoder
 from ..index import Hit
 from ..language.labels import KINDS, SETTINGS
 from ..language.reading import understand
-from ..language.wording import content_words
-from .question import Question
+from ..language.words import content_words
+from ..ranking import Ranker
 
 CUT = "The sentence is longer than the model reads, so its end was cut."
 
 
-def notices_for(question: Question, hits: Sequence[Hit]) -> list[str]:
-    notices = []
-    if question.sentence and question.composer.is_truncated(question.features, question.sentence):
+def notices_for(ranker: Ranker, hits: Sequence[Hit]) -> list[str]:
+    notices, sentence = [], ranker.request.turn.sentence
+    if sentence and ranker.composer.is_truncated(ranker.features, sentence):
         notices.append(CUT)
-    if hits and (words := _unmatched_words(question, hits)):
+    if hits and (words := _unmatched_words(ranker, hits)):
         notices.append(f"Nothing here matches “{words}” well. These are the closest.")
     return notices
 
 
-def _unmatched_words(question: Question, hits: Sequence[Hit]) -> str | None:
-    encoder, index = question.features.encoder, question.features.index
+def _unmatched_words(ranker: Ranker, hits: Sequence[Hit]) -> str | None:
+    encoder, index = ranker.features.encoder, ranker.features.index
     if not isinstance(encoder, TextImageEncoder) or not (limits := encoder.weak_match):
         return None
-    wanted = question.composer.wording(question.sentence).wanted
-    if not (question.composer.takes_words_alone and question.weight and _names_a_thing(wanted)):
+    wanted = understand(ranker.request.turn.sentence).wording.wanted
+    if not (ranker.composer.takes_words_alone and ranker.request.weight and _names_a_thing(wanted)):
         return None
     (words,) = encoder.encode_texts([wanted])
 

@@ -1,47 +1,23 @@
-"""A reference and a sentence, made ready for one composer and one snapshot of the collection."""
+"""A reference, a sentence and a box as a person gives them, checked and made ready to rank by."""
 
 import os
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from numbers import Integral, Real
 from pathlib import Path
-from typing import Protocol
 
-import numpy as np
-from cachetools import LRUCache, cached
 from PIL import Image
 
 from .. import images
-from ..collection import Collection, Features
-from ..composers import WEIGHT, Composer
-from ..composers.evidence import Evidence, Shown
-from ..encoders import Encoder
+from ..collection import Collection
 from ..errors import CirplantError
-from ..index import VectorIndex, inner
-from ..language.reading import Part
+from ..ranking import Upload
 from ..storage import content_hash
 
 MAX_SENTENCE = 1000
 UPLOAD_SIDE = 1024
 Box = tuple[float, float, float, float]  # Left, top, right and bottom, as shares of the picture.
-_RESCORED = 300  # How many more pictures than were asked for have all their evidence weighed.
 Reference = str | os.PathLike[str] | Image.Image | None
-Find = Callable[[np.ndarray, int], np.ndarray]  # Queries and a depth -> places that may answer.
-
-
-@dataclass(frozen=True)
-class Upload:
-    """A picture from outside the collection. Its JPEG is read only when it is needed."""
-
-    hash: str
-    jpeg: Callable[[], bytes] = field(compare=False)
-    is_part: bool = False
-    cut_from: str | None = None  # The id of the picture that it is a part of, if that has one.
-
-    def pixels(self) -> Image.Image:
-        return images.decode(self.jpeg(), images.WORKING_SIDE)
 
 
 def checked_box(box: Sequence[float]) -> Box:
@@ -90,116 +66,9 @@ def clean_sentence(sentence: str) -> str:
 
 
 def check_request(k: int, weight: float | None = None) -> None:
+    if not isinstance(k, Integral) or isinstance(k, bool):
+        raise CirplantError(f"k is {k!r}. Give a whole number of results, such as 12.")
     if k < 1:
         raise CirplantError(f"k is {k}. Ask for at least one result.")
-    if weight is not None and not 0 <= weight <= 1:
-        raise CirplantError(f"The weight is {weight}. Use 0 (the picture) to 1 (the words).")
-
-
-@cached(LRUCache(256), lambda encoder, upload: (encoder.space, upload.hash), threading.Lock())
-def _encode_upload(encoder: Encoder, upload: Upload) -> np.ndarray:
-    return np.asarray(encoder.encode_images([upload.pixels()])[0])
-
-
-class Scoring(Protocol):
-    """A way to order pictures: a question's own query, or a dialogue's memory."""
-
-    def shortlist(self, find: Find, depth: int) -> np.ndarray:
-        """Places that include the best `depth`."""
-
-    def scores(self, pool: VectorIndex, places: np.ndarray) -> np.ndarray: ...
-
-
-@dataclass
-class Question:
-    composer: Composer
-    features: Features
-    reference: str | Upload | None
-    sentence: str
-    weight: float = WEIGHT
-
-    @property
-    def is_blank(self) -> bool:
-        """As when a filter was all that was said."""
-        return self.reference is None and not self.sentence
-
-    @cached_property
-    def gallery(self) -> VectorIndex:
-        return self.composer.gallery(self.features)
-
-    def feature_of(self, picture: str | Upload | None) -> np.ndarray | None:
-        """None for an upload where the features came ready-made."""
-        if isinstance(picture, Upload):
-            encoder = self.features.encoder
-            return None if encoder is None else _encode_upload(encoder, picture)
-        return None if picture is None else self.features.index.vectors([picture])[0]
-
-    @cached_property
-    def feature(self) -> np.ndarray | None:
-        """The reference's. None only if the composer can go by this sentence alone."""
-        feature, composer = self.feature_of(self.reference), self.composer
-        if feature is not None or (self.sentence and composer.takes_words_alone):
-            return feature
-        if self.reference is None:
-            needs = "a sentence" if composer.takes_words_alone else "another composer"
-            raise CirplantError(f"There is no reference yet. Choose a picture, or {needs}.")
-        raise CirplantError(
-            f"{composer.title} reads ready-made features, so it cannot take an upload. "
-            "Choose a picture of the collection, or another composer."
-        )
-
-    def _encoded_by(self, encoder: Encoder) -> np.ndarray:
-        reference = self.reference
-        if isinstance(reference, str):
-            assert self.features.path_of
-            pixels = images.load(self.features.path_of(reference), images.WORKING_SIDE)
-            return np.asarray(encoder.encode_images([pixels])[0])
-        return _encode_upload(encoder, reference)
-
-    @cached_property
-    def evidence(self) -> Evidence | None:
-        reference, shown = self.reference, None
-        if self.feature is not None:
-            name = reference if isinstance(reference, str) else None
-            is_part = isinstance(reference, Upload) and reference.is_part
-            shown = Shown(self.feature, name, self._encoded_by, is_part)
-        return self.composer.evidence(self.features, shown, self.sentence, self.weight)
-
-    @property
-    def understood(self) -> Sequence[Part]:
-        if self.is_blank:
-            return ()
-        return self.composer.understood(self.features, self.feature, self.sentence)
-
-    @cached_property
-    def query(self) -> np.ndarray:
-        if self.evidence:
-            return self.evidence.query
-        reference = None if self.feature is None else self.feature[None]
-        queries = self.composer.queries(self.features, reference, [self.sentence], self.weight)
-        return np.asarray(queries[0])
-
-    def shortlist(self, find: Find, depth: int) -> np.ndarray:
-        return find(self.query[None], depth + _RESCORED if self.evidence else depth)
-
-    def scores(self, pool: VectorIndex, places: np.ndarray) -> np.ndarray:
-        return self.scores_of(pool, places, pool.at(places))
-
-    def scores_of(self, pool: VectorIndex, places: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        if not (evidence := self.evidence):
-            return inner(vectors, self.query)
-        terms = evidence.terms([pool.names[place] for place in places], vectors)
-        # On the scale of the query's cosines, as every other composer's scores are.
-        usual, spread = self.gallery.mean @ self.query, self.gallery.spread(self.query)
-        return np.asarray(usual + max(spread, 1e-6) * evidence.deviations(terms))
-
-
-def compose_together(questions: Sequence[Question]) -> None:
-    """Fill in the queries of questions that differ only in reference and sentence, as one batch."""
-    if not (questions := [question for question in questions if not question.evidence]):
-        return
-    first, sentences = questions[0], [question.sentence for question in questions]
-    references = np.stack([np.asarray(question.feature) for question in questions])
-    queries = first.composer.queries(first.features, references, sentences, first.weight)
-    for question, query in zip(questions, queries, strict=True):
-        question.query = query
+    if weight is not None and not (isinstance(weight, Real) and 0 <= weight <= 1):
+        raise CirplantError(f"The weight is {weight!r}. Use 0 (the picture) to 1 (the words).")

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import BaseModel, Field
 
 from cirplant_core import Dialogue
 from cirplant_core.dialogue import actions as a
@@ -41,7 +41,7 @@ class Command(BaseModel):
     box: list[float] | None = None  # Left, top, right and bottom of the reference; None is all.
     number: int = 0  # A step or a pair.
     settings: SettingsChange = SettingsChange()
-    beside: str | None = Field(default=None, validation_alias=AliasChoices("beside", "rival"))
+    beside: str | None = None
 
 
 def configure(service: SearchService, change: SettingsChange) -> a.Configure:
@@ -105,5 +105,7 @@ def plan(service: SearchService, talk: Dialogue, command: Command, now: History)
             if not (asked and usable(collection, asked, service.studies.secrets())):
                 raise Refusal(404, "That pair is not on offer.")
             return [*move_to(asked[0].reference), a.Say(sentence=clean_sentence(asked[0].sentence))]
-        case "more" | "decline":
+        case "decline":
+            return talk.declining(now, command.passed)
+        case "more":
             return []

@@ -48,8 +48,8 @@ def dialogue_routes(service: SearchService) -> APIRouter:
         """The next page, given that no suggestion fits. Asked twice, it counts once."""
         shown = talk.results(PAGE)
         room = min(PAGE, service.limits.results - len(shown.pictures))
-        if room > 0 and not set(command.passed) <= set(shown.declined):
-            talk.act(lambda _: [], step=talk.history.head, k=room, declined=command.passed)
+        if room > 0 and talk.declining(talk.history, command.passed):
+            talk.act(partial(plan, service, talk, command), step=talk.history.head, k=room)
 
     @routes.post("/dialogues")
     def start(token: Token, body: Start) -> Any:
@@ -71,11 +71,9 @@ def dialogue_routes(service: SearchService) -> APIRouter:
         return await run_in_threadpool(begin, token, body, SettingsChange(composer=composer))
 
     @routes.get("/dialogues/{id}")
-    def read(
-        id: str, step: int | None = None, beside: str | None = None, rival: str | None = None
-    ) -> Any:
+    def read(id: str, step: int | None = None, beside: str | None = None) -> Any:
         with service.queue.turn():
-            return view(service, service.open(id, step), beside=beside or rival)
+            return view(service, service.open(id, step), beside=beside)
 
     @routes.post("/dialogues/{id}")
     def act(token: Token, id: str, command: Command) -> Any:

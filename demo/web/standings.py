@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from cirplant_core import CirplantError, Composer, Dialogue, Searcher
+from cirplant_core import CirplantError, Composer, Dialogue
 from cirplant_core.datasets import Pair
-from cirplant_core.search import Scope
+from cirplant_core.ranking import Ranker, Request, Scope
 
 WHOLE_DEPTH = 5000  # How far down the whole collection a picture's rank is looked for.
 
 
 def _ranks(talk: Dialogue, composer: Composer, names: list[str] | None) -> list[dict[str, Any]]:
     """Each hit among `names` with its place in the whole collection, or else all of that."""
-    searcher = Searcher(talk.collection, composer)
-    question = talk.open_turn(talk.history, composer).question
-    everything = searcher.rank(question, Scope(), WHOLE_DEPTH)
+    turn, weight = talk.open_turn(talk.history, composer).turn, talk.history.settings.weight
+    ranker = Ranker(composer, composer.features_of(talk.collection), Request(turn, weight=weight))
+    everything = ranker.rank(Scope(), WHOLE_DEPTH).hits
     whole = {hit.id: place for place, hit in enumerate(everything, 1)}
     if names is not None:
-        within = [name for name in names if name in question.gallery]
-        everything = searcher.rank(question, Scope(within), len(names))
+        within = [name for name in names if name in ranker.gallery]
+        everything = ranker.rank(Scope(within), len(names)).hits
     return [hit._asdict() | {"whole": whole.get(hit.id)} for hit in everything]
 
 

@@ -9,7 +9,7 @@ from cirplant_core.datasets import Pair
 from cirplant_core.dialogue.actions import Picture, Results
 from cirplant_core.dialogue.filtering import in_force
 from cirplant_core.dialogue.pictures import current_id, current_ids
-from cirplant_core.dialogue.turn import notes_of
+from cirplant_core.dialogue.requests import notes_of
 from cirplant_core.errors import DatabaseUnavailable
 from cirplant_core.search.question import clean_sentence
 
@@ -130,7 +130,7 @@ def view(
         "count": len(names),
         "has_more": results.has_more and len(results.pictures) < service.limits.results,
         "notices": notices,
-        "notes": [note._asdict() for note in notes_of(history, talk.composer)[0]],
+        "notes": [note._asdict() for note in notes_of(history)[0]],
         "understood": [part.model_dump() for part in results.understood],
         "rejected": [_picture(talk, picture) for picture in history.step.marks.rejected],
         "pins": [tile(collection, name) for name in pins],

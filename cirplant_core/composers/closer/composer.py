@@ -8,9 +8,9 @@ from ...collection.closer_look import CloserLook
 from ...errors import CirplantError
 from ...language.reading import Reading
 from ...progress import OnProgress
-from ..evidence import Evidence, Shown
+from ..evidence import Evidence, ReferenceImage
 from ..relative import Relative
-from .weighing import WEIGHTS, CloserEvidence
+from .evidence import WEIGHTS, CloserEvidence
 
 _AT_ONCE = 8  # So few new pictures are looked at before the search, and more in the background.
 
@@ -74,7 +74,7 @@ class Cirplant(Relative):
     def _weigh(
         self,
         features: Features,
-        shown: Shown | None,
+        shown: ReferenceImage | None,
         reading: Reading,
         weight: float,
     ) -> Evidence:

@@ -6,21 +6,16 @@ import numpy as np
 
 from ...collection import Features
 from ...language.reading import Part, Reading, understand
-from ...language.wording import Wording
 from ..blend import Blend
-from ..evidence import Evidence, Shown
+from ..evidence import Evidence, ReferenceImage
+from .evidence import RelativeEvidence
 from .reference import Resolved
 from .vocabulary import phrase_vectors
-from .weighing import RelativeEvidence, wording_of
 
 
 class Relative(Blend):
     name, title = "relative", "Relative"
     description = "Reads what to keep, change, count and compare. Needs no training."
-    reads_parts = True
-
-    def wording(self, sentence: str) -> Wording:
-        return wording_of(understand(sentence))
 
     def understood(
         self, features: Features, reference: np.ndarray | None, sentence: str
@@ -31,19 +26,25 @@ class Relative(Blend):
         phrase_vectors(self._text_encoder(features))
 
     def evidence(
-        self, features: Features, shown: Shown | None, sentence: str, weight: float
-    ) -> Evidence | None:
-        reading = understand(sentence)
-        if not (reading.parts and len(features.index)) or (shown and not weight):
-            return None
-        if not shown and not any(reading.wording):
-            return None
-        return self._weigh(features, shown, reading, weight if shown else 1)
+        self,
+        features: Features,
+        references: Sequence[ReferenceImage | None],
+        sentences: Sequence[str],
+        weight: float,
+    ) -> list[Evidence]:
+        def on(shown: ReferenceImage | None, sentence: str) -> Evidence:
+            reading = understand(sentence)
+            has_words = (reading.parts and weight) if shown else any(reading.wording)
+            if has_words and len(features.index):
+                return self._weigh(features, shown, reading, weight if shown else 1)
+            return Blend.evidence(self, features, [shown], [sentence], weight)[0]
+
+        return list(map(on, references, sentences))
 
     def _weigh(
         self,
         features: Features,
-        shown: Shown | None,
+        shown: ReferenceImage | None,
         reading: Reading,
         weight: float,
     ) -> Evidence:

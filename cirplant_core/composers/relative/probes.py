@@ -4,19 +4,16 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from ...encoders import unit
 from ...index import VectorIndex, inner
 from ...language.labels import COUNTS, SCALES, VIEWS
-from ..evidence import Terms
-from .vocabulary import ANYTHING, ENDS, OTHER_VIEWS, Subject
+from ..blend import GENERIC_PHRASES
+from ..evidence import Terms, standard
+from .vocabulary import ANYTHING, ENDS, OTHER_VIEWS, PLACES, Subject
 
 _COUNT_SHARPNESS, _HUB_SHARPNESS = 100, 50  # Per cosine.
 _TYPICAL_COUNTS = np.log([1, 2, 3, 7])
 _MISCOUNTED = 0.05  # The chance that is left to a picture which seems to show another number.
-
-
-def standard(index: VectorIndex, query: np.ndarray) -> np.ndarray:
-    """Scaled so that scores about the mean come in standard deviations."""
-    return np.asarray(query / max(index.spread(query), 1e-6))
 
 
 def _log_sum_exp(values: np.ndarray) -> np.ndarray:
@@ -32,9 +29,10 @@ class Probes:
         reference: np.ndarray | None,
         cues: Collection[str],
         counted: Subject | None,
+        place: str | None,
     ) -> None:
         self._index, self._phrases, self._reference = index, phrases, reference
-        self._cues, self._counted = cues, counted
+        self._cues, self._counted, self._place = cues, counted, place
         ends = (pair for scale in SCALES for pair in (scale, scale[::-1]))
         self._scales = [self._axis(toward, [away]) for toward, away in ends if toward in cues]
         views = [self._axis(cue, OTHER_VIEWS[cue]) for cue in VIEWS if cue in cues]
@@ -51,12 +49,21 @@ class Probes:
     def terms(self, vectors: np.ndarray) -> Terms:
         mean, spread = self._index.derived("usual hubness", self._usual_hubness)
         terms = {"hub": (mean - self._hubness(vectors)) / spread}
-        for name, query in self.queries.items():
-            terms[name] = inner(vectors, query) - self._index.mean @ query
+        if self._place:
+            logits = _COUNT_SHARPNESS * (vectors @ self._vectors(PLACES).T)
+            chance = np.exp(logits[:, PLACES.index(self._place)] - _log_sum_exp(logits))
+            terms["place"] = np.log(chance + _MISCOUNTED)
         if self._scales and self._reference is not None:
             steps = [inner(vectors, axis) - self._reference @ axis for axis in self._scales]
             terms["comparison"] = np.tanh(steps).sum(axis=0)
         return terms | self._counting(vectors)
+
+    def presence(self, vectors: np.ndarray, words: np.ndarray) -> np.ndarray:
+        """Near 0 for a picture that the words describe as well as any stock phrase, else less."""
+        generic = self._vectors(GENERIC_PHRASES).mean(axis=0)
+        stock = unit(self._vectors(ANYTHING) - 0.5 * generic)
+        margin = _HUB_SHARPNESS * (inner(vectors, words) - (vectors @ stock.T).max(axis=1))
+        return np.asarray(-np.logaddexp(0, -margin - 1))
 
     def _hubness(self, vectors: np.ndarray) -> np.ndarray:
         return _log_sum_exp(_HUB_SHARPNESS * (vectors @ self._vectors(ANYTHING).T))

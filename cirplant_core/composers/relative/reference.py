@@ -1,5 +1,6 @@
 """What a sentence's "it", "them" and "same" stand for, read off the reference."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby
@@ -8,9 +9,13 @@ import numpy as np
 
 from ...encoders import TextImageEncoder
 from ...language.labels import COUNTS, KINDS, PRONOUNS, VIEWS
-from ...language.reading import Part, Reading
-from ...language.wording import content_words
+from ...language.reading import Part, Reading, Wording, settings_in
+from ...language.subjects import PREPOSITIONS, noun, subject_of
+from ...language.words import content_words
 from .vocabulary import COLOURS, PLACES, SUBJECT_PHRASES, SUBJECTS, Subject, phrase_vectors
+
+# "Just standing" is said of whatever the reference shows.
+_ACTION = re.compile(r"(?:(?:just|now|still|only|both|all) )*\w{3,}ing\b", re.IGNORECASE)
 
 
 class Resolved:
@@ -31,7 +36,36 @@ class Resolved:
         return None if self._reference is None else SUBJECTS[self._best_phrase(SUBJECT_PHRASES)]
 
     @cached_property
+    def changes_subject(self) -> bool:
+        """Whether the sentence says outright that the picture is to be of something else."""
+        new, old = subject_of(self.reading.sentence), self.subject
+        if not (new and new.is_announced and new.noun.kind and old):
+            return False
+        return bool(self.reading.with_role("replace")) or not new.noun.is_a(noun(old.singular)) or old is SUBJECTS[0]
+
+    @cached_property
+    def place(self) -> str | None:
+        """Where the reference was taken, if that is to stay."""
+        reading, new = self.reading, subject_of(self.reading.sentence)
+        if any("place" in part.cues for part in reading.with_role("keep")):
+            stays = self.subject is not None
+        else:
+            wanted, removed, replaced = reading.wording
+            names_place = PREPOSITIONS.intersection(wanted.lower().split()) - {"of"} or any(
+                map(settings_in, (wanted, *removed, *replaced))
+            )
+            stays = bool(new and new.is_swap and self.changes_subject and not names_place)
+        return PLACES[self._best_phrase(PLACES)] if stays else None
+
+    @cached_property
+    def names_subject(self) -> bool:
+        cues = self.reading.cues() | self.reading.cues("keep")
+        return bool(cues & {*KINDS, *PRONOUNS, "anyone"})
+
+    @cached_property
     def subject_stays(self) -> bool:
+        if self.changes_subject:
+            return False
         gone = self.reading.cues("remove") | self.reading.cues("replace")
         gone |= {"person"} if "anyone" in gone else set()
         named = " ".join((*self.reading.wording.removed, *self.reading.wording.replaced)).lower()
@@ -47,7 +81,7 @@ class Resolved:
         if not (subject := self.subject):
             return "" if part.needs_picture else part.text
         if "place" in part.cues:
-            return PLACES[self._best_phrase(PLACES)]
+            return self.place or ""
         if part.names_colour:
             return self._colour_of(subject.singular)
         thing = subject.singular if "it" in part.cues else part.text
@@ -76,8 +110,8 @@ class Resolved:
         for cue, run in groupby(reversed(part.words), lambda word: word.cue):
             if cue in PRONOUNS:
                 words = list(run)
-                noun = self.subject.singular if cue == "it" else self.subject.plural
-                text = text[: words[-1].start] + noun + text[words[0].end :]
+                named = self.subject.singular if cue == "it" else self.subject.plural
+                text = text[: words[-1].start] + named + text[words[0].end :]
         return text
 
     @cached_property
@@ -87,25 +121,30 @@ class Resolved:
             Part(part.role, self._kept(part), ()) if part.role == "keep" else part
             for part in self.reading.parts
         )
-        return [part for part in described if part.text]
+        parts = [part for part in described if part.text]
+        if self.place and all(part.text != self.place for part in parts):
+            parts.append(Part("keep", self.place, ()))
+        return parts
+
+    @cached_property
+    def wording(self) -> Wording:
+        """A new subject's words stand alone, so that it is found even where the place has none."""
+        unsaid = self.place if self.changes_subject else None
+        return Reading(tuple(part for part in self.parts if part.text != unsaid)).wording
 
     @cached_property
     def caption(self) -> str:
         """The wanted picture in words that stand alone: "two of them" -> "two dogs"."""
         cues, changes = self.reading.cues(), self.reading.with_role("change")
-        phrases = [part.text for part in self.parts if part.role == "keep"]
-        names_subject = (cues | self.reading.cues("keep")) & {*KINDS, *PRONOUNS, "anyone"}
-        speaks_of_subject = self.reading.is_relative or cues & {*COUNTS, *VIEWS}
-        if (
-            self.subject
-            and self.subject_stays
-            and changes
-            and speaks_of_subject
-            and not names_subject
-        ):
+        phrases = [p.text for p in self.parts if p.role == "keep" and p.text != self.place]
+        is_action = any(_ACTION.match(part.text) for part in changes)
+        speaks_of_subject = self.reading.is_relative or is_action or cues & {*COUNTS, *VIEWS}
+        is_implied = changes and speaks_of_subject and not self.names_subject
+        if self.subject and self.subject_stays and is_implied:
             is_plural = cues & {*COUNTS[1:], "more"}
             phrases.insert(0, self.subject.plural if is_plural else self.subject.singular)
-        return ", ".join([*phrases, *map(self._with_pronouns_named, changes)])
+        caption = ", ".join([*phrases, *map(self._with_pronouns_named, changes)])
+        return f"{caption} {self.place or ''}".strip()
 
     def counted(self, words: np.ndarray) -> Subject | None:
         """What a number would be of: what the sentence names, or else the reference's subject."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...composers.blend import ANYONE
-from ..notes import stems
-from .presence import Presence
-from .vocabulary import numbered, phrases
+from ..composers.blend import ANYONE
+from ..language.words import stems
+from ..ranking.phrases.presence import Presence
+from ..ranking.phrases.vocabulary import numbered, phrases
 
 _PLAINLY_SHOWN = 3.0  # The clarity that some picture must reach for a phrase to be offered.
 _RARITY_BONUS = 0.2  # Of two phrases that teach as much, the rarer leaves more for the others.

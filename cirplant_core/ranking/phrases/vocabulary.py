@@ -13,8 +13,8 @@ import numpy as np
 from ...background import Background
 from ...composers.relative.vocabulary import stored_vectors
 from ...encoders import TextImageEncoder, unit
+from ...language.words import stems
 from ...progress import Meter, OnProgress
-from ..notes import stems
 
 SHIPPED = Path(__file__).parent
 _SAME_MEANING = 0.65  # A cosine, once what all phrases have in common is taken out.

@@ -1,6 +1,7 @@
 """Which pictures may answer."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
@@ -10,6 +11,8 @@ from ..collection.details import WhenAndWhere, seconds_of
 from ..errors import CirplantError
 from ..index import VectorIndex, composed
 from ..language.periods import written
+
+_LARGEST_SUBSET = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +30,9 @@ class Where:
                 raise CirplantError(f"{bound!r} is not a date. Give one such as date(2019, 7, 1).")
         if not isinstance(self.place, str | None):
             raise CirplantError(f"{self.place!r} is not a place. Give a town, region or country.")
+        if not isinstance(self.folder, str | os.PathLike | None):
+            raise CirplantError(f"{self.folder!r} is not a folder. Give one such as '2019/summer'.")
+        object.__setattr__(self, "folder", os.fspath(self.folder or ""))
         object.__setattr__(self, "place", (self.place or "").strip(" ,") or None)
 
     @property
@@ -53,7 +59,7 @@ class Where:
     def admitted(self, index: VectorIndex, known: Callable[[], WhenAndWhere]) -> np.ndarray | None:
         """For each place of the index, whether it may answer. None if they all may."""
         masks = []
-        if folder := str(self.folder).strip("/"):
+        if folder := self.folder.strip("/"):
             prefix = f"{composed(folder)}/"
             below = (composed(name).startswith(prefix) for name in index.names)
             masks.append(index.derived(prefix, lambda: np.fromiter(below, bool, len(index))))
@@ -73,26 +79,33 @@ class Scope:
 
     within: Sequence[str] | None = None
     where: Where = field(default_factory=Where)
+    admitted: np.ndarray | None = None  # What `where` admits, by row of the index. None is all.
     rejected: Sequence[str] = ()
-    sink_lookalikes: bool = False  # Of the rejected.
     _loaded: dict[VectorIndex, tuple[np.ndarray, np.ndarray]] = field(
         default_factory=dict, init=False, compare=False
     )
-    _admitted: dict[VectorIndex, np.ndarray | None] = field(
-        default_factory=dict, init=False, compare=False
-    )
 
-    def admitted(self, index: VectorIndex, known: Callable[[], WhenAndWhere]) -> np.ndarray | None:
-        if index not in self._admitted:
-            self._admitted[index] = self.where.admitted(index, known)
-        return self._admitted[index]
+    @property
+    def is_subset(self) -> bool:
+        """Among a few look-alikes every picture resembles the reference, so other weights apply."""
+        return self.within is not None and len(self.within) <= _LARGEST_SUBSET
 
-    def members(
-        self, gallery: VectorIndex, admitted: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The places and vectors of `within`. Evaluation asks thousands of times, so they stay."""
+    def members(self, gallery: VectorIndex) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and vectors of `within`. Evaluation asks thousands of times, so they stay."""
         if gallery not in self._loaded:
-            places = np.unique(gallery.places(self.within or ()))
-            places = places if admitted is None else places[admitted[places]]
-            self._loaded[gallery] = places, gallery.at(places)
+            rows = np.unique(gallery.places(self.within or ()))
+            rows = rows if self.admitted is None else rows[self.admitted[rows]]
+            self._loaded[gallery] = rows, gallery.at(rows)
         return self._loaded[gallery]
+
+    def count(self, index: VectorIndex, left_out: set[str]) -> int:
+        """How many pictures may answer."""
+
+        def among(names: Iterable[str]) -> int:
+            rows = index.places(names)
+            return len(rows) if self.admitted is None else int(self.admitted[rows].sum())
+
+        if self.within is not None:
+            return among(set(self.within) - left_out)
+        everything = len(index) if self.admitted is None else int(np.count_nonzero(self.admitted))
+        return everything - among(left_out)

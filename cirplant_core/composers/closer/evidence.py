@@ -11,15 +11,14 @@ from ...encoders.closer import REGIONS, VECTOR
 from ...index import VectorIndex, inner
 from ...language.reading import Reading
 from ..blend import Directions
-from ..evidence import Shown, Terms
-from ..relative.probes import standard
+from ..evidence import ReferenceImage, Terms, standard
+from ..relative.evidence import RelativeEvidence
 from ..relative.vocabulary import generic_vectors
-from ..relative.weighing import WEIGHTS as DEFAULT_WEIGHTS
-from ..relative.weighing import RelativeEvidence
 from .expectation import expected, scenes_from
 from .scene import COUNT_FACTS, LIGHT_FACT, SIDE_FACT, SIZE_FACT, facts
 
-WEIGHTS = DEFAULT_WEIGHTS | {
+# These take the place of the ranker's weights for the same terms.
+WEIGHTS = {
     "caption": 0.5,
     "resemblance": 0.25,
     "likeness": 0.25,
@@ -41,29 +40,29 @@ class CloserEvidence(RelativeEvidence):
         self,
         features: Features,
         encoder: TextImageEncoder,
-        shown: Shown | None,
+        shown: ReferenceImage | None,
         reading: Reading,
         weight: float,
         *,
         look: CloserLook,
         weights: Mapping[str, float],
     ) -> None:
-        super().__init__(features, encoder, shown, reading, weight, weights)
-        self._look = look
+        super().__init__(features, encoder, shown, reading, weight)
+        self._look, self.own_weights = look, weights
         self._row = row = self._row_of(shown) if shown else None
         tag = subject.kind if (subject := self._resolved.subject) else ""
         regions = None if row is None else row[REGIONS]
         self._unsaid, self._said = expected(regions, tag, reading.sentence)
 
-    def _row_of(self, shown: Shown) -> np.ndarray:
+    def _row_of(self, shown: ReferenceImage) -> np.ndarray:
         if shown.name:
-            self._look.take(self._look.missing(self._index, [shown.name]))
-            if shown.name in (looked_at := self._look.index(self._index)):
+            self._look.take(self._look.missing(self.gallery, [shown.name]))
+            if shown.name in (looked_at := self._look.index(self.gallery)):
                 return looked_at.vectors([shown.name])[0]
         return shown.encoded_by(self._look.encoder())
 
     def terms(self, names: Sequence[str], vectors: np.ndarray) -> Terms:
-        terms, looked_at = super().terms(names, vectors), self._look.index(self._index)
+        terms, looked_at = super().terms(names, vectors), self._look.index(self.gallery)
         terms |= {name: terms[other] for name, other in _STAND_INS.items() if other in terms}
         covered = np.array([name in looked_at for name in names], bool)
         if not covered.any():

@@ -1,0 +1,177 @@
+"""Simulated people. Each uses a dialogue in one way, and yields every page that they are shown.
+
+They know the captions, and the dialogue never does. docs/figures.md describes each way.
+"""
+
+import random
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from .common import PAGE
+from .flickr import Flickr, Half, Row, Script
+
+Start = Callable[[str | None], Any]  # Opens a dialogue, or a baseline that can stand in for one.
+
+# What to call a thing, its plural, and the words by which a caption names it.
+SUBJECTS = {
+    "dog": ("dogs", "dogs?|pupp(y|ies)"),
+    "child": ("children", "child|children|kids?|boys?|girls?|toddlers?"),
+    "man": ("men", "man|men|guys?"),
+    "woman": ("women", "wom[ae]n|lady|ladies"),
+    "baby": ("babies", "baby|babies|toddlers?|infants?"),
+    "horse": ("horses", "horses?|pony|horseback"),
+    "bird": ("birds", "birds?|ducks?|seagulls?|geese|pigeons?"),
+    "bike": ("bikes", r"\w*bik\w+|\w*cycl\w+"),
+    "boat": ("boats", r"\w*boats?|kayak\w*|canoe\w*|raft\w*"),
+    "car": ("cars", r"\w*cars?|vehicles?"),
+    "surfer": ("surfers", r"surf\w*"),
+    "skateboarder": ("skateboarders", r"skate\w*"),
+    "skier": ("skiers", r"ski|skis|ski(er|ing)s?"),
+    "guitar": ("guitars", r"guitar\w*"),
+}
+SETTINGS = {
+    "in the snow": "snowy?",
+    "on the beach": "beach|sand|shore",
+    "on the grass": "grassy?|field|lawn",
+    "in the water": "water|lake|river|pool|ocean",
+    "on a street": "street|sidewalk|city|road",
+    "in the woods": "woods|forest|wooded",
+}
+REMOVABLE = {
+    "dog": "dogs?|pupp(y|ies)",
+    "people": "people|person|m[ae]n|wom[ae]n|boys?|girls?|child|children|kids?",
+    "ball": "balls?",
+    "water": "water",
+    "snow": "snowy?",
+    "grass": "grassy?",
+    "bike": "bikes?|bicycles?",
+    "beach": "beach",
+    "hat": "hats?",
+    "skateboard": r"skateboard\w*",
+    "child": "child|children|kids?",
+    "car": "cars?",
+}
+_WANDERS = ("now a {one}", "a {one} instead", "a {one}", "show me a {one}", "what about {many}")
+_SWAPS = ("a {new} instead of the {old}", "a {new} instead", "same place but a {new}")
+_REMOVES = ("no {}", "remove the {}", "without the {}")
+_DETAILS = ("closer", "just one", "two of them", "further away", "running", "no hats", "darker")
+
+
+class Page(NamedTuple):
+    talk: Any
+    turn: int  # From 0.
+    hits: list[str]
+    right: Collection[str]  # The pictures that the person would be glad to see.
+
+    @property
+    def has_one(self) -> bool:
+        return any(hit in self.right for hit in self.hits)
+
+    @property
+    def share(self) -> float:
+        return sum(hit in self.right for hit in self.hits) / len(self.hits)
+
+
+def _ids(hits: Sequence[Any]) -> list[str]:
+    return [hit.id for hit in hits]
+
+
+def hunt(flickr: Flickr, script: Script, start: Start) -> Iterator[Page]:
+    """Adds a phrase on each turn and picks the nearest hit, until the last wanted photo shows."""
+    talk, goal = start(script["start"]), script["turns"][-1]["wants"]
+    for number, turn in enumerate(script["turns"]):
+        hits = _ids(talk.say(turn["say"], PAGE))
+        if turn["wants"] == goal:
+            yield Page(talk, number, hits, {goal})
+            if goal in hits:
+                return
+        talk.pick(flickr.pick(hits, turn["wants"]))
+
+
+def hunt_by_tapping(flickr: Flickr, script: Script, start: Start, *, taps: bool = True) -> Iterator[Page]:
+    """Says one phrase, then three times taps the first true suggestion, or else declines."""
+    talk, (sentence, goal) = start(script["start"]), script["turns"][0].values()
+    hits = _ids(talk.say(sentence, PAGE))
+    for number in range(4):
+        yield Page(talk, number, hits, {goal})
+        if goal in hits or number == 3:
+            return
+        true = [each for each in talk.suggestions() if flickr.is_true(each.text, goal)] if taps else []
+        hits = _ids(talk.choose(true[0], PAGE) if true else (talk.decline if taps else talk.more)(PAGE))
+
+
+def approach(script: Script, start: Start) -> Iterator[Page]:
+    """Says how the goal differs from ever nearer references, and looks at the first hit alone."""
+    talk = start(script["turns"][0]["reference"])
+    for number, turn in enumerate(script["turns"]):
+        if number:
+            talk.pick(turn["reference"])
+        yield (page := Page(talk, number, _ids(talk.say(turn["say"], 1)), {script["goal"]}))
+        if page.has_one:
+            return
+
+
+def chain(rows: Sequence[Row], start: Start, *, pinned: bool = False) -> Iterator[Page]:
+    """Wants another look-alike on each turn, and goes on from it whether it was shown or not."""
+    talk = start(rows[0]["reference"])
+    if pinned:
+        talk.pin([rows[0]["reference"], rows[0]["target"], *rows[0]["candidates"].split("|")])
+    for number, row in enumerate(rows):
+        hits = _ids(talk.say(row["sentence"], 1 if pinned else PAGE))
+        yield Page(talk, number, hits, {row["target"]})
+        talk.pick(row["target"])
+
+
+def wander(flickr: Flickr, half: Half, rng: random.Random, start: Start) -> Iterator[Page]:
+    """Asks for six subjects in turn, with a setting, a count or a detail now and then."""
+    talk = start(rng.choice(flickr.of_half(flickr.captions, half)))
+    for number, subject in enumerate(rng.sample(list(SUBJECTS), 6)):
+        many, pattern = SUBJECTS[subject]
+        showing = flickr.naming(pattern)
+        common = [s for s, words in SETTINGS.items() if len(showing & flickr.naming(words)) >= 40]
+        forms = [*_WANDERS, *(["two {many}", f"a {{one}} {rng.choice(common)}"] if common else [])]
+        hits = _ids(talk.say(rng.choice(forms).format(one=subject, many=many), PAGE))
+        yield Page(talk, number, hits, showing)
+        talk.pick(next((hit for hit in hits if hit in showing), hits[0]))
+        if rng.random() < 0.3:
+            hits = _ids(talk.say(rng.choice([*_DETAILS, *common]), PAGE))
+            talk.pick(next((hit for hit in hits if hit in showing), hits[0]))
+
+
+def swap(
+    flickr: Flickr, half: Half, rng: random.Random, start: Start, *, spelt_out: bool = False
+) -> Iterator[Page]:
+    """Wants another subject in the same setting, of which the collection has a page at least."""
+    while True:
+        (old, new), setting = rng.sample(list(SUBJECTS), 2), rng.choice(list(SETTINGS))
+        was, now, where = SUBJECTS[old][1], SUBJECTS[new][1], SETTINGS[setting]
+        references = (flickr.naming(was, 3) & flickr.naming(where, 3)) - flickr.naming(now)
+        right = flickr.naming(now) & flickr.naming(where)
+        if len(right) >= 2 * PAGE and (references_here := flickr.of_half(references, half)):
+            break
+    talk, sentence = start(rng.choice(references_here)), rng.choice(_SWAPS).format(old=old, new=new)
+    hits = _ids(talk.say(f"a {new} {setting}" if spelt_out else sentence, PAGE))
+    yield Page(talk, 0, hits, right)
+
+
+def narrow(flickr: Flickr, subject: str, place: int, start: Start) -> Iterator[Page]:
+    """Names a subject, and taps one of the first suggestions without much thought."""
+    talk, showing = start(None), flickr.naming(SUBJECTS[subject.split()[1]][1])
+    yield Page(talk, 0, _ids(talk.say(subject, PAGE)), showing)
+    for offered in talk.suggestions()[place : place + 1]:
+        yield Page(talk, 1, _ids(talk.choose(offered, PAGE)), showing)
+
+
+def remove(flickr: Flickr, half: Half, rng: random.Random, start: Start) -> Iterator[Page]:
+    """Removes a thing from a photo that shows it, then asks for a setting, still without it."""
+    thing = rng.choice(list(REMOVABLE))
+    reference = rng.choice(flickr.of_half(flickr.naming(REMOVABLE[thing], 3), half))
+    talk, without = start(reference), flickr.captions.keys() - flickr.naming(REMOVABLE[thing])
+    # The rest of the scene should stay, so only the nearest by their captions are right.
+    nearest = sorted(without, key=lambda name: (-flickr.overlap(name, reference), name))[:100]
+    hits = _ids(talk.say(rng.choice(_REMOVES).format(thing), PAGE))
+    yield Page(talk, 0, hits, set(nearest))
+    talk.pick(next((hit for hit in hits if hit in without), hits[0]))
+    setting = rng.choice([each for each in SETTINGS if thing not in each])
+    hits = _ids(talk.say(setting, PAGE))
+    yield Page(talk, 1, hits, without & flickr.naming(SETTINGS[setting]))

@@ -1,0 +1,34 @@
+"""The words of a sentence that carry its meaning, and their stems."""
+
+import re
+from functools import lru_cache
+
+import snowballstemmer
+
+_FILLER = frozenset(
+    "a an the it its them they this that these those any all of and with there is are be to i "
+    "want please same just only make show have has should but picture photo image in on at put "
+    "move paint change colour color instead exactly now".split()
+)
+# A stemmer knows only regular endings.
+_IRREGULAR = {
+    "men": "man", "women": "woman", "children": "child", "people": "person", "geese": "goose",
+    "mice": "mouse", "feet": "foot", "teeth": "tooth", "leaves": "leaf", "wolves": "wolf",
+    "calves": "calf", "knives": "knife", "scarves": "scarf", "shelves": "shelf", "buses": "bus",
+    "gray": "grey",
+}  # fmt: skip
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in re.findall(r"\w+", text.lower()) if word not in _FILLER]
+
+
+@lru_cache(maxsize=8192)
+def stem(word: str) -> str:
+    word = word.lower()
+    # A stemmer keeps state while it works, so threads cannot share one.
+    return str(snowballstemmer.stemmer("english").stemWord(_IRREGULAR.get(word, word)))
+
+
+def stems(text: str) -> set[str]:
+    return set(map(stem, content_words(text)))

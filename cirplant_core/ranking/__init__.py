@@ -1,0 +1,11 @@
+"""The one place where results are chosen and ordered, whoever asks. It stores nothing.
+
+Read `request` (what is asked), then `ranker` (candidates, terms, their weighted sum, the order).
+`memory` and `taps` hold the terms that a dialogue adds to the composer's, and `weights` the sum.
+"""
+
+from .ranker import Ranker, Ranking
+from .request import Request, Taps, Turn, Upload
+from .scope import Scope, Where
+
+__all__ = ["Ranker", "Ranking", "Request", "Scope", "Taps", "Turn", "Upload", "Where"]

@@ -1,0 +1,168 @@
+"""Candidates, their named terms, one weighted sum in log-odds, and the order."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from ..collection import Features
+from ..composers import Composer
+from ..composers.evidence import Evidence, Terms, standard
+from ..encoders import unit
+from ..errors import CirplantError
+from ..index import Hit
+from .composing import evidence_on, reference_of
+from .memory import Memory
+from .request import Request, Upload
+from .reranking import reranked_scores
+from .scope import Scope
+from .taps import tap_terms, toward_taps
+from .weights import WEIGHTS, slid, weighted_sum
+
+_CANDIDATES = 400  # About how many more pictures than were asked for have all their terms weighed.
+_LOOKED_AT_ON_DEMAND = 100
+_SINKS_FROM = 0.8  # Pictures at least this like a rejected one sink with it.
+# After even a small product, BLAS's threads spin for a while and halve the encoder's speed.
+one_blas_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
+TieBreak = Callable[[str], Any]
+
+
+class Ranking(NamedTuple):
+    """The best hits, and every candidate's row in the index with its log-odds."""
+
+    hits: list[Hit]
+    rows: np.ndarray = np.empty(0, int)
+    log_odds: np.ndarray = np.empty(0)
+
+
+class Ranker:
+    """One request, put to one composer and one snapshot of the collection."""
+
+    def __init__(self, composer: Composer, features: Features, request: Request) -> None:
+        self.composer, self.features, self.request = composer, features, request
+
+    def rank(self, scope: Scope, k: int, tie_break: TieBreak | None = None) -> Ranking:
+        """The best k in scope, never the reference."""
+        left_out, composer = self.left_out(scope), self.composer
+        wanted = max(k, composer.rerank_depth) if composer.reranks else k
+        with one_blas_thread():
+            rows, vectors = self.candidates(scope, wanted + len(left_out))
+            if not len(rows):
+                return Ranking([])
+            terms = self.terms(scope, [self.gallery.names[row] for row in rows], vectors)
+            # A training run that diverged gives NaN.
+            log_odds = np.nan_to_num(weighted_sum(terms, self.weights(scope)), nan=-np.inf)
+            scores = self._as_scores(log_odds, scope)
+        best = _best(scores, wanted + len(left_out))
+        hits = _ordered([self.gallery.names[row] for row in rows[best]], scores[best], tie_break)
+        hits = [hit for hit in hits if hit.id not in left_out][:wanted]
+        self._require_intact(hits)
+        if composer.reranks and hits:
+            scores = reranked_scores(composer, self.features, self.request.turn, hits)
+            hits = _ordered([hit.id for hit in hits], scores, tie_break)
+        return Ranking(hits[:k], rows, log_odds)
+
+    def candidates(self, scope: Scope, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """Rows and vectors: all those that the scope names, or else a shortlist from the index."""
+        gallery, taps = self.gallery, self.request.taps
+        if scope.within is not None:
+            rows, vectors = scope.members(gallery)
+            if 0 < len(rows) <= _LOOKED_AT_ON_DEMAND:
+                self.composer.look_at(self.features, [gallery.names[row] for row in rows])
+            return rows, vectors
+        if not (len(gallery) if scope.admitted is None else scope.admitted.any()):
+            return np.empty(0, int), np.empty(0)
+        queries = [*(self.memory.queries if self.memory else ()), standard(gallery, self.query(scope))]
+        # A trained composer's queries lie in a space of its own, where phrases have no direction.
+        if taps and taps.chosen and gallery is taps.features.index:
+            queries += [3 * query + toward_taps(taps) for query in queries]
+        depth = k + len(taps.shown if taps else ()) + _CANDIDATES // min(len(queries), 2)
+        rows = gallery.shortlist(np.stack(queries), depth, scope.admitted)
+        return rows, gallery.at(rows)
+
+    def terms(self, scope: Scope, names: Sequence[str], vectors: np.ndarray) -> Terms:
+        request, gallery = self.request, self.gallery
+        terms = self.evidence.terms(names, vectors)
+        self.goal = {}
+        if self.memory:
+            always, self.goal = self.memory.terms(names, vectors)
+            terms |= always
+            if self.goal:
+                terms["goal"] = np.logaddexp(0, weighted_sum(self.goal, slid(WEIGHTS["goal"], request.weight)))
+        if request.taps:
+            terms |= tap_terms(request.taps, names)
+            if request.taps.chosen:
+                terms |= {f"tap {n}": terms[n] for n in ("caption", "shown", "likeness", "hub") if n in terms}
+        if scope.rejected:
+            rejected = unit(gallery.vectors(scope.rejected) - gallery.mean)
+            closest = (unit(vectors - gallery.mean) @ rejected.T).max(axis=1)
+            terms["rejected"] = np.maximum(closest - _SINKS_FROM, 0) / (1 - _SINKS_FROM)
+        return terms
+
+    def weights(self, scope: Scope) -> dict[str, float]:
+        fitted = WEIGHTS["subset" if scope.is_subset else "collection"]
+        return slid({**fitted, **self.evidence.own_weights}, self.request.weight)
+
+    def query(self, scope: Scope) -> np.ndarray:
+        """The unit vector whose scores come closest to the sum of the latest turn's terms."""
+        weights, queries = self.weights(scope), self.evidence.queries
+        parts = [weights.get(name, 0) * standard(self.gallery, q) for name, q in queries.items()]
+        return unit(np.sum(parts, axis=0))
+
+    @cached_property
+    def gallery(self) -> Any:
+        return self.composer.gallery(self.features)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        """The composer's, on the latest turn. Evaluation sets it for many rankers in one batch."""
+        request = self.request
+        return evidence_on(self.composer, self.features, [request.turn], request.weight)[0]
+
+    @cached_property
+    def memory(self) -> Memory | None:
+        request = self.request
+        if not (request.earlier or request.unwanted):
+            return None
+        reference_of(self.composer, self.features, request.turn)  # Refuses a turn that lacks one.
+        return Memory(self.composer, self.features, request)
+
+    def left_out(self, scope: Scope) -> set[str]:
+        shown = self.request.turn.reference
+        name = shown.cut_from if isinstance(shown, Upload) else shown
+        reference = [name] if name else []
+        if scope.within is not None:
+            return set(reference)
+        return self.features.index.copies_of([*reference, *scope.rejected])
+
+    def _as_scores(self, log_odds: np.ndarray, scope: Scope) -> np.ndarray:
+        """A single search's scores are on the scale of its query's cosines."""
+        if self.memory or self.request.taps:
+            return log_odds
+        gallery, query, weights = self.gallery, self.query(scope), self.weights(scope)
+        per_deviation = sum(abs(weights.get(name, 0)) for name in self.evidence.queries)
+        spread = max(gallery.spread(query), 1e-6)
+        return np.asarray(gallery.mean @ query + spread * log_odds / per_deviation)
+
+    def _require_intact(self, hits: list[Hit]) -> None:
+        """Opening a collection mends zeroed vectors. This catches damage done since."""
+        names = [hit.id for hit in hits]
+        if isinstance(reference := self.request.turn.reference, str):
+            names.append(reference)
+        if not self.features.index.vectors(names).any(axis=1).all():
+            raise CirplantError(
+                "Some stored vectors have been overwritten with zeros. Start cirplant again, and "
+                "it encodes those pictures afresh."
+            )
+
+
+def _best(scores: np.ndarray, k: int) -> np.ndarray:
+    """Where the k best scores are, with any that tie with the last of them."""
+    return np.flatnonzero(scores >= np.partition(scores, -min(k, len(scores)))[-min(k, len(scores))])
+
+
+def _ordered(names: list[str], scores: np.ndarray, tie_break: TieBreak | None) -> list[Hit]:
+    hits = list(map(Hit, names, scores.tolist()))
+    return sorted(hits, key=lambda hit: (-hit.score, tie_break(hit.id) if tie_break else 0))

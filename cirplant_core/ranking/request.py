@@ -1,0 +1,59 @@
+"""What the ranker is asked, as plain data. A single search is one turn with nothing before it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from PIL import Image
+
+from .. import images
+from ..collection import Features
+from ..composers import WEIGHT
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A picture from outside the collection. Its JPEG is read only when it is needed."""
+
+    hash: str
+    jpeg: Callable[[], bytes] = field(compare=False)
+    is_part: bool = False
+    cut_from: str | None = None  # The id of the picture that it is a part of, if that has one.
+
+    def pixels(self) -> Image.Image:
+        return images.decode(self.jpeg(), images.WORKING_SIDE)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Pictures of the collection are named by their ids."""
+
+    reference: str | Upload | None
+    sentence: str  # Of an earlier turn, only the wishes that still hold.
+    # Only where the person was then looking for the picture that they are looking for now.
+    shown: Sequence[str] = ()
+    pick: str | None = None
+
+
+@dataclass(frozen=True)
+class Taps:
+    """What was done with the suggestions since the latest sentence."""
+
+    features: Features  # The collection's own, in which the phrases have a meaning.
+    chosen: Sequence[str]
+    passed: Sequence[str]  # Read past or declined.
+    shown: Sequence[str]  # The results that were on show at a tap.
+
+
+@dataclass(frozen=True)
+class Request:
+    turn: Turn
+    earlier: Sequence[Turn] = ()  # Oldest first.
+    unwanted: Sequence[str] = ()  # Things that earlier sentences removed.
+    revises: bool = False  # Whether the latest sentence overruled an earlier one.
+    taps: Taps | None = None
+    weight: float = WEIGHT  # The person's slider, from the picture (0) to the words (1).
+
+    @property
+    def is_blank(self) -> bool:
+        """As when a filter was all that was said."""
+        return self.turn.reference is None and not self.turn.sentence
