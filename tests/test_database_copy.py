@@ -55,7 +55,7 @@ def test_an_earlier_release_s_home_goes_in_and_comes_out_whole(at_home, cli, tmp
         return (
             uploaded.upload(uploaded.history.steps[0].picture.hash),
             [study.image(name).read_bytes() for name in study.design.images],
-            [pair.text for pair in dialogue_store().pairs(photos.key, OWNER)],
+            [pair.text for pair in dialogue_store().pairs(OWNER)],
             Shortlist(photos, OWNER).listing().ids,
             researcher_secret(),
         )

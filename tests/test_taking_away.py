@@ -17,7 +17,6 @@ from PIL import Image
 
 from cirplant_core import Collection
 
-from .support.cameras import dng
 from .support.library import make_library, put
 from .support.postgres import on_both_databases
 from .support.servers import FAKE_CLI, ROOT, VISITOR
@@ -47,21 +46,6 @@ def test_stars_survive_a_restart_a_rename_and_another_folder(library, tmp_path):
     again = client_for(Collection.open([library.root, put(tmp_path / "more/x.jpg").parent]))
     assert starred(again) == ["library/roma.jpg", "library/nice.jpg"]
     assert again.get("/api/shortlist").json()["paths"][0] == str(library.root / "roma.jpg")
-
-
-@on_both_databases
-def test_a_star_stays_through_an_edit_and_passes_from_a_raw_file_to_its_jpeg(library):
-    (library.root / "shot.dng").write_bytes(dng(Image.new("RGB", (96, 64), "red")))
-    library.refresh()
-    client = client_for(library)
-    for name in ("rome.jpg", "shot.dng"):
-        star(client, name)
-    put(library.root / "rome.jpg", "green")
-    put(library.root / "shot.JPG")
-    library.refresh()
-    assert starred(client) == ["rome.jpg", "shot.JPG"]
-    assert star(client, "rome.jpg", False).json()["missing"] == []
-    assert starred(client) == ["shot.JPG"]
 
 
 def test_the_zip_has_the_originals_with_their_raw_files_and_names_what_it_lacks(library):

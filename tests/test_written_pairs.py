@@ -4,8 +4,9 @@ from urllib.parse import unquote
 
 import pytest
 
-from cirplant_core import Study
+from cirplant_core import Collection, Study
 from cirplant_core.datasets import open_dataset
+from cirplant_core.dialogue.written import lasting_pairs
 
 from .support.fakes import COLOURS, scene
 from .support.postgres import on_both_databases
@@ -81,3 +82,32 @@ def test_the_export_s_table_deals_whole_subsets_into_splits(client, photos, tmp_
     assert (len(everything), len(train.pairs), len(val.pairs)) == (10, 8, 2)
     assert (len(val.images), set(val.images) & set(train.images)) == (6, set())
     val.require_images(val.images)
+
+
+def test_a_pair_that_lacks_a_picture_is_shown_named_and_can_be_deleted(six, folder, tmp_path):
+    client = client_for(Collection.open(folder))
+    write(client, six, 0, 1, "whole")
+    write(client, six, 0, 2, "broken")
+    (folder / six[2]).unlink()
+    client = client_for(Collection.open(folder.rename(tmp_path / "moved")))
+    listing = client.get("/api/pairs").json()
+    broken = listing["latest"][0]
+    assert (listing["count"], listing["missing"]) == (1, 1)
+    assert (broken["sentence"], broken["target"]) == ("broken", {"id": six[2], "missing": True})
+    exported(client, tmp_path / "o")
+    note = f"“broken”, from {six[0]} to {six[2]}, is left out. Gone, changed or offline: {six[2]}."
+    assert note in (tmp_path / "o/left-out.txt").read_text()
+    assert client.delete(f"/api/pairs/{broken['id']}").json()["missing"] == 0
+
+
+def test_with_a_folder_added_a_pair_is_saved_once_and_a_study_still_hides_it(
+    client, six, folder, tmp_path
+):
+    write(client, six)
+    exported(client, tmp_path / "o")
+    assert lasting_pairs(Collection.open(tmp_path / "o/pairs.csv")) == []
+    (tmp_path / "more").mkdir()
+    client = client_for(Collection.open([folder, tmp_path / "more"]))
+    assert write(client, six)["count"] == 1
+    Study.create("mine", dataset=tmp_path / "o")
+    assert client.get("/api/pairs").json() == {"count": 0, "latest": [], "hidden": 1, "missing": 0}

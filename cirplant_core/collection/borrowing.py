@@ -26,7 +26,7 @@ class Lenders:
         self._own, self._space = borrower.folder, space
 
     @cached_property
-    def _catalogues(self) -> list[Catalogue]:
+    def catalogues(self) -> list[Catalogue]:
         found = []
         with suppress(OSError):  # The cache may be deleted at any time.
             matrices = sorted(
@@ -38,7 +38,7 @@ class Lenders:
         return found
 
     def loan(self, digest: str, path: Path) -> Loan | None:
-        for lender in self._catalogues:
+        for lender in self.catalogues:
             with suppress(CirplantError):  # A damaged one lends nothing, and stops nothing.
                 vector = lender.vector(self._space, digest)
                 if vector is None or not vector.any():

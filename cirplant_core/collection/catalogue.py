@@ -12,7 +12,10 @@ from ..datasets import Dataset, location_of
 from ..errors import CirplantError, log
 from ..index import Finder, VectorIndex
 from ..storage import cache, content_hash
+from .departures import Departures
 from .descriptions import LAST_CHARACTER, Description, Descriptions
+from .drives import Drives
+from .fingerprint import pixel_hash
 from .matrix import STORED, MatrixFile
 from .schema import MIGRATIONS
 from .walk import Touched
@@ -59,6 +62,8 @@ class Catalogue:
         self.key, self.folder = key, cache() / "collections" / key
         self._database = CacheDatabase(self.folder / "catalogue.sqlite", MIGRATIONS)
         self.descriptions = Descriptions(self._database)
+        self.departures = Departures(self._database, self.descriptions)
+        self.drives = Drives(self._database)
         self._finders: dict[str, Finder] = {}
         self._own_writes = Revision(0, 0)
 
@@ -101,10 +106,6 @@ class Catalogue:
         found = self._database.run(f"{_KNOWN} WHERE files.hash NOT NULL AND row IS NULL", space)
         return [file[0] for file in found]
 
-    def has_files(self, prefix: str) -> bool:
-        query = "SELECT 1 FROM files WHERE id BETWEEN ? AND ? LIMIT 1"
-        return bool(self._database.value(query, prefix, prefix + LAST_CHARACTER))
-
     def problems(self) -> dict[str, str]:
         query = "SELECT id, problem FROM files WHERE problem NOT NULL AND left_out IS NULL"
         return dict(self._database.run(query))
@@ -124,6 +125,14 @@ class Catalogue:
     def ids_with(self, digest: str) -> list[str]:
         found = self._database.run("SELECT id FROM files WHERE hash = ? ORDER BY id", digest)
         return [name for (name,) in found]
+
+    def ids_starting(self, start: str) -> list[str]:
+        query = "SELECT id FROM files WHERE id BETWEEN ? AND ? AND hash NOT NULL"
+        return [name for (name,) in self._database.run(query, start, start + LAST_CHARACTER)]
+
+    def hashes_with(self, pixels: str) -> list[str]:
+        found = self._database.run("SELECT hash FROM pixels WHERE pixels = ?", pixels)
+        return [digest for (digest,) in found]
 
     def has_vector(self, space: str, digest: str) -> bool:
         query = "SELECT 1 FROM vectors WHERE space = ? AND hash = ?"
@@ -159,14 +168,8 @@ class Catalogue:
         with self._database.transaction():
             query = "INSERT OR IGNORE INTO thumbnails VALUES (?, ?)"
             self._database.run_many(query, list(thumbnails.items()))
-
-    def drop_traces_of_deleted(self) -> None:
-        """A deleted photo should not live on here. Its vector stays, in case it comes back."""
-        for table in ("thumbnails", "former"):
-            gone = f"NOT EXISTS (SELECT 1 FROM files WHERE files.hash = {table}.hash)"
-            self._database.run(f"DELETE FROM {table} WHERE {gone}")
-        in_use = "SELECT place FROM details WHERE place NOT NULL"
-        self._database.run(f"DELETE FROM places WHERE number NOT IN ({in_use})")
+            rows = [(pixel_hash(jpeg), digest) for digest, jpeg in thumbnails.items()]
+            self._database.run_many("INSERT OR IGNORE INTO pixels VALUES (?, ?)", rows)
 
     def add_files(self, entries: Sequence[Entry], described: Mapping[str, Description]) -> None:
         rows = [(entry.id, os.fsencode(entry.path), *entry[2:]) for entry in entries]
@@ -177,11 +180,9 @@ class Catalogue:
             self._count_write(additions=1)
 
     def remove_files(self, names: Sequence[str]) -> None:
-        rows = [(name,) for name in names]
-        pictures = "SELECT id, path, hash FROM files WHERE id = ? AND hash NOT NULL"
         with self._database.transaction():
-            self._database.run_many(f"INSERT OR REPLACE INTO former {pictures}", rows)
-            self._database.run_many("DELETE FROM files WHERE id = ?", rows)
+            self.departures.add(names)
+            self._database.run_many("DELETE FROM files WHERE id = ?", [(name,) for name in names])
             self.descriptions.drop(names)
             self._count_write(removals=1)
 

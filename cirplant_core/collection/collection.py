@@ -16,8 +16,10 @@ from ..storage import content_hash
 from .catalogue import Catalogue, Entry, catalogue_key
 from .closer_look import CloserLook
 from .details import PhotoInfo, WhenAndWhere
+from .fingerprint import Fingerprint
 from .reading import FORBIDDEN
 from .roots import Roots, located
+from .thumbnails import thumbnail_of
 from .upkeep import Upkeep
 
 
@@ -37,6 +39,7 @@ class Collection:
         self._catalogue = Catalogue(self.key)
         self.descriptions = self._catalogue.descriptions
         self.upkeep = Upkeep(self._catalogue, encoder, self.roots, dataset)
+        self._identities = self.upkeep.indexer.identities
         self.closer_look = CloserLook(self._catalogue, self.source, self.roots)
 
     @classmethod
@@ -133,7 +136,7 @@ class Collection:
     @property
     def offline(self) -> list[Path]:
         """The folders whose drive is away. Their pictures are still found."""
-        return [self.roots.by_prefix[prefix] for prefix in sorted(self.upkeep.indexer.offline)]
+        return sorted(self.upkeep.indexer.offline.values())
 
     def is_offline(self, name: str) -> bool:
         return self.upkeep.indexer.is_offline(name)
@@ -194,16 +197,29 @@ class Collection:
         return data if content_hash(data) == self.hash_of(name) else None
 
     def find(self, digest: str, name: str | None = None) -> str | None:
-        """The id under which these pixels are now: `name` itself if it still holds them."""
+        """The id under which these very bytes are now: `name` itself if it still holds them."""
         names = [found for found in self._catalogue.ids_with(digest) if found in self.index]
         return name if name in names else min(names, key=self.is_offline, default=None)
 
+    def fingerprint(self, name: str) -> Fingerprint | None:
+        """Store it with the id and the hash, and `follow` finds the picture again."""
+        return self._identities.fingerprint(self.entry(name))
+
+    def follow(self, digest: str, name: str, fingerprint: Fingerprint | None) -> str | None:
+        """Today's id of the picture that once had this hash and id, or None if it has gone."""
+        index, entry = self.index, self._catalogue.entry(name)
+        if entry and entry.hash == digest and name in index:
+            return name
+        found = [n for n in self._identities.holders(digest, name, fingerprint) if n in index]
+        own = self.roots.ids_for(name)
+        return min(found, key=lambda n: (n not in own, self.is_offline(n)), default=None)
+
+    def has_held(self, digest: str) -> bool:
+        """Whether this picture is in the collection or ever was."""
+        return self._identities.has_held(digest)
+
     def thumbnail(self, name: str) -> bytes:
-        digest = self.hash_of(name)
-        if (jpeg := self._catalogue.thumbnail(digest)) is None:
-            jpeg = images.web_copy(self.path(name), images.THUMBNAIL_SIDE)
-            self._catalogue.add_thumbnails({digest: jpeg})
-        return jpeg
+        return thumbnail_of(self._catalogue, self.roots, self.entry(name))
 
     def index_with(self, encoder: Encoder, progress: OnProgress | None = None) -> VectorIndex:
         """The pictures in another encoder's space. Only those without a vector are encoded."""

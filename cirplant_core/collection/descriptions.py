@@ -64,6 +64,10 @@ class Descriptions:
         taken = None if row[1] is None else _EPOCH + timedelta(seconds=row[1])
         return Metadata(taken, *row[4:10]), row[3] and Place(*row[11:])
 
+    def hashes_taken_at(self, taken: datetime) -> set[str]:
+        query = "SELECT hash FROM details JOIN files USING (id) WHERE taken = ? AND camera NOT NULL"
+        return {digest for (digest,) in self._database.run(query, seconds_of(taken))}
+
     def of_all(self, names: Sequence[str]) -> WhenAndWhere:
         query = "SELECT id, taken, until, place FROM details WHERE taken NOT NULL OR place NOT NULL"
         places = {row[0]: Place(*row[1:]) for row in self._database.run("SELECT * FROM places")}

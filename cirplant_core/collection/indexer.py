@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -17,10 +18,11 @@ from ..progress import Meter, OnProgress
 from .borrowing import Lenders
 from .catalogue import Catalogue, Entry
 from .descriptions import Description
+from .identity import Identities
 from .newest import newest_first
 from .pack import read_pack
 from .reading import FileReader, Read
-from .roots import Roots, is_absent
+from .roots import Roots
 from .walk import File, Touched, dataset_files, folder_files, is_developed
 
 _BATCH = 16
@@ -37,17 +39,14 @@ class Indexer:
         self._roots, self._dataset = roots, dataset
         self._reader = FileReader(catalogue, encoder.space, roots, is_dataset=bool(dataset))
         self.forbidden, self.unread = self._reader.forbidden, self._reader.unread
-        self.offline: frozenset[str] = frozenset()  # Prefixes, of folders whose drive is away.
+        self.identities = Identities(catalogue, encoder.space, roots)
+        self.offline: dict[str, Path] = {}  # By their prefix, the folders whose drive is away.
         self.encoded = 0
         self._unpublished: set[str] = set()  # Files that were written since the last snapshot.
 
-    def absent_folders(self) -> frozenset[str]:
-        absent = (prefix for prefix, root in self._roots.by_prefix.items() if is_absent(root))
-        return frozenset(filter(self._catalogue.has_files, absent))
-
     def check_mounted(self) -> None:
         """Of several folders, one that was indexed before may be away."""
-        self.offline = self.absent_folders()
+        self.offline = self._catalogue.drives.absent(self._roots)
         if "" in self.offline:
             raise CirplantError(
                 f"{self._roots.folders[0]} is empty or cannot be read, but used to hold pictures, "
@@ -75,7 +74,7 @@ class Indexer:
         if touched is None:
             catalogue.forget_lost_vectors(space)
         broken, was_offline = catalogue.problems(), self.offline
-        pending, removed = self._compare(touched or Touched(), None if touched else publish)
+        pending = self._compare(touched or Touched(), None if touched else publish)
         with ThreadPoolExecutor(_READERS) as readers:
             outdated = [n for n in catalogue.descriptions.outdated() if not self.is_offline(n)]
             pending = sorted({*pending, *self._describe(outdated, readers, progress)})
@@ -83,15 +82,13 @@ class Indexer:
             # Whether a RAW file stands for its shot depends on whether the JPEG could be read.
             flipped = broken.keys() ^ catalogue.problems().keys()
             if not self._dataset and (shots := list(filter(is_developed, flipped))):
-                standing_in, _ = self._compare(Touched(shots), None)
-                self._encode(standing_in, readers, progress, republish)
+                self._encode(self._compare(Touched(shots), None), readers, progress, republish)
+        self.identities.record_edits([file[0] for file in pending], self.unread)
         if self._unpublished or (touched and was_offline != self.offline):
             republish()
-        if removed:
-            catalogue.drop_traces_of_deleted()
 
     def is_offline(self, name: str) -> bool:
-        return self._roots.prefix_of(name) in self.offline
+        return name.startswith(tuple(self.offline))
 
     def _files(self, touched: Touched) -> Iterator[File]:
         self._reader.forget_failures(touched)
@@ -103,21 +100,24 @@ class Indexer:
             if prefix not in self.offline and os.path.exists(root):
                 yield from folder_files(self._roots, prefix, touched, broken, self.forbidden)
 
-    def _compare(self, touched: Touched, publish: Publish | None) -> tuple[list[File], bool]:
+    def _compare(self, touched: Touched, publish: Publish | None) -> list[File]:
         """Forget files that went or changed, publish the rest, and list those to read."""
         catalogue, space = self._catalogue, self._encoder.space
         known = catalogue.known(space, touched)
         stamps = {file[0]: file[1] for file in known}
         unencoded = {name for name, _, row, picture in known if picture and row is None}
-        pending, changed = [], []
-        self.offline = self.absent_folders()
+        pending, changed, folders = [], [], {}
+        self.offline = catalogue.drives.absent(self._roots)
         for file in self._files(touched):
+            folders[file[0].rpartition("/")[0]] = file[1]
             stamp = stamps.pop(file[0], None)
             if stamp != file[2] or file[0] in unencoded:
                 pending.append(file)
                 if stamp not in (None, file[2]):
                     changed.append(file[0])
-        self.offline |= self.absent_folders()  # A drive may have been pulled meanwhile.
+        # A drive may have been pulled meanwhile.
+        self.offline = self.offline | catalogue.drives.absent(self._roots)
+        catalogue.drives.note(self._roots, {} if self._dataset else folders)
         gone = {name: stamp for name, stamp in stamps.items() if not self.is_offline(name)}
         if gone:
             pending = self._follow_moves(gone, pending)
@@ -132,7 +132,7 @@ class Indexer:
         if publish:
             publish(lambda last: catalogue.snapshot(space, known))
             self._unpublished -= stale
-        return pending, bool(stale)
+        return pending
 
     def _follow_moves(self, gone: dict[str, int], pending: list[File]) -> list[File]:
         """A renamed folder's files keep their stamps, and need no reading. Returns the rest."""
@@ -193,6 +193,10 @@ class Indexer:
                 # Snapshots grow dearer with the collection: keep them to 5% of the time.
                 due = time.monotonic() + max(1, 20 * (time.monotonic() - began))
             meter.advance(len(files))
+        # One at a time, since the other readers may have held the memory that these lacked.
+        for file in pending:
+            if self._reader.take_for_retry(file[0]) and (second_try := read(file)):
+                self._store([second_try])
 
     def _store(self, batch: list[Read]) -> None:
         catalogue, encoder = self._catalogue, self._encoder

@@ -1,6 +1,7 @@
 """One file -> its entry in the catalogue, and whatever it takes to give it a vector."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -16,12 +17,14 @@ from .catalogue import Catalogue, Entry
 from .descriptions import Description
 from .places import place_at
 from .roots import Roots
+from .thumbnails import working_pixels
 from .walk import File, Touched, is_raw
 
 RAW, VIDEO, FORBIDDEN = "RAW", "video", "forbidden"  # The kinds of file that are left out.
 _VIDEO_SUFFIXES = ".3gp .avi .flv .m2ts .m4v .mkv .mov .mp .mp4 .mpeg .mpg .mts .webm .wmv".split()
 _UNREAD_RAW_SUFFIXES = ".3fr .crw .dcr .erf .iiq .kdc .mef .mrw .raw .x3f".split()
-_KEPT_SIDE = 1024  # Pictures wait for their batch at no more than this size.
+_MEMORY_WORDS = re.compile("out of memory|sufficient memory|allocate memory|bad_alloc", re.I)
+_NO_MEMORY = "there was not enough memory to read it; it is tried again at the next start"
 
 
 class Read(NamedTuple):
@@ -32,6 +35,15 @@ class Read(NamedTuple):
     thumbnail: bytes | None = None
     pixels: Image.Image | None = None
     vector: np.ndarray | None = None
+
+
+def _is_lack_of_memory(error: BaseException | None) -> bool:
+    """That says nothing of the file. Pillow's codecs, libheif and LibRaw report it in words."""
+    while error:
+        if isinstance(error, MemoryError) or _MEMORY_WORDS.search(str(error)):
+            return True
+        error = error.__cause__
+    return False
 
 
 class FileReader:
@@ -46,6 +58,10 @@ class FileReader:
         for name in filter(touched.has_file, [*self.forbidden, *self.unread]):
             self.forbidden.discard(name)
             self.unread.pop(name, None)
+
+    def take_for_retry(self, name: str) -> bool:
+        """Whether memory ran out on this file. If so, that failure is forgotten."""
+        return self.unread.get(name) == _NO_MEMORY and bool(self.unread.pop(name))
 
     def _path(self, entry: Entry) -> Path:
         return self._roots.root_of(entry.id) / entry.path
@@ -83,7 +99,10 @@ class FileReader:
                 if not images.formats_of(head):
                     return Read(entry._replace(left_out=VIDEO if images.is_video(head) else None))
             return self._read_picture(lenders, entry, path)
-        except images.UnreadableImage as error:
+        except (images.UnreadableImage, MemoryError) as error:
+            if _is_lack_of_memory(error):
+                self.unread[entry.id] = _NO_MEMORY
+                return None
             problem = str(error) if claims_to_be_image or raw else None
             return Read(entry._replace(problem=problem, left_out=RAW if raw else None))
         except OSError as error:
@@ -102,8 +121,6 @@ class FileReader:
             return Read(entry, self.describe(entry))
         if loan := lenders.loan(digest, path):
             return Read(entry, self.describe(entry), loan.thumbnail, vector=loan.vector)
-        pixels = images.decode(data, images.WORKING_SIDE)
-        if min(pixels.size) > _KEPT_SIDE:
-            pixels = pixels.reduce(2)
+        pixels = working_pixels(data)
         thumbnail = images.to_jpeg(pixels, images.THUMBNAIL_SIDE)
         return Read(entry, self.describe(entry), thumbnail, pixels)

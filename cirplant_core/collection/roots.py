@@ -54,6 +54,7 @@ class Roots:
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self.folders = list(folders)
+        self.drives: list[Path] = []  # Folders below these that are mount points or links.
         prefixes = [f"{label}/" for label in _labels(folders)] if len(folders) > 1 else [""]
         self.by_prefix = dict(zip(prefixes, folders, strict=True))
 
@@ -62,6 +63,15 @@ class Roots:
 
     def root_of(self, name: str) -> Path:
         return self.by_prefix[self.prefix_of(name)]
+
+    def ids_for(self, name: str) -> list[str]:
+        """What this id may have become, if a folder has since been added or taken away."""
+        below = name.partition("/")[2]
+        if len(self.folders) == 1:
+            return [name, below] if below else [name]
+        if self.prefix_of(name) in self.by_prefix:
+            return [name]
+        return [prefix + path for path in (name, below) if path for prefix in self.by_prefix]
 
     def id_of(self, path: Path) -> str | None:
         """None for a path outside them all. A folder's own is its prefix, without the slash."""

@@ -41,4 +41,13 @@ MIGRATIONS = [
     INSERT INTO unchecked SELECT DISTINCT hash FROM vectors;
     CREATE TABLE former (id TEXT PRIMARY KEY, path BLOB NOT NULL, hash TEXT NOT NULL) WITHOUT ROWID
     """,
+    # A file that was called damaged is read again, since the cause may have been a lack of memory.
+    """
+    DELETE FROM files WHERE problem LIKE '%damaged%';
+    CREATE TABLE departed (id TEXT, hash TEXT, taken TEXT, PRIMARY KEY (id, hash)) WITHOUT ROWID;
+    CREATE TABLE pixels (pixels TEXT, hash TEXT, PRIMARY KEY (pixels, hash)) WITHOUT ROWID;
+    CREATE TABLE drives (prefix TEXT PRIMARY KEY, path BLOB, kind TEXT, inode TEXT) WITHOUT ROWID;
+    CREATE INDEX former_by_hash ON former (hash);
+    CREATE INDEX details_by_time ON details (taken) WHERE taken NOT NULL
+    """,
 ]

@@ -1,17 +1,23 @@
-"""A picture, as a dialogue stores it."""
+"""A picture, as a dialogue, a star or a written pair stores it."""
 
 from pydantic import BaseModel
 
+from ..collection.fingerprint import Fingerprint
 from ..search import Box
 
 
 class Picture(BaseModel, frozen=True):
-    """The hash is what follows a moved photo. An upload has no id."""
+    """All as it was when the picture was stored. Ask `current_id` for where it is today.
+
+    An upload has neither id nor fingerprint.
+    """
 
     id: str | None
     hash: str
     box: Box | None = None  # Only this part of it is meant.
+    fingerprint: Fingerprint | None = None
 
     def is_same(self, other: "Picture") -> bool:
-        """Whether both are of one picture, whichever part of it each means."""
-        return self.hash == other.hash
+        """Whether both have the same pixels, whichever part of them each means."""
+        ours, theirs = self.fingerprint, other.fingerprint
+        return self.hash == other.hash or bool(ours and theirs and ours.pixels == theirs.pixels)

@@ -5,18 +5,20 @@ from collections.abc import Iterable
 from ..collection import Collection
 from ..errors import CirplantError
 from ..storage import database_url
-from .actions import Picture
 from .history import History
+from .picture import Picture
 
 
 def picture_of(collection: Collection, name: str) -> Picture:
     entry = collection.entry(name)
-    return Picture(id=entry.id, hash=entry.hash or "")
+    return Picture(id=entry.id, hash=entry.hash or "", fingerprint=collection.fingerprint(entry.id))
 
 
 def current_id(collection: Collection, picture: Picture | None) -> str | None:
     """The picture's id today, or None if it is an upload or is gone."""
-    return collection.find(picture.hash, picture.id) if picture and picture.id else None
+    if not (picture and picture.id):
+        return None
+    return collection.follow(picture.hash, picture.id, picture.fingerprint)
 
 
 def current_ids(collection: Collection, pictures: Iterable[Picture | None]) -> list[str]:

@@ -58,6 +58,7 @@ stars = Table(
     Column("collection", Text),  # Where it was starred, and its id there.
     Column("name", Text),
     Column("expires", Double),
+    Column("fingerprint", Text),  # As JSON.
 )
 
 _FIRST = """
@@ -148,4 +149,7 @@ _STARS = """
     )
     """
 
-MIGRATIONS: list[Migration] = [_FIRST, _trees_to_logs, _STARS]
+# From this version on, the pictures in entries and pairs have fingerprints too.
+_FINGERPRINTS = "ALTER TABLE stars ADD COLUMN fingerprint TEXT"
+
+MIGRATIONS: list[Migration] = [_FIRST, _trees_to_logs, _STARS, _FINGERPRINTS]

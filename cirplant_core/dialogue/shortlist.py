@@ -3,18 +3,16 @@
 import io
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import IO, NamedTuple, cast
 
 from .. import images
 from ..collection import Collection
 from ..collection.roots import printable
-from ..collection.walk import DEVELOPED, is_raw, raw_files_beside
-from .pictures import picture_of
-from .store import Visitor, dialogue_store
-
-NOTES_NAME = "left-out.txt"
+from ..collection.walk import is_raw, raw_files_beside
+from .archives import NOTES_NAME, MemberNames, member
+from .pictures import current_id, picture_of
+from .store import Star, Visitor, dialogue_store
 
 
 class Starred(NamedTuple):
@@ -37,74 +35,88 @@ class _Outlet(io.RawIOBase):
         return b"".join(pieces)
 
 
+class _File(NamedTuple):
+    name: str
+    data: bytes
+    modified: float | None = None
+
+
 class Shortlist:
-    """A star follows the picture's bytes through a rename, and its name through an edit."""
+    """A star is on a picture, and so on its copies too. Reading the list never changes it."""
 
     def __init__(self, collection: Collection, owner: Visitor) -> None:
         self._collection, self._owner, self._store = collection, owner, dialogue_store()
 
     def add(self, name: str) -> None:
-        self._store.star(self._owner, self._collection.key, picture_of(self._collection, name))
+        star = Star(picture_of(self._collection, name), self._collection.key)
+        self._store.star(self._owner, star, self._stars_on(name))
 
     def remove(self, name: str) -> None:
-        self._store.unstar(self._owner, [self._collection.hash_of(name)])
+        self._store.unstar(self._owner, self._stars_on(name))
 
     def forget_missing(self) -> None:
         self._store.unstar(self._owner, list(self.listing().missing))
 
+    def _stars_on(self, name: str) -> list[str]:
+        """The hashes that they are stored under, which may be those of earlier versions."""
+        collection = self._collection
+        digest = collection.hash_of(name)
+        return [
+            picture.hash
+            for picture, _ in self._store.stars(self._owner)
+            if (found := current_id(collection, picture)) and collection.hash_of(found) == digest
+        ]
+
     def listing(self) -> Starred:
-        starred, collection = Starred([], {}), self._collection
-        for digest, key, name in self._store.stars(self._owner):
-            found = collection.find(digest, name)
-            if not found and key == collection.key and not collection.progress:
-                if found := self._successor(name):
-                    self.add(found)
-                    self._store.unstar(self._owner, [digest])
-                else:
-                    starred.missing[digest] = name
-            # Servers with different paths would take each star from one another at every look.
-            elif found and (name != found or (key != collection.key and not self._store.is_shared)):
-                self._store.rename_star(self._owner, digest, collection.key, found)
-            if found and found not in starred.ids:
-                starred.ids.append(found)
-        return starred
+        """Stars on pictures that this collection never had are another's, and are left alone."""
+        collection, ids, missing = self._collection, dict[str, None](), {}
+        for picture, key in self._store.stars(self._owner):
+            if found := current_id(collection, picture):
+                if collection.is_offline(found):  # A copy may be at hand.
+                    found = collection.find(collection.hash_of(found)) or found
+                ids[found] = None
+            elif not collection.progress and (
+                key == collection.key or collection.has_held(picture.hash)
+            ):
+                missing[picture.hash] = picture.id or ""
+        return Starred(list(ids), missing)
 
-    def _successor(self, name: str) -> str | None:
-        """The same file after an edit, or the JPEG that now stands for a RAW file."""
-        stem, suffixes = name.rpartition(".")[0], (*DEVELOPED, *map(str.upper, DEVELOPED))
-        names = [name, *(stem + suffix for suffix in suffixes if is_raw(name))]
-        return next((each for each in names if each in self._collection), None)
-
-    def _files(self, name: str, *, originals: bool) -> dict[str, bytes]:
-        """By their names in the zip. Empty if the picture cannot be read."""
+    def _files(self, name: str, *, originals: bool) -> Iterator[_File | str]:
+        """What the zip gets for this picture, and a note on each file that it cannot get."""
         collection = self._collection
         if name not in collection or (data := collection.unchanged_bytes(name)) is None:
-            return {}
-        place, path = PurePosixPath(name), collection.path(name)
-        if not originals:
-            jpeg = images.web_copy_of_bytes(data)
-            return {f"{name.removesuffix('.jpg')}.jpg": jpeg}
+            away = collection.is_offline(name)
+            yield f"{name} {'is offline' if away else 'has changed or gone'}."
+            return
+        if not originals:  # Nor does it get its file's date, which tells when it was taken.
+            yield _File(f"{name.removesuffix('.jpg')}.jpg", images.web_copy_of_bytes(data))
+            return
+        path = collection.path(name)
         suffix = path.suffix if collection.dataset else ""
-        files = {name.removesuffix(suffix) + suffix: data}
-        with suppress(OSError):
+        name = name.removesuffix(suffix) + suffix
+        try:
+            yield _File(name, data, path.stat().st_mtime)
             for raw in raw_files_beside(path):
-                files[str(place.with_name(printable(raw.name)))] = raw.read_bytes()
-        return files
+                name = str(PurePosixPath(name).with_name(printable(raw.name)))
+                yield _File(name, raw.read_bytes(), raw.stat().st_mtime)
+        except OSError as error:
+            yield f"{name} could not be read: {error.strerror}."
 
     def archive(self, *, originals: bool) -> Iterator[bytes]:
         """A zip, piece by piece. Without `originals` it has web copies, which hold no metadata."""
         names, missing = self.listing()
-        notes, outlet = [f"{name} has gone." for name in missing.values()], _Outlet()
+        notes = [f"{name} has gone." for name in missing.values()]
+        outlet, members, written = _Outlet(), MemberNames(), set[str]()
         with zipfile.ZipFile(cast(IO[bytes], outlet), "w") as archive:
             for name in names:
-                if not (files := self._files(name, originals=originals)):
-                    away = self._collection.is_offline(name)
-                    notes.append(f"{name} {'is offline' if away else 'has changed or gone'}.")
-                for member, data in files.items():
-                    # A dataset's id can be any path, and a zip's must stay inside its folder.
-                    parts = (part for part in member.split("/") if part not in ("", ".."))
-                    archive.writestr("/".join(parts), data)
+                for file in self._files(name, originals=originals):
+                    if isinstance(file, str):
+                        notes.append(file)
+                    # A JPEG and a HEIC can share one RAW file.
+                    elif not (is_raw(file.name) and file.name in written):
+                        written.add(file.name)
+                        archive.writestr(member(members.add(file.name), file.modified), file.data)
                 yield outlet.drain()
             if notes:
-                archive.writestr(NOTES_NAME, "\n".join(notes) + "\n")
+                archive.writestr(member(NOTES_NAME), "\n".join(notes) + "\n")
         yield outlet.drain()

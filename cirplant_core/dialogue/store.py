@@ -6,8 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Table, delete, func, insert, or_, select, true, update
+from sqlalchemy import Table, delete, func, insert, or_, select, update
 
+from ..collection.fingerprint import Fingerprint
 from ..database import Database, Schema
 from ..errors import CirplantError
 from ..storage import database_url, home
@@ -44,6 +45,11 @@ class StoredPair(NamedTuple):
     collection: str
 
 
+class Star(NamedTuple):
+    picture: Picture
+    collection: str  # The key of the one in which it was starred.
+
+
 class DamagedDialogue(CirplantError):
     pass
 
@@ -55,8 +61,6 @@ def unexpired(table: Table) -> Any:
 class DialogueStore:
     def __init__(self, place: Path | Schema) -> None:
         self._database = Database(place, MIGRATIONS)
-        # A collection's key comes from its path, which may differ from server to server.
-        self.is_shared = isinstance(place, Schema)
 
     def create(
         self, id: str, start: Entry, jpegs: Mapping[str, bytes], visitor: Visitor | None
@@ -148,39 +152,39 @@ class DialogueStore:
                     delete(table).where(or_(table.c.expires < now, table.c.id.in_(excess)))
                 )
 
-    def _pairs_on(self, collection: str) -> ColumnElement[bool]:
-        """Among servers, any pair may be this collection's. Its pictures tell whether it is."""
-        return true() if self.is_shared else pairs.c.collection == collection
-
-    def _kept_pairs(self, collection: str, *conditions: Any) -> Sequence[StoredPair]:
+    def _kept_pairs(self, *conditions: Any) -> Sequence[StoredPair]:
+        """Of every collection: folders are added and moved, so only its pictures place a pair."""
         query = select(pairs.c.id, pairs.c.pair, pairs.c.collection).order_by(pairs.c.id)
-        kept = self._pairs_on(collection), pairs.c.deleted.is_(None), unexpired(pairs)
+        kept = pairs.c.deleted.is_(None), unexpired(pairs)
         return [StoredPair(*row) for row in self._database.rows(query.where(*kept, *conditions))]
 
     def add_pair(self, collection: str, owner: Visitor, pair: str) -> None:
         """Saving the same pair again changes nothing."""
         row = {"collection": collection, "owner": owner.token, "expires": owner.expires}
         with self._database.transaction():
-            if not self._kept_pairs(collection, pairs.c.owner == owner.token, pairs.c.pair == pair):
+            if not self._kept_pairs(pairs.c.owner == owner.token, pairs.c.pair == pair):
                 self._database.write(insert(pairs).values(pair=pair, **row))
 
-    def set_pair_deleted(self, collection: str, owner: Visitor, id: int, *, deleted: bool) -> None:
-        own = self._pairs_on(collection), pairs.c.owner == owner.token, pairs.c.id == id
+    def set_pair_deleted(self, owner: Visitor, id: int, *, deleted: bool) -> None:
+        own = pairs.c.owner == owner.token, pairs.c.id == id
         when = time.time() if deleted else None
         self._database.write(update(pairs).where(*own).values(deleted=when))
 
-    def pairs(self, collection: str, owner: Visitor) -> Sequence[StoredPair]:
-        return self._kept_pairs(collection, pairs.c.owner == owner.token)
+    def pairs(self, owner: Visitor) -> Sequence[StoredPair]:
+        return self._kept_pairs(pairs.c.owner == owner.token)
 
-    def lasting_pairs(self, collection: str) -> Sequence[StoredPair]:
+    def lasting_pairs(self) -> Sequence[StoredPair]:
         """Of every owner but a public server's visitors, whose pairs expire."""
-        return self._kept_pairs(collection, pairs.c.expires.is_(None))
+        return self._kept_pairs(pairs.c.expires.is_(None))
 
-    def star(self, owner: Visitor, collection: str, picture: Picture) -> None:
-        row = {"owner": owner.token, "expires": owner.expires, "collection": collection}
+    def star(self, owner: Visitor, star: Star, replaced: Sequence[str]) -> None:
+        """`replaced` are the hashes under which the picture was starred until now."""
+        picture, row = star.picture, {"owner": owner.token, "expires": owner.expires}
+        row |= {"collection": star.collection, "hash": picture.hash, "name": picture.id}
+        row["fingerprint"] = picture.fingerprint.model_dump_json() if picture.fingerprint else None
         with self._database.transaction():
-            self.unstar(owner, [picture.hash])
-            self._database.write(insert(stars).values(hash=picture.hash, name=picture.id, **row))
+            self.unstar(owner, [picture.hash, *replaced])
+            self._database.write(insert(stars).values(row))
 
     def unstar(self, owner: Visitor, hashes: Sequence[str]) -> None:
         with self._database.transaction():
@@ -188,14 +192,20 @@ class DialogueStore:
                 own = stars.c.owner == owner.token, stars.c.hash == digest
                 self._database.write(delete(stars).where(*own))
 
-    def rename_star(self, owner: Visitor, digest: str, collection: str, name: str) -> None:
-        own = stars.c.owner == owner.token, stars.c.hash == digest
-        self._database.write(update(stars).where(*own).values(collection=collection, name=name))
+    def stars(self, owner: Visitor) -> list[Star]:
+        """Oldest first."""
+        query = select(stars).where(stars.c.owner == owner.token, unexpired(stars))
+        return [
+            Star(Picture(id=row.name, hash=row.hash, fingerprint=_fingerprint(row)), row.collection)
+            for row in self._database.rows(query.order_by(stars.c.id))
+        ]
 
-    def stars(self, owner: Visitor) -> Sequence[tuple[str, str, str]]:
-        """Each one's hash, collection and id there, oldest first."""
-        query = select(stars.c.hash, stars.c.collection, stars.c.name).order_by(stars.c.id)
-        return self._database.rows(query.where(stars.c.owner == owner.token, unexpired(stars)))
+
+def _fingerprint(star: Any) -> Fingerprint | None:
+    try:
+        return Fingerprint.model_validate_json(star.fingerprint or "")
+    except ValueError:  # None, or damaged. The hash still finds the picture.
+        return None
 
 
 @lru_cache(maxsize=4)

@@ -34,7 +34,9 @@ function row(pair) {
       h("span.soft", {}, `Deleted “${sentence}”`));
   }
   const remove = () => changePairs(`/${id}`, { method: "DELETE" }, () => deleted.set(id, pair));
-  return h("div.saved", {}, thumbnail(reference), h("span", {}, sentence), thumbnail(target),
+  const gone = [reference, target].filter((each) => each.missing).map((each) => each.id);
+  return h("div.saved", {}, thumbnail(reference),
+    h("span", {}, sentence, gone.length > 0 && h("div.fine", {}, `Missing: ${gone.join(", ")}`)), thumbnail(target),
     h("button", { "aria-label": `Delete the pair “${sentence}”`, "data-key": `pair ${id}`, onclick: remove }, icon("close")));
 }
 
@@ -56,9 +58,9 @@ function render({ count, latest, hidden, missing }) {
   fillOrHide(panel, count + hidden + missing + deleted.size > 0 && [
     h("div.row.spread", {}, h("h2", {}, `${counted(count, "pair")} saved`), count > 0 && button("Export in CIRR's format", exportPairs)),
     hidden > 0 && h("p.banner.warm", {}, `An open study uses ${counted(hidden, "more pair")}: hidden here and left out of the export until it closes.`),
-    missing > 0 && h("p.banner.warm", {}, `${counted(missing, "more pair")} cannot be shown or exported while a picture is missing from the collection.`),
+    missing > 0 && h("p.banner.warm", {}, `${counted(missing, "more pair")} cannot be exported while a picture is missing from the collection.`),
     [...latest, ...deleted.values()].sort((a, b) => b.id - a.id).map(row),
-    latest.length < count && button("Show older pairs", showMore, "small.centre"),
+    latest.length < count + missing && button("Show older pairs", showMore, "small.centre"),
   ]);
 }
 

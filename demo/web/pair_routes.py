@@ -1,19 +1,21 @@
 """Writing pairs in Compare."""
 
+from collections.abc import Container
 from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
+from cirplant_core.dialogue.archives import NOTES_NAME
 from cirplant_core.dialogue.dialogue import MAX_PINS
-from cirplant_core.dialogue.written import NOTES_NAME, WrittenPairs
+from cirplant_core.dialogue.written import WrittenPairs
 
 from .collection_routes import download
 from .dialogue_routes import Token
 from .limits import Refusal
 from .service import SearchService
-from .tiles import tile
+from .tiles import Tile, tile
 
 Number = Annotated[int, Field(lt=2**63, ge=0)]
 Shown = Annotated[int, Field(ge=1)]  # How many of the latest pairs the page has open.
@@ -35,24 +37,30 @@ def pair_routes(service: SearchService) -> APIRouter:
         owner = service.visitor(token if service.public else "")
         return WrittenPairs(collection, owner, service.studies.secrets())
 
+    def picture(name: str, gone: Container[str]) -> Tile:
+        return {"id": name, "missing": True} if name in gone else tile(collection, name)
+
     @routes.get("")
     def listing(token: Token, shown: Shown = _PAGE) -> Any:
-        pairs, hidden, missing = written(token).listing()
+        """`latest` also has the pairs that lack a picture, which `count` leaves out."""
+        found = written(token).listing()
         latest = [
             {
                 "id": pair.id,
                 "sentence": pair.sentence,
-                "reference": tile(collection, pair.reference),
-                "target": tile(collection, pair.target or ""),
+                "reference": picture(pair.reference, gone),
+                "target": picture(pair.target or "", gone),
             }
-            for pair in pairs[::-1][:shown]
+            for pair, _, gone, _ in found.written[::-1][:shown]
         ]
-        return {"count": len(pairs), "latest": latest, "hidden": hidden, "missing": missing}
+        count = len(found.pairs)
+        missing = len(found.written) - count
+        return {"count": count, "latest": latest, "hidden": found.hidden, "missing": missing}
 
     def check_room(own: WrittenPairs) -> None:
         if (most := service.limits.per_visitor) is not None:
-            pairs, hidden, missing = own.listing()
-            if len(pairs) + hidden + missing >= most:
+            kept, hidden = own.listing()
+            if len(kept) + hidden >= most:
                 raise Refusal(429, f"A visitor may keep {most} pairs. Export them and delete some.")
 
     @routes.post("")
