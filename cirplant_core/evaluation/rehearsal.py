@@ -26,8 +26,11 @@ class _Unchanging:
     def entry(self, name: str) -> Entry:
         return Entry(name, name, 0, name)
 
-    def find(self, digest: str, name: str | None = None) -> str:
-        return digest
+    def fingerprint(self, name: str) -> None:
+        return None
+
+    def follow(self, digest: str, name: str, fingerprint: None) -> str:
+        return name
 
 
 def _picture(name: str) -> a.Picture:
