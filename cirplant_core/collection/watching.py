@@ -33,7 +33,7 @@ class Watcher:
     def _present(self) -> dict[Path, tuple[int, int, bool]]:
         """A folder that is mounted or made anew is another one to the system, and needs a watch."""
         found = {}
-        for folder in self._roots.folders:
+        for folder in [*self._roots.folders, *self._roots.drives]:
             try:
                 status = folder.stat()
             except OSError:
