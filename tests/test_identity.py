@@ -191,6 +191,14 @@ def test_renumbering_a_burst_does_not_pass_it_to_the_next_frame(root):
     assert where(photos) is None
 
 
+def test_it_goes_with_a_moved_file_even_if_a_new_look_alike_takes_its_name(root):
+    where = hold(photos := Collection.open(root), "a.jpg")
+    (root / "a.jpg").rename(root / "b.jpg")
+    save(root / "a.jpg", brighter(photo(1)))
+    photos.refresh()
+    assert where(photos) == "b.jpg"
+
+
 def test_a_look_alike_beside_it_in_another_format_does_not_inherit_it(root):
     save(root / "a.png", brighter(photo(1)), "2019:07:04 10:15:08")
     save(root / "a.jpg", photo(1), TAKEN)

@@ -8,7 +8,7 @@ says so. The indexer records each such edit, so that it holds after the file has
 import posixpath
 import threading
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -75,12 +75,12 @@ class Identities:
             return [entry.id for entry in newcomers if self._is_edit(digest, old, entry)]
         return [entry.id for entry in newcomers if self._has_same_vector(digest, entry)]
 
-    def record_edits(self, arrived: Iterable[str], unread: Container[str]) -> None:
+    def record_edits(self, arrived: Sequence[str], unread: Container[str]) -> None:
         """Find what became of each picture that left its id. `arrived` were just read."""
         catalogue = self._catalogue
         if not (waiting := catalogue.departures.waiting()):
             return
-        by_file_name, edits, settled = defaultdict(list), set(), []
+        just_read, by_file_name, edits, settled = set(arrived), defaultdict(list), set(), []
         for name in arrived:
             by_file_name[posixpath.basename(name)].append(name)
         for departure in waiting:
@@ -89,8 +89,8 @@ class Identities:
                 continue  # It may be half written.
             settled.append(departure)
             holders = catalogue.ids_with(digest)
-            if name in holders:
-                continue
+            if name in holders or not just_read.isdisjoint(holders):
+                continue  # It has only moved, whatever may have taken its place.
             moved = [] if holders else by_file_name[posixpath.basename(name)]
             newcomers = list(self._in_place_of(name, moved))
             if (newcomers or not holders) and (thumbnail := catalogue.thumbnail(digest)):
