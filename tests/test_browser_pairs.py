@@ -86,6 +86,16 @@ def test_every_pair_can_be_reached_with_nothing_pinned(page, dataset):
     assert exported.value.suggested_filename == "pairs.zip"
 
 
+def test_a_pair_whose_picture_has_gone_names_it_and_can_be_deleted(page, dataset):
+    save(dataset, 1)
+    dataset.path(SIX[1]).unlink()
+    dataset.refresh()
+    click(page, "Compare")
+    expect(page.locator(".saved")).to_contain_text(f"Missing: {SIX[1]}")
+    click(page, "Delete the pair “pair 0”")
+    expect(page.locator(".saved")).to_have_count(0)
+
+
 def test_the_list_says_what_an_open_study_hides(page, dataset, cirr):
     save(dataset, 2)
     study = Study.create("pilot", dataset=cirr, pairs=54, checks=0)
