@@ -6,11 +6,14 @@ from contextlib import closing
 
 import pytest
 from PIL import Image
+from sqlalchemy import Column, MetaData, Table
 
 from cirplant_core import CirplantError, Collection, Dialogue, Study
 from cirplant_core.database import Database, Schema
-from cirplant_core.dialogue import schema as dialogue_schema
+from cirplant_core.database.migrations import TEXT, creating
+from cirplant_core.dialogue import migrations as dialogue_migrations
 from cirplant_core.errors import DatabaseUnavailable
+from cirplant_core.storage import database_url
 from cirplant_core.study import schema as study_schema
 from cirplant_core.study.registry import StudyRegistry
 
@@ -24,7 +27,7 @@ SECRET = {"x-secret": "open%20sesame"}
 
 
 @slow
-@pytest.mark.parametrize("migrations", [dialogue_schema.MIGRATIONS, study_schema.MIGRATIONS])
+@pytest.mark.parametrize("migrations", [dialogue_migrations.MIGRATIONS, study_schema.MIGRATIONS])
 def test_servers_that_start_at_once_migrate_once_to_sqlite_s_tables(
     migrations, postgres, database, tmp_path
 ):
@@ -48,13 +51,14 @@ def test_servers_that_start_at_once_migrate_once_to_sqlite_s_tables(
     assert sorted((table, name, types[kind]) for table, name, kind in found) == sorted(expected)
 
 
-@slow
-def test_a_failed_migration_changes_nothing_and_a_newer_database_is_refused(postgres, database):
-    place, first = Schema(postgres.url(database), "ours"), "CREATE TABLE one (a TEXT)"
+@on_both_databases
+def test_a_failed_migration_changes_nothing_and_a_newer_database_is_refused(tmp_path):
+    place = Schema(url, "ours") if (url := database_url()) else tmp_path / "ours.sqlite"
+    first, second = (creating(Table(name, MetaData(), Column("a", TEXT))) for name in "ab")
     Database(place, [first])
     with pytest.raises(ZeroDivisionError):
-        Database(place, [first, "CREATE TABLE two (a TEXT)", lambda _: 1 / 0])
-    Database(place, [first, "CREATE TABLE two (a TEXT)"])
+        Database(place, [first, lambda connection: second(connection) or 1 / 0])
+    Database(place, [first, second])
     with pytest.raises(CirplantError, match="newer cirplant"):
         Database(place, [first])
 

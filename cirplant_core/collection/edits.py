@@ -4,13 +4,19 @@ from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
 
-from sqlalchemy import Column, MetaData, Table, Text, insert, select
+from sqlalchemy import Column, MetaData, Table, insert, select
 
 from ..database import Database
+from ..database.migrations import TEXT, creating
 from ..storage import home
 
-_MIGRATIONS = ["CREATE TABLE edits (old TEXT, new TEXT, PRIMARY KEY (old, new))"]
-_edits = Table("edits", MetaData(), Column("old", Text), Column("new", Text))
+_edits = Table(
+    "edits",
+    MetaData(),
+    Column("old", TEXT, primary_key=True),
+    Column("new", TEXT, primary_key=True),
+)
+_MIGRATIONS = [creating(_edits)]
 
 
 @lru_cache(maxsize=4)

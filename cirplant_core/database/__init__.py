@@ -2,6 +2,6 @@
 
 from .cache import CacheDatabase
 from .durable import Database, Schema, checkpoint_all
-from .sqlite import Migration
+from .migrations import Migration
 
 __all__ = ["CacheDatabase", "Database", "Migration", "Schema", "checkpoint_all"]

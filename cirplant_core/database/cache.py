@@ -4,15 +4,25 @@ import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import Connection
+
 from ..errors import CirplantError
-from .sqlite import Migration, SqliteFile
+from .sqlite import SqliteFile
+
+
+def _run_script(script: str, connection: Connection) -> None:
+    for statement in script.split(";"):
+        connection.exec_driver_sql(statement)
 
 
 class CacheDatabase:
-    def __init__(self, path: Path, migrations: Sequence[Migration]) -> None:
+    def __init__(self, path: Path, scripts: Sequence[str]) -> None:
+        """Each script is a migration: SQLite's statements, separated by semicolons."""
+        migrations = [partial(_run_script, script) for script in scripts]
         self._file = SqliteFile(path, migrations, durable=False)
         self._lock = threading.RLock()
         with self._file.explaining_errors():

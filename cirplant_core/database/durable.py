@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sqlalchemy import Connection, CursorResult, Executable, QueuePool, create_engine, text
 
 from ..errors import CirplantError, DatabaseUnavailable, log
-from .sqlite import Migration, SqliteFile
+from .migrations import Migration
+from .sqlite import SqliteFile
 
 if TYPE_CHECKING:
     from .postgres import PostgresSchema

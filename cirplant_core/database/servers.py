@@ -4,32 +4,29 @@ import time
 from functools import lru_cache
 from typing import NamedTuple
 
-from sqlalchemy import Column, Double, MetaData, Table, Text, delete, insert, select, update
+from sqlalchemy import Column, Index, MetaData, Table, delete, insert, select, update
 
 from .durable import Database, Schema
+from .migrations import REAL, TEXT, creating
 
 _UNCLAIMED_REPLIES_STAY = 600
-_MIGRATIONS = [
-    """
-    CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-    CREATE TABLE replies (
-        call TEXT PRIMARY KEY, caller TEXT NOT NULL, heard REAL NOT NULL, reply TEXT
-    );
-    CREATE INDEX replies_by_caller ON replies (caller)
-    """
-]
 _metadata = MetaData()
 _settings = Table(
-    "settings", _metadata, Column("name", Text, primary_key=True), Column("value", Text)
+    "settings",
+    _metadata,
+    Column("name", TEXT, primary_key=True),
+    Column("value", TEXT, nullable=False),
 )
 _replies = Table(
     "replies",
     _metadata,
-    Column("call", Text, primary_key=True),
-    Column("caller", Text),
-    Column("heard", Double),
-    Column("reply", Text),
+    Column("call", TEXT, primary_key=True),
+    Column("caller", TEXT, nullable=False),
+    Column("heard", REAL, nullable=False),
+    Column("reply", TEXT),
+    Index("replies_by_caller", "caller"),
 )
+_MIGRATIONS = [creating(_settings, _replies)]
 
 
 class Call(NamedTuple):

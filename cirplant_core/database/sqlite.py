@@ -1,27 +1,23 @@
 """Opening a SQLite file, bringing it to the newest version, and explaining its errors."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock
+from sqlalchemy import NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from ..errors import CirplantError
 from ..storage import make_folder, replacing
+from .migrations import Migration
 from .recovery import refuse_if_emptied
-
-# Statements separated by semicolons, or a function for what SQL alone cannot do. Those of a
-# durable database also run on PostgreSQL, so they keep to the words that postgres.py translates.
-Migration = str | Callable[[sqlite3.Connection], None]
 
 
 class SqliteFile:
-    """Migration n takes a file from version n - 1 to n. Append new ones; never edit old ones.
-
-    A `durable` file cannot be rebuilt: each commit reaches the disk before it returns, and deleted
-    rows are overwritten.
+    """A `durable` file cannot be rebuilt: each commit reaches the disk before it returns, and
+    deleted rows are overwritten.
     """
 
     def __init__(self, path: Path, migrations: Sequence[Migration], *, durable: bool) -> None:
@@ -35,8 +31,7 @@ class SqliteFile:
                 # Made aside, so that a kill cannot leave an empty file that looks like a loss.
                 with replacing(path) as draft, closing(sqlite3.connect(draft)) as new:
                     new.execute("PRAGMA journal_mode = WAL")
-            with closing(self.connect()) as connection:
-                self._migrate(connection, migrations)
+            self._migrate(migrations)
 
     def connect(self) -> sqlite3.Connection:
         """A connection that commits each statement, unless it is told to BEGIN."""
@@ -49,19 +44,17 @@ class SqliteFile:
         connection.execute("PRAGMA foreign_keys = ON")
         return connection
 
-    def _migrate(self, connection: sqlite3.Connection, migrations: Sequence[Migration]) -> None:
-        (version,) = connection.execute("PRAGMA user_version").fetchone()
+    def _migrate(self, migrations: Sequence[Migration]) -> None:
+        with closing(self.connect()) as plain:
+            (version,) = plain.execute("PRAGMA user_version").fetchone()
         if version > len(migrations):
             raise CirplantError(f"{self.path} was written by a newer cirplant. Upgrade to open it.")
         for number, migration in enumerate(migrations[version:], version + 1):
-            with connection:
-                connection.execute("BEGIN IMMEDIATE")
-                if isinstance(migration, str):
-                    for statement in migration.split(";"):
-                        connection.execute(statement)
-                else:
-                    migration(connection)
-                connection.execute(f"PRAGMA user_version = {number}")
+            engine = create_engine("sqlite://", creator=self.connect, poolclass=NullPool)
+            with engine.begin() as connection:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                migration(connection)
+                connection.exec_driver_sql(f"PRAGMA user_version = {number}")
 
     @contextmanager
     def explaining_errors(self) -> Iterator[None]:

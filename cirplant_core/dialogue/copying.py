@@ -11,7 +11,8 @@ from ..database import Database, Schema
 from ..errors import CirplantError, DatabaseUnavailable, log
 from ..progress import Meter, OnProgress
 from ..storage import content_hash, home
-from .schema import MIGRATIONS, dialogues, entries, pairs, results, stars, uploads
+from .migrations import MIGRATIONS
+from .schema import dialogues, entries, pairs, results, stars, uploads
 from .store import FILE_NAME, SCHEMA_NAME, unexpired
 
 

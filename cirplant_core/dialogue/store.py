@@ -14,7 +14,8 @@ from ..errors import CirplantError
 from ..storage import database_url, home
 from .actions import Entry, Picture, Results
 from .history import History
-from .schema import MIGRATIONS, dialogues, entries, pairs, results, stars, uploads
+from .migrations import MIGRATIONS
+from .schema import dialogues, entries, pairs, results, stars, uploads
 
 FILE_NAME = "dialogues.sqlite"
 SCHEMA_NAME = "cirplant_dialogues"
