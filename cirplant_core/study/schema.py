@@ -1,57 +1,57 @@
-"""The ledger's tables: the migrations that make them, and their shape after the last one."""
+"""The ledger's tables, and the migration that makes them."""
 
-from sqlalchemy import BigInteger, Column, Double, MetaData, Table, Text
+from sqlalchemy import Column, ForeignKey, Index, MetaData, Table
+from sqlalchemy.types import UserDefinedType
 
-MIGRATIONS = [
+from ..database.migrations import INTEGER, REAL, TEXT, creating
+
+
+class _UniqueText(UserDefinedType[str]):
+    """Has SQLite make this column's index before the primary key's, as in every stored ledger.
+
+    A lost ledger is recovered by replaying its log over a new one, so their pages must agree.
     """
-    CREATE TABLE participants (
-        id TEXT PRIMARY KEY, study_id TEXT NOT NULL, session_id TEXT NOT NULL, joined REAL NOT NULL
-    );
-    CREATE TABLE trials (
-        participant TEXT NOT NULL REFERENCES participants ON DELETE CASCADE,
-        pair INTEGER NOT NULL,
-        token TEXT NOT NULL UNIQUE,
-        reference TEXT NOT NULL,
-        shown TEXT NOT NULL,
-        expected INTEGER,
-        held_until REAL,
-        choice TEXT,
-        seconds REAL,
-        answered REAL,
-        flagged INTEGER NOT NULL,
-        surplus INTEGER NOT NULL,
-        PRIMARY KEY (participant, pair)
-    );
-    CREATE INDEX trials_by_pair ON trials (pair);
-    CREATE TABLE withdrawn (digest TEXT PRIMARY KEY);
-    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL)
-    """
-]
+
+    cache_ok = True
+
+    def get_col_spec(self, **_: object) -> str:
+        return "TEXT UNIQUE"
+
 
 _metadata = MetaData()
 participants = Table(
     "participants",
     _metadata,
-    Column("id", Text, primary_key=True),
-    Column("study_id", Text),
-    Column("session_id", Text),
-    Column("joined", Double),
+    Column("id", TEXT, primary_key=True),
+    Column("study_id", TEXT, nullable=False),
+    Column("session_id", TEXT, nullable=False),
+    Column("joined", REAL, nullable=False),
 )
 trials = Table(
     "trials",
     _metadata,
-    Column("participant", Text, primary_key=True),
-    Column("pair", BigInteger, primary_key=True),
-    Column("token", Text),
-    Column("reference", Text),
-    Column("shown", Text),
-    Column("expected", BigInteger),
-    Column("held_until", Double),
-    Column("choice", Text),
-    Column("seconds", Double),
-    Column("answered", Double),
-    Column("flagged", BigInteger),
-    Column("surplus", BigInteger),
+    Column(
+        "participant", TEXT, ForeignKey(participants.c.id, ondelete="CASCADE"), primary_key=True
+    ),
+    Column("pair", INTEGER, primary_key=True),
+    Column("token", TEXT.with_variant(_UniqueText(), "sqlite"), nullable=False, unique=True),
+    Column("reference", TEXT, nullable=False),
+    Column("shown", TEXT, nullable=False),
+    Column("expected", INTEGER),
+    Column("held_until", REAL),
+    Column("choice", TEXT),
+    Column("seconds", REAL),
+    Column("answered", REAL),
+    Column("flagged", INTEGER, nullable=False),
+    Column("surplus", INTEGER, nullable=False),
+    Index("trials_by_pair", "pair"),
 )
-withdrawn = Table("withdrawn", _metadata, Column("digest", Text, primary_key=True))
-facts = Table("facts", _metadata, Column("name", Text, primary_key=True), Column("value", Text))
+withdrawn = Table("withdrawn", _metadata, Column("digest", TEXT, primary_key=True))
+facts = Table(
+    "facts",
+    _metadata,
+    Column("name", TEXT, primary_key=True),
+    Column("value", TEXT, nullable=False),
+)
+
+MIGRATIONS = [creating(participants, trials, withdrawn, facts)]

@@ -5,38 +5,32 @@ from functools import lru_cache
 from pathlib import Path
 
 from pydantic import ValidationError
-from sqlalchemy import Column, LargeBinary, MetaData, Table, Text, delete, insert, select
+from sqlalchemy import Column, MetaData, Table, delete, insert, select
 
 from ..database import Database, Schema
+from ..database.migrations import BLOB, TEXT, creating
 from ..errors import CirplantError
 from ..storage import cache, content_hash, replacing, write_json
 from .design import DESIGN_NAME, Design
 from .folders import StudyFolder, files_beside_design
 
 _FILES_PER_TRANSACTION = 20
-_MIGRATIONS = [
-    """
-    CREATE TABLE studies (name TEXT PRIMARY KEY, ledger TEXT NOT NULL, design TEXT NOT NULL);
-    CREATE TABLE files (
-        ledger TEXT NOT NULL, name TEXT NOT NULL, content BLOB NOT NULL, PRIMARY KEY (ledger, name)
-    )
-    """
-]
 _metadata = MetaData()
 _studies = Table(
     "studies",
     _metadata,
-    Column("name", Text, primary_key=True),
-    Column("ledger", Text),  # The schema that holds its answers.
-    Column("design", Text),
+    Column("name", TEXT, primary_key=True),
+    Column("ledger", TEXT, nullable=False),  # The schema that holds its answers.
+    Column("design", TEXT, nullable=False),
 )
 _files = Table(
     "files",
     _metadata,
-    Column("ledger", Text, primary_key=True),
-    Column("name", Text, primary_key=True),
-    Column("content", LargeBinary),
+    Column("ledger", TEXT, primary_key=True),
+    Column("name", TEXT, primary_key=True),
+    Column("content", BLOB, nullable=False),
 )
+_MIGRATIONS = [creating(_studies, _files)]
 
 
 @lru_cache(maxsize=4)
