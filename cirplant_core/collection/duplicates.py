@@ -1,26 +1,23 @@
-"""Groups of copies and near-copies. The vectors propose pairs, and the pixels decide."""
+"""Groups of copies and near-copies in a whole collection."""
 
-import io
-from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from ..encoders import unit
-from ..errors import CirplantError
 from ..index import VectorIndex
 from ..progress import Meter, OnProgress
 from .collection import Collection
+from .near_copies import LEAST_COSINE, NearCopies
 
-_LEAST_COSINE = 0.85
-_NEIGHBOURS = 8  # Of each picture in each block. A longer burst still joins up through them.
-_LEAST_CORRELATION = 0.75
-_SIDE = 16
-_BLOCK = 4096
-_CENTRES = (1, 0.95, 0.9, 0.85)  # Shares of each side, so that a light crop still matches.
+_NEIGHBOURS = 32
+_CELL = 256  # Pictures in a cell, on average.
+_PROBES = 16  # Cells in which each picture's neighbours are sought.
+_TRAINING_ROWS, _TRAINING_ROUNDS = 16, 3  # The rows are for each cell.
+_BLOCK = 2048
 
 
 class Group(NamedTuple):
@@ -28,37 +25,74 @@ class Group(NamedTuple):
     identical: bool  # Whether all are the same bytes.
 
 
-def _alike(index: VectorIndex, progress: OnProgress | None) -> Iterator[tuple[int, int]]:
-    places = np.arange(len(index))
-    blocks = [places[start : start + _BLOCK] for start in range(0, len(index), _BLOCK)]
-    meter = Meter("Comparing", len(blocks) * (len(blocks) + 1) // 2, progress)
-    for number, ones in enumerate(blocks):
-        vectors = index.at(ones)
-        for others in blocks[number:]:
-            cosines = vectors @ index.at(others).T
-            cosines = np.triu(cosines, 1) if others is ones else cosines
-            for row in np.flatnonzero(cosines.max(axis=1) >= _LEAST_COSINE):
-                best = np.argsort(-cosines[row], kind="stable")[:_NEIGHBOURS]
-                for column in best[cosines[row, best] >= _LEAST_COSINE]:
-                    yield int(ones[row]), int(others[column])
-            meter.advance()
+def _blocks(rows: np.ndarray) -> list[np.ndarray]:
+    return np.split(rows, range(_BLOCK, len(rows), _BLOCK))
 
 
-def _patterns(collection: Collection, name: str) -> np.ndarray:
-    """The edges of the whole picture and of its centre, as unit vectors.
+def _best(scores: np.ndarray, k: int) -> np.ndarray:
+    """The columns of each row's k highest, in no order."""
+    return np.argpartition(-scores, min(k, scores.shape[1]) - 1, axis=1)[:, :k]
 
-    Light and dark alone would make copies of any two skies over snow.
+
+def _nearest_cells(index: VectorIndex) -> tuple[np.ndarray, np.ndarray]:
+    """Cells by k-means. For each picture the one that it is in, and those that it looks in."""
+    count, everything = len(index) // _CELL, np.arange(len(index))
+    if count <= _PROBES:
+        return np.zeros(len(index), int), np.zeros((len(index), 1), int)
+    drawn = np.random.default_rng(0).choice(everything, count * _TRAINING_ROWS, replace=False)
+    # All pictures share a large common part, which would draw most of them into a few cells.
+    sample = index.at(drawn) - index.mean
+    centres = unit(sample[:count])
+    for _ in range(_TRAINING_ROUNDS):
+        cells = [
+            (sample[rows] @ centres.T).argmax(axis=1) for rows in _blocks(np.arange(len(drawn)))
+        ]
+        np.add.at(centres, np.concatenate(cells), sample)
+        centres = unit(centres)
+    own, probed = [], []
+    for rows in _blocks(everything):
+        scores = (index.at(rows) - index.mean) @ centres.T
+        own.append(scores.argmax(axis=1))
+        probed.append(_best(scores, _PROBES).astype(np.int32))
+    return np.concatenate(own), np.concatenate(probed)
+
+
+def close_pairs(index: VectorIndex, progress: OnProgress | None = None) -> dict[str, set[str]]:
+    """Each picture's nearest neighbours, if it has any that are close enough to be its copy.
+
+    A search scans the whole index, so one for each picture would take quadratic time. Here each
+    looks only in the few cells nearest to it. That finds copies, which lie very close together.
     """
-    try:
-        grey = Image.open(io.BytesIO(collection.thumbnail(name))).convert("L")
-    except CirplantError:
-        return np.zeros((1, 2 * _SIDE * (_SIDE - 1)))
-    size, views = np.array(grey.size), []
-    for share in _CENTRES:
-        box = (*(size * (1 - share) / 2), *(size * (1 + share) / 2))
-        small = np.asarray(grey.resize((_SIDE, _SIDE), box=box), np.float32)
-        views.append(np.concatenate([np.diff(small, axis=axis).ravel() for axis in (0, 1)]))
-    return unit(np.array([view - view.mean() for view in views]))
+    own, probed = _nearest_cells(index)
+    rows, cosines = (
+        np.zeros((len(index), _NEIGHBOURS), np.int32),
+        np.zeros((len(index), _NEIGHBOURS), np.float32),
+    )
+    cells = np.arange(1, probed.max() + 1)
+    by_own, by_probed = np.argsort(own), np.argsort(probed.ravel())
+    members = np.split(by_own, np.searchsorted(own[by_own], cells))
+    askers = np.split(
+        by_probed // probed.shape[1], np.searchsorted(probed.ravel()[by_probed], cells)
+    )
+    meter = Meter("Finding look-alikes", len(members), progress)
+    for inside, asking in zip(members, askers, strict=True):
+        for others in _blocks(inside) if len(inside) else ():
+            vectors = index.at(others)
+            for ones in _blocks(asking):
+                found = index.at(ones) @ vectors.T * (ones[:, None] != others)
+                close = found.max(axis=1) >= LEAST_COSINE
+                ones, found = ones[close], np.hstack([cosines[ones[close]], found[close]])
+                columns = np.hstack([rows[ones], np.tile(others, (len(ones), 1))])
+                best = _best(found, _NEIGHBOURS)
+                rows[ones] = np.take_along_axis(columns, best, axis=1)
+                cosines[ones] = np.take_along_axis(found, best, axis=1)
+        meter.advance()
+    neighbours = defaultdict(set)
+    for row, column in np.argwhere(cosines >= LEAST_COSINE):
+        one, other = index.names[row], index.names[rows[row, column]]
+        neighbours[one].add(other)
+        neighbours[other].add(one)
+    return dict(neighbours)
 
 
 def _distinct_files(collection: Collection, names: Iterable[str]) -> list[str]:
@@ -71,25 +105,16 @@ def _distinct_files(collection: Collection, names: Iterable[str]) -> list[str]:
 
 
 def duplicates(collection: Collection, progress: OnProgress | None = None) -> list[Group]:
-    from scipy.cluster.hierarchy import DisjointSet
-
-    index, patterns = collection.index, cache(partial(_patterns, collection))
-    digest, joined = cache(collection.hash_of), DisjointSet()
-    for places in _alike(index, progress):
-        one, other = (index.names[place] for place in places)
-        if (
-            digest(one) == digest(other)
-            or (patterns(one) @ patterns(other).T).max() >= _LEAST_CORRELATION
-        ):
-            joined.add(one)
-            joined.add(other)
-            joined.merge(one, other)
-
-    def largest_first(name: str) -> tuple[int, str]:
-        info = collection.info(name)
-        return -(info.width or 0) * (info.height or 0), name
-
-    groups = (
-        sorted(_distinct_files(collection, each), key=largest_first) for each in joined.subsets()
+    if not len(index := collection.index):
+        return []
+    neighbours, judge = close_pairs(index, progress), NearCopies(collection, thorough=True)
+    names = _distinct_files(collection, neighbours)
+    meter, groups = Meter("Comparing pixels", len(names), progress), defaultdict(list)
+    for name, first in judge.groups(names, neighbours.__getitem__):
+        groups[first].append(name)
+        meter.advance()
+    return sorted(
+        Group(group, len(set(map(collection.hash_of, group))) == 1)
+        for group in groups.values()
+        if len(group) > 1
     )
-    return sorted(Group(each, len(set(map(digest, each))) == 1) for each in groups if len(each) > 1)
