@@ -8,6 +8,7 @@ from PIL import Image
 
 from ..errors import CirplantError, first_line
 from .colour import colour_info, conversion_for
+from .faults import MALFORMED, raise_if_passing
 from .formats import CheckSize, format_of_file, open_as
 from .formats import UnreadableImage as UnreadableImage
 from .formats import formats_of as formats_of
@@ -28,6 +29,7 @@ from .signatures import is_video as is_video
 from .tiff import unusual_layout, unusual_tiff
 
 MAX_PIXELS = 250_000_000
+MAX_SIDE = 100_000  # Each row costs memory of its own, however few pixels it has.
 MAX_BYTES = 2**31
 THUMBNAIL_SIDE = 400
 WEB_SIDE = 1600
@@ -39,7 +41,10 @@ SUFFIXES = frozenset(
 
 
 def decode(data: bytes, side: int, *, max_pixels: int = MAX_PIXELS) -> Image.Image:
-    """The picture, shrunk cheaply where it is far larger than `side` pixels each way."""
+    """The picture, shrunk cheaply where it is far larger than `side` pixels each way.
+
+    UnreadableImage is a verdict on the file. A passing failure, such as MemoryError, is not.
+    """
     if not data:
         raise UnreadableImage("the file is empty; restore it or delete it")
     if not (name := format_of_file(io.BytesIO(data))):
@@ -51,6 +56,11 @@ def decode(data: bytes, side: int, *, max_pixels: int = MAX_PIXELS) -> Image.Ima
                 f"{size[0]}×{size[1]} is over the limit of "
                 f"{max_pixels // 10**6} megapixels; save a smaller copy"
             )
+        if max(size) > MAX_SIDE:
+            raise UnreadableImage(
+                f"{size[0]}×{size[1]} is over the limit of {MAX_SIDE:,} pixels a side; "
+                "save a smaller copy"
+            )
 
     def pixels(data: bytes) -> Image.Image:
         return upright_rgb(_opened(name, data, side, check_size), side)
@@ -58,17 +68,17 @@ def decode(data: bytes, side: int, *, max_pixels: int = MAX_PIXELS) -> Image.Ima
     try:
         try:
             return pixels(data)
-        except (OSError, SyntaxError, ValueError):
+        except (OSError, SyntaxError, ValueError) as error:
+            raise_if_passing(error)
             if (second_try := repaired(name, data, check_size)) is None:
                 raise
         return pixels(second_try)
-    except UnreadableImage:
-        raise
     except Image.DecompressionBombError as error:
         raise UnreadableImage(
             f"too many pixels for Pillow's {name} reader; save it as JPEG, or save a smaller copy"
         ) from error
-    except Exception as error:  # Decoders raise nearly any type on damaged input.
+    except MALFORMED as error:
+        raise_if_passing(error)
         raise UnreadableImage(
             f"truncated or damaged ({first_line(error)}); restore it from a backup"
         ) from error

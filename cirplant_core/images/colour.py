@@ -13,6 +13,7 @@ from cachetools import LRUCache, cached
 from PIL import Image, ImageCms
 
 from .containers import png_chunks
+from .faults import MALFORMED
 from .formats import heif_header
 from .light import ColourSpace, picture_to_srgb
 
@@ -32,7 +33,7 @@ def _numbers(primaries: int, curve: int) -> dict[str, Any]:
 
 def colour_info(name: str, file: IO[bytes]) -> dict[Any, Any]:
     """What Pillow leaves out of a picture's `info`."""
-    with suppress(Exception):  # A malformed header raises nearly any type.
+    with suppress(*MALFORMED):
         if name == "AVIF":
             return {_NUMBERED: heif_header(file).info[_NUMBERED]}
         for chunk in png_chunks(file) if name == "PNG" else ():
@@ -82,7 +83,7 @@ def _profile_conversion(profile: bytes, mode: str) -> Conversion | None:
             return transform.apply
         before = _probe(mode)
         after = np.asarray(transform.apply(before), int)
-    except Exception:  # Viewers ignore a broken profile, and so do we.
+    except MALFORMED:  # Viewers ignore a broken profile, and so do we.
         return None
     if np.abs(after - np.asarray(before.convert("RGB"))).max() <= _SAME_LEVELS:
         return None

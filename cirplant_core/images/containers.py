@@ -1,6 +1,7 @@
 """Walking the parts of a file without reading those that hold the pixels."""
 
 import io
+import zlib
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
@@ -46,6 +47,17 @@ def png_chunks(file: IO[bytes]) -> Iterator[Part]:
         end = start + 8 + int.from_bytes(head[:4])
         yield Part(head[4:], start + 8, end)
         start = end + 4
+
+
+def png_text(kind: bytes, content: bytes) -> tuple[bytes, bytes]:
+    """The keyword and the text of a tEXt, zTXt or iTXt chunk."""
+    keyword, _, text = content.partition(b"\0")
+    is_packed = kind == b"zTXt" or (kind == b"iTXt" and text[:1] == b"\1")
+    if kind == b"iTXt":  # After two flags come a language and a translated keyword.
+        text = text[2:].split(b"\0", 2)[-1]
+    elif kind == b"zTXt":
+        text = text[1:]
+    return keyword, zlib.decompressobj().decompress(text, _LARGEST_METADATA) if is_packed else text
 
 
 def webp_chunks(file: IO[bytes]) -> Iterator[Part]:

@@ -1,15 +1,27 @@
 """Opening a picture under our own limit on its size.
 
 Pillow refuses more than 179 megapixels unless its limit is raised for the whole process, which
-would also unguard the program that imports us. So its readers are called directly.
+would also unguard the program that imports us. So its readers are called directly. Those for
+TIFF and GIF apply the limit again inside, and are overridden there, which is why requirements.txt
+caps Pillow's version.
 """
 
 import io
+import re
 from collections.abc import Callable
 from typing import IO, Any
 
 import pillow_heif
-from PIL import GifImagePlugin, Image, TiffImagePlugin
+from PIL import (
+    AvifImagePlugin,
+    BmpImagePlugin,
+    GifImagePlugin,
+    Image,
+    JpegImagePlugin,
+    PngImagePlugin,
+    TiffImagePlugin,
+    WebPImagePlugin,
+)
 
 from ..errors import CirplantError
 from .signatures import (
@@ -22,11 +34,18 @@ from .signatures import (
 
 CheckSize = Callable[[tuple[int, int]], None]  # Raises UnreadableImage if it is over the limit.
 
-_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF")
+_SIGNATURES = {
+    "JPEG": rb"\xff\xd8\xff",
+    "PNG": rb"\x89PNG\r\n\x1a\n",
+    "WEBP": rb"RIFF....WEBPVP8[ LX]",
+    "AVIF": rb"....ftyp(avi[fs]|m[is]f1)",
+    "HEIF": rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)",
+    "GIF": rb"GIF8[79]a",
+    "BMP": rb"BM",
+    "TIFF": rb"(II|MM)(\*\0|\0\*)|II\+\0|MM\0\+",
+}
 
 pillow_heif.register_heif_opener()
-Image.init()
-_ACCEPTS = {name: Image.OPEN[name][1] for name in _FORMATS}
 
 
 class UnreadableImage(CirplantError):
@@ -46,7 +65,16 @@ class _Gif(GifImagePlugin.GifImageFile):
     disposal_method: Any = property(lambda self: 0, lambda self, method: None)
 
 
-_READERS: dict[str, Any] = {"TIFF": _Tiff, "GIF": _Gif}
+_READERS: dict[str, Callable[[IO[bytes]], Image.Image]] = {
+    "JPEG": JpegImagePlugin.JpegImageFile,
+    "PNG": PngImagePlugin.PngImageFile,
+    "WEBP": WebPImagePlugin.WebPImageFile,
+    "AVIF": AvifImagePlugin.AvifImageFile,
+    "HEIF": pillow_heif.HeifImageFile,
+    "GIF": _Gif,
+    "BMP": BmpImagePlugin.BmpImageFile,
+    "TIFF": _Tiff,
+}
 
 
 def formats_of(head: bytes) -> list[str]:
@@ -55,7 +83,7 @@ def formats_of(head: bytes) -> list[str]:
         return ["RAW"]
     if head.startswith((JXL_CODESTREAM, JXL_CONTAINER)):
         return ["JXL"]
-    return [name for name, accept in _ACCEPTS.items() if accept and accept(head) is True]
+    return [name for name, start in _SIGNATURES.items() if re.match(start, head, re.DOTALL)]
 
 
 def format_of(data: bytes) -> str | None:
@@ -78,7 +106,7 @@ def heif_header(file: IO[bytes]) -> pillow_heif.HeifFile:
 def open_file(name: str, file: IO[bytes]) -> Image.Image:
     """Reads the header alone. The caller must check the size before it loads the pixels."""
     file.seek(0)
-    return _READERS.get(name, Image.OPEN[name][0])(file, "")
+    return _READERS[name](file)
 
 
 def open_as(name: str, data: bytes) -> Image.Image:

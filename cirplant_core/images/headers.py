@@ -7,11 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO
 
-from PIL import ExifTags, PngImagePlugin
+from PIL import ExifTags
 from PIL.ExifTags import Base as Tag
 
 from . import signatures
-from .containers import Part, boxes, jpeg_segments, png_chunks, read_at, webp_chunks
+from .containers import Part, boxes, jpeg_segments, png_chunks, png_text, read_at, webp_chunks
+from .faults import MALFORMED
 from .formats import format_of, heif_header, open_file
 from .jxl_header import jxl_header
 from .tags import Tags, directory, linked, numbers, picture_directories, value
@@ -38,7 +39,7 @@ class Header:
     xmp: bytes = b""
 
     def add_tags(self, file: IO[bytes]) -> None:
-        with suppress(Exception):  # Malformed EXIF data raises nearly any type.
+        with suppress(*MALFORMED):
             main = directory(file)
             self.main = self.main or main
             self.exif = self.exif or linked(file, main, ExifTags.IFD.Exif)
@@ -64,21 +65,18 @@ def _jpeg(file: IO[bytes], header: Header, start: int = 0) -> None:
 
 def _png(file: IO[bytes], header: Header) -> None:
     # Pillow reaches the chunks that follow the pixels only by decoding those.
-    stream = PngImagePlugin.PngStream(file)
     for chunk in png_chunks(file):
         if chunk.kind == b"IHDR":
             header.size = struct.unpack(">II", chunk.read(file, 8))
         elif chunk.kind == b"eXIf":
             header.add_exif(chunk.read(file))
         elif chunk.kind in (b"tEXt", b"zTXt", b"iTXt"):
-            with suppress(Exception):
-                file.seek(chunk.start)
-                stream.call(
-                    chunk.kind, chunk.start, min(chunk.end - chunk.start, _LARGEST_UNPACKED)
-                )
-    header.xmp = stream.im_text.get("XML:com.adobe.xmp", "").encode()
-    if in_hex := stream.im_text.get("Raw profile type exif"):  # As ImageMagick writes it.
-        header.add_exif(bytes.fromhex("".join(in_hex.split("\n")[3:])))
+            with suppress(*MALFORMED):
+                keyword, text = png_text(chunk.kind, chunk.read(file))
+                if keyword == b"XML:com.adobe.xmp":
+                    header.xmp = text
+                elif keyword == b"Raw profile type exif":  # As ImageMagick writes it.
+                    header.add_exif(bytes.fromhex(text.split(b"\n", 3)[3].decode()))
 
 
 def _webp(file: IO[bytes], header: Header) -> None:
@@ -110,7 +108,7 @@ def _jxl(file: IO[bytes], header: Header) -> None:
     for box in boxes(file):
         kind = box.read(file, 4) if box.kind == b"brob" else box.kind
         if kind in (b"Exif", b"xml "):
-            with suppress(Exception):
+            with suppress(*MALFORMED):
                 content = _unpacked(file, box)
                 if kind == b"Exif":
                     header.add_exif(content[4 + int.from_bytes(content[:4]) :])
@@ -197,7 +195,7 @@ _READERS: dict[str, Callable[[IO[bytes], Header], None]] = {
 def read_header(file: IO[bytes]) -> Header:
     """As much as can be read before the first fault."""
     header = Header()
-    with suppress(Exception):  # A malformed header raises nearly any type.
+    with suppress(*MALFORMED):
         name = format_of(file.read(signatures.SIGNATURE_BYTES))
         header.is_picture = name is not None
         if name in _READERS:

@@ -69,7 +69,7 @@ def _upright_size(header: Header, xmp: dict[str, str]) -> tuple[int, int] | tupl
 
 
 def read_metadata(root: Path, path: str) -> Metadata:
-    """`path` is below `root`, with "/". Reads headers alone, and never raises."""
+    """`path` is below `root`, with "/". Reads headers alone, and passes over what is malformed."""
     folders, _, name = path.rpartition("/")
     folder = os.path.join(root, folders, "")
     try:

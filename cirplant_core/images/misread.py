@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .colour import colour_info, conversion_for
+from .faults import MALFORMED
 from .formats import format_of_file, heif_header, open_file
 from .tiff import unusual_layout
 
@@ -14,9 +15,9 @@ from .tiff import unusual_layout
 def was_misread(path: Path) -> bool:
     """Whether release 0.1 gave other pixels for this file, or none for its format.
 
-    Reads headers alone, and never raises.
+    Reads headers alone. A file that cannot be read was not misread.
     """
-    with suppress(Exception), path.open("rb") as file:
+    with suppress(*MALFORMED), path.open("rb") as file:
         name = format_of_file(file)
         if name in ("RAW", "JXL") or (name == "TIFF" and unusual_layout(file)):
             return True

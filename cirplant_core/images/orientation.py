@@ -2,6 +2,8 @@
 
 from PIL import ExifTags, Image
 
+from .faults import MALFORMED
+
 _UPRIGHT = 1
 _CORRECTIONS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -18,7 +20,7 @@ def orientation_of(image: Image.Image) -> int:
     try:
         value = image.getexif()[ExifTags.Base.Orientation]
         number = value[0] if isinstance(value, bytes) else int(value)
-    except Exception:  # Malformed EXIF data raises nearly any type.
+    except MALFORMED:
         return _UPRIGHT
     return number if number in _CORRECTIONS else _UPRIGHT
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from .faults import raise_if_passing
 from .formats import CheckSize, UnreadableImage, open_as
 from .orientation import orientation_of, turned
 
@@ -54,6 +55,7 @@ def raw_picture(data: bytes, side: int, check_size: CheckSize) -> Image.Image:
             )
             return Image.fromarray(developed.squeeze())
     except rawpy.LibRawError as error:
+        raise_if_passing(error)
         raise UnreadableImage(
             "a RAW file that is damaged, or of a kind that LibRaw does not know; export it as JPEG"
         ) from error

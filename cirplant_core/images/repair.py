@@ -4,13 +4,13 @@ Pillow's own switch, LOAD_TRUNCATED_IMAGES, is process-wide and also accepts hal
 """
 
 import hashlib
-import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from PIL import ExifTags, Image, PngImagePlugin
+from PIL import ExifTags, Image
 
+from .faults import MALFORMED
 from .formats import CheckSize, open_as
 from .orientation import orientation_of
 
@@ -92,6 +92,14 @@ def _repair_jpeg(data: bytes, check_size: CheckSize) -> bytes:
     return body + ending if _pixels_hash(body + ending) == _pixels_hash(body + other) else data
 
 
+def _is_readable(header: bytes, chunk: bytes) -> bool:
+    """Pillow reads all chunks up to the first pixels when it opens a file."""
+    with suppress(*MALFORMED):
+        open_as("PNG", header + chunk + bytes(4) + b"IDAT")
+        return True
+    return False
+
+
 def _repair_png(data: bytes) -> bytes:
     """The pixels, and those chunks about colours and orientation that Pillow can read."""
     kept, tried, start = [data[:_PNG_SIGNATURE_BYTES]], set(), _PNG_SIGNATURE_BYTES
@@ -102,9 +110,7 @@ def _repair_png(data: bytes) -> bytes:
             kept.append(chunk)
         elif (kind := _PNG_COLOURS_OR_ORIENTATION.match(chunk, 4)) and kind[0] not in tried:
             tried.add(kind[0])
-            with suppress(Exception):  # A malformed chunk raises nearly any type.
-                stream = PngImagePlugin.PngStream(io.BytesIO(chunk))
-                stream.crc(chunk[4:8], stream.call(*stream.read()))
+            if _is_readable(b"".join(kept[:2]), chunk):
                 kept.append(chunk)
     return b"".join(kept)
 

@@ -6,6 +6,7 @@ from typing import IO
 
 from PIL.ExifTags import Base as Tag
 
+from .faults import MALFORMED
 from .tags import Tags, numbers, picture_directories
 
 SIGNATURE_BYTES = 600  # Four packets of an MPEG transport stream begin within these.
@@ -47,7 +48,7 @@ def holds_sensor_data(tags: Tags) -> bool:
 
 def is_raw_tiff(file: IO[bytes]) -> bool:
     # Make and DNGVersion prove nothing, since editors copy them into the TIFFs that they export.
-    with suppress(Exception):  # A broken directory raises nearly any type.
+    with suppress(*MALFORMED):
         return any(map(holds_sensor_data, picture_directories(file)))
     return False
 

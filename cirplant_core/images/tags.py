@@ -7,6 +7,7 @@ from typing import IO, Any
 from PIL import ExifTags, TiffImagePlugin
 
 from .containers import read_at
+from .faults import MALFORMED
 
 Tags = Mapping[int, Any]
 
@@ -26,13 +27,13 @@ def directory(file: IO[bytes], offset: int | None = None) -> TiffImagePlugin.Ima
 
 
 def linked(file: IO[bytes], tags: Tags, pointer: int) -> Tags:
-    with suppress(Exception):  # A broken pointer raises nearly any type.
+    with suppress(*MALFORMED):
         return directory(file, numbers(tags, pointer)[0])
     return {}
 
 
 def value(tags: Tags, tag: int) -> Any:
-    with suppress(Exception):  # Values are unpacked only now, and may be malformed.
+    with suppress(*MALFORMED):  # Values are unpacked only now, and may be malformed.
         return tags.get(tag)
     return None
 
@@ -57,6 +58,6 @@ def picture_directories(file: IO[bytes]) -> list[Tags]:
     first = directory(file)
     found: list[Tags] = [first]
     for offset in numbers(first, ExifTags.Base.SubIFDs)[:_MOST_DIRECTORIES]:
-        with suppress(Exception):
+        with suppress(*MALFORMED):
             found.append(directory(file, offset))
     return found

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
+from .faults import MALFORMED
 from .formats import CheckSize
 from .light import LINEAR, ColourSpace, Floats
 from .orientation import turned
@@ -39,7 +40,7 @@ def _first(tags: Tags, tag: int, default: int) -> int:
 
 def unusual_layout(file: IO[bytes]) -> Layout | None:
     """None for a TIFF that is left to Pillow."""
-    with suppress(Exception):  # A broken directory raises nearly any type.
+    with suppress(*MALFORMED):
         tags = directory(file)
         photometric = _first(tags, Tag.PhotometricInterpretation, _GREY)
         samples, bits = _first(tags, Tag.SamplesPerPixel, 1), _first(tags, Tag.BitsPerSample, 1)
