@@ -1,8 +1,7 @@
 """What is known of a photo, and which dates and positions are believable."""
 
-import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Literal, NamedTuple
 
 Precision = Literal["second", "day", "month", "year"]
@@ -12,10 +11,10 @@ Position = tuple[float, float]
 _FIRST_PHOTOGRAPH = 1826
 # What a count of zero seconds means to QuickTime, Unix and DOS.
 _UNSET_CLOCKS = (datetime(1904, 1, 1), datetime(1970, 1, 1), datetime(1980, 1, 1))
+_MILLENNIUM = datetime(2000, 1, 1)  # Where most cameras start after losing their battery.
 _PRECISIONS: dict[int, Precision] = {1: "year", 2: "month", 3: "day"}
-_WRITTEN = re.compile(
-    r"(\d{4})(?:[-:/.](\d\d?)(?:[-:/.](\d\d?)(?:[T ]+(\d\d?):(\d\d)(?::(\d\d))?)?)?)?(?!\d)"
-)
+_FIELDS = {precision: count for count, precision in _PRECISIONS.items()}
+_FARTHEST_ZONE = timedelta(hours=14, minutes=1)
 
 
 class Metadata(NamedTuple):
@@ -33,6 +32,7 @@ class Facts(NamedTuple):
 
     moment: Moment | None = None
     position: Position | None = None
+    correction: Moment | None = None  # A date that someone set in place of the file's own.
 
 
 def moment_of(*fields: int) -> Moment | None:
@@ -41,20 +41,37 @@ def moment_of(*fields: int) -> Moment | None:
     with suppress(ValueError):
         taken = datetime(year, month, day, hour, minute, second)
         precision = _PRECISIONS.get(len(fields), "second")
-        is_unset = precision == "second" and taken in _UNSET_CLOCKS
+        is_unset = precision == "second" and _is_unset(taken)
         if _FIRST_PHOTOGRAPH <= year <= date.today().year + 1 and not is_unset:
             return taken, precision
     return None
 
 
-def written_moment(text: str) -> Moment | None:
-    """As EXIF or XMP writes it. The time is local already, so a time zone after it is dropped."""
-    if not (found := _WRITTEN.match(text.strip())):
-        return None
-    fields = [int(field) for field in found.groups() if field]
-    if fields[3:4] == [24]:  # Some phones write the hour after midnight so.
-        fields[3] = 0
-    return moment_of(*fields)
+def _is_unset(taken: datetime) -> bool:
+    """A zero may have been turned into local time, such as 19:00 on 31 December 1969."""
+    is_whole_zone = not (taken.second or taken.minute % 15)
+    return is_whole_zone and any(abs(taken - zero) < _FARTHEST_ZONE for zero in _UNSET_CLOCKS)
+
+
+def unless_reset(moment: Moment | None, named: Moment | None) -> Moment | None:
+    """`moment`, or else the date in the file's name or folders if the clock had been reset.
+
+    A reset clock runs on from New Year's Day. Real photos are taken then too, so it takes a name
+    from a later year to overrule one.
+    """
+    if moment is None or moment == (_MILLENNIUM, "second"):
+        return named
+    taken, precision = moment
+    days = 31 if taken.year in (1970, 1980, 2000) else 1
+    looks_reset = precision == "second" and taken.month == 1 and taken.day <= days
+    return named if looks_reset and named and named[0].year > taken.year else moment
+
+
+def agree(one: Moment, other: Moment) -> bool:
+    """Whether they differ by no more than a time zone, or the coarser one holds the other."""
+    if fields := min((_FIELDS[p] for _, p in (one, other) if p != "second"), default=0):
+        return one[0].timetuple()[:fields] == other[0].timetuple()[:fields]
+    return abs(one[0] - other[0]) < _FARTHEST_ZONE
 
 
 def position_of(latitude: float, longitude: float) -> Position | None:

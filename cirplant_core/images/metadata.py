@@ -8,15 +8,15 @@ from pathlib import Path
 from PIL.ExifTags import GPS
 from PIL.ExifTags import Base as Tag
 
+from .dates import date_in_folders, date_in_name, date_in_tag
 from .facts import Metadata as Metadata
-from .facts import Moment, Position, degrees, position_of, written_moment
+from .facts import Moment, Position, degrees, position_of, unless_reset
 from .headers import Header, read_header
-from .names import date_in_folders, date_in_name
 from .sidecars import SIDECAR_SUFFIXES as SIDECAR_SUFFIXES
 from .sidecars import sidecar_facts
 from .sidecars import sidecar_stem as sidecar_stem
 from .tags import Tags, numbers, text
-from .xmp import properties_of, xmp_facts
+from .xmp import properties_of, xmp_facts, xmp_taken
 from .xmp import xmp_of as xmp_of
 
 _ON_ITS_SIDE = ("5", "6", "7", "8")
@@ -26,12 +26,9 @@ _COMPANY_WORDS = {"ag", "camera", "co", "company", "corp", "corporation", "eastm
 _COMPANY_WORDS |= {"electronics", "imaging", "inc", "ltd", "optical", "techwin", "computer"}
 
 
-def _exif_moment(header: Header) -> Moment | None:
-    for tag in (Tag.DateTimeOriginal, Tag.DateTimeDigitized):
-        for tags in (header.exif, header.main):  # Some RAW files keep it in the latter.
-            if tags and (moment := written_moment(text(tags, tag))):
-                return moment
-    return None
+def _exif_moment(header: Header, tag: int) -> Moment | None:
+    written = text(header.exif, tag), text(header.main, tag)  # Some RAW files use the latter.
+    return next(filter(None, map(date_in_tag, filter(None, written))), None)
 
 
 def _exif_position(gps: Tags) -> Position | None:
@@ -81,14 +78,19 @@ def read_metadata(root: Path, path: str) -> Metadata:
         return Metadata()
     xmp = properties_of(header.xmp.strip(b"\0 \r\n"))
     embedded = xmp_facts(xmp)
-    moment = _exif_moment(header) or embedded.moment
+    moment = (
+        _exif_moment(header, Tag.DateTimeOriginal)
+        or xmp_taken(xmp)
+        or date_in_tag(header.created)
+        or _exif_moment(header, Tag.DateTimeDigitized)
+        or embedded.moment
+    )
     position = _exif_position(header.gps) or embedded.position
-    if header.is_picture and not (moment and position):
-        for facts in sidecar_facts(folder, name, position, cut_anywhere=not moment):
-            moment, position = moment or facts.moment, position or facts.position
-            if moment and position:
-                break
-    moment = moment or date_in_name(name) or date_in_folders(f"{root.name}/{folders}")
+    beside = list(sidecar_facts(folder, name, moment, position)) if header.is_picture else []
+    moments = [*(each.correction for each in beside), moment, *(each.moment for each in beside)]
+    moment = next(filter(None, moments), None)
+    position = position or next((each.position for each in beside if each.position), None)
+    moment = unless_reset(moment, date_in_name(name) or date_in_folders(f"{root.name}/{folders}"))
     camera = _camera(text(header.main, Tag.Make), text(header.main, Tag.Model)) or _camera(
         xmp.get(f"{_XMP_TIFF}Make", ""), xmp.get(f"{_XMP_TIFF}Model", "")
     )

@@ -3,12 +3,13 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo
 
-from .facts import Facts, Moment, Position, moment_of, position_of
+from .facts import Facts, Moment, Position, agree, moment_of, position_of
 from .xmp import properties_of, xmp_facts
 
 SIDECAR_SUFFIXES = (".json", ".xmp")
@@ -18,11 +19,13 @@ _SUPPLEMENT = ".supplemental-metadata"
 _TAKEOUT_LENGTH = 46  # Takeout cuts a name to this, and then adds any number and ".json".
 _NUMBERED = re.compile(r"(.*?)(\(\d+\))?", re.DOTALL)
 # An edited copy shares the original's sidecar. The word is in the language of the account.
-_EDITED = re.compile(
-    r"-(edited|effects|bearbeitet|modifi(é|e\u0301)|editado|ha editado|modificato|bewerkt"
-    r"|edytowane|redigerad|redigeret|redigert|muokattu|編集済み)(?=(\(\d+\))?$)",
-    re.IGNORECASE,
-)
+_EDITED_WORDS = """
+    edited|effects|bearbeitet|modifié|modifie\u0301|editado|editada|ha editado|editat|modificato
+    |bewerkt|edytowane|redigerad|redigeret|redigert|muokattu|upraveno|upravené|szerkesztett|uređeno
+    |düzenlendi|diedit|επεξεργασμένη|изменено|измененный|змінено|編集済み|수정됨|已修改|已編輯
+"""
+_EDITED = [word.strip() for word in _EDITED_WORDS.split("|")]
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def _split_number(name: str) -> tuple[str, str]:
@@ -41,19 +44,40 @@ def sidecar_stem(name: str) -> str:
     return os.path.splitext(stem)[0]
 
 
-def _takeout_names(name: str, *, cut_anywhere: bool) -> Iterator[str]:
+def _unedited(stem: str) -> str:
+    """Takeout cuts a long name anywhere, also inside the word that marks an edited copy."""
+    rest, number = _split_number(stem)
+    original, _, word = rest.rpartition("-")
+    word = word.lower()
+    may_be_cut = len(stem) >= _TAKEOUT_LENGTH or word.startswith("edi")
+    if original and (word in _EDITED or (may_be_cut and any(w.startswith(word) for w in _EDITED))):
+        return original + number
+    return stem
+
+
+def takeout_names(name: str, *, cut_anywhere: bool = True) -> Iterator[str]:
+    """The names that a picture's sidecar may have, its very own first.
+
+    Without `cut_anywhere` they are a few, since a name is cut only at Takeout's usual length.
+    """
     stem, suffix = os.path.splitext(name)
+    pictures = [(stem, suffix)]
+    if (unedited := _unedited(stem)) != stem:  # Editing may also have changed the format.
+        pictures += [(unedited, end) for end in (suffix, suffix.swapcase(), ".HEIC", ".heic")]
     # The second "a.jpg" of an album is "a(1).jpg", and its sidecar is "a.jpg(1).json".
-    unedited = _EDITED.sub("", stem)
-    originals = [(stem, ""), _split_number(stem), (unedited, ""), _split_number(unedited)]
-    for stem, number in dict.fromkeys(originals):
+    forms = (
+        (*form, end) for start, end in pictures for form in ((start, ""), _split_number(start))
+    )
+    for stem, number, suffix in dict.fromkeys(forms):
         whole = stem + suffix + _SUPPLEMENT
-        for start in (whole, stem + suffix, stem):
-            yield f"{start[:_TAKEOUT_LENGTH]}{number}.json"
+        starts = [
+            each[:_TAKEOUT_LENGTH] for each in (whole, stem + suffix, stem + _SUPPLEMENT, stem)
+        ]
         if cut_anywhere:
-            for length in range(len(whole), len(stem + suffix), -1):
-                yield f"{whole[:length]}{number}.json"
-            yield f"{stem}{suffix}{number}.json"
+            starts += [whole[:length] for length in range(len(whole), len(stem + suffix) - 1, -1)]
+            starts.append(stem + _SUPPLEMENT)
+        for start in dict.fromkeys(starts):
+            yield from (f"{start}{number}.json", f"{start}{number}.JSON")
 
 
 def _takeout_position(record: Any) -> Position | None:
@@ -64,23 +88,50 @@ def _takeout_position(record: Any) -> Position | None:
     return None
 
 
-def _takeout_moment(record: Any, position: Position | None) -> Moment | None:
+def _zone_at(position: Position | None) -> tzinfo:
+    if position:
+        from tzfpy import get_tz  # It loads its map.
+
+        with suppress(LookupError, ValueError):  # A zone that is newer than this system's list.
+            return ZoneInfo(get_tz(position[1], position[0]))
+    return UTC
+
+
+def _takeout_seconds(record: Any, key: str) -> int:
     with suppress(LookupError, TypeError, ValueError, OverflowError):
-        if seconds := int(record["photoTakenTime"]["timestamp"]):
-            # Takeout gives UTC and no time zone. The sun's time there is near enough for the day.
-            hours = round(position[1] / 15) if position else 0
-            local = datetime(1970, 1, 1) + timedelta(seconds=seconds, hours=hours)
-            return moment_of(*local.timetuple()[:6])
+        return int(record[key]["timestamp"])
+    return 0
+
+
+def _moment_in(zone: tzinfo, seconds: int) -> Moment | None:
+    with suppress(OverflowError):
+        return moment_of(*(_EPOCH + timedelta(seconds=seconds)).astimezone(zone).timetuple()[:6])
     return None
 
 
-def _takeout_facts(content: bytes, position: Position | None) -> Facts:
-    try:
-        record = json.loads(content)
-    except (ValueError, RecursionError):
-        return Facts()
-    own_position = _takeout_position(record)
-    return Facts(_takeout_moment(record, position or own_position), own_position)
+def _record(content: bytes) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(record := json.loads(content), dict):
+            return record
+    return {}
+
+
+def _takeout_facts(content: bytes, own: Moment | None, position: Position | None) -> Facts:
+    record = _record(content)
+    seconds, its_position = _takeout_seconds(record, "photoTakenTime"), _takeout_position(record)
+    utc = _moment_in(UTC, seconds)
+    # When Google cannot read a picture's date, it gives the time of the upload.
+    is_upload = abs(seconds - _takeout_seconds(record, "creationTime")) < 60
+    if not utc or (own and (is_upload or agree(utc, own))):
+        return Facts(None, its_position)
+    local = _moment_in(_zone_at(position or its_position), seconds)
+    return Facts(local, its_position, local if own else None)
+
+
+def is_marked_private(sidecar: str) -> bool:
+    """Whether Takeout's file at this path says that its picture is in the bin or locked away."""
+    record = _record(_content(sidecar))
+    return record.get("trashed") is True or record.get("inLockedFolder") is True
 
 
 def _content(path: str) -> bytes:
@@ -91,24 +142,19 @@ def _content(path: str) -> bytes:
     return b""
 
 
-def sidecar_facts(
-    folder: str, name: str, position: Position | None, *, cut_anywhere: bool
-) -> Iterator[Facts]:
-    """`folder` ends with a separator, and `position` is the picture's own.
+def _first_of(folder: str, names: Iterable[str]) -> bytes:
+    """Each name is tried, since listing a folder for every picture would cost far more."""
+    # Of the ways to find that a file is not there, this is the one that builds no exception.
+    present = (folder + name for name in names if os.access(folder + name, os.R_OK))
+    return next(filter(None, map(_content, present)), b"")
 
-    Each possible name is tried, since listing a folder for every picture would cost far more.
-    `cut_anywhere` adds twenty more, for a Takeout sidecar that was cut at another length.
-    """
-    names = list(_takeout_names(name, cut_anywhere=cut_anywhere))
-    names += [
-        start + end for start in (name, os.path.splitext(name)[0]) for end in (".xmp", ".XMP")
-    ]
-    for sidecar in dict.fromkeys(names):
-        # Of the ways to find that a file is not there, this is the one that builds no exception.
-        if os.access(folder + sidecar, os.R_OK) and (content := _content(folder + sidecar)):
-            is_takeout = sidecar.endswith(".json")
-            yield (
-                _takeout_facts(content, position)
-                if is_takeout
-                else xmp_facts(properties_of(content))
-            )
+
+def sidecar_facts(
+    folder: str, name: str, own: Moment | None, position: Position | None
+) -> Iterator[Facts]:
+    """`folder` ends with a separator. `own` and `position` are what the picture itself says."""
+    if content := _first_of(folder, takeout_names(name, cut_anywhere=not own)):
+        yield _takeout_facts(content, own, position)
+    for start in dict.fromkeys((name, os.path.splitext(name)[0])):
+        if content := _first_of(folder, (f"{start}.xmp", f"{start}.XMP")):
+            yield xmp_facts(properties_of(content), own)

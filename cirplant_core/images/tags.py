@@ -38,6 +38,13 @@ def value(tags: Tags, tag: int) -> Any:
     return None
 
 
+def stored_bytes(tags: Tags, tag: int) -> bytes:
+    """Whatever type the writer claimed for them."""
+    if not isinstance(tags, TiffImagePlugin.ImageFileDirectory_v2):
+        return b""
+    return TiffImagePlugin.ImageFileDirectory_v1.from_v2(tags).tagdata.get(tag, b"")
+
+
 def numbers(tags: Tags, tag: int) -> tuple[Any, ...]:
     """Pillow gives a single value now bare and now in a tuple."""
     found = value(tags, tag)

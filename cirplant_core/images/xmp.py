@@ -4,16 +4,13 @@ import re
 from contextlib import suppress
 from xml.etree import ElementTree
 
-from .facts import Facts, Metadata, Position, degrees, position_of, written_moment
+from .dates import date_in_tag
+from .facts import Facts, Metadata, Moment, Position, agree, degrees, position_of
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _EXIF = "http://ns.adobe.com/exif/1.0/"
-_DATES = (
-    f"{{{_EXIF}}}DateTimeOriginal",
-    "{http://ns.adobe.com/photoshop/1.0/}DateCreated",
-    f"{{{_EXIF}}}DateTimeDigitized",
-    "{http://ns.adobe.com/xap/1.0/}CreateDate",
-)
+_TAKEN = (f"{{{_EXIF}}}DateTimeOriginal", "{http://ns.adobe.com/photoshop/1.0/}DateCreated")
+_DIGITISED = (f"{{{_EXIF}}}DateTimeDigitized", "{http://ns.adobe.com/xap/1.0/}CreateDate")
 _ANGLE = re.compile(r"([-+\d.,]+) ?([NSEW]?)", re.IGNORECASE)
 _DATE_LENGTHS = {"year": 4, "month": 7, "day": 10, "second": 19}
 
@@ -48,11 +45,20 @@ def _position(properties: dict[str, str]) -> Position | None:
     return None
 
 
-def xmp_facts(properties: dict[str, str]) -> Facts:
-    if not properties:
-        return Facts()
-    moments = (written_moment(properties.get(name, "")) for name in _DATES)
-    return Facts(next(filter(None, moments), None), _position(properties))
+def _moments(properties: dict[str, str], names: tuple[str, ...]) -> list[Moment]:
+    return [m for name in names if name in properties and (m := date_in_tag(properties[name]))]
+
+
+def xmp_taken(properties: dict[str, str]) -> Moment | None:
+    """When the shot was taken, and not when it was scanned."""
+    return next(iter(_moments(properties, _TAKEN)), None)
+
+
+def xmp_facts(properties: dict[str, str], own: Moment | None = None) -> Facts:
+    """`own` is the date in the picture. Editors copy it to one field and correct the other."""
+    corrections = (each for each in _moments(properties, _TAKEN) if own and not agree(each, own))
+    moment = next(iter(_moments(properties, _TAKEN + _DIGITISED)), None)
+    return Facts(moment, _position(properties), next(corrections, None))
 
 
 def _written_angle(angle: float, hemispheres: str) -> str:
