@@ -8,6 +8,14 @@ from pathlib import Path
 from .. import images
 from ..datasets import Dataset
 from ..errors import CirplantError
+from . import apple_photos
+from .exclusions import (
+    Exclusions,
+    is_leftover,
+    is_named_as_picture,
+    is_placeholder,
+    name_behind_stub,
+)
 from .roots import Roots, printable
 
 # (id, path below the root, stamp). Plain tuples, since there may be a million.
@@ -23,8 +31,6 @@ _SYSTEM_FOLDERS = {
     "~snapshot",  # NetApp
 }
 _PREVIEW_SUFFIX = ".lrdata"  # Lightroom
-_APPLE_LIBRARIES = (".photoslibrary", ".photolibrary", ".aplibrary")
-_APPLE_ORIGINALS = ("originals", "masters")
 _HIDDEN_ON_WINDOWS = 2
 
 
@@ -57,7 +63,9 @@ def _stamp(status: os.stat_result) -> int:
 
 
 def _is_system_folder(name: str) -> bool:
-    return name.lower() in _SYSTEM_FOLDERS or name.lower().endswith(_PREVIEW_SUFFIX)
+    name = name.lower()
+    is_download = name.endswith(".download") and is_named_as_picture(name.rpartition(".")[0])
+    return name in _SYSTEM_FOLDERS or name.endswith(_PREVIEW_SUFFIX) or is_download  # Safari's.
 
 
 def is_raw(name: str) -> bool:
@@ -96,8 +104,44 @@ def dataset_files(dataset: Dataset, problems: dict[str, str]) -> Iterator[File]:
             problems[name] = f"listed in {dataset} but not found at {path}; put it there"
 
 
+def _listed(
+    here: str, start: str, entries: list[os.DirEntry[str]], forbidden: set[str]
+) -> tuple[dict[str, int], set[str], list[os.DirEntry[str]]]:
+    """One folder's files with their stamps, its files that are only in a cloud, and its folders."""
+    in_library = here.rstrip("/\\").lower().endswith(apple_photos.SUFFIXES)
+    stamps, remote, folders = {}, set(), []
+    for entry in entries:
+        name = entry.name
+        if name[0] == "." and (original := name_behind_stub(name)):
+            remote.add(original)
+        if name[0] == "." or (in_library and name.lower() not in apple_photos.ORIGINALS):
+            continue
+        try:
+            status = entry.stat()
+        except PermissionError:
+            forbidden.add(start + printable(name))
+            continue
+        except OSError:  # A link to nowhere, or a file that has just gone.
+            continue
+        if getattr(status, "st_file_attributes", 0) & _HIDDEN_ON_WINDOWS:
+            continue
+        if entry.is_dir() and not _is_system_folder(name):
+            folders.append(entry)
+        elif entry.is_file() and not is_leftover(name):
+            if is_placeholder(status):
+                remote.add(name)
+            else:
+                stamps[name] = _stamp(status)
+    return stamps, remote - stamps.keys(), folders
+
+
 def folder_files(
-    roots: Roots, prefix: str, touched: Touched, broken: Container[str], forbidden: set[str]
+    roots: Roots,
+    prefix: str,
+    touched: Touched,
+    broken: Container[str],
+    forbidden: set[str],
+    exclusions: Exclusions,
 ) -> Iterator[File]:
     """Of the folder with this prefix. What this account may not open is added to `forbidden`."""
     root = roots.by_prefix[prefix]
@@ -115,7 +159,8 @@ def folder_files(
             if status.st_ino and (status.st_dev, status.st_ino) in visited:
                 continue
             visited.add((status.st_dev, status.st_ino))
-            listing = os.scandir(here)
+            with os.scandir(here) as listing:
+                entries = list(listing)
         except OSError as error:
             if not below:
                 raise CirplantError(
@@ -123,29 +168,15 @@ def folder_files(
                 ) from error
             forbidden.add(start)
             continue
-        in_library, files = here.rstrip("/\\").lower().endswith(_APPLE_LIBRARIES), []
-        with listing:
-            for entry in listing:
-                name = entry.name
-                if name[0] == "." or (in_library and name.lower() not in _APPLE_ORIGINALS):
-                    continue
-                try:
-                    status = entry.stat()
-                except PermissionError:
-                    forbidden.add(start + printable(name))
-                    continue
-                except OSError:  # A link to nowhere, or a file that has just gone.
-                    continue
-                if getattr(status, "st_file_attributes", 0) & _HIDDEN_ON_WINDOWS:
-                    continue
-                if entry.is_file():
-                    files.append((start + printable(name), below + name, _stamp(status)))
-                elif entry.is_dir() and not _is_system_folder(name) and entry.path not in others:
-                    if not entry.is_symlink():
-                        folders.append(f"{below}{name}/")
-                    elif _leads_elsewhere(entry.path, root, others, touched):
-                        links.append(f"{below}{name}/")
-        yield from _one_for_each_shot(files, broken)
+        stamps, remote, inner = _listed(here, start, entries, forbidden)
+        for entry in (each for each in inner if each.path not in others):
+            if not entry.is_symlink():
+                folders.append(f"{below}{entry.name}/")
+            elif _leads_elsewhere(entry.path, root, others, touched):
+                links.append(f"{below}{entry.name}/")
+        files = [(start + printable(name), below + name, stamp) for name, stamp in stamps.items()]
+        unwanted = exclusions.among(here, start, stamps, remote)
+        yield from (file for file in _one_for_each_shot(files, broken) if file[0] not in unwanted)
 
 
 def _leads_elsewhere(link: str, root: Path, others: set[str], touched: Touched) -> bool:

@@ -1,6 +1,7 @@
 """index, learn, duplicates and subsets."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,8 @@ from cirplant_core.storage import read_json
 
 from . import options as o
 from .output import console, printable, progress_shown, say
+
+_NAMED = 5  # Of the files left out for one reason. A cloud folder may have thousands.
 
 
 def opened(
@@ -57,9 +60,13 @@ def index(
             collection.closer_look.cover(collection.index, progress)
     for name, reason in (skipped := collection.skipped).items():
         console.print(f"Skipped {printable(name)}: {reason}")
-    for name, (_, why) in collection.files_left_out().items():
+    by_reason = defaultdict(list)
+    for name, (_, why) in sorted(collection.files_left_out().items()):
         if why:
-            console.print(f"Left out {printable(name)}: {why}")
+            by_reason[why].append(name)
+    for why, names in by_reason.items():
+        more = f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else ""
+        console.print(f"Left out {printable(', '.join(names[:_NAMED]))}{more}: {why}")
     left_out = "".join(f", {n:,} {kind} left out" for kind, n in collection.left_out.items())
     encoded = f"{collection.newly_encoded:,} newly encoded"
     say(f"{len(collection):,} images, {encoded}, {len(skipped):,} skipped{left_out}.")
