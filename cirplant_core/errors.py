@@ -9,6 +9,10 @@ log.addHandler(logging.NullHandler())
 class CirplantError(Exception):
     """Something a user can put right. The message names the cause and the remedy."""
 
+    def __str__(self) -> str:
+        # It may quote a path that is not UTF-8, which no page or JSON answer could carry.
+        return super().__str__().encode(errors="backslashreplace").decode()
+
 
 class DatabaseUnavailable(CirplantError):
     """PostgreSQL cannot be used just now. It says nothing of what was asked for, so ask again."""

@@ -13,6 +13,7 @@ from PIL import Image
 
 from cirplant_core import CirplantError, Collection, Dialogue, Searcher
 from cirplant_core.collection.catalogue import catalogue_key
+from cirplant_core.collection.exclusions import Exclusions
 from cirplant_core.collection.roots import Roots
 from cirplant_core.collection.walk import Touched, folder_files
 
@@ -94,7 +95,9 @@ def test_a_catalogue_gains_dates_and_encodes_only_what_was_misread(
     if not files_look_changed:  # Unpacking gave them new times.
         stamps = [
             (stamp, name)
-            for name, _, stamp in folder_files(Roots([folder]), "", Touched(), (), set())
+            for name, _, stamp in folder_files(
+                Roots([folder]), "", Touched(), (), set(), Exclusions({}.get)
+            )
         ]
         with closing(sqlite3.connect(catalogue / "catalogue.sqlite")) as database, database:
             assert database.execute("PRAGMA user_version").fetchone() == (1,)

@@ -17,7 +17,7 @@ from .catalogue import Catalogue, Entry, catalogue_key
 from .closer_look import CloserLook
 from .details import PhotoInfo, WhenAndWhere
 from .reading import FORBIDDEN
-from .roots import Roots, located
+from .roots import Roots, located, printable
 from .upkeep import Upkeep
 
 
@@ -32,7 +32,7 @@ class Collection:
         self.root = self.roots.folders[0]
         self.locations = list(map(location_of, sources))
         self.location = self.locations[0]
-        self.name = str(dataset) if dataset else " + ".join(each.name for each in sources)
+        self.name = printable(str(dataset) if dataset else " + ".join(s.name for s in sources))
         self.key = catalogue_key(sources, dataset)
         self._catalogue = Catalogue(self.key)
         self.descriptions = self._catalogue.descriptions
@@ -119,11 +119,11 @@ class Collection:
     def files_left_out(self) -> dict[str, tuple[str, str | None]]:
         """Relative path -> its kind, and why if the kind does not say."""
         forbidden = dict.fromkeys(self.upkeep.indexer.forbidden.copy(), (FORBIDDEN, None))
-        return self._catalogue.left_out() | forbidden
+        return {**self._catalogue.left_out(), **forbidden, **self.upkeep.indexer.exclusions.reasons}
 
     @property
     def left_out(self) -> dict[str, int]:
-        """How many videos, forbidden files and unreadable RAW files were passed over."""
+        """How many files of each kind were passed over, such as videos and deleted photos."""
         return dict(Counter(kind for kind, _ in self.files_left_out().values()))
 
     @property

@@ -17,6 +17,7 @@ from ..progress import Meter, OnProgress
 from .borrowing import Lenders
 from .catalogue import Catalogue, Entry
 from .descriptions import Description
+from .exclusions import Exclusions
 from .newest import newest_first
 from .pack import read_pack
 from .reading import FileReader, Read
@@ -35,6 +36,7 @@ class Indexer:
     ) -> None:
         self._catalogue, self._encoder = catalogue, encoder
         self._roots, self._dataset = roots, dataset
+        self.exclusions = Exclusions(lambda name: e.stamp if (e := catalogue.entry(name)) else None)
         self._reader = FileReader(catalogue, encoder.space, roots, is_dataset=bool(dataset))
         self.forbidden, self.unread = self._reader.forbidden, self._reader.unread
         self.offline: frozenset[str] = frozenset()  # Prefixes, of folders whose drive is away.
@@ -95,13 +97,16 @@ class Indexer:
 
     def _files(self, touched: Touched) -> Iterator[File]:
         self._reader.forget_failures(touched)
+        self.exclusions.start_walk(touched.has_file)
         if self._dataset:
             yield from dataset_files(self._dataset, self.unread)
             return
         broken = self._catalogue.problems()
         for prefix, root in self._roots.by_prefix.items():
             if prefix not in self.offline and os.path.exists(root):
-                yield from folder_files(self._roots, prefix, touched, broken, self.forbidden)
+                yield from folder_files(
+                    self._roots, prefix, touched, broken, self.forbidden, self.exclusions
+                )
 
     def _compare(self, touched: Touched, publish: Publish | None) -> tuple[list[File], bool]:
         """Forget files that went or changed, publish the rest, and list those to read."""

@@ -41,4 +41,9 @@ MIGRATIONS = [
     INSERT INTO unchecked SELECT DISTINCT hash FROM vectors;
     CREATE TABLE former (id TEXT PRIMARY KEY, path BLOB NOT NULL, hash TEXT NOT NULL) WITHOUT ROWID
     """,
+    # Dates are read again, by better rules. So are Takeout's sidecars, for the mark of its bin.
+    """
+    INSERT OR IGNORE INTO undescribed SELECT id FROM details;
+    DELETE FROM files WHERE hash IS NULL AND id LIKE '%.json'
+    """,
 ]
