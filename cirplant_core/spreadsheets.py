@@ -10,7 +10,12 @@ _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r\n]")
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows([header, *([_guard(cell) for cell in row] for row in rows)])
+    plain, quoted = csv.writer(text), csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    plain.writerow(header)
+    for row in rows:
+        # Outside quotes, a space at the start of a cell is read as padding.
+        has_space = any(isinstance(cell, str) and cell.startswith(" ") for cell in row)
+        (quoted if has_space else plain).writerow(map(_guard, row))
     # Excel reads UTF-8 only behind the mark that "-sig" adds.
     return text.getvalue().encode("utf-8-sig", "backslashreplace")
 

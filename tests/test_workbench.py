@@ -45,7 +45,6 @@ def test_a_small_gallery_is_told_with_its_score_by_chance(table, cli):
     assert (lines["gallery"], lines["recall@1"][-1]) == (["6"], "20.00")
     assert "only the 6 pictures" in ran.err
     assert "Recall@5 100.0" in ran.err
-    assert "splits train, val are mixed" in ran.err
 
 
 def test_chance_is_the_mean_over_every_order():

@@ -19,7 +19,7 @@ from PIL import Image
 from .. import images
 from ..errors import CirplantError
 from ..images import comparison
-from ..images.comparison import Difference, Framing, difference
+from ..images.comparison import WHOLE, Difference, Framing, difference
 from .collection import Collection
 
 T = TypeVar("T")
@@ -28,6 +28,7 @@ _BURST_COSINE = 0.96
 _BURST_GAP = timedelta(seconds=5)
 _DOUBTFUL = 2  # Thumbnails that differ by no more than this may still be of copies.
 _FULL_COMPARISONS = 2  # For each picture, with those whose thumbnails are closest.
+_LOOKED_AT = 5  # Of the pictures nearest to an outside file.
 _READABLE_SIDE = 1200  # Small print on a page is still legible at this width.
 # By content hash, since a page asks about the same pictures again and again.
 _KNOWN: LRUCache[Hashable, Any] = LRUCache(8192)
@@ -148,6 +149,24 @@ class NearCopies:
         if (data := self._collection.unchanged_bytes(name)) is None:
             raise CirplantError(f"{name} is offline, or has changed since it was indexed.")
         return images.decode(data, _READABLE_SIDE)
+
+
+def original_of(collection: Collection, data: bytes, name: str) -> str | None:
+    """The picture of which an outside file is a resized or compressed copy. `name` is tried first."""
+    picture = images.decode(data, _READABLE_SIDE)
+
+    def distance(each: str) -> float:
+        if (original := collection.unchanged_bytes(each)) is None:
+            return np.inf
+        found = difference(images.decode(original, _READABLE_SIDE), picture, WHOLE)
+        return found.overall if found.worst <= 1 else np.inf
+
+    if name in collection and distance(name) < np.inf:
+        return collection.entry(name).id
+    vector = collection.encoder.encode_images([picture])[0]
+    hits = collection.index.search(vector, _LOOKED_AT) if len(collection) else []
+    distances = ((distance(hit.id), hit.id) for hit in hits if hit.score >= LEAST_COSINE)
+    return min((each for each in distances if each[0] < np.inf), default=(0, None))[1]
 
 
 def stacks(collection: Collection, names: Sequence[str]) -> list[list[str]]:

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 from ..errors import CirplantError, log
 from ..hub import DATASET_PREFIX, dataset_folder, trimmed
 from . import circo, cirr, dialogues, fashioniq, own, table
+from .own import HELD_OUT as HELD_OUT
 from .pairs import Dataset, Origin, Pair
 
 __all__ = ["Dataset", "Pair"]
@@ -17,6 +19,7 @@ SAMPLE = "sample"
 _LAYOUTS = (cirr, fashioniq, circo)
 _TABLES = (".csv", ".tsv", ".txt")
 _TABLE_NAME = "pairs.csv"
+_FIRST_ROWS = 1000
 
 
 def sample_folder() -> Path:
@@ -51,11 +54,17 @@ def splits_of(path: Path) -> list[str]:
     return [split for layout in _LAYOUTS for split in layout.splits(path)]
 
 
-def find_dataset(path: Path, split: str | None, images: Location | None) -> Dataset | None:
+def find_dataset(
+    path: Path, split: str | None, images: Location | None, *, needs_images: bool = True
+) -> Dataset | None:
     """The dataset at `path`, or None for a plain folder."""
     root = None if images is None else locate(images)
     if path.is_file():
+        if needs_images and path.suffix.lower() in _TABLES:
+            _check_first_rows(path, split, root)
         return _own_pairs(path, split, root)
+    if split == HELD_OUT:  # A published dataset gives val by default.
+        split = "val" if path == sample_folder() else None
     if path == sample_folder():
         return _sample(path, split)
     for layout in _LAYOUTS:
@@ -66,20 +75,24 @@ def find_dataset(path: Path, split: str | None, images: Location | None) -> Data
 
 
 def open_dataset(
-    location: Location, *, split: str | None = None, images: Location | None = None
+    location: Location,
+    *,
+    split: str | None = None,
+    images: Location | None = None,
+    needs_images: bool = True,
 ) -> Dataset:
+    """`split` may be HELD_OUT, for the pairs that nothing was meant to be trained on."""
     path = locate(location)
-    if dataset := find_dataset(path, split, images):
-        if (
-            len(mixed := {name for pair in dataset.pairs for name in pair.labels.get("split", ())})
-            > 1
-        ):
-            log.warning(
-                "The splits %s are mixed. Choose one with --split.", ", ".join(sorted(mixed))
-            )
+    if dataset := find_dataset(path, split, images, needs_images=needs_images):
+        mixed = {name for pair in dataset.pairs for name in pair.labels.get("split", ())}
+        if len(mixed) > 1 and split != own.ALL:
+            names = ", ".join(sorted(mixed))
+            log.warning("The splits %s are mixed. Choose one with --split.", names)
         return dataset
     if (path / _TABLE_NAME).exists():
-        return open_dataset(path / _TABLE_NAME, split=split, images=images)
+        return open_dataset(
+            path / _TABLE_NAME, split=split, images=images, needs_images=needs_images
+        )
     if any(path.glob("*.json")):
         return _own_pairs(path, split, None if images is None else locate(images))
     raise CirplantError(
@@ -102,15 +115,36 @@ def _own_pairs(path: Path, split: str | None, root: Path | None) -> Dataset:
         exports = dialogues.read_exports(sorted(path.glob("*.json")) if path.is_dir() else [path])
         rows, whole = exports.rows, _dialogue_pairs(path, exports, root)
     elif path.suffix.lower() in _TABLES:
-        rows = table.written(path, table.read_rows(path))
-        (folder,) = [root] if root else _folders(path, {(r.folder,) for r in rows if r.folder})
-        whole = _joined(path, rows, folder, _parts_of(folder), "line")
+        rows = table.written(path, list(table.read_rows(path)))
+        whole = _table_pairs(path, rows, root)
     else:
         raise CirplantError(
             f"{path} is neither a folder nor a table of pairs. Give a folder, or save the table "
             "as CSV UTF-8."
         )
     return own.one_split(whole, rows, split) if split else whole
+
+
+def _table_pairs(path: Path, rows: Sequence[table.Row], root: Path | None) -> Dataset:
+    (folder,) = [root] if root else _folders(path, {(r.folder,) for r in rows if r.folder})
+    return _joined(path, rows, folder, _parts_of(folder), "line")
+
+
+def _check_first_rows(path: Path, split: str | None, root: Path | None) -> None:
+    """A long table whose images are elsewhere is refused before the rest of it is read."""
+    rows = (row for row in table.read_rows(path) if row.sentence)
+    head = list(islice(rows, 1))  # Often only the first row names the folder.
+    first = list(islice(own.may_be_in(split, chain(head, rows)), _FIRST_ROWS))
+    if len(first) < _FIRST_ROWS:
+        return
+    start = _table_pairs(path, [*head, *first], root)
+    names = [name for pair in start.pairs[1:] for name in pair.pictures]
+    if not any(start.path(name).is_file() for name in names):
+        raise CirplantError(
+            f"The images of the first {_FIRST_ROWS:,} rows of {start} are all missing, such as "
+            f"{names[0]!r} at {start.path(names[0])}. Put them there, or name their folder with "
+            "--images."
+        )
 
 
 def _folders(path: Path, named: set[tuple[str, ...]]) -> list[Path]:

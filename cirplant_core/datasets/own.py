@@ -3,13 +3,17 @@
 import os
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import CirplantError, log
 from .pairs import Dataset, Pair, below_root, choose_split
 from .table import Row, split_name, splits
+
+HELD_OUT, ALL = "held-out", "all"  # Taken for a split's name, unless a table has one so named.
+_TRAINING = ("train", "training")
+_PREFERRED = ("val", "validation", "valid", "dev", "test")
 
 
 def file_named(root: Path, name: str) -> str | None:
@@ -29,6 +33,9 @@ def join(
     paths: dict[str, str] = {}
 
     def image(name: str, where: str) -> str:
+        if name in known:
+            paths[name] = known[name]
+            return name
         if name.strip() not in known and (path := file_named(root, name)):
             name = Path(name).as_posix()
             paths[name] = path
@@ -46,7 +53,7 @@ def join(
         return name
 
     def split(cell: str) -> list[str]:
-        if file_named(root, cell):
+        if cell in known or file_named(root, cell):
             return [cell]
         if (cell := cell.strip()) in known or os.path.exists(root / cell):
             return [cell]
@@ -86,12 +93,41 @@ def join(
     return Dataset("pairs", source, None, pairs, root, paths)
 
 
-def one_split(whole: Dataset, rows: Sequence[Row], split: str) -> Dataset:
+def may_be_in(split: str | None, rows: Iterable[Row]) -> Iterable[Row]:
+    """As far as can be told before all rows have been read."""
+    if split == HELD_OUT:
+        return (row for row in rows if row.split not in _TRAINING)
+    return (
+        row for row in rows if split in (None, ALL) or row.split in ("", split_name(split or ""))
+    )
+
+
+def _held_out(source: Path, names: Sequence[str]) -> str | None:
+    """None where the names do not tell training rows from others."""
+    others = [name for name in names if name not in _TRAINING]
+    if usual := next((name for name in _PREFERRED if name in others), None):
+        return usual
+    if len(others) in (0, len(names)):
+        return None
+    if len(others) > 1:
+        raise CirplantError(
+            f"{source} has several splits besides its training rows. Choose one with --split: "
+            f"{', '.join(others)}."
+        )
+    return others[0]
+
+
+def one_split(whole: Dataset, rows: Sequence[Row], asked: str) -> Dataset:
     """Its pairs keep their ids, and only the images that they name remain."""
-    if not splits(rows):
+    names, split = splits(rows), split_name(asked)
+    if split == HELD_OUT and split not in names:
+        split = _held_out(whole.source, names) or ALL
+    if split == ALL and split not in names:
+        return whole
+    if not names:
         log.warning("%s has no split column, so --split is ignored: all of it is used.", whole)
         return whole
-    split = choose_split(whole.source, splits(rows), split_name(split))
+    split = choose_split(whole.source, names, split)
     if unassigned := sum(not row.split for row in rows):
         log.warning("%s: rows left out because they have no split: %d.", whole, unassigned)
     by_row = list(zip(whole.pairs, rows, strict=True))

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -108,7 +108,7 @@ def _body(path: Path) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
     )
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path) -> Iterator[Row]:
     """Those with no sentence yet are among them."""
     header, records = _body(path)
     while not header[-1]:
@@ -117,7 +117,6 @@ def read_rows(path: Path) -> list[Row]:
     for name in ("reference", "sentence", "target", "folder", "split"):
         if columns.count(name) > 1:
             raise CirplantError(f"{path} has two columns for the {name}. Rename or remove one.")
-    rows = []
     for line, record in records:
         texts, cells = [*map(_text, record)], [*map(_name, record)]
         if not any(texts) or texts[: len(header)] == header:
@@ -136,7 +135,7 @@ def read_rows(path: Path) -> list[Row]:
             raise _unclosed_quote(path, line)
         own = zip(header, columns, texts, strict=False)
         labels = {_spaced(title): _spaced(value) for title, name, value in own if name is None}
-        rows.append(
+        yield (
             Row(
                 line,
                 cell["reference"],
@@ -149,14 +148,13 @@ def read_rows(path: Path) -> list[Row]:
                 labels={title: value for title, value in labels.items() if title and value},
             )
         )
-    return rows
 
 
 def split_name(typed: str) -> str:
     return unicodedata.normalize("NFKC", typed).casefold().strip(". ")
 
 
-def splits(rows: Sequence[Row]) -> list[str]:
+def splits(rows: Iterable[Row]) -> list[str]:
     return sorted({row.split for row in rows if row.sentence and row.split})
 
 

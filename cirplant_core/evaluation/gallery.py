@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .. import images
 from ..collection import Collection, Features
+from ..collection.near_copies import original_of
 from ..composers import Composer
 from ..datasets import Dataset, Location, Pair
 from ..errors import CirplantError, log
@@ -73,7 +74,7 @@ def _hashes(dataset: Dataset) -> dict[str, str]:
 
 
 def _ids_in(collection: Collection, dataset: Dataset, hashes: dict[str, str]) -> dict[str, str]:
-    """By content. Where the pair's own file is missing or edited since, by name."""
+    """By content, or as a smaller copy, which an export holds. Failing the file itself, by name."""
     ids = {}
     for name, digest in hashes.items():
         if found := digest and collection.find(digest):
@@ -84,6 +85,10 @@ def _ids_in(collection: Collection, dataset: Dataset, hashes: dict[str, str]) ->
             ids[name] = collection.entry(name).id
             if digest:
                 log.warning("%r has changed since the dialogue, and is scored as it is now.", name)
+        else:
+            with suppress(OSError, images.UnreadableImage):
+                if found := original_of(collection, images.read_bytes(dataset.path(name)), name):
+                    ids[name] = found
     if outside := [name for name in hashes if name not in ids]:
         raise CirplantError(
             f"{len(outside)} of the {len(hashes)} pictures of {dataset} are not in "

@@ -39,6 +39,9 @@ class Difference(NamedTuple):
     framing: Framing
 
 
+WHOLE = Framing(True, (0, 0, 1, 1))
+
+
 def outline(picture: Image.Image) -> np.ndarray:
     """The coarse edges of the whole picture and of its centre, as unit vectors.
 

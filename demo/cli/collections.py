@@ -35,8 +35,10 @@ def warn_if_offline(collection: Collection) -> None:
         console.print(f"{printable(str(folder))} is offline. Its pictures are still found.")
 
 
-def chosen_pairs(dataset: str, split: str | None, images: str | None, only: Path | None) -> Dataset:
-    whole = open_dataset(dataset, split=split, images=images)
+def chosen_pairs(
+    dataset: str, split: str | None, images: str | None, only: Path | None, *, needs_images: bool
+) -> Dataset:
+    whole = open_dataset(dataset, split=split, images=images, needs_images=needs_images)
     return whole.only(read_json(only, list[int])) if only else whole
 
 

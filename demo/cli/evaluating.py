@@ -57,9 +57,9 @@ def evaluate(
     """Score composers on pairs, side by side, with intervals and paired tests."""
     names = list(dict.fromkeys(composer or [DEFAULT]))
     check_request(1, weight)
-    pairs = chosen_pairs(
-        dataset, split or ("val" if dataset == datasets.SAMPLE else None), images, only
-    )
+    # The ids of a table's pairs already say which rows are meant.
+    split = split or (None if only and dataset != datasets.SAMPLE else datasets.HELD_OUT)
+    pairs = chosen_pairs(dataset, split, images, only, needs_images=not (features or gallery))
     if submission:
         _check_submission(pairs, names, gallery, only)
         make_folder(submission)

@@ -42,7 +42,7 @@ def train(
     """Fit a composer to pairs. After a kill, the same command carries on."""
     if not split and "train" in datasets.splits_of(datasets.locate(dataset)):
         split = "train"
-    pairs = chosen_pairs(dataset, split, images, only)
+    pairs = chosen_pairs(dataset, split, images, only, needs_images=not features)
     from cirplant_core import training
 
     settings = training.RECIPES[recipe]

@@ -23,6 +23,17 @@ def cautions(among: Gallery, summary: Summary) -> list[str]:
             f"chance scores Recall@5 {summary.chance['recall@5']:.1f}. Rank a whole folder with "
             "--gallery FOLDER."
         )
+    trained_on = [
+        p for p in dataset.pairs if "train" in (dataset.split, *p.labels.get("split", ()))
+    ]
+    if trained_on:
+        found.append(
+            f"Pairs from the train split, which flatter a composer trained on them: {len(trained_on):,}."
+        )
+    if dataset.kind == "pairs" and dataset.split:
+        found.append(
+            f"Only the rows of the split {dataset.split} are scored. --split all takes all."
+        )
     if len(dataset.galleries) > 1:
         sizes = ", ".join(f"{name} {len(ids):,}" for name, ids in dataset.galleries.items())
         found.append(f"Each category is ranked in its own part of the gallery: {sizes}.")
