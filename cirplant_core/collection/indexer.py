@@ -18,6 +18,7 @@ from ..progress import Meter, OnProgress
 from .borrowing import Lenders
 from .catalogue import Catalogue, Entry
 from .descriptions import Description
+from .exclusions import Exclusions
 from .identity import Identities
 from .newest import newest_first
 from .pack import read_pack
@@ -37,6 +38,7 @@ class Indexer:
     ) -> None:
         self._catalogue, self._encoder = catalogue, encoder
         self._roots, self._dataset = roots, dataset
+        self.exclusions = Exclusions(lambda name: e.stamp if (e := catalogue.entry(name)) else None)
         self._reader = FileReader(catalogue, encoder.space, roots, is_dataset=bool(dataset))
         self.forbidden, self.unread = self._reader.forbidden, self._reader.unread
         self.identities = Identities(catalogue, encoder.space, roots)
@@ -92,13 +94,16 @@ class Indexer:
 
     def _files(self, touched: Touched) -> Iterator[File]:
         self._reader.forget_failures(touched)
+        self.exclusions.start_walk(touched.has_file)
         if self._dataset:
             yield from dataset_files(self._dataset, self.unread)
             return
         broken = self._catalogue.problems()
         for prefix, root in self._roots.by_prefix.items():
             if prefix not in self.offline and os.path.exists(root):
-                yield from folder_files(self._roots, prefix, touched, broken, self.forbidden)
+                yield from folder_files(
+                    self._roots, prefix, touched, broken, self.forbidden, self.exclusions
+                )
 
     def _compare(self, touched: Touched, publish: Publish | None) -> list[File]:
         """Forget files that went or changed, publish the rest, and list those to read."""

@@ -50,4 +50,9 @@ MIGRATIONS = [
     CREATE INDEX former_by_hash ON former (hash);
     CREATE INDEX details_by_time ON details (taken) WHERE taken NOT NULL
     """,
+    # Dates are read again, by better rules. So are Takeout's sidecars, for the mark of its bin.
+    """
+    INSERT OR IGNORE INTO undescribed SELECT id FROM details;
+    DELETE FROM files WHERE hash IS NULL AND id LIKE '%.json'
+    """,
 ]

@@ -1,25 +1,30 @@
 """Where each format keeps its size, its EXIF tags and its XMP packet."""
 
 import io
+import re
 import struct
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO
 
-from PIL import ExifTags, PngImagePlugin
+from PIL import ExifTags
 from PIL.ExifTags import Base as Tag
 
 from . import signatures
-from .containers import Part, boxes, jpeg_segments, png_chunks, read_at, webp_chunks
+from .containers import Part, boxes, jpeg_segments, png_chunks, png_text, read_at, webp_chunks
+from .faults import MALFORMED
 from .formats import format_of, heif_header, open_file
 from .jxl_header import jxl_header
-from .tags import Tags, directory, linked, numbers, picture_directories, value
+from .tags import Tags, directory, linked, numbers, picture_directories, stored_bytes, value
 
 _EXIF_PREFIX = b"Exif\0\0"
 _XMP_PREFIX = b"http://ns.adobe.com/xap/1.0/\0"
+_IPTC_DATE = re.compile(rb"\x1c\x02\x37\0\x08(\d{4})(\d\d)(\d\d)")
+_IPTC_TIME = re.compile(rb"\x1c\x02\x3c\0[\x06-\x0b](\d\d)(\d\d)(\d\d)")
 _JPEG_FRAMES = {bytes([marker]) for marker in range(0xC0, 0xD0)} - {b"\xc4", b"\xc8", b"\xcc"}
 _LARGEST_UNPACKED = 2**22
+_LONGEST_DATE = 80
 _CR3_TAGS = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 _CR3_XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _EXIF_SIZE = Tag.ExifImageWidth, Tag.ExifImageHeight
@@ -36,9 +41,10 @@ class Header:
     exif: Tags = field(default_factory=dict)
     gps: Tags = field(default_factory=dict)
     xmp: bytes = b""
+    created: str = ""  # IPTC's date, or PNG's Creation Time.
 
     def add_tags(self, file: IO[bytes]) -> None:
-        with suppress(Exception):  # Malformed EXIF data raises nearly any type.
+        with suppress(*MALFORMED):
             main = directory(file)
             self.main = self.main or main
             self.exif = self.exif or linked(file, main, ExifTags.IFD.Exif)
@@ -47,6 +53,13 @@ class Header:
     def add_exif(self, data: bytes | None) -> None:
         if data:
             self.add_tags(io.BytesIO(data.removeprefix(_EXIF_PREFIX).removeprefix(_EXIF_PREFIX)))
+
+    def add_iptc(self, data: bytes) -> None:
+        if day := _IPTC_DATE.search(data):
+            written = b"-".join(part for part in day.groups() if int(part))  # 00 is "not known".
+            if time := _IPTC_TIME.search(data):
+                written += b" " + b":".join(time.groups())
+            self.created = written.decode()
 
 
 def _jpeg(file: IO[bytes], header: Header, start: int = 0) -> None:
@@ -60,25 +73,26 @@ def _jpeg(file: IO[bytes], header: Header, start: int = 0) -> None:
                 header.add_exif(content)
             elif content.startswith(_XMP_PREFIX):
                 header.xmp = content.removeprefix(_XMP_PREFIX)
+        elif segment.kind == b"\xed":
+            header.add_iptc(segment.read(file))
 
 
 def _png(file: IO[bytes], header: Header) -> None:
     # Pillow reaches the chunks that follow the pixels only by decoding those.
-    stream = PngImagePlugin.PngStream(file)
     for chunk in png_chunks(file):
         if chunk.kind == b"IHDR":
             header.size = struct.unpack(">II", chunk.read(file, 8))
         elif chunk.kind == b"eXIf":
             header.add_exif(chunk.read(file))
         elif chunk.kind in (b"tEXt", b"zTXt", b"iTXt"):
-            with suppress(Exception):
-                file.seek(chunk.start)
-                stream.call(
-                    chunk.kind, chunk.start, min(chunk.end - chunk.start, _LARGEST_UNPACKED)
-                )
-    header.xmp = stream.im_text.get("XML:com.adobe.xmp", "").encode()
-    if in_hex := stream.im_text.get("Raw profile type exif"):  # As ImageMagick writes it.
-        header.add_exif(bytes.fromhex("".join(in_hex.split("\n")[3:])))
+            with suppress(*MALFORMED):
+                keyword, text = png_text(chunk.kind, chunk.read(file))
+                if keyword == b"XML:com.adobe.xmp":
+                    header.xmp = text
+                elif keyword == b"Creation Time":
+                    header.created = text[:_LONGEST_DATE].decode("latin-1")
+                elif keyword == b"Raw profile type exif":  # As ImageMagick writes it.
+                    header.add_exif(bytes.fromhex(text.split(b"\n", 3)[3].decode()))
 
 
 def _webp(file: IO[bytes], header: Header) -> None:
@@ -110,7 +124,7 @@ def _jxl(file: IO[bytes], header: Header) -> None:
     for box in boxes(file):
         kind = box.read(file, 4) if box.kind == b"brob" else box.kind
         if kind in (b"Exif", b"xml "):
-            with suppress(Exception):
+            with suppress(*MALFORMED):
                 content = _unpacked(file, box)
                 if kind == b"Exif":
                     header.add_exif(content[4 + int.from_bytes(content[:4]) :])
@@ -139,6 +153,7 @@ def _tiff(file: IO[bytes], header: Header) -> None:
     packet = packet[0] if isinstance(packet, tuple) else packet
     header.xmp = packet.encode("latin-1") if isinstance(packet, str) else bytes(packet)
     header.size = max(map(_size_in, picture_directories(file)))
+    header.add_iptc(stored_bytes(header.main, Tag.IPTCNAA))
 
 
 def _cr3(file: IO[bytes], header: Header) -> None:
@@ -197,7 +212,7 @@ _READERS: dict[str, Callable[[IO[bytes], Header], None]] = {
 def read_header(file: IO[bytes]) -> Header:
     """As much as can be read before the first fault."""
     header = Header()
-    with suppress(Exception):  # A malformed header raises nearly any type.
+    with suppress(*MALFORMED):
         name = format_of(file.read(signatures.SIGNATURE_BYTES))
         header.is_picture = name is not None
         if name in _READERS:

@@ -1,6 +1,7 @@
 """index, learn, duplicates and subsets."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +18,8 @@ from cirplant_core.storage import read_json
 from . import options as o
 from .output import console, printable, progress_shown, say
 
+_NAMED = 5  # Of the files left out for one reason. A cloud folder may have thousands.
+
 
 def opened(
     folder: str | list[str], split: str | None, images: str | None, model: str | None
@@ -32,8 +35,10 @@ def warn_if_offline(collection: Collection) -> None:
         console.print(f"{printable(str(folder))} is offline. Its pictures are still found.")
 
 
-def chosen_pairs(dataset: str, split: str | None, images: str | None, only: Path | None) -> Dataset:
-    whole = open_dataset(dataset, split=split, images=images)
+def chosen_pairs(
+    dataset: str, split: str | None, images: str | None, only: Path | None, *, needs_images: bool
+) -> Dataset:
+    whole = open_dataset(dataset, split=split, images=images, needs_images=needs_images)
     return whole.only(read_json(only, list[int])) if only else whole
 
 
@@ -57,9 +62,13 @@ def index(
             collection.closer_look.cover(collection.index, progress)
     for name, reason in (skipped := collection.skipped).items():
         console.print(f"Skipped {printable(name)}: {reason}")
-    for name, (_, why) in collection.files_left_out().items():
+    by_reason = defaultdict(list)
+    for name, (_, why) in sorted(collection.files_left_out().items()):
         if why:
-            console.print(f"Left out {printable(name)}: {why}")
+            by_reason[why].append(name)
+    for why, names in by_reason.items():
+        more = f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else ""
+        console.print(f"Left out {printable(', '.join(names[:_NAMED]))}{more}: {why}")
     left_out = "".join(f", {n:,} {kind} left out" for kind, n in collection.left_out.items())
     encoded = f"{collection.newly_encoded:,} newly encoded"
     say(f"{len(collection):,} images, {encoded}, {len(skipped):,} skipped{left_out}.")
