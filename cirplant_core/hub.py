@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,8 @@ from .progress import Progress, preparing
 from .storage import cache, content_hash, make_folder, read_json, write_json
 
 DATASET_PREFIX = "hf://datasets/"
+COMMIT_TITLE = "Upload with cirplant"
+_FIRST_COMMIT = "initial commit"  # The Hub makes this one with every repository.
 _SMALL_FILES = ["config.json", "*_config.json", "token*.json", "special_tokens_map.json"]
 _SMALL_FILES += ["vocab.*", "merges.txt", "*.model", "*.index.json", "cirplant.json"]
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
@@ -44,6 +46,16 @@ def explain_hub_error(error: BaseException) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"Cannot write {error.filename}: {error.strerror}."
     return f"{first_line(error).rstrip('.')}."
+
+
+def has_only_our_commits(repository: str, kind: str, other_titles: Collection[str] = ()) -> bool:
+    """Whether cirplant made its whole history, so that erasing that loses nobody's work."""
+    from huggingface_hub import HfApi
+
+    ours = {COMMIT_TITLE, _FIRST_COMMIT, *other_titles}
+    commits = HfApi().list_repo_commits(repository, repo_type=kind)
+    # A large upload is split into commits whose titles end in " (part 2)" and so on.
+    return all(commit.title.partition(" (part ")[0] in ours for commit in commits)
 
 
 def weight_files(folder: Path) -> list[Path]:

@@ -55,8 +55,8 @@ def test_from_the_link_to_the_code_and_on_to_the_results(new_page, serve, cirr, 
     late = new_page()
     late.goto(f"{server.url}/judge?participant=late")
     consent(late)
-    expect(late.locator("#page")).to_contain_text("no more pairs free for you")
-    expect(late.locator("#code")).to_have_text("C0DE")
+    expect(late.locator("#page")).to_contain_text("This study is full")
+    assert "C0DE" not in late.content()
     late.goto(f"{server.url}/results#guess")
     expect(late.locator("#page")).to_contain_text("not the researcher's secret")
 

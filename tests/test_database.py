@@ -65,7 +65,7 @@ def test_an_outage_is_a_503_that_loses_nothing_and_ends_by_itself(postgres, data
     client = client_for(Collection.open(cirr), public=True, wiped=True)
     view, arrival = begin(client, None), {"participant": "p", "consent": True}
     state = client.post("/api/judge/state?study=pilot", json=arrival).json()
-    assert state["warning"] is None
+    assert state["stage"] == "trial"
     first = {"token": state["token"], "position": 1}
     second = first | {"token": state["ahead"]}
     client.post("/api/judge/answer?study=pilot", json=first).raise_for_status()

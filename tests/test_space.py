@@ -64,7 +64,9 @@ def test_a_checkpoint_goes_with_its_features(cirr, bert, tmp_path, cli, serve):
 @pytest.mark.parametrize("holds", ["study's targets", "CIRR's images"])
 def test_a_public_push_of_what_is_secret_is_refused(holds, folder, cirr, tmp_path, hub, cli_on_hub):
     Study.create("pilot", dataset="sample", pairs=1)
-    what = [cirr / "img_raw"] if "CIRR" in holds else [folder, "--study", "pilot"]
+    what = (
+        [cirr / "img_raw"] if "CIRR" in holds else [folder, "--study", "pilot", "--store", "/data"]
+    )
     ran = cli_on_hub(
         "space", *what, "--out", tmp_path / "o", "--push", "me/app", "--public", code=1
     )
@@ -120,22 +122,24 @@ def test_a_public_space_takes_its_secrets_from_a_private_dataset(tmp_path, hub, 
 @pytest.mark.slow
 @pytest.mark.parametrize("status", [429, 503])
 def test_a_failing_hub_warns_the_researcher_and_loses_nothing(cirr, hub, serve, status):
-    Study.create("pilot", dataset=cirr, pairs=2)
-    hub.failing = status
+    Study.create("pilot", dataset=cirr, pairs=2, checks=0)
     server = serve(
         "study", "serve", "pilot", "--store", "me/answers", env=hub.env | {"CIRPLANT_SECRET": "s"}
     )
-    state = server.http.post(
-        "/api/judge/state", json={"participant": "patient", "consent": True}
-    ).json()
-    server.http.post("/api/judge/answer", json={"token": state["token"], "position": 1})
+
+    def post(route, **fields):
+        return server.http.post(f"/api/judge/{route}", json=fields).json()
 
     def warning():
         return server.http.get("/api/results", headers={"x-secret": "s"}).json()["warning"]
 
-    assert "Answers are kept here" in warning()
+    hub.failing, state = status, post("state", participant="patient", consent=True)
+    for _ in range(2):
+        state = post("answer", token=state["token"], position=1)
+    assert (state["stage"], "code" in state) == ("saving", False)
+    assert f"HTTP {status}" in until(warning)
     hub.failing = None
-    until(lambda: not warning())
+    until(lambda: "code" in post("state", participant="patient"))
     assert "patient" in repr(hub.repositories["datasets/me/answers"].files)
 
 

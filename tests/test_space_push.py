@@ -18,10 +18,14 @@ from .support.fakes import make_cirr
 from .support.servers import ROOT
 from .test_space import settings_of
 
+STUDY = ("--study", "pilot", "--store", "me/answers")
+
 
 @pytest.fixture(autouse=True)
 def on_the_hub(hub, monkeypatch):
     """In this process, which is quick, and with only a corner of the app to upload."""
+    downloads = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, hub.url)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", downloads)
     monkeypatch.setattr(constants, "ENDPOINT", hub.url)
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
     monkeypatch.setenv("HF_TOKEN", "hf_test")
@@ -98,29 +102,29 @@ def test_a_slip_is_caught_before_indexing(cli, folder, home, tmp_path, monkeypat
 
 
 def test_a_study_on_a_private_space_comes_with_warnings_and_its_links(push, hub, study):
-    ran = push("--study", "pilot")
+    ran = push(*STUDY)
     assert "participants cannot open a private Space" in ran.err
     assert "never make this Space public" in ran.err
     assert "Participants: https://me-app.hf.space/judge?study=pilot" in ran.out
     hub.repositories["spaces/me/app"].protected = True
-    assert "cannot open" not in push("--study", "pilot").err
+    assert "cannot open" not in push(*STUDY).err
     safe = ("--study", "pilot", "--public", "--private-data", "me/data", "--store", "me/answers")
     assert "WARNING" not in push(*safe, to="me/open").err
 
 
 def test_going_public_as_advised_leaves_nothing_in_the_history(push, hub, study):
-    push("--study", "pilot")
+    push(*STUDY)
     space, apart = hub.repositories["spaces/me/app"], ("--private-data", "me/data")
     assert "studies/pilot/study.json" in ever_held(space)
-    assert "without --public" in push("--study", "pilot", *apart, "--public", code=1).err
-    assert "whole history will be replaced" in push("--study", "pilot", *apart).out
+    assert "without --public" in push(*STUDY, *apart, "--public", code=1).err
+    assert "whole history will be replaced" in push(*STUDY, *apart).out
     assert ever_held(space) == {"README.md", "requirements.txt", "space.json"}
 
 
 def test_a_space_that_was_made_public_too_soon_is_cleaned_and_said_to_have_leaked(
     push, hub, study, folder
 ):
-    push("--study", "pilot")
+    push(*STUDY)
     space = hub.repositories["spaces/me/app"]
     space.private, space.tags = False, ["v1"]
     (folder / "red/sea-0.png").unlink()
@@ -150,7 +154,7 @@ def test_a_crowded_collection_is_taken_and_opens_whole(push, hub, tmp_path, monk
 
 def test_a_study_of_too_many_images_is_refused_before_uploading(push, hub, study, monkeypatch):
     monkeypatch.setattr(hub_limits, "FOLDER_ENTRIES", 10)
-    assert "fewer --pairs" in push("--study", "pilot", code=1).err
+    assert "fewer --pairs" in push(*STUDY, code=1).err
     assert not hub.repositories
 
 
@@ -190,7 +194,7 @@ def test_with_a_database_its_url_is_a_secret_and_the_study_stays_there(
     assert space.secrets["CIRPLANT_DATABASE_URL"] == url
     assert DRIVER in space.files["requirements.txt"].decode().splitlines()
     assert "which a Space cannot reach" in ran.err
-    assert "answers are lost" not in ran.err
+    assert "takes no answers" not in ran.err
     built = [path.read_bytes() for path in (tmp_path / "o").rglob("*") if path.is_file()]
     for text in (*built, *space.files.values(), (ran.out + ran.err).encode()):
         for secret in (urlsplit(url).password, database, "SECRETCODE"):
@@ -198,5 +202,5 @@ def test_with_a_database_its_url_is_a_secret_and_the_study_stays_there(
     wiped = {"CIRPLANT_HOME": str(tmp_path / "disk"), "SPACE_ID": "me/app"}
     server = serve("serve", env=settings_of(tmp_path / "o") | space.secrets | wiped)
     state = server.http.post("/api/judge/state", json={"participant": "p", "consent": True}).json()
-    assert (state["stage"], state["warning"]) == ("trial", None)
+    assert state["stage"] == "trial"
     assert study.ledger.has_participant("p")

@@ -73,11 +73,6 @@ def test_close_needs_the_secret_and_reaches_the_store(study, studies, client, tm
     assert '"closed":true' in next(tmp_path.glob("bucket/pilot/progress-*")).read_text()
 
 
-def test_closing_on_a_wiped_disk_says_that_it_will_not_last(study, studies, client):
-    studies.disk_is_wiped = True
-    assert "open again" in client.post("/api/results/close").json()["warning"]
-
-
 @on_both_databases
 def test_a_real_study_never_shows_a_participant_how_they_did(study, client):
     judge(study, "p", right=False)
@@ -92,5 +87,9 @@ def test_a_real_study_never_shows_a_participant_how_they_did(study, client):
 def test_the_practice_study_keeps_quiet_about_pairs_that_an_open_study_asks(studies, client):
     judge(studies.get("practice"), "p", right=False)
     assert len(arrive(client, "practice")["review"]["misses"]) == 6
-    Study.create("real", dataset="sample", split="val", pairs=12)
+    Study.create("default", dataset="sample", pairs=12)
+    assert arrive(client, "practice")["review"]["scored"] == 6
+    Study.create("real", dataset="sample", split="train", pairs=12)
+    first = client.post("/api/judge/state?study=practice", json={"participant": "new"}).json()
+    assert (first["stage"], first["unscored"], first["pairs"]) == ("consent", 12, 12)
     assert arrive(client, "practice")["review"] == {"scored": 0, "misses": [], "withheld": 6}

@@ -12,8 +12,9 @@ import pytest
 
 from cirplant_core import CirplantError, Study
 from cirplant_core.database import checkpoint_all
+from cirplant_core.study.copies import pull
 from cirplant_core.study.export import export
-from cirplant_core.study.mirror import Mirror, pull
+from cirplant_core.study.mirror import Mirror
 
 from .support.postgres import on_both_databases
 from .test_study import judge
@@ -42,7 +43,7 @@ def test_an_earlier_release_s_study_opens_whole(expected):
 @on_both_databases
 def test_an_earlier_release_s_snapshots_merge_and_are_what_we_would_write(expected, home, tmp_path):
     shutil.rmtree(home)
-    study = pull("pilot", str(tmp_path / "bucket"))
+    study, _ = pull("pilot", str(tmp_path / "bucket"))
     (stored,) = tmp_path.glob("bucket/pilot/progress-*")
     assert [each.model_dump_json() for each in study.ledger.snapshots()] == [stored.read_text()]
     Mirror(study, str(tmp_path / "bucket")).sync()

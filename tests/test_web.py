@@ -141,7 +141,7 @@ def test_a_study_on_a_wiped_disk_says_that_it_is_not_kept(cirr):
     Study.create("pilot", dataset=cirr, pairs=6)
     client = client_for(Collection.open(cirr), wiped=True)
     state = client.post("/api/judge/state?study=pilot", json={"participant": "p"}).json()
-    assert "NOT BEING KEPT" in state["warning"]
+    assert "takes no answers" in state["reason"]
 
 
 @on_both_databases

@@ -16,10 +16,12 @@ from .folders import copy_design, is_study_name
 from .secrecy import Secrets
 from .study import Study
 
-__all__ = ["PRACTICE", "StudyRegistry", "copy_design"]
+__all__ = ["CLOSED_NAME", "PRACTICE", "StudyRegistry", "copy_design"]
 
 PRACTICE = "practice"
-_PRACTICE: dict[str, Any] = {"dataset": SAMPLE, "split": "val", "pairs": 12, "judges": 1000}
+CLOSED_NAME = "closed"  # A Space gets no ledger, so this file beside the design says so instead.
+# A study of the sample uses the val split by default, which would leave practice there unscored.
+_PRACTICE: dict[str, Any] = {"dataset": SAMPLE, "split": "train", "pairs": 12, "judges": 1000}
 _PRACTICE |= {"per_participant": 6, "checks": 1, "completion_code": "PRACTICE"}
 _RETRY_DAMAGED_SECONDS = 60
 _RECHECK_SHARED_SECONDS = 5
@@ -67,7 +69,10 @@ class StudyRegistry:
         folder = locate(source)
         if not files_of(folder.name).copy_in(folder):
             raise CirplantError(f"Another study here is named {folder.name!r}. Rename its folder.")
-        return self.get(folder.name)
+        study = self.get(folder.name)
+        if (folder / CLOSED_NAME).exists():
+            study.close()
+        return study
 
     def secrets(self) -> Callable[[Pair], bool]:
         """Tells the pairs whose target would give away an answer of an open study."""

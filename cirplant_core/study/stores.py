@@ -8,33 +8,39 @@ from pathlib import Path
 from typing import Protocol
 
 from ..errors import CirplantError
-from ..hub import DATASET_PREFIX
+from ..hub import COMMIT_TITLE, DATASET_PREFIX, has_only_our_commits
 
 _TIMEOUT = 30
+# Stores that earlier versions wrote have commits with these titles.
+_EARLIER_TITLES = ("Copy", "Super-squash branch 'main' using huggingface_hub")
 
 
 class Store(Protocol):
     """Holds one study's files. A file is written once, and later deleted; never changed."""
 
-    seconds: float  # Between copies.
+    seconds: float  # Between copies, when nobody is waiting for one.
+    least_seconds: float  # Between copies on average, however many people are waiting.
 
     def names(self) -> list[str]: ...
     def read(self, name: str) -> bytes: ...
     def replace(self, new: Mapping[str, bytes], old: Sequence[str]) -> None: ...
+    def history_is_ours(self) -> bool: ...
     def erase_history(self) -> None: ...
 
 
 class FolderStore:
     """A bucket's mount promises no locks, renames, appends or memory maps, so none are used."""
 
-    seconds = 5.0
+    seconds, least_seconds = 5.0, 0.5
 
     def __init__(self, root: Path, study: str) -> None:
         self._root, self._folder = root, root / study
 
     def names(self) -> list[str]:
         if not self._root.is_dir():  # Creating it would write to the disk that gets wiped.
-            raise CirplantError(f"{self._root} does not exist. Mount the bucket there.")
+            raise CirplantError(
+                f"{self._root} does not exist. Mount the bucket there, or make the folder."
+            )
         return os.listdir(self._folder) if self._folder.is_dir() else []
 
     def read(self, name: str) -> bytes:
@@ -52,12 +58,15 @@ class FolderStore:
         for name in old:
             (self._folder / name).unlink(missing_ok=True)
 
+    def history_is_ours(self) -> bool:
+        return True
+
     def erase_history(self) -> None:
         """A folder has none."""
 
 
 class HubStore:
-    seconds = 60.0  # The Hub limits commits by the hour.
+    seconds, least_seconds = 60.0, 30.0  # The Hub limits commits by the hour.
 
     def __init__(self, repository: str, study: str) -> None:
         from huggingface_hub import HfApi
@@ -98,11 +107,16 @@ class HubStore:
         added = [CommitOperationAdd(self._prefix + name, data) for name, data in new.items()]
         deleted = [CommitOperationDelete(self._prefix + name) for name in old]
         self._api.create_commit(
-            self._repository, [*added, *deleted], commit_message="Copy", repo_type="dataset"
+            self._repository, [*added, *deleted], commit_message=COMMIT_TITLE, repo_type="dataset"
         )
 
+    def history_is_ours(self) -> bool:
+        return has_only_our_commits(self._repository, "dataset", _EARLIER_TITLES)
+
     def erase_history(self) -> None:
-        self._api.super_squash_history(self._repository, repo_type="dataset")
+        self._api.super_squash_history(
+            self._repository, repo_type="dataset", commit_message=COMMIT_TITLE
+        )
 
 
 def hub_repository(address: str) -> str | None:
@@ -112,7 +126,14 @@ def hub_repository(address: str) -> str | None:
     return name if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) and not plain else None
 
 
+def absolute_address(address: str) -> str:
+    """A folder's path that means the same from any working directory. A Hub name is unchanged."""
+    if hub_repository(address) or address.startswith("/"):  # Windows would add a drive to /data.
+        return address
+    return os.path.abspath(os.path.expanduser(address))
+
+
 def open_store(address: str, study: str) -> Store:
     if repository := hub_repository(address):
         return HubStore(repository, study)
-    return FolderStore(Path(address).expanduser(), study)
+    return FolderStore(Path(address), study)

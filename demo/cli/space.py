@@ -10,10 +10,12 @@ from cirplant_core.composers import SAMPLE_TRAINED
 from cirplant_core.datasets import SAMPLE
 from cirplant_core.storage import database_url
 from cirplant_core.study.copies import remember_space
+from cirplant_core.study.stores import absolute_address
 
 from ..hosting import checks
 from ..hosting.build import Built, Contents, build, refuse_outside_code
 from ..hosting.hub_limits import check_limits, slow_start_warning
+from ..hosting.out_folder import check_out
 from ..hosting.push import push_space
 from . import options as o
 from .collections import composer_for, opened
@@ -40,7 +42,9 @@ def space(
     dates_and_places: Annotated[
         bool, Option("--dates-and-places", help="Publish each photo's date and town.")
     ] = False,
-    yes: Annotated[bool, Option("--yes", help="Do not ask before uploading.")] = False,
+    yes: Annotated[
+        bool, Option("--yes", help="Do not ask before uploading, even over other work.")
+    ] = False,
     split: o.Split = None,
     images: o.Images = None,
     model: o.Model = None,
@@ -58,13 +62,18 @@ def space(
     refuse_outside_code(composer)  # Before indexing, which may take hours.
     checks.check_arguments(push, private_data, hardware)
     hosted = Study.open(study) if study else None
+    uses_database = bool(database_url() or (push and checks.has_database_secret(push)))
+    if hosted and push:
+        checks.check_answers_are_kept(store, uses_database=uses_database)
+    store = store and absolute_address(store)
+    check_out(out, store)
     collection = opened(folder, split, images, model)
     contents = Contents(
         collection, None, hosted, store, private_data, dates_and_places=dates_and_places
     )
     checks.check_visibility(contents, push, public=public)
     contents.overflow = push and f"{push}-data"
-    contents.uses_database = bool(database_url() or (push and checks.has_database_secret(push)))
+    contents.uses_database = uses_database
     if composer or collection.location == SAMPLE:
         contents.composer = composer_for(collection, composer or SAMPLE_TRAINED, features)
         contents.composer_is_default = bool(composer)
@@ -77,19 +86,29 @@ def space(
     _check_size(built, pushing=bool(push))
     if hosted:
         remember_space(hosted, built.space, store)
-    if hosted and hosted.closed and contents.packs_study:
-        _warn(f"{study} is closed here, but may open again on the Space.")
     if hosted and not store and not contents.uses_database:
-        _warn("without --store, the study's answers are lost at each restart.")
+        _warn("without --store, the study takes no answers on a Space.")
     if push:
         plan, warnings = checks.announce(contents, push, hardware, public=public)
         say("\n".join(plan))
         _warn(*warnings)
-        if sys.stdin.isatty() and not yes:
-            confirm("Upload it?", abort=True, err=True)
+        if not yes:
+            _ask_first(checks.others_work(contents, push))
         say("\n".join(push_space(contents, built, push, public=public, hardware=hardware)))
     elif contents.uses_database:
         say("The database's address is in no file. Give the Space a secret CIRPLANT_DATABASE_URL.")
+
+
+def _ask_first(others_work: list[str]) -> None:
+    """With no terminal to ask in, only what an earlier push made may be replaced."""
+    if sys.stdin.isatty():
+        _warn(*others_work)
+        confirm("Destroy that, and upload?" if others_work else "Upload it?", abort=True, err=True)
+    elif others_work:
+        raise CirplantError(
+            f"Nothing was uploaded. {' '.join(others_work)} Push to a new name, or add --yes to "
+            "replace it for good."
+        )
 
 
 def _check_size(built: Built, *, pushing: bool) -> None:

@@ -11,8 +11,9 @@ from typer import Argument, Option
 from cirplant_core import CirplantError, Study
 from cirplant_core.composers import open_composer
 from cirplant_core.storage import database_url, read_text, replacing
-from cirplant_core.study import Report, mirror
+from cirplant_core.study import Report
 from cirplant_core.study.copies import Copies
+from cirplant_core.study.copies import pull as pulled
 from cirplant_core.study.export import export as exported
 
 from . import options as o
@@ -163,15 +164,21 @@ def withdraw(
     name: o.StudyName,
     participant: Annotated[str, Argument(help="The participant's id.")],
     store: o.Store = None,
+    erase_history: Annotated[
+        bool,
+        Option("--erase-history", help="Erase the store's history even if it holds other work."),
+    ] = False,
 ) -> None:
     """Delete one participant's data: here, in the study's copy and in the copy's history."""
     copies = Copies(Study.open(name), store)
-    if undone := copies.withdraw(participant):
+    if undone := copies.withdraw(participant, erase_any_history=erase_history):
         raise CirplantError(undone)
     say(f"Deleted that participant's data from {name} {_places(copies)}")
 
 
 def pull(name: o.StudyName, store: o.Store = None) -> None:
     """Bring a hosted study's results to this machine."""
-    study = mirror.pull(name, store)
+    study, unreached = pulled(name, store)
     say(f"{name} now has {study.report().judgments:,} judgments here.")
+    if unreached:
+        console.print(f"WARNING: {unreached}")

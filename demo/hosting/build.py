@@ -13,21 +13,20 @@ from cirplant_core.composers.importing import names_code
 from cirplant_core.datasets import SAMPLE, sample_folder
 from cirplant_core.hub import DATASET_PREFIX, trimmed
 from cirplant_core.progress import OnProgress
-from cirplant_core.storage import make_folder, write_json
-from cirplant_core.study.registry import copy_design
+from cirplant_core.storage import write_json
+from cirplant_core.study.registry import CLOSED_NAME, copy_design
 
 from . import hub_limits
 from .card import hub_models, space_card
 from .contents import Contents
 from .database import DRIVER
 from .environment import SETTINGS_NAME
+from .out_folder import DATA_FOLDERS, clear, private_folder
 from .pictures import copy_collection
 
 __all__ = ["Built", "Contents", "build", "refuse_outside_code"]
 
 _DEMO = Path(__file__).parents[1]
-_MARK = ".built-by-cirplant"
-_DATA_FOLDERS = ("collection", "studies")  # What a private dataset may hold for a Space.
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def build(contents: Contents, out: Path, progress: OnProgress | None = None) -> 
     out, collection = out.expanduser().resolve(), contents.collection
     if away := collection.offline:
         raise CirplantError(f"{away[0]} is offline. Connect its drive, or leave that folder out.")
-    beside = out.with_name(f"{out.name}-private-data")
+    beside = private_folder(out)
     private = beside if contents.private_data else None
     for folder in filter(None, (out, private)):
         _clear(folder, collection)
@@ -93,12 +92,14 @@ def build(contents: Contents, out: Path, progress: OnProgress | None = None) -> 
         settings["CIRPLANT_STUDY"] = study.name
     elif study:
         copy_design(study.folder, data / "studies" / study.name)
+        if study.closed:
+            (data / "studies" / study.name / CLOSED_NAME).touch()
         settings["CIRPLANT_STUDY"] = f"./studies/{study.name}"
         held.append(f"the study {study.name}: its pairs, targets and completion code, no answers")
     if not private and contents.overflow and _fits_only_without_its_data(out):
         _clear(beside, collection)
         contents.private_data, private = contents.overflow, beside
-        for name in _DATA_FOLDERS:
+        for name in DATA_FOLDERS:
             if (out / name).exists():
                 shutil.move(out / name, private / name)
     if contents.private_data:
@@ -114,12 +115,12 @@ def build(contents: Contents, out: Path, progress: OnProgress | None = None) -> 
 
 
 def _fits_only_without_its_data(space: Path) -> bool:
-    data = sum(hub_limits.size_of(space / name) for name in _DATA_FOLDERS)
+    data = sum(hub_limits.size_of(space / name) for name in DATA_FOLDERS)
     return 0 < hub_limits.size_of(space) - hub_limits.SPACE_BYTES <= data
 
 
 def _reading_from(dataset: str, settings: dict[str, str]) -> dict[str, str]:
-    moved = tuple(f"./{name}" for name in _DATA_FOLDERS)
+    moved = tuple(f"./{name}" for name in DATA_FOLDERS)
     return {
         name: f"{DATASET_PREFIX}{dataset}{value[1:]}" if value.startswith(moved) else value
         for name, value in settings.items()
@@ -135,13 +136,7 @@ def _clear(folder: Path, collection: Collection) -> None:
     sources = [each.resolve() for each in (*collection.roots.folders, collection.source, _DEMO)]
     if any(folder.is_relative_to(each) or each.is_relative_to(folder) for each in sources):
         raise CirplantError(f"{folder} overlaps the pictures or the app. Choose another --out.")
-    if folder.is_dir() and any(folder.iterdir()):
-        if not (folder / _MARK).exists():
-            raise CirplantError(f"{folder} holds other files. Choose a new or empty --out.")
-        for path in folder.iterdir():
-            if not path.name.startswith("."):  # Such as the .git of a cloned Space.
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
-    (make_folder(folder) / _MARK).touch()
+    clear(folder)
 
 
 def _copy_app(out: Path) -> None:

@@ -2,17 +2,23 @@
 
 import re
 from contextlib import suppress
+from typing import Any
 
 from cirplant_core import CirplantError
 from cirplant_core.database.address import VARIABLE as DATABASE_VARIABLE
+from cirplant_core.hub import has_only_our_commits
 from cirplant_core.storage import database_url
+from cirplant_core.study.stores import absolute_address
 
 from .client import hub, look_up
 from .contents import Contents
 from .database import unreachable_warning
+from .environment import SETTINGS_NAME
 from .hardware import check_hardware, is_billed
+from .out_folder import DATA_FOLDERS
 
 _CIRR_IMAGE = re.compile(r"(^|/)(dev|test1|train)-\d+-\d+-img\d")
+_IN_A_NEW_SPACE = {".gitattributes", "README.md"}
 
 
 def check_arguments(space: str | None, private_data: str | None, hardware: str | None) -> None:
@@ -37,6 +43,47 @@ def has_database_secret(space: str) -> bool:
     with suppress(CirplantError), hub(f"look up {space}") as api:  # It may not exist yet.
         return DATABASE_VARIABLE in api.get_space_secrets(space)
     return False
+
+
+def check_answers_are_kept(store: str | None, *, uses_database: bool) -> None:
+    """For a study that is about to be pushed."""
+    if not (store or uses_database):
+        raise CirplantError(
+            "A Space's disk is wiped at each restart, so the study's answers need another place. "
+            "Add --store with a private dataset's OWNER/NAME or the path of a mounted bucket, or "
+            f"set {DATABASE_VARIABLE}."
+        )
+    if store and store != absolute_address(store):
+        raise CirplantError(
+            f"--store {store} is a folder on this machine, which a Space cannot reach. Give the "
+            "path at which the Space mounts a bucket, such as /data, or a private dataset as "
+            "hf://datasets/OWNER/NAME."
+        )
+
+
+def others_work(contents: Contents, space: str) -> list[str]:
+    """What a push would destroy that no earlier push made, in sentences."""
+    found, data = [], contents.private_data
+    if existing := look_up(space, "space"):
+        files = _files_of(existing)
+        from_a_push = SETTINGS_NAME in files or files <= _IN_A_NEW_SPACE
+        if not (from_a_push and _is_ours(space, "space")):
+            found.append(f"The Space {space} holds work that cirplant did not upload.")
+    if data and (existing := look_up(data, "dataset")):
+        replaced = {name.partition("/")[0] for name in _files_of(existing)} & {*DATA_FOLDERS}
+        if replaced and not _is_ours(data, "dataset"):
+            folders = " and ".join(f"{name}/" for name in sorted(replaced))
+            found.append(f"{folders} in the dataset {data} may hold other work.")
+    return found
+
+
+def _files_of(repository: Any) -> set[str]:
+    return {file.rfilename for file in getattr(repository, "siblings", None) or []}
+
+
+def _is_ours(repository: str, kind: str) -> bool:
+    with hub(f"read the history of {repository}"):
+        return has_only_our_commits(repository, kind)
 
 
 def _not_for_the_public(contents: Contents) -> str:
@@ -105,8 +152,7 @@ def announce(
         )
     if secret := _not_for_the_public(contents):
         warnings.append(f"never make this Space public on the Hub. Its files hold {secret}.")
-    files = [file.rfilename for file in getattr(existing, "siblings", None) or []]
-    if public and any(name.startswith("studies/") for name in files):
+    if public and any(name.startswith("studies/") for name in _files_of(existing)):
         warnings.append(
             f"{space} is public and holds a study from an earlier push. This push removes it, "
             "but anyone may have read its targets and completion code. Make a new study."

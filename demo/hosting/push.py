@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from cirplant_core import CirplantError
 from cirplant_core.database.address import VARIABLE as DATABASE_VARIABLE
+from cirplant_core.hub import COMMIT_TITLE
 from cirplant_core.storage import database_url
 from cirplant_core.study.stores import hub_repository
 
@@ -14,6 +15,7 @@ from .checks import check_visibility
 from .client import hub, look_up
 from .hardware import ZERO_GPU, create_space
 from .hub_limits import check_limits
+from .out_folder import DATA_FOLDERS
 
 __all__ = ["check_visibility", "push_space"]
 
@@ -39,7 +41,10 @@ def push_space(
             dataset = {"repo_id": contents.private_data, "repo_type": "dataset"}
             api.create_repo(**dataset, private=True, exist_ok=True)
             api.upload_folder(
-                **dataset, folder_path=built.data, delete_patterns=["collection/*", "studies/*"]
+                **dataset,
+                folder_path=built.data,
+                delete_patterns=[f"{name}/*" for name in DATA_FOLDERS],
+                commit_message=COMMIT_TITLE,
             )
     with hub(f"upload {space}") as api:
         for name, value in secrets.items():
@@ -51,6 +56,7 @@ def push_space(
             folder_path=built.space,
             ignore_patterns=[".*"],
             delete_patterns="*",
+            commit_message=COMMIT_TITLE,
         )
         notes.append(f"Uploaded: {api.endpoint}/spaces/{space}")
     if existing:
@@ -62,7 +68,7 @@ def _erase_history(space: str) -> list[str]:
     """Whoever may read a Space may read its old commits: a study's targets, a photo taken out."""
     remedy = "The new files are there. Keep the Space private, and run the command again."
     with hub(f"erase the earlier files of {space} from its history", remedy) as api:
-        api.super_squash_history(space, repo_type="space", commit_message="Upload with cirplant")
+        api.super_squash_history(space, repo_type="space", commit_message=COMMIT_TITLE)
     others = []
     with suppress(CirplantError), hub(f"look up {space}") as api:  # Only for advice.
         refs = api.list_repo_refs(space, repo_type="space", include_pull_requests=True)
@@ -84,4 +90,6 @@ def _next_steps(contents: Contents, space: str) -> list[str]:
     mirrored = contents.store and hub_repository(contents.store)
     if needed := list(filter(None, [contents.private_data, mirrored])):
         notes.append(f"Give the Space a secret HF_TOKEN with access to: {', '.join(needed)}")
+    if contents.store and not contents.uses_database:
+        notes.append(f"The study takes no answers until the Space can write to {contents.store}.")
     return notes

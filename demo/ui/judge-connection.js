@@ -45,7 +45,7 @@ function pauseUnlessBackOnline(ms) {
 
 function troubleOf(error) {
   if (!navigator.onLine) return "You are offline.";
-  // The server says 503 while its database is down.
+  // The server says 503 while its database or its store is down.
   return error.status === 503 ? "The study is briefly unavailable." : "The server is not answering.";
 }
 

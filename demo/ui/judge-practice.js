@@ -28,6 +28,15 @@ function miss({ token, sentence, chosen, target }) {
       h(kind, {}, zoomable(images, place), h("figcaption.fine", {}, images[place].alt))));
 }
 
+export function practiceNotice({ unscored, pairs }) {
+  const which = unscored === pairs ? "You will get no score" : "Some pairs may not be scored";
+  return [
+    h("p.banner", {}, "This is a practice study, on rendered pictures with generated sentences. ",
+      location.pathname.endsWith("/judge") && h("a", { href: "./" }, "Back to the front page")),
+    unscored > 0 && h("p.banner.warm", { id: "unscored" }, `${which}, because an open study is using the same pictures.`),
+  ];
+}
+
 export function practiceEnding({ scored, misses, withheld }, participant, again) {
   return [
     scored > 0 && h("div.scores", {},

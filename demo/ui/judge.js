@@ -2,31 +2,33 @@
 
 import { $, button, fill, h } from "./dom.js";
 import { isRefusal, persist, post } from "./judge-connection.js";
-import { practiceEnding } from "./judge-practice.js";
+import { keepInThisTab, lastGuest, nextGuest, releaseGuest, reloadingGuest } from "./judge-guest.js";
+import { outbox } from "./judge-outbox.js";
+import { practiceEnding, practiceNotice } from "./judge-practice.js";
 import { holdsPlaceholder, howToLeave, isPreview, namedParticipant, origins, wayBack } from "./judge-recruiter.js";
 import { loadPictures, trialView } from "./judge-trial.js";
-import { keptToken, query } from "./net.js";
+import { query } from "./net.js";
 import { stored } from "./stored.js";
 
 const BUSY_PROXY = [408, 429]; // We never answer an answer so, but a proxy in front of us may.
+const ASK_AGAIN_MS = { saving: 1000, paused: 4000 };
 const link = new URLSearchParams(location.search);
-const arrival = { participant: namedParticipant || `guest-${keptToken("cirplant-participant")}`, ...origins };
-let unsent; // An answer that is chosen, but not yet acknowledged by the server.
+const arrival = { participant: namedParticipant || lastGuest(), ...origins };
+let mayBeSomeoneElse = !namedParticipant && !reloadingGuest;
+let unsent; // Answers that are chosen, but not yet acknowledged by the server.
+let unsaved; // Why the latest choice was not saved, until the person has moved on.
 let clock; // The latest trial's token, and when it was first shown.
 let busy = false;
 
-function page(state, ...content) {
+function page(...content) {
   fill($("page"),
-    state.warning && h("p.banner.bad", {}, state.warning),
-    state.unsaved && h("p.banner.warm", { id: "unsaved", role: "alert" }, "Your last choice was not saved. ", state.unsaved),
+    unsaved && h("p.banner.warm", { id: "unsaved", role: "alert" }, "Your last choice was not saved. ", unsaved),
     content);
   scrollTo(0, 0);
 }
 
 function sheet(state, title, ...content) {
-  page(state, h("div.card.sheet.column", {},
-    state.practice && h("p.banner", {}, "This is a practice study, on rendered pictures with generated sentences."),
-    h("h1", {}, title), content));
+  page(h("div.card.sheet.column", {}, state.practice && practiceNotice(state), h("h1", {}, title), content));
 }
 
 function consent(state) {
@@ -45,66 +47,105 @@ function instructions(state) {
 function trial(state, images) {
   const { token } = state;
   if (clock.get()?.token !== token) clock.set({ token, shownAt: Date.now() });
-  page(state, trialView(state, images, (position, flagged) => {
-    unsent.set({ token, position, flagged, seconds: Math.max(0, Date.now() - clock.get().shownAt) / 1000 });
+  page(trialView(state, images, (position, flagged) => {
+    unsaved = null;
+    unsent.add({ token, position, flagged, seconds: Math.max(0, Date.now() - clock.get().shownAt) / 1000 });
     carryOn();
   }));
 }
 
-// Each round is a new participant, so it gets the pairs that have been judged least.
-function goAgain() {
+function beginAsNewGuest(details) {
   if (busy) return;
-  arrival.participant = `guest-${crypto.getRandomValues(new Uint32Array(2)).join("")}`;
-  history.replaceState(null, "", query({ study: link.get("study"), participant: arrival.participant }));
-  begin({ consent: true });
+  arrival.participant = nextGuest();
+  history.replaceState(null, "", query({ study: link.get("study") }));
+  begin(details);
+}
+
+const nextPerson = (label) => button(label, () => beginAsNewGuest(), "plain");
+
+function whoIsThis(state) {
+  sheet(state, "Is this you?", h("p", {}, "Someone has already begun this study in this browser."),
+    h("div.row", {}, button("Yes, carry on", () => carryOn(), "primary"), nextPerson("No, I am someone else")));
 }
 
 function finished(state) {
   const { done, total, closed, review } = state;
   clock.set(null);
-  if (review && done && !closed) return sheet(state, "How you did", practiceEnding(review, arrival.participant, goAgain));
+  releaseGuest(arrival.participant);
+  // Each round of practice is a new participant, so it gets the pairs that have been judged least.
+  const goAgain = () => beginAsNewGuest({ consent: true });
+  if (review && !closed) return sheet(state, "How you did", practiceEnding(review, arrival.participant, goAgain));
   const why = closed ? "The study has closed." : "There are no more pairs free for you.";
-  const saved = ["None of your answers was saved.", "Your 1 answer is saved."][done] ?? `Your ${done} answers are saved.`;
-  sheet(state, done ? "Thank you" : "Nothing to judge",
-    h("p", {}, done < total && `${why} `, (done > 0 || state.unsaved) && `${saved} `, "Your completion code is:"),
+  const saved = done === 1 ? "Your 1 answer is saved." : `Your ${done} answers are saved.`;
+  sheet(state, "Thank you",
+    h("p", {}, done < total && `${why} `, `${saved} Your completion code is:`),
     h("p.code", { id: "code" }, state.code),
-    wayBack(state));
+    wayBack(state),
+    !namedParticipant && !closed && h("div", {}, nextPerson("Let the next person begin")));
 }
+
+const saving = (state) => sheet(state, "Saving your answers",
+  h("p", {}, "Please keep this page open. Your completion code will appear once they are saved, which can take a minute."),
+  h("progress", { "aria-label": "Saving" }));
+
+const paused = (state) => sheet(state, "Please wait", h("p", {}, state.reason),
+  h("p.soft", {}, "This page will carry on by itself. You can also come back later with the same link."));
+
+const full = (state) => sheet(state, "This study is full",
+  h("p", {}, `There are no pairs free for you, so there is nothing to complete. ${howToLeave()}`),
+  h("div", {}, button("Look again", () => carryOn(), "plain")));
 
 const closed = (state) => sheet(state, "This study has closed", h("p", {}, `Thank you for your interest. ${howToLeave()}`));
 
 function withdrawn({ practice }) {
   clock.set(null);
+  releaseGuest(arrival.participant);
   sheet({ practice }, "You have been withdrawn from this study",
     h("p", {}, "Your answers have been deleted, and this id cannot take part again. If you did not expect this, ask the researcher."));
 }
 
 // The server records an answer once however often it arrives, so sending it again is safe.
 async function nextState(details) {
-  const state = await (unsent.get() ? sendAnswer() : post("state", { ...arrival, ...details }));
-  unsent.set(null);
-  return state;
+  let state;
+  for (let answer; (answer = unsent.first()); unsent.remove(answer)) {
+    state = await sendAnswer(answer);
+    unsaved = state.unsaved ?? unsaved;
+  }
+  return state ?? post("state", { ...arrival, ...details });
 }
 
 // If the study is out of reach as a whole, the second request fails too, and the choice stays.
-const sendAnswer = () => post("answer", unsent.get()).catch(async (error) => {
+const sendAnswer = (answer) => post("answer", answer).catch(async (error) => {
   if (!isRefusal(error)) throw error;
   if (BUSY_PROXY.includes(error.status)) throw new Error("To be sent again.");
   return { ...(await post("state", arrival)), unsaved: "The server did not accept it." };
 });
 
-async function carryOn(details = {}) {
+function stageOf(state) {
+  if (state.stage === "paused") return "paused"; // It says nothing of who has answered.
+  const isUnsure = mayBeSomeoneElse && state.done > 0;
+  mayBeSomeoneElse = false;
+  keepInThisTab(isUnsure ? null : arrival.participant);
+  return isUnsure ? "whoIsThis" : state.stage;
+}
+
+const PAGES = { consent, whoIsThis, trial, saving, paused, finished, full, closed, withdrawn };
+
+// `waitingAt` is the stage on the page, if this call only asks whether the wait is over.
+async function carryOn(details = {}, waitingAt = null) {
   if (busy) return;
   busy = true;
   try {
     const [state, images] = await persist(async () => {
       const next = await nextState(details);
       return [next, next.token && (await loadPictures(next.token))];
-    }, unsent.get);
-    ({ consent, trial, finished, closed, withdrawn })[state.stage](state, images);
+    }, unsent.first);
+    const stage = stageOf(state);
+    if (stage !== waitingAt) PAGES[stage](state, images);
+    if (stage in ASK_AGAIN_MS) setTimeout(carryOn, ASK_AGAIN_MS[stage], details, stage);
   } catch (error) {
     sheet({}, "Something is wrong", h("p", {}, error.message),
-      unsent.get() && h("p", {}, "Your last choice is not saved yet. It is kept in this browser."),
+      unsent.first() && h("p", {}, "Your last choice is not saved yet. It is kept in this browser."),
       h("div", {}, button("Try again", () => carryOn(details), "primary")));
   } finally {
     busy = false;
@@ -112,8 +153,8 @@ async function carryOn(details = {}) {
 }
 
 function begin(details) {
-  const own = (kind) => stored(`cirplant-${kind} ${link.get("study") ?? ""} ${arrival.participant}`);
-  [unsent, clock] = [own("answer"), own("clock")];
+  const key = (kind) => `cirplant-${kind} ${link.get("study") ?? ""} ${arrival.participant}`;
+  [unsent, clock, unsaved] = [outbox(key("answer")), stored(key("clock")), null];
   fill($("who"), "Participant id: ", h("span", {}, arrival.participant));
   carryOn(details);
 }

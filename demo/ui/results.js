@@ -5,6 +5,7 @@ import { $, button, counted, fill, h, option, toast } from "./dom.js";
 import { ask, download, latest, query, send } from "./net.js";
 import { countCharts, figures, fixed, percent, scoreChart } from "./results-charts.js";
 import { stored } from "./stored.js";
+import { openViewer } from "./viewer.js";
 
 const DEFAULTS = { study: "", composer: "", max_failed_checks: "0", min_seconds: "1" };
 const POLL_MS = 700;
@@ -66,6 +67,7 @@ function lock(problem) {
     event.preventDefault();
     secret = field.value.trim();
     typedSecret.set(secret);
+    history.replaceState(null, "", location.pathname + location.search); // A reload would prefer the link's wrong secret.
     load();
   };
   fill($("page"), h("form.card.column.lock", { onsubmit }, h("h2", {}, "Results are for the researcher"),
@@ -166,12 +168,23 @@ function picture(study, id) {
   return image;
 }
 
+function sixPictures(study, { item, votes }) {
+  const captionOf = (id) => `${counted(votes[id] ?? 0, "vote")}${id === item.target ? " · target" : ""}`;
+  const six = [item.reference, ...item.candidates].map((id, place) =>
+    ({ id, image: picture(study, id), caption: place ? captionOf(id) : "reference" }));
+  const enlarge = (place) => {
+    const pictures = six.map(({ id, image, caption }) => ({ source: image.src, name: `${id} (${caption})` }));
+    openViewer(pictures, place, { held: pictures[0] });
+  };
+  return h("div.pair", {}, six.map(({ id, image, caption }, place) => h(id === item.target ? "figure.target" : "figure", {},
+    h("button", { type: "button", "aria-label": `Enlarge ${id}`, onclick: () => enlarge(place) }, image),
+    h("figcaption.fine", {}, caption))));
+}
+
 function debated(study, title, pairs) {
-  const cell = (id, caption, target) => h(target ? "figure.target" : "figure", {}, picture(study, id), h("figcaption.fine", {}, caption));
-  return pairs.length > 0 && h("section.card.column", {}, h("h2", {}, title), pairs.map(({ item, votes, flags }) => [
-    h("p", {}, `“${item.sentence}” `, h("span.fine", {}, `pair ${item.id}${flags ? `, ${counted(flags, "flag")}` : ""}`)),
-    h("div.pair", {}, cell(item.reference, "reference"),
-      item.candidates.map((id) => cell(id, `${counted(votes[id] ?? 0, "vote")}${id === item.target ? " · target" : ""}`, id === item.target))),
+  return pairs.length > 0 && h("section.card.column", {}, h("h2", {}, title), pairs.map((each) => [
+    h("p", {}, `“${each.item.sentence}” `, h("span.fine", {}, `pair ${each.item.id}${each.flags ? `, ${counted(each.flags, "flag")}` : ""}`)),
+    sixPictures(study, each),
   ]));
 }
 
@@ -207,7 +220,7 @@ function render(report, notice) {
 }
 
 addEventListener("hashchange", () => {
-  secret = linkedSecret();
+  secret = linkedSecret() || secret;
   load();
 });
 load();

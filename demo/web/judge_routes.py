@@ -38,19 +38,25 @@ def _state(studies: Studies, study: Study, participant: str, position: Position)
     settings = study.design.settings
     page: dict[str, Any] = {
         "practice": study.design.practice,
-        "warning": studies.not_kept(study),
         "instructions": settings.instructions,
     }
     (has_joined, has_withdrawn, closed), done, trial, ahead = position
     if has_withdrawn:
         return page | {"stage": "withdrawn"}
     if not has_joined:
+        if study.design.practice:
+            hidden, items = studies.registry.secrets(), study.design.items
+            page |= {"unscored": sum(hidden(item.as_pair()) for item in items), "pairs": len(items)}
         return page | {"stage": "closed" if closed else "consent", "text": settings.consent}
     total = study.design.most_per_participant + settings.checks
     page |= {"done": done, "total": max(total, done + 1 if trial else done)}
     if trial:
         page |= {"stage": "trial", "token": trial.token, "sentence": trial.sentence}
         return page | {"ahead": ahead}
+    if not done:
+        return page | {"stage": "closed" if closed else "full"}
+    if not studies.confirm_saved(study, participant):
+        return page | {"stage": "saving"}
     page |= {"code": settings.completion_code, "return_url": settings.return_url}
     if study.design.practice:
         found = review(study, participant, studies.registry.secrets())
@@ -67,6 +73,8 @@ def judging_routes(studies: Studies) -> APIRouter:
     def arrive(arrival: Arrival, study: str = "") -> Any:
         chosen, participant = studies.get(study), arrival.participant
         check_participant_id(participant)
+        if reason := studies.why_paused(chosen):
+            return {"stage": "paused", "reason": reason}
         if arrival.consent and not chosen.ledger.has_withdrawn(participant):
             if chosen.ledger.participant_count() >= _MOST_PARTICIPANTS:
                 raise Refusal(429, "This study has all the participants that it can take.")
@@ -76,6 +84,8 @@ def judging_routes(studies: Studies) -> APIRouter:
     @routes.post("/answer")
     def answer(answer: Answer, study: str = "") -> Any:
         chosen = studies.get(study)
+        if reason := studies.why_paused(chosen):  # The page keeps the choice, and sends it again.
+            raise Refusal(503, reason)
         participant, trial = chosen.trial_with(answer.token)
         choice, seconds = trial.candidates[answer.position - 1], answer.seconds
         remark = {}

@@ -19,11 +19,6 @@ from .gate import same
 from .limits import Refusal
 from .studies import Studies, picture_of
 
-_REOPENS = (
-    "Closed for now. This Space has no store, so the study will open again when it restarts. "
-    "Export the answers, then pause the Space."
-)
-
 
 class Withdrawal(BaseModel):
     participant: str
@@ -73,6 +68,7 @@ def results_routes(studies: Studies) -> APIRouter:
         else:
             found = chosen.report(**rules)
         mirror = studies.mirror_of(chosen)
+        warnings = [studies.why_paused(chosen), mirror and mirror.warning]
         return asdict(found) | {
             "name": chosen.name,
             "closed": chosen.closed,
@@ -80,7 +76,7 @@ def results_routes(studies: Studies) -> APIRouter:
             "studies": studies.offered(),
             "offered_composers": [each.title for each in offered],
             "composers": {each.title: found.composers[each.name] for each in beside},
-            "warning": studies.not_kept(chosen) or (mirror and mirror.warning),
+            "warning": " ".join(filter(None, warnings)) or None,
             "copied": mirror and mirror.copied,
         }
 
@@ -108,8 +104,6 @@ def results_routes(studies: Studies) -> APIRouter:
     def close(study: str = "") -> Any:
         chosen = studies.get(study)
         warning = Copies(chosen, running=studies.mirror_of(chosen)).close()
-        if studies.not_kept(chosen):
-            warning = _REOPENS
         return {"warning": warning} if warning else {}
 
     return routes

@@ -16,9 +16,10 @@ from .limits import Refusal
 from .secret import researcher_secret
 
 NOT_KEPT = (
-    "This study is NOT BEING KEPT: a Space's disk is wiped at each restart, and every answer with "
-    "it. The researcher must set CIRPLANT_STORE or CIRPLANT_DATABASE_URL."
+    "This study takes no answers, because a Space's disk is wiped at each restart and they would "
+    "be lost. The researcher must set CIRPLANT_STORE or CIRPLANT_DATABASE_URL."
 )
+STORE_IS_DOWN = "Answers cannot be saved just now, so the study is paused."
 
 
 @dataclass
@@ -50,6 +51,25 @@ class Studies:
         kept = study.files.is_shared or self.mirror_of(study)
         lost = self.disk_is_wiped and not study.design.practice and not kept
         return NOT_KEPT if lost else None
+
+    def why_paused(self, study: Study) -> str | None:
+        """Why the study may take no answer now, or None if an answer would be kept."""
+        if not (mirror := self._keeper_of(study)):
+            return self.not_kept(study)
+        # A disk that lasts can hold the answers until a store that has worked comes back.
+        at_risk = not mirror.has_written or (self.disk_is_wiped and mirror.is_behind)
+        return STORE_IS_DOWN if at_risk else None
+
+    def confirm_saved(self, study: Study, participant: str) -> bool:
+        """Whether all of their answers are in the store. If not, the next copy is hurried."""
+        if (mirror := self._keeper_of(study)) and not mirror.holds_answers_of(participant):
+            mirror.hurry()
+            return False
+        return True
+
+    def _keeper_of(self, study: Study) -> Mirror | None:
+        """A study in a database is kept there, whatever becomes of a store."""
+        return None if study.files.is_shared else self.mirror_of(study)
 
 
 def picture_of(study: Study, image: str, cache: str) -> Response:

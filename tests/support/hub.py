@@ -31,6 +31,11 @@ class Repository:
     hardware: str | None = None
     protected: bool = False  # Its files are private, and its app is not.
     tags: list = field(default_factory=list)
+    titles: list = field(default_factory=lambda: ["initial commit"])  # Of the history's commits.
+
+    def commit(self, title, files):
+        self.history.append(files)
+        self.titles.append(title)
 
     @property
     def files(self):
@@ -146,19 +151,24 @@ class Handler(BaseHTTPRequestHandler):
         elif verb == "commit":
             files = dict(files)
             for line in map(json.loads, body.splitlines()):
-                if line["key"] == "file":
+                if line["key"] == "header":
+                    title = line["value"]["summary"]
+                elif line["key"] == "file":
                     files[line["value"]["path"]] = base64.b64decode(line["value"]["content"])
                 elif line["key"] == "deletedFile":
                     del files[line["value"]["path"]]
             if refusal := self.server.commit_refusal(key, files):
                 self.answer(*refusal)
                 return
-            repository.history.append(files)
+            repository.commit(title, files)
             address = f"{self.server.url}/{key}/commit/{repository.sha}"
             self.answer({"commitOid": repository.sha, "commitUrl": address})
         elif verb == "super-squash":
-            repository.history = [files]
+            repository.history, repository.titles = [files], [json.loads(body)["message"]]
             self.answer({})
+        elif verb == "commits":
+            rest = {"id": "0", "authors": [], "date": "2026-01-01T00:00:00.000Z", "message": ""}
+            self.answer([{"title": title} | rest for title in reversed(repository.titles)])
         elif verb == "refs":
             branches, tags = (
                 [{"name": n, "ref": f"refs/{kind}/{n}", "targetCommit": "0"} for n in names]
