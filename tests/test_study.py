@@ -123,7 +123,7 @@ def test_a_late_answer_counts_if_nobody_took_its_place(make, later):
 def test_sending_pictures_ahead_keeps_nobody_waiting(make):
     study = make(pairs=2, judges=1)
     first = study.next_trial("a")
-    _, ahead = study.trial_with(study.upcoming_token("a"))
+    _, ahead = study.trial_with(study.position_of("a").upcoming_token)
     with pytest.raises(CirplantError, match="not given"):
         study.record("a", ahead.pair_id, ahead.candidates[0])
     assert study.next_trial("b").pair_id == ahead.pair_id

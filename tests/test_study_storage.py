@@ -99,10 +99,3 @@ def test_after_a_checkpoint_a_backup_of_the_main_file_holds_every_answer(study, 
     assert answers_in_backup("before") == 0
     checkpoint_all()
     assert answers_in_backup("after") == 6
-
-
-def test_progress_counts_one_person_s_answers(cirr):
-    study = Study.create("pilot", dataset=cirr, pairs=3, checks=0)
-    trial = study.next_trial("ann")
-    study.record("ann", trial.pair_id, trial.candidates[0])
-    assert (study.progress_of("ann"), study.progress_of("bo")) == ((1, 3), (0, 3))

@@ -113,12 +113,12 @@ def _interval(figure: Figure, draws: np.ndarray, clusters: int, tail: float) -> 
     if clusters < 2:
         return None
     low, high = np.quantile(draws, [tail, 1 - tail]).round(10).tolist()
-    if figure.is_percent and low == high:
-        from scipy import stats
-
-        # Every resample is the same, so this is the exact binomial interval for that many clusters.
-        right = clusters * figure.mean / 100
-        low = stats.beta.ppf(_TAIL, right, clusters - right + 1) if right else 0
-        high = stats.beta.ppf(1 - _TAIL, right + 1, clusters - right) if right < clusters else 1
-        return 100 * float(low), 100 * float(high)
-    return (low, min(high, 100.0)) if figure.is_percent else (low, high)
+    if not figure.is_percent:
+        return low, high
+    # Resampling knows only the clusters that were seen, so it is too sure when they score alike.
+    # Clusters of another kind could make up this share and, by chance, all have been missed. The
+    # interval allows for their being all wrong or all right. For a perfect score, that makes it
+    # the exact binomial interval, and no other score's is narrower.
+    unseen, mean = 1 - _TAIL ** (1 / clusters), figure.mean
+    low, high = min(low, mean * (1 - unseen)), max(high, mean + (100 - mean) * unseen)
+    return round(low, 10), min(round(high, 10), 100.0)

@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-import krippendorff
 import numpy as np
 
+from ..evaluation.statistics import Clusters, Figure, Interval
 from .design import CHOICES, Item
 
 Votes = Mapping[int, Sequence[str]]
-_RESAMPLES = 2000
 
 
 def scored(items: Sequence[Item], votes: Votes) -> list[Item]:
@@ -27,17 +26,13 @@ def recall_subset_at_1(items: Sequence[Item], votes: Votes) -> float | None:
     return 100 * fmean(shares) if shares else None
 
 
-def interval(items: Sequence[Item], votes: Votes) -> tuple[float, float] | None:
-    """95%, resampling whole subsets: pairs that share their images are not independent."""
-    subsets: dict[int, list[float]] = {}
-    for item in scored(items, votes):
-        subsets.setdefault(item.subset, []).append(_share_right(item, votes))
-    if len(subsets) < 2:
+def interval(items: Sequence[Item], votes: Votes) -> Interval | None:
+    """The 95% interval of `recall_subset_at_1`, by the same method as in an evaluation."""
+    if not (judged := scored(items, votes)):
         return None
-    sums, sizes = np.array([(sum(shares), len(shares)) for shares in subsets.values()]).T
-    draws = np.random.default_rng(0).integers(len(subsets), size=(_RESAMPLES, len(subsets)))
-    low, high = np.percentile(100 * sums[draws].sum(axis=1) / sizes[draws].sum(axis=1), [2.5, 97.5])
-    return float(low), float(high)
+    shares = np.array([100 * _share_right(item, votes) for item in judged])
+    subsets = Clusters([item.subset for item in judged])
+    return subsets.intervals([Figure(shares, np.ones(len(judged)))])[0]
 
 
 def majority_accuracy(items: Sequence[Item], votes: Votes) -> float | None:
@@ -52,15 +47,21 @@ def majority_accuracy(items: Sequence[Item], votes: Votes) -> float | None:
 
 
 def alpha(items: Sequence[Item], votes: Votes) -> float | None:
-    """Nominal. A vote's value is its place among the pair's sorted ids, so chance is 1 in 5."""
-    counts = [
-        [votes[item.id].count(name) for name in item.candidates]
-        for item in items
-        if len(votes.get(item.id, ())) > 1
-    ]
-    if not counts or np.count_nonzero(np.sum(counts, axis=0)) < 2:
+    """Krippendorff's nominal alpha: one less the observed disagreement over the expected.
+
+    A vote's value is its place among the pair's sorted ids, so chance agreement is 1 in 5.
+    """
+    voted = [item for item in items if len(votes.get(item.id, ())) > 1]
+    counts = np.array([[votes[item.id].count(name) for name in item.candidates] for item in voted])
+    if not voted or not (expected := _disagreement(counts.sum(axis=0))):
         return None
-    return float(krippendorff.alpha(value_counts=np.array(counts), level_of_measurement="nominal"))
+    return 1 - sum(map(_disagreement, counts)) / expected
+
+
+def _disagreement(counts: np.ndarray) -> float:
+    """Summed over these votes: the share of the other votes that differ from each."""
+    total = counts.sum()
+    return float((total**2 - np.square(counts).sum()) / (total - 1))
 
 
 def position_bias(counts: Sequence[int]) -> float | None:

@@ -167,9 +167,6 @@ class Study:
             row = None if self.closed else self._assigner.current(participant)
         return self.trial_of(row) if row else None
 
-    def upcoming_token(self, participant: str) -> str | None:
-        return self.position_of(participant).upcoming_token
-
     def position_of(self, participant: str) -> Position:
         """All that the judging page shows next, in the fewest statements. It joins nobody."""
         with self.ledger.transaction():
@@ -222,11 +219,6 @@ class Study:
             answer = row._replace(choice=choice, seconds=seconds, answered=time.time())
             surplus = row.surplus or not self._assigner.has_room(row)
             self.ledger.save_trial(answer._replace(flagged=int(flagged), surplus=int(surplus)))
-
-    def progress_of(self, participant: str) -> tuple[int, int]:
-        """Trials answered, and the most that one person gets; both count the checks."""
-        most = self.design.most_per_participant + self.design.settings.checks
-        return len(self.ledger.answers(participant)), most
 
     def image(self, name: str) -> Path:
         return self.files.path(self.design, f"images/{self.design.images[name]}")
