@@ -22,6 +22,8 @@ from cirplant_core.evaluation.submission import write_circo_submission
 from cirplant_core.search.question import check_request
 from cirplant_core.storage import make_folder, replacing
 from cirplant_core.study.judged import judged
+from cirplant_core.study.registry import StudyRegistry
+from cirplant_core.study.secrecy import with_whole_subsets
 
 from ..report import page
 from . import options as o
@@ -97,10 +99,16 @@ def evaluate(
             followed = chains(among.dataset, turns)
             dialogues = score_dialogues(among.dataset, followed, runs, weight, progress)
     warnings = cautions(among, findings.summary)
-    if people.open_studies and (report or ranks):
+    withheld = with_whole_subsets(pairs.pairs, StudyRegistry().secrets()) if report else set()
+    if withheld:
         warnings.append(
-            f"This shows the answers of a study that is still open "
-            f"({', '.join(people.open_studies)}). Keep it from the participants."
+            f"The report scores, but does not list, {len(withheld):,} pairs that would give away "
+            "the answers of a study that is still open."
+        )
+    if people.open_studies and ranks:
+        console.print(
+            f"The ranks hold the answers of a study that is still open "
+            f"({', '.join(people.open_studies)}). Keep them from the participants."
         )
     for warning in warnings:
         console.print(printable(warning))
@@ -113,7 +121,7 @@ def evaluate(
         _write(ranks, ranks_csv(findings))
     if report:
         with progress_shown() as progress:
-            content = page(findings, dialogues, among, warnings, progress)
+            content = page(findings, dialogues, among, warnings, withheld, progress)
         _write(report, content)
     return None
 
