@@ -13,7 +13,19 @@ SENTENCE = "the sentence"
 MOST_VALUES = 30  # A column with more is a note or an id, and no way to group pairs.
 _NUMBER = re.compile(r"\b(?:two|three|four|five|six|seven|eight|nine|ten|[2-9])\b(?!-)", re.I)
 _THAN = re.compile(r"\b(?:more|fewer|less|(?<!rather )than)\b", re.I)
-_COMPARATIVE = re.compile(r"\wer\b|[^\x00-\x7f]", re.I)  # Other scripts are left to the reader.
+# These are listed because "under" and "counter" have the same ending.
+_COMPARATIVE = re.compile(
+    r"\b(?:bigg|larg|small|tall|short|long|wid|narrow|thick|thinn|fatt|bright|dark|light|pal|dull"
+    r"|whit|old|young|new|high|deep|warm|cool|cold|rough|calm|wett|dri|sharp|sleek|smooth|clos|near"
+    r"|farth|furth|fluffi|hairi|furri|blurri|skinni|chubbi|duski)er\b",
+    re.I,
+)
+# The reader marks only a thing that is named as replaced, and "a mug instead" names none.
+_REPLACING = re.compile(
+    r"\b(?:instead|rather than|in place of|(?:replac|substitut)(?:e[sd]?|ing)|swap(?:s|ped)?"
+    r"|turn(?:s|ed)?\b[^,.;]*\binto)\b",
+    re.I,
+)
 Labels = dict[str, tuple[str, ...]]
 
 
@@ -23,11 +35,13 @@ def _deeds(reading: Reading) -> tuple[str, ...]:
     on_a_scale = cues.intersection(COMPARISONS) - {"more", "fewer"}
     deeds = {
         "removes": reading.with_role("remove"),
-        "replaces": reading.with_role("replace"),
+        "replaces": reading.with_role("replace") or _REPLACING.search(text),
         "keeps": reading.with_role("keep"),
         "counts": cues & {*COUNTS, "more", "fewer"} or _NUMBER.search(text),
         "compares": _THAN.search(text)
-        or (on_a_scale and (cues & {"closer", "farther"} or _COMPARATIVE.search(text))),
+        or _COMPARATIVE.search(text)
+        or cues & {"closer", "farther"}
+        or (on_a_scale and not text.isascii()),  # Other languages are left to the reader.
     }
     return tuple(deed for deed, found in deeds.items() if found) or ("only describes",)
 
