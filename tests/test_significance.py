@@ -39,10 +39,18 @@ def test_a_better_composer_is_called_different():
     assert share_called_different(by_subset(60), ones, others) > 0.9
 
 
-@pytest.mark.parametrize("subsets", [8, 60])
-def test_intervals_hold_the_truth_about_nineteen_times_in_twenty(subsets):
-    found = by_subset(subsets).intervals(noisy(np.random.default_rng(3), 600, subsets))
-    assert 0.92 <= np.mean([low <= 50 <= high for low, high in found]) <= 0.98
+def share_holding_the_truth(subsets, skill):
+    found = by_subset(subsets).intervals(noisy(np.random.default_rng(3), 600, subsets, skill))
+    return np.mean([low <= 100 * skill[0] / sum(skill) <= high for low, high in found])
+
+
+def test_intervals_on_many_subsets_hold_the_truth_about_nineteen_times_in_twenty():
+    assert 0.92 <= share_holding_the_truth(60, (2, 2)) <= 0.98
+
+
+@pytest.mark.parametrize(("subsets", "skill"), [(8, (2, 2)), (8, (4, 0.5)), (20, (4, 0.3))])
+def test_intervals_on_few_subsets_hold_it_at_least_as_often_even_for_a_high_score(subsets, skill):
+    assert share_holding_the_truth(subsets, skill) >= 0.95
 
 
 def test_a_perfect_score_on_a_few_subsets_is_not_certain_and_one_subset_has_no_interval():
