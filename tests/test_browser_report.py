@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import numpy as np
 import pytest
@@ -61,11 +62,15 @@ def test_the_report_filters_pairs_shows_people_and_keeps_sentences_as_text(cirr,
     targets = {item.id: item.target for item in study.design.items}
     while trial := study.next_trial("p"):
         study.record("p", trial.pair_id, targets[trial.pair_id])
+    page, _ = open_report(cirr, "--composer", "blend")
+    expect(page.locator(".banner", has_text="still open")).to_be_visible()
+    expect(page.locator("#curves polyline")).to_have_count(2)
+    expect(page.locator(".pair")).to_have_count(0)
+    study.close()
     page, rows = open_report(cirr, "--composer", "blend", "--composer", "random", "--turns", 2)
     blend, random = rows[::2], rows[1::2]
 
     expect(page.locator(".sentence").first).to_have_text(SENTENCE)
-    expect(page.locator(".banner", has_text="still open")).to_be_visible()
     expect(page.locator("#scores tr", has_text="people")).to_contain_text("100.0")
     recall = 100 * np.mean([row["rank"] == "1" for row in blend])
     expect(page.locator("#scores td b").first).to_have_text(f"{recall:.1f}")
@@ -100,3 +105,15 @@ def test_the_report_needs_no_pictures_and_fits_a_phone(cirr, tmp_path, open_repo
     choose(page, "Order", "Worst first for image-only")
     worst = max(int(row["rank"]) for row in rows)
     expect(page.locator(".answer .chip").first).to_have_text(f"rank {worst}")
+
+
+def test_the_report_opens_on_the_terminal_s_verdicts_with_the_clear_ones_first(
+    cirr, cli, open_report
+):
+    flags = ("--composer", "image-only", "--composer", "random", "--composer", "blend")
+    printed = re.findall(r"\S+ is better|not clear", cli("evaluate", cirr, *flags).out)
+    page, _ = open_report(cirr, *flags)
+    shown = page.locator("#tests .chip").all_inner_texts()
+    clear = [verdict for verdict in printed if verdict != "not clear"]
+    assert 0 < len(clear) < len(printed)
+    assert shown == clear + ["No clear difference"] * (len(printed) - len(clear))

@@ -18,6 +18,7 @@ from ..datasets import Dataset, Pair
 from ..errors import CirplantError, log
 from ..progress import Meter, OnProgress
 from ..storage import content_hash, make_folder
+from .lookalikes import Lookalikes
 
 DESIGN_NAME = "study.json"
 CHOICES = 5
@@ -106,6 +107,11 @@ def choose_pairs(dataset: Dataset, count: int | None, rng: random.Random) -> lis
     return pairs[:count]
 
 
+def _own_candidates(pair: Pair) -> list[str]:
+    """A trial has one right answer, so someone who chose a second would be marked wrong."""
+    return [name for name in pair.candidates if name not in pair.other_targets]
+
+
 def make_items(
     dataset: Dataset, pairs: Sequence[Pair], rng: random.Random, progress: OnProgress | None
 ) -> tuple[list[Item], dict[str, Path]]:
@@ -115,20 +121,23 @@ def make_items(
     }
     dataset.require_images(sorted(named))
     paths = {name: dataset.path(name) for name in named}
-    lookalikes = None
-    if short := [pair for pair in pairs if len(pair.candidates) < CHOICES]:
+    surroundings = lookalikes = None
+    if short := [pair for pair in pairs if len(_own_candidates(pair)) < CHOICES]:
         log.warning("%d pairs have fewer than five candidates; look-alikes fill them.", len(short))
-        lookalikes = _surroundings(dataset, progress)
+        surroundings = _surroundings(dataset, progress)
+        lookalikes = Lookalikes(surroundings.index, rng)
     items = []
     subsets: dict[frozenset[str], int] = {}
     for pair in pairs:
-        others = [name for name in pair.candidates if name != pair.target]
+        others = [name for name in _own_candidates(pair) if name != pair.target]
         five = [*filter(None, [pair.target]), *rng.sample(others, len(others))][:CHOICES]
-        if lookalikes and len(five) < CHOICES:
-            around = lookalikes.subset_around(pair.target or pair.reference)
-            five += [name for name in around if name not in (pair.reference, *five)]
-            five = five[:CHOICES]
-            paths |= {name: lookalikes.path(name) for name in five}
+        if surroundings and lookalikes and len(five) < CHOICES:
+            # The collection may spell a name differently, as with an accent on macOS.
+            ids = {name: surroundings.entry(name).id for name in pair.pictures}
+            given, right = ([ids[name] for name in each] for each in (five, pair.targets))
+            added = lookalikes.filled(given, CHOICES, ids[pair.reference], right)[len(five) :]
+            paths |= {name: surroundings.path(name) for name in added}
+            five += added
         members = frozenset(pair.members or (pair.reference, *five))
         items.append(
             Item(

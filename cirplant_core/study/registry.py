@@ -13,7 +13,7 @@ from ..datasets import SAMPLE, Pair, locate
 from ..errors import CirplantError, DatabaseUnavailable, log
 from .files import files_of, study_names
 from .folders import copy_design, is_study_name
-from .secrecy import Secrets
+from .secrecy import Secrets, UnknownSecrets
 from .study import Study
 
 __all__ = ["CLOSED_NAME", "PRACTICE", "StudyRegistry", "copy_design"]
@@ -23,15 +23,17 @@ CLOSED_NAME = "closed"  # A Space gets no ledger, so this file beside the design
 # A study of the sample uses the val split by default, which would leave practice there unscored.
 _PRACTICE: dict[str, Any] = {"dataset": SAMPLE, "split": "train", "pairs": 12, "judges": 1000}
 _PRACTICE |= {"per_participant": 6, "checks": 1, "completion_code": "PRACTICE"}
+_HIDES_ALL = "every annotated pair is hidden until it is mended or moved away"
 _RETRY_DAMAGED_SECONDS = 60
 _RECHECK_SHARED_SECONDS = 5
+_Hiding = Secrets | UnknownSecrets | None
 
 
 class StudyRegistry:
     def __init__(self) -> None:
         self._studies: dict[Hashable, Study] = {}  # These three are by `StudyFiles.version`.
         self._secrets: dict[Hashable, Secrets | None] = {}  # None where nothing need be hidden.
-        self._damaged: TTLCache[Hashable, Secrets | None] = TTLCache(1000, _RETRY_DAMAGED_SECONDS)
+        self._damaged: TTLCache[Hashable, _Hiding] = TTLCache(1000, _RETRY_DAMAGED_SECONDS)
         self._recent: dict[str, tuple[Study, float]] = {}  # By name, with a time to look again.
         self._lock, self._secrets_lock = threading.Lock(), threading.Lock()
         study_names()  # A wrong CIRPLANT_DATABASE_URL stops the start, and not the first visitor.
@@ -80,7 +82,7 @@ class StudyRegistry:
             kept = list(filter(None, map(self._secrets_of, study_names())))
         return lambda pair: any(secrets.hides(pair) for secrets in kept)
 
-    def _secrets_of(self, name: str) -> Secrets | None:
+    def _secrets_of(self, name: str) -> _Hiding:
         """Every page view asks, so a design is read once, and a closed study's ledger never."""
         if not is_study_name(name):  # A folder, such as "pilot copy", that cannot be served.
             return None
@@ -97,6 +99,10 @@ class StudyRegistry:
         except DatabaseUnavailable:  # Taken for damage, it could leave the targets unhidden.
             raise
         except CirplantError as error:
-            log.warning("The study %s cannot be read, so it is taken to be open. %s", name, error)
-            self._damaged[version] = self._secrets.get(version)
-        return self._secrets.get(version)
+            is_known = version in self._secrets
+            outcome = "it is taken to be open" if is_known else _HIDES_ALL
+            log.warning("The study %s cannot be read, so %s. %s", name, outcome, error)
+            hiding = self._secrets[version] if is_known else UnknownSecrets()
+            self._damaged[version] = hiding
+            return hiding
+        return self._secrets[version]

@@ -1,7 +1,7 @@
 """Which annotated pairs would give away an answer of a study."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from ..datasets import Pair
 from .design import Item
@@ -9,6 +9,20 @@ from .design import Item
 
 def _words(sentence: str) -> str:
     return " ".join(sentence.casefold().split())
+
+
+def with_whole_subsets(pairs: Sequence[Pair], hidden: Callable[[Pair], bool]) -> set[int]:
+    """The ids of the hidden pairs and of the rest of their subsets, whose gaps would show them."""
+    found = [pair for pair in pairs if hidden(pair)]
+    ids, subsets = {pair.id for pair in found}, {pair.subset for pair in found} - {None}
+    return ids | {pair.id for pair in pairs if pair.subset in subsets}
+
+
+class UnknownSecrets:
+    """Those of a study whose design cannot be read: any pair might be one of its own."""
+
+    def hides(self, pair: Pair) -> bool:
+        return True
 
 
 class Secrets:

@@ -12,6 +12,7 @@ from cirplant_core.images.metadata import Metadata, xmp_of
 from cirplant_core.progress import Meter, OnProgress
 from cirplant_core.storage import content_hash, make_folder, write_json
 from cirplant_core.study.registry import StudyRegistry
+from cirplant_core.study.secrecy import with_whole_subsets
 
 from . import hub_limits
 from .contents import Contents
@@ -28,12 +29,11 @@ def copy_collection(contents: Contents, folder: Path, progress: OnProgress | Non
         raise CirplantError(f"{collection.name} has no pictures to publish. Check the folder.")
     if dataset:
         ids, paths = names, hub_limits.sharded([f"{n:06}.jpg" for n in range(len(names))])
-        hidden, have = StudyRegistry().secrets(), set(names)
-        secret = {pair.subset for pair in dataset.pairs if hidden(pair)} - {None}
+        secret, have = with_whole_subsets(dataset.pairs, StudyRegistry().secrets()), set(names)
         pairs = [
             pair
             for pair in dataset.pairs
-            if not (hidden(pair) or pair.subset in secret)
+            if pair.id not in secret
             and have.issuperset(filter(None, (pair.reference, pair.target, *pair.members)))
         ]
         listing = dict(zip(names, paths, strict=True))

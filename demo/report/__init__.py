@@ -4,15 +4,16 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from cirplant_core.evaluation.dialogues import DialogueScores
 from cirplant_core.evaluation.findings import Findings
 from cirplant_core.evaluation.gallery import Gallery
-from cirplant_core.evaluation.ranking import first_place
+from cirplant_core.evaluation.ranking import Ranking, first_place
 from cirplant_core.progress import OnProgress
 
 from .pictures import embedded
@@ -21,6 +22,7 @@ _HERE = Path(__file__).parent
 _STYLES = (_HERE.parent / "ui" / "base.css", _HERE / "report.css")
 _SCRIPTS = [_HERE / f"{name}.js" for name in ("elements", "charts", "scores", "pairs", "report")]
 _TOP = 5
+_CURVE_DEPTH = 50
 
 
 def page(
@@ -28,10 +30,16 @@ def page(
     dialogues: DialogueScores | None,
     gallery: Gallery,
     warnings: Sequence[str],
+    withheld: Collection[int],
     progress: OnProgress | None = None,
 ) -> bytes:
+    """The pairs whose ids are in `withheld` count in every figure, but are not listed."""
     numbers: dict[str, int] = {}  # A picture is held once, and named by its number.
-    pairs = [_pair(findings, place, numbers) for place in range(len(findings.dataset.pairs))]
+    pairs = [
+        _pair(findings, place, numbers)
+        for place, pair in enumerate(findings.dataset.pairs)
+        if pair.id not in withheld
+    ]
     data = {
         "dataset": str(findings.dataset),
         "composers": [
@@ -41,6 +49,7 @@ def page(
         "warnings": warnings,
         "summary": asdict(findings.summary),
         "dialogues": dialogues and asdict(dialogues),
+        "curves": [_curves(run.rankings) for run in findings.runs.values()],
         "pairs": pairs,
         "names": list(numbers),
         "pictures": embedded(gallery, list(numbers), progress),
@@ -55,6 +64,18 @@ def page(
     }
     template = (_HERE / "report.html").read_text("utf-8")
     return re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], template).encode()
+
+
+def _curves(rankings: Sequence[Ranking]) -> dict[str, list[float]]:
+    """Recall in percent at each K from 1, in the gallery and in the subset."""
+
+    def recalls(places: Sequence[int | None], depth: int) -> list[float]:
+        known, depths = [place for place in places if place], range(1, depth + 1)
+        return [100 * fmean(place <= k for place in known) for k in depths] if known else []
+
+    in_subset = [first_place(each.subset, each.pair.targets) for each in rankings]
+    in_gallery = [each.place for each in rankings]
+    return {"gallery": recalls(in_gallery, _CURVE_DEPTH), "subset": recalls(in_subset, _TOP)}
 
 
 def _pair(findings: Findings, place: int, numbers: dict[str, int]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ def embedded(
     gallery: Gallery, names: Sequence[str], progress: OnProgress | None
 ) -> list[str | None]:
     """A data URL for each, or None where there is no picture. The more there are, the smaller."""
-    side = min(max(round((_PIXELS / len(names)) ** 0.5), _SMALLEST), _LARGEST)
+    side = min(max(round((_PIXELS / max(len(names), 1)) ** 0.5), _SMALLEST), _LARGEST)
 
     def address(name: str) -> str | None:
         try:

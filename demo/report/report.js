@@ -7,7 +7,7 @@ const sections = {
   Kinds: breakdownSection(),
   Inputs: needsBothSection(),
   Dialogues: dialoguesSection(),
-  Pairs: pairsSection(),
+  Pairs: data.pairs.length > 0 && pairsSection(),
 };
 const present = Object.entries(sections).filter(([, element]) => element);
 const facts = `${counted(summary.overall.pairs, "pair")}, ranked in a gallery of ${counted(summary.gallery, "picture")}`;

@@ -2,6 +2,9 @@
 
 const INTEGRAL = "best-rank integral";
 const LEVEL = 0.05;
+// The figures that `cirplant evaluate` tests in the terminal, so that the two give one verdict.
+const TESTED = [...new Set(["recall@1", ...summary.headline])];
+const isClear = (gap) => gap.p !== null && gap.p < LEVEL;
 
 function written(value, figure, signed) {
   const digits = Math.abs(value).toFixed(figure === INTEGRAL ? 2 : 1);
@@ -25,18 +28,17 @@ function tests(comparisons, figures) {
       .filter((each) => (each.figure === INTEGRAL) === (figure === INTEGRAL))
       .flatMap(({ gap }) => (gap.interval ?? [gap.value]).map(Math.abs)));
   const row = ({ a, b, figure, gap }) => {
-    const isClear = gap.p !== null && gap.p < LEVEL;
     const better = gap.value > 0 !== (figure === INTEGRAL) ? a : b;
     const p = gap.p === null ? "too few subsets to test" : gap.p < 0.001 ? "p < 0.001" : `p = ${gap.p.toFixed(3)}`;
     return h(
       "li.test",
       null,
       h("span", null, `${a} − ${b}`, h("small", null, figureName(figure))),
-      h("div.barred", null, estimate(gap, figure, true), whisker(gap, isClear ? "var(--accent)" : "var(--soft)", -reach(figure), reach(figure))),
-      h("span", null, h(isClear ? "span.chip.good" : "span.chip", null, isClear ? `${better} is better` : "No clear difference"), h("small", null, p)),
+      h("div.barred", null, estimate(gap, figure, true), whisker(gap, isClear(gap) ? "var(--accent)" : "var(--soft)", -reach(figure), reach(figure))),
+      h("span", null, h(isClear(gap) ? "span.chip.good" : "span.chip", null, isClear(gap) ? `${better} is better` : "No clear difference"), h("small", null, p)),
     );
   };
-  return h("ul.tests", null, found.map(row));
+  return h("ul.tests", null, found.sort((one, other) => isClear(other.gap) - isClear(one.gap)).map(row));
 }
 
 function scoresSection() {
@@ -69,30 +71,26 @@ function testsSection() {
   const withPeople = people?.comparisons.filter((each) => each.a === "people") ?? [];
   if (!overall.comparisons.length && !withPeople.length) return null;
   const holder = h("div");
-  const show = (figure) => holder.replaceChildren(tests(overall.comparisons, figure ? [figure] : summary.headline));
+  const show = (figure) => holder.replaceChildren(tests(overall.comparisons, figure ? [figure] : TESTED));
   show("");
   const figures = Object.keys(overall.rows[composers[0]]).map((figure) => [figure, figureName(figure)]);
   return section(
     "tests", "Is it better?",
     "Paired tests on the same pairs, by whole subsets. Between equals, about one test in twenty still finds a difference.",
-    overall.comparisons.length > 0 && [menu("Compare by", [["", summary.headline.map(figureName).join(" and ")], ...figures], show), holder],
+    overall.comparisons.length > 0 && [menu("Compare by", [["", TESTED.map(figureName).join(", ")], ...figures], show), holder],
     withPeople.length > 0 && [h("h3", null, `On the ${counted(people.pairs, "pair")} that people judged`), tests(withPeople, ["recall_subset@1"])],
   );
 }
 
 function curvesSection() {
   const chart = (title, scope, depth) => {
-    const pairs = data.pairs.filter((pair) => pair.answers[0][scope]);
-    const lines = composers.map((_, place) => ({
-      colour: colourOf(place),
-      values: Array.from({ length: depth }, (_, k) => (100 * pairs.filter((pair) => pair.answers[place][scope] <= k + 1).length) / pairs.length),
-    }));
-    return pairs.length > 0 && curves(title, "K", lines);
+    const lines = data.curves.map((own, place) => ({ colour: colourOf(place), values: own[scope].slice(0, depth) }));
+    return lines[0].values.length > 0 && curves(title, "K", lines);
   };
   return section(
     "curves", "Recall curves", "The share of pairs whose target is among the first K.",
     h("div.row.legend", null, composers.map((name) => named(name))),
-    h("div.charts", null, chart("In the gallery", "gallery", Math.min(50, summary.gallery - 1)), chart("In the subset", "subset", 5)),
+    h("div.charts", null, chart("In the gallery", "gallery", summary.gallery - 1), chart("In the subset", "subset", 5)),
   );
 }
 
@@ -154,6 +152,6 @@ function dialoguesSection() {
       ["", ...runs.map(({ place, dashed }) => [named(composers[place]), h("small", null, dashed ? "memory off" : "memory on")])],
       Object.keys(table.rows[composers[0]]).map((figure) => [capitalised(figure), ...runs.map(({ name }) => estimate(table.rows[name][figure], figure))]),
     ),
-    tests(table.comparisons, [`found by turn ${turns}`, INTEGRAL]),
+    tests(table.comparisons, [`found by turn ${turns}`, `step on turn ${turns}`, INTEGRAL]),
   );
 }
