@@ -85,7 +85,7 @@ def test_people_can_take_turns_at_one_browser(study, app, new_page):
     third.get_by_role("button", name="No, I am someone else").click()
     consent(third)
     expect(third.locator("#count")).to_have_text("1 of 3")
-    returning.get_by_role("button", name="Let the next person begin").click()
+    returning.get_by_role("button", name="Next person").click()
     expect(returning.get_by_role("button", name="I agree")).to_be_visible()
     assert [each.judgments for each in study.report().participants] == [3, 1, 0]
 
@@ -111,7 +111,7 @@ def test_all_five_candidates_are_in_view_on_the_smallest_phone(study, app, new_p
     design["items"] = [item | {"sentence": sentence} for item in design["items"]]
     write_json(study.folder / "study.json", design)
     page = new_page(viewport={"width": 320, "height": 568})
-    page.goto(app)
+    page.goto(f"{app}/judge?participant={'W' * 24}")  # Such an id takes a second line.
     consent(page)
     page.wait_for_selector("[data-ready]")
     for height in (568, 454):  # The second is what the browser's own bars leave.

@@ -56,7 +56,7 @@ class Lookalikes:
                 likeness[rows == first] = 2
                 rows = rows[np.argsort(-likeness, kind="stable")[:SIZE]]
             free[rows] = False
-            yield [names[row] for row in rows]
+            yield [names[row] for row in rows.tolist()]
 
     def _offers(self, name: str) -> Iterator[str]:
         """Its group in a random order. Then, in case that falls short, one member's neighbours."""
@@ -73,7 +73,7 @@ class Lookalikes:
         offers = [
             (n for n in self._offers(s) if n not in (reference, *given, *right)) for s in starts
         ]
-        chosen, same_shots = list(given), []
+        chosen, same_shots = list(given), list[str]()
         for name in chain.from_iterable(zip_longest(*offers)):
             if name and name not in (*chosen, *same_shots):
                 likeness = (

@@ -81,7 +81,7 @@ function finished(state) {
     h("p", {}, done < total && `${why} `, `${saved} Your completion code is:`),
     h("p.code", { id: "code" }, state.code),
     wayBack(state),
-    !namedParticipant && !closed && h("div", {}, nextPerson("Let the next person begin")));
+    !namedParticipant && !closed && h("div", {}, nextPerson("Next person")));
 }
 
 const saving = (state) => sheet(state, "Saving your answers",

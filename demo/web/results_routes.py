@@ -68,7 +68,7 @@ def results_routes(studies: Studies) -> APIRouter:
         else:
             found = chosen.report(**rules)
         mirror = studies.mirror_of(chosen)
-        warnings = [studies.why_paused(chosen), mirror and mirror.warning]
+        warnings = [studies.why_paused(chosen), mirror.warning if mirror else None]
         return asdict(found) | {
             "name": chosen.name,
             "closed": chosen.closed,
