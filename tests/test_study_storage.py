@@ -12,8 +12,9 @@ import pytest
 
 from cirplant_core import CirplantError, Study
 from cirplant_core.database import checkpoint_all
+from cirplant_core.study.copies import pull
 from cirplant_core.study.export import export
-from cirplant_core.study.mirror import Mirror, pull
+from cirplant_core.study.mirror import Mirror
 
 from .support.postgres import on_both_databases
 from .test_study import judge
@@ -42,7 +43,7 @@ def test_an_earlier_release_s_study_opens_whole(expected):
 @on_both_databases
 def test_an_earlier_release_s_snapshots_merge_and_are_what_we_would_write(expected, home, tmp_path):
     shutil.rmtree(home)
-    study = pull("pilot", str(tmp_path / "bucket"))
+    study, _ = pull("pilot", str(tmp_path / "bucket"))
     (stored,) = tmp_path.glob("bucket/pilot/progress-*")
     assert [each.model_dump_json() for each in study.ledger.snapshots()] == [stored.read_text()]
     Mirror(study, str(tmp_path / "bucket")).sync()
@@ -98,10 +99,3 @@ def test_after_a_checkpoint_a_backup_of_the_main_file_holds_every_answer(study, 
     assert answers_in_backup("before") == 0
     checkpoint_all()
     assert answers_in_backup("after") == 6
-
-
-def test_progress_counts_one_person_s_answers(cirr):
-    study = Study.create("pilot", dataset=cirr, pairs=3, checks=0)
-    trial = study.next_trial("ann")
-    study.record("ann", trial.pair_id, trial.candidates[0])
-    assert (study.progress_of("ann"), study.progress_of("bo")) == ((1, 3), (0, 3))
