@@ -36,6 +36,8 @@ class SearchService:
         self.collection, self.studies, self.public = collection, studies, public
         wanted = not public if dates_and_places is None else dates_and_places
         self.dates_and_places = wanted and not collection.dataset
+        # An original file holds its date and GPS position, which a web copy does not.
+        self.serves_originals = wanted and not public
         self.composers = ComposerRegistry(collection, composers)
         self.limits = PUBLIC if public else PRIVATE
         self.queue = Queue(self.limits.queue)
