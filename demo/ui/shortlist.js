@@ -37,7 +37,7 @@ export function shortlistPage() {
   return [
     shown.length > 0 && h("div.row.spread", {}, h("h2", {}, `${counted(tiles.length, "picture")} starred`),
       tiles.length > 0 && h("div.row", {}, !isPublic && button("Copy paths", copyPaths),
-        h("a.button.small.primary", { href: zip, download: "" }, icon("download"), isPublic ? "Download as a zip" : "Download the originals"))),
+        h("a.button.small.primary", { href: zip, download: "" }, icon("download"), state.info.originals ? "Download the originals" : "Download as a zip"))),
     offline > 0 && h("p.banner.warm", {}, `The zip leaves out ${counted(offline, "offline picture")}.`),
     missing.length > 0 && h("div.banner.warm.row", {},
       h("span", {}, `Starred, but no longer in the collection: ${missing.slice(0, 5).join(", ")}${missing.length > 5 ? ` and ${missing.length - 5} more` : ""}.`),

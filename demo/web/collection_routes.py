@@ -73,12 +73,9 @@ def collection_routes(service: SearchService) -> APIRouter:
                 printable(f.name if service.public else str(f)) for f in collection.offline
             ],
             "dates_and_places": service.dates_and_places,
+            "originals": service.serves_originals,
             "upload_bytes": service.limits.upload_bytes,
         }
-
-    @routes.get("/skipped")
-    def skipped() -> Any:
-        return [] if service.public else sorted(collection.skipped.items())[:_LISTED]
 
     @routes.get("/left-out")
     def left_out(offset: Offset = 0) -> Any:
@@ -132,7 +129,7 @@ def collection_routes(service: SearchService) -> APIRouter:
     @routes.get("/save")
     def save(id: str) -> Response:
         name = PurePosixPath(known(id)).name
-        if service.public:  # An original may say where it was taken.
+        if not service.serves_originals:
             return download(web_copy(id), f"{os.path.splitext(name)[0]}.jpg")
         suffix = collection.path(id).suffix if collection.dataset else ""
         return download(pixels(id), name.removesuffix(suffix) + suffix)

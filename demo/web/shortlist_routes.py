@@ -60,6 +60,6 @@ def shortlist_routes(service: SearchService) -> APIRouter:
             raise Refusal(403, "Download the shortlist from its page.")
         if not (own := shortlist(visitor)).listing().ids:
             raise CirplantError("The shortlist is empty. Star a picture first.")
-        return download(own.archive(originals=not service.public), "shortlist.zip")
+        return download(own.archive(originals=service.serves_originals), "shortlist.zip")
 
     return routes
