@@ -7,7 +7,7 @@ import sys
 import pytest
 from gradio.tunneling import BINARY_FILENAME
 
-from demo.web.server import UI
+from demo.web.media_types import UI
 
 from .support.web import client_for
 

@@ -1,10 +1,17 @@
 """Strangers learn nothing of when and where a photo was taken, unless its owner says so."""
 
+import io
 import json
+import zipfile
 from datetime import datetime
+
+import pytest
+from PIL import Image
+from PIL.ExifTags import IFD
 
 from cirplant_core import Collection
 
+from .support.servers import VISITOR
 from .support.web import act, begin, client_for
 
 
@@ -43,3 +50,21 @@ def test_a_space_holds_them_only_if_asked_and_then_only_the_town(library, cli, t
     original = library.info("paris/tower.jpg")
     assert (setting, info.taken, info.place) == ("1", datetime(2019, 7, 4, 10, 15), original.place)
     assert abs(info.longitude - original.longitude) > 0.01
+
+
+@pytest.mark.parametrize(
+    ("options", "originals"),
+    [
+        ({}, True),
+        ({"dates_and_places": False}, False),
+        ({"public": True, "dates_and_places": True}, False),
+    ],
+)
+def test_no_download_holds_a_position_while_they_are_off(library, options, originals):
+    client, name = client_for(library, **options), "paris/tower.jpg"
+    client.post("/api/shortlist", json={"id": name, "starred": True})
+    zipped = client.get("/api/shortlist/zip", params={"visitor": VISITOR["x-visitor"]}).content
+    files = [client.get("/api/save", params={"id": name}).content]
+    files.append(zipfile.ZipFile(io.BytesIO(zipped)).read(name))
+    positions = [Image.open(io.BytesIO(each)).getexif().get_ifd(IFD.GPSInfo) for each in files]
+    assert list(map(bool, positions)) == [originals] * 2

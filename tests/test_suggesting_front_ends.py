@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from cirplant_core.composers import open_composer
 from demo import dialogue_blocks
 from demo.mcp_server import _Tools
-from demo.web.api import endpoints
+from demo.web.api import Api
 
 from .support import pages
 from .support.pages import PHONE, click, opened, say, settle, shown, trail
@@ -48,7 +48,9 @@ def test_none_of_these_brings_others_but_more_results_ranks_as_ever(photos):
 def test_the_api_offers_and_chooses(photos):
     import gradio as gr
 
-    calls = {each.__name__: each for each in endpoints(client_for(photos).service)}
+    api = Api()
+    api.service = client_for(photos).service
+    calls = {each.__name__: each for each in api.endpoints()}
     found = calls["search"]("snow", k=1)
     (green,) = (each for each in found["suggestions"] if "green" in each["text"])
     assert green["example"].startswith("green/")

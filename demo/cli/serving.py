@@ -1,6 +1,5 @@
 """serve and study serve."""
 
-import ipaddress
 import os
 import threading
 from collections.abc import Iterator
@@ -21,7 +20,8 @@ from .collections import composer_for, warn_if_offline
 from .output import console, log_progress, say
 
 if TYPE_CHECKING:
-    from ..web.front import Front, Listening
+    from ..hosting.launching import Listening
+    from ..web.server import WebServer
     from ..web.studies import Studies
 
 Host = Annotated[str, Option(envvar="GRADIO_SERVER_NAME", help="The address to listen on.")]
@@ -37,17 +37,32 @@ Share = Annotated[bool, Option("--share", help="Also get a public link from Grad
 _QUICK_START_SECONDS = 1.5
 
 
-def _listening(
-    host: str, port: int | None, auth: str | None, share: bool, browse: bool
-) -> "Listening":
-    from ..web.front import Listening
+def _listening(host: str, port: int | None, auth: str | None, share: bool) -> "Listening":
+    from ..hosting.launching import Listening
 
     if auth is not None and not all(auth.partition(":")):
         raise CirplantError("--auth needs a user name and a password, written USER:PASSWORD.")
-    with suppress(ValueError):
-        if ipaddress.ip_address(host).version == 6:
-            host = f"[{host}]"
-    return Listening(host, port, auth, share, browse)
+    listening = Listening(host.strip("[] ") or "0.0.0.0", port, auth, share)
+    listening.free_port()  # A port in use is refused before the model is downloaded.
+    return listening
+
+
+def _is_public(listening: "Listening", asked: bool | None) -> bool:
+    """Where others can come in without a password, they are taken for strangers."""
+    from ..hosting.launching import is_loopback
+
+    if asked or listening.auth:
+        return bool(asked)
+    if listening.share:
+        return True
+    if asked is None and not is_loopback(listening.host):
+        console.print(
+            f"Other machines can reach {listening.host} and there is no password, so this is "
+            "public mode: no originals, and dialogues and stars expire. For the full app, add "
+            "--auth USER:PASSWORD, or --no-public if something else keeps strangers out."
+        )
+        return True
+    return False
 
 
 def _studies(source: str | None, store: str | None) -> "Studies":
@@ -68,23 +83,28 @@ def _studies(source: str | None, store: str | None) -> "Studies":
 
 
 @contextmanager
-def _shown_getting_ready(front: "Front") -> Iterator[None]:
-    """Listens at once. If getting ready takes long, says where that can be watched."""
+def _shown_getting_ready(server: "WebServer") -> Iterator[None]:
+    """If getting ready takes long, listens meanwhile and says where it can be watched."""
 
     def point_to_it() -> None:
-        console.print(f"Getting ready. Follow it at {front.url}")
-        front.open_browser()
+        with suppress(CirplantError):  # `run` meets the same error, and reports it.
+            address = server.listen().local_url
+            if not over.is_set():
+                console.print(f"Getting ready. Follow it at {address}/")
 
-    later = threading.Timer(_QUICK_START_SECONDS, point_to_it)
+    over, later = threading.Event(), threading.Timer(_QUICK_START_SECONDS, point_to_it)
     if not on_space():  # Spaces takes an open port to mean that the app is ready.
-        front.listen()
         later.start()
     try:
         yield
     except BaseException:
+        over.set()
         later.cancel()
-        front.close()
+        if later.is_alive():
+            later.join()
+        server.close()
         raise
+    over.set()
     later.cancel()
 
 
@@ -108,9 +128,13 @@ def serve(
     host: Host = "127.0.0.1",
     port: Port = None,
     public: Annotated[
-        bool,
-        Option("--public", envvar="CIRPLANT_PUBLIC", help="Strangers will use it: set limits."),
-    ] = False,
+        bool | None,
+        Option(
+            envvar="CIRPLANT_PUBLIC",
+            help="Strangers will use it: set limits, and serve no originals. "
+            "[default: on if other machines can reach it without --auth]",
+        ),
+    ] = None,
     dates_and_places: o.DatesAndPlaces = None,
     auth: Auth = None,
     share: Share = False,
@@ -121,15 +145,14 @@ def serve(
     browse: Annotated[bool, Option("--open", help="Open the page in a browser.")] = False,
 ) -> None:
     """Open the app on a collection."""
-    from ..web.front import Front
     from ..web.limits import PRIVATE, PUBLIC
+    from ..web.server import WebServer
+    from ..web.service import SearchService
 
-    listening, public = _listening(host, port, auth, share, browse), public or (share and not auth)
-    front = Front(listening, PUBLIC if public else PRIVATE, public=public)
-    with _shown_getting_ready(front):
-        from ..web.server import run
-        from ..web.service import SearchService
-
+    listening = _listening(host, port, auth, share)
+    public = _is_public(listening, public)
+    server = WebServer(listening, PUBLIC if public else PRIVATE, browse=browse)
+    with _shown_getting_ready(server):
         studies = _studies(study, store)
         # Not through Click's envvar, which would split one folder's name at its spaces.
         folders = folder or [os.environ.get("CIRPLANT_COLLECTION") or SAMPLE]
@@ -154,7 +177,7 @@ def serve(
         studies.names = list(dict.fromkeys([studies.default, PRACTICE]))
     if on_space() and collection.location == SAMPLE:
         service.composers.start_training()
-    run(service, studies, listening, say, front)
+    server.run(service, studies, say)
 
 
 def serve_study(
@@ -168,13 +191,13 @@ def serve_study(
     store: o.Store = None,
 ) -> None:
     """Serve one study's judging and results pages, and nothing else."""
-    from ..web.server import run
+    from ..web.server import WebServer
 
-    listening, studies = _listening(host, port, auth, share, False), _studies(name, store)
+    listening, studies = _listening(host, port, auth, share), _studies(name, store)
     on = Study.open(name).design.dataset
     composers = [open_composer(each, features=features, on=on) for each in composer or []]
     studies.names, studies.composers = (
         [studies.default],
         lambda: [*composers, open_composer(DEFAULT)],
     )
-    run(None, studies, listening, say)
+    WebServer(listening, None).run(None, studies, say)

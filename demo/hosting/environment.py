@@ -14,6 +14,12 @@ def on_space() -> bool:
     return bool(os.environ.get("SPACE_ID"))
 
 
+def space_address() -> str | None:
+    """A Space with a domain of its own lists several hosts, with commas between."""
+    host = os.environ.get("SPACE_HOST", "").partition(",")[0].strip()
+    return f"https://{host}" if host else None
+
+
 def prepare(root: Path) -> None:
     """Take defaults for the environment from a built Space's space.json, and from Spaces."""
     if (root / SETTINGS_NAME).is_file():

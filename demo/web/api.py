@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import gradio as gr
-
 from cirplant_core import CirplantError, Dialogue, Hit
 from cirplant_core.dialogue.actions import Action, Configure
 from cirplant_core.dialogue.history import History
@@ -21,6 +19,8 @@ _PROGRAMS = ""  # The owner of dialogues made here. No page can present it.
 
 @contextmanager
 def _messages() -> Iterator[None]:
+    import gradio as gr  # Here, since it takes seconds, and a wrong folder is refused before.
+
     try:
         yield
     except CirplantError as error:
@@ -47,54 +47,63 @@ def _answer(talk: Dialogue, hits: list[Hit]) -> dict[str, Any]:
     }
 
 
-def endpoints(service: SearchService) -> list[Callable[..., Any]]:
+class Api:
     """Gradio does not hold a caller to the type hints, so each argument is checked here."""
 
-    def check(text: object, other: object, k: object) -> tuple[str, str, int]:
+    service: SearchService  # Set once the collection is open. Calls are held until then.
+
+    def endpoints(self) -> list[Callable[..., Any]]:
+        return [self.search, self.turn, self.pin, self.choose]
+
+    @contextmanager
+    def _changing(self, id: str) -> Iterator[Dialogue]:
+        with _messages(), self.service.changing(_PROGRAMS, checked(id, str, "dialogue")) as talk:
+            yield talk
+
+    def _check(self, text: object, other: object, k: object) -> tuple[str, str, int]:
         values = checked(text, str, "text"), checked(other, str, "image"), checked(k, int, "k")
-        if not 1 <= values[2] <= service.limits.results:
-            raise CirplantError(f"k is {k}. Ask for 1 to {service.limits.results} results.")
-        service.check_sentence(values[0])
+        if not 1 <= values[2] <= self.service.limits.results:
+            raise CirplantError(f"k is {k}. Ask for 1 to {self.service.limits.results} results.")
+        self.service.check_sentence(values[0])
         return values
 
-    def answer(talk: Dialogue, text: str, k: int, pick: str = "") -> dict[str, Any]:
+    def _say(self, talk: Dialogue, text: str, k: int, pick: str = "") -> dict[str, Any]:
         def plan(now: History) -> list[Action]:
-            service.check_length(now, grows=True)
+            self.service.check_length(now, grows=True)
             picked = picture_of(talk.collection, pick) if pick else None
             picking = [talk.picking(now, picked)] if picked else []
             return [*picking, talk.saying(now, text, picked)]
 
         return _answer(talk, talk.act(plan, k=k))
 
-    def search(text: str = "", image: str = "", k: int = 12) -> dict[str, Any]:
+    def search(self, text: str = "", image: str = "", k: int = 12) -> dict[str, Any]:
         """Start a dialogue from words, an image (an id or a data: URL) or both."""
-        with _messages(), service.queue.turn():
-            text, image, k = check(text, image, k)
-            return answer(service.start(_PROGRAMS, _reference(image), Configure()), text, k)
+        with _messages(), self.service.queue.turn():
+            text, image, k = self._check(text, image, k)
+            talk = self.service.start(_PROGRAMS, _reference(image), Configure())
+            return self._say(talk, text, k)
 
-    def turn(dialogue: str, text: str = "", pick: str = "", k: int = 12) -> dict[str, Any]:
+    def turn(self, dialogue: str, text: str = "", pick: str = "", k: int = 12) -> dict[str, Any]:
         """Pick the next reference and say what should differ. With no pick, reword the turn."""
-        with _messages(), service.changing(_PROGRAMS, checked(dialogue, str, "dialogue")) as talk:
-            text, pick, k = check(text, pick, k)
-            return answer(talk, text, k, pick)
+        with self._changing(dialogue) as talk:
+            text, pick, k = self._check(text, pick, k)
+            return self._say(talk, text, k, pick)
 
-    def choose(dialogue: str, suggestion: str, k: int = 12) -> dict[str, Any]:
+    def choose(self, dialogue: str, suggestion: str, k: int = 12) -> dict[str, Any]:
         """Add one of the last answer's suggestions, by its text, to what was said."""
-        with _messages(), service.changing(_PROGRAMS, checked(dialogue, str, "dialogue")) as talk:
-            suggestion, _, k = check(checked(suggestion, str, "suggestion"), "", k)
-            service.check_length(talk.history, grows=True)
+        with self._changing(dialogue) as talk:
+            suggestion, _, k = self._check(checked(suggestion, str, "suggestion"), "", k)
+            self.service.check_length(talk.history, grows=True)
             return _answer(talk, talk.choose(suggestion, k))
 
-    def pin(dialogue: str, ids: list[str] | None = None, around: str = "") -> dict[str, Any]:
+    def pin(self, dialogue: str, ids: list[str] | None = None, around: str = "") -> dict[str, Any]:
         """Pin these ids, or the six around one image. With neither, unpin."""
-        with _messages(), service.changing(_PROGRAMS, checked(dialogue, str, "dialogue")) as talk:
-            service.check_length(talk.history, grows=False)
+        with self._changing(dialogue) as talk:
+            self.service.check_length(talk.history, grows=False)
             if around:
-                talk.pin(service.collection.subset_around(checked(around, str, "around")))
+                talk.pin(self.service.collection.subset_around(checked(around, str, "around")))
             elif ids:
                 talk.pin(checked(ids, list[str], "ids"))
             else:
                 talk.unpin()
             return {"dialogue": talk.id, "pinned": talk.pinned}
-
-    return [search, turn, pin, choose]

@@ -71,11 +71,9 @@ def dialogue_routes(service: SearchService) -> APIRouter:
         return await run_in_threadpool(begin, token, body, SettingsChange(composer=composer))
 
     @routes.get("/dialogues/{id}")
-    def read(
-        id: str, step: int | None = None, beside: str | None = None, rival: str | None = None
-    ) -> Any:
+    def read(id: str, step: int | None = None, beside: str | None = None) -> Any:
         with service.queue.turn():
-            return view(service, service.open(id, step), beside=beside or rival)
+            return view(service, service.open(id, step), beside=beside)
 
     @routes.post("/dialogues/{id}")
     def act(token: Token, id: str, command: Command) -> Any:

@@ -14,17 +14,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cirplant_core.storage import database_url
 
+from ..hosting.launching import is_loopback
 from .limits import MEGABYTE, refusal
-
-__all__ = ["Gate", "refusal", "same"]
 
 # Gradio's other routes take uploads, serve files and proxy addresses. We need none of them.
 _GRADIO = re.compile(
     r"/config/?|/gradio_api/(info/?|queue/(join|data)|cancel|reset/?|(call|heartbeat)/[\w/-]+)"
 )
-_STARTUP = "/gradio_api/startup-events"  # Gradio calls this on itself, with no password.
+STARTUP = "/gradio_api/startup-events"  # Gradio's launch calls this, with no password.
 _CLIENT_CALLS = "/gradio_api/queue/join"
-_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 _SMALL_BODY = 100_000
 _COOKIE = "cirplant-login"
 _HEADERS = {
@@ -67,7 +65,7 @@ class Gate:
             self._api = Relay(self.gradio, url)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or scope["path"] == _STARTUP:
+        if scope["type"] == "lifespan" or scope["path"] == STARTUP:
             return await self.gradio(scope, receive, send)
         if scope["type"] != "http":
             return await send({"type": "websocket.close"})
@@ -100,7 +98,7 @@ class Gate:
 
     async def _not_admitted(self, request: Request) -> Response | None:
         # Another site can point its own name at 127.0.0.1, and then read us as itself.
-        if self.local_only and request.url.hostname not in _LOCAL_NAMES:
+        if self.local_only and not is_loopback(request.url.hostname or ""):
             return refusal(403, "Open this as localhost. Behind a proxy, use --auth or --public.")
         if self.auth is None or same(request.cookies.get(_COOKIE, ""), self._session):
             return None

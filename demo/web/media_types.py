@@ -10,6 +10,7 @@ from typing import Any
 from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 
+UI = Path(__file__).parents[1] / "ui"
 MEDIA_TYPES = {
     ".html": "text/html; charset=utf-8",
     ".css": "text/css; charset=utf-8",

@@ -3,33 +3,34 @@
 import os
 import signal
 import threading
+import webbrowser
 from collections.abc import Callable, Iterator
-from typing import Any
 from urllib.parse import quote
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cirplant_core import CirplantError
 from cirplant_core.database import checkpoint_all
 from cirplant_core.storage import home
 
-from ..hosting.environment import on_space
-from ..hosting.launching import SHARE_LINK_EXPIRES, close_tunnels, prepare_gradio, space_address
+from ..hosting.environment import space_address
+from ..hosting.launching import Launched, Listening, is_loopback, launch
+from .api import Api
 from .collection_routes import collection_routes
 from .dialogue_routes import dialogue_routes
-from .front import UI, Front
-from .front import Listening as Listening
-from .gate import refusal
+from .gate import STARTUP, Gate
 from .judge_routes import judging_routes
 from .library_routes import library_routes
-from .limits import status_of
-from .media_types import PageFiles, page_file
+from .limits import PRIVATE, Limits, refusal, status_of
+from .media_types import UI, PageFiles, page_file
 from .pair_routes import pair_routes
 from .results_routes import results_routes
 from .service import SearchService
 from .shortlist_routes import shortlist_routes
 from .studies import Studies
+from .waiting import WaitingRoom
 
 _COLLECTION_ROUTES = (
     collection_routes,
@@ -37,6 +38,10 @@ _COLLECTION_ROUTES = (
     dialogue_routes,
     pair_routes,
     shortlist_routes,
+)
+_SHARE_LINK_EXPIRES = (
+    "The share link lasts a week at most, and only until this command stops. The next start gets "
+    "another link, so put a longer study on a Space or a server of your own."
 )
 _NO_SHARE_LINK = "Gradio could not make a share link, so these addresses work on this machine only."
 
@@ -77,31 +82,6 @@ def pages(service: SearchService | None, studies: Studies) -> FastAPI:
     return app
 
 
-def _launch_gradio(service: SearchService | None, front: Front) -> Any:
-    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
-    import gradio as gr
-    from gradio import http_server
-
-    from .api import endpoints
-
-    prepare_gradio()
-    http_server.start_server = front.serve_gradio
-    server = gr.Server()
-    for endpoint in endpoints(service) if service else ():
-        # Our own queue is bounded, and refuses at once; Gradio's would let callers pile up.
-        server.api(endpoint, name=endpoint.__name__, concurrency_limit=None)
-    server.launch(
-        share=front.listening.share,
-        prevent_thread_lock=True,
-        quiet=True,
-        run_history=False,
-        ssr_mode=False,
-        mcp_server=False,
-        enable_monitoring=False,
-    )
-    return server.blocks
-
-
 def _study_links(address: str, studies: Studies) -> Iterator[str]:
     study = f"?study={quote(studies.default)}"
     yield f"Participants: {address}/judge{study}"
@@ -110,44 +90,76 @@ def _study_links(address: str, studies: Studies) -> Iterator[str]:
     yield f"Researcher:   {address}/results{study}{secret}"
 
 
-def run(
-    service: SearchService | None,
-    studies: Studies,
-    listening: Listening,
-    say: Callable[[str], object],
-    front: Front | None = None,
-) -> None:
-    """Serve until Ctrl-C or SIGTERM. `front` is one that is listening already."""
-    public = bool(service and service.public)
-    front = front or Front(listening, service.limits if service else None, public=public)
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
-    front.serve_pages(pages(service, studies))
-    if service:
-        threading.Thread(target=service.keep_house, daemon=True).start()
-    if studies.mirror:
-        studies.mirror.start()
-    # Only the launch gives a share link its address, and tells ZeroGPU that the app has started.
-    if searches_at_once := service is not None and not (listening.share or on_space()):
-        front.listen()
-        say(f"Search:       {front.url}")
-        front.open_browser()
-    blocks = _launch_gradio(service, front)
-    if listening.share:
-        say(SHARE_LINK_EXPIRES if blocks.share_url else _NO_SHARE_LINK)
-    address = (space_address() or blocks.share_url or front.url).rstrip("/")
-    if service and not searches_at_once:
-        say(f"Search:       {address}/")
-    for line in _study_links(address, studies):  # Programs take these to mean that the API is up.
-        say(line)
-    front.open_browser()
-    while not stop.wait(1):
-        pass
-    close_tunnels()
-    blocks.close(verbose=False)
-    if studies.mirror:
-        studies.mirror.stop()
-    checkpoint_all()
-    # All is on disk. An orderly exit would tear the runtimes down under a thread still indexing.
-    os._exit(0)
+class WebServer:
+    """The pages and the API on one port. It can listen before the collection is open."""
+
+    def __init__(
+        self, listening: Listening, limits: Limits | None, *, browse: bool = False
+    ) -> None:
+        """`limits` is None for a server with no collection, which has no API and no uploads."""
+        self._listening, self._limits, self._browse = listening, limits, browse
+        self._room, self._api = WaitingRoom(), Api()
+        self._launched: Launched | None = None
+        self._lock = threading.Lock()
+
+    def _gate(self, gradio: ASGIApp) -> Gate:
+        async def held(scope: Scope, receive: Receive, send: Send) -> None:
+            if scope["type"] == "http" and scope["path"] != STARTUP:
+                await self._room.ready()
+            await gradio(scope, receive, send)
+
+        listening, limits = self._listening, self._limits
+        unguarded = limits is PRIVATE and not (listening.auth or listening.share)
+        return Gate(
+            pages=self._room,
+            gradio=held,
+            upload_bytes=limits.upload_bytes if limits else 0,
+            auth=listening.auth,
+            local_only=unguarded and is_loopback(listening.host),
+        )
+
+    def listen(self) -> Launched:
+        """Only the first call opens the port, and the browser if that was asked for."""
+        with self._lock:
+            if self._launched is None:
+                endpoints = self._api.endpoints() if self._limits else []
+                self._launched = launch(self._listening, endpoints, self._gate)
+                if self._browse:
+                    url = f"{self._launched.local_url}/"
+                    threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+            return self._launched
+
+    def close(self) -> None:
+        with self._lock:
+            if self._launched:
+                self._launched.stop()
+
+    def run(
+        self, service: SearchService | None, studies: Studies, say: Callable[[str], object]
+    ) -> None:
+        """Serve until Ctrl-C or SIGTERM."""
+        stopping = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: stopping.set())
+        if service:
+            self._api.service = service
+            threading.Thread(target=service.keep_house, daemon=True).start()
+        self._room.pages = pages(service, studies)
+        if studies.mirror:
+            studies.mirror.start()
+        local, shared, _ = self.listen()
+        if self._listening.share:
+            say(_SHARE_LINK_EXPIRES if shared else _NO_SHARE_LINK)
+        address = space_address() or shared or local
+        if service:
+            say(f"Search:       {address}/")
+        for line in _study_links(address, studies):
+            say(line)
+        while not stopping.wait(1):
+            pass
+        self.close()
+        if studies.mirror:
+            studies.mirror.stop()
+        checkpoint_all()
+        # All is on disk. An orderly exit would tear the runtimes down under an indexing thread.
+        os._exit(0)
