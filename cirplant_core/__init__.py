@@ -4,6 +4,7 @@ from .collection import Collection
 from .composers import Composer
 from .dialogue import Dialogue, Suggestion
 from .errors import CirplantError
+from .images import decode as decode_image
 from .index import Hit
 from .search import Searcher, Where
 from .study import Study
@@ -18,4 +19,5 @@ __all__ = [
     "Study",
     "Suggestion",
     "Where",
+    "decode_image",
 ]

@@ -22,6 +22,7 @@ from .suggesting.offering import Suggestion
 from .suggesting.vocabulary import is_ready, known
 
 MAX_PINS = 100
+MAX_EXPIRING = 2000  # Of the dialogues that have a lifetime, the oldest beyond this count go early.
 SUGGESTIONS = 8
 _REMEMBERED_SHOWN = 48
 
@@ -45,10 +46,16 @@ class Dialogue(StoredDialogue):
         *,
         composer: Location | Composer | None = None,
         memory: bool = True,
+        dates_and_places: bool = True,
+        lifetime: float | None = None,
         _visitor: Visitor | None = None,
         _settings: a.Settings | None = None,
     ) -> None:
         self._attach(collection, secrets.token_urlsafe(16))
+        self.reads_filters = dates_and_places
+        if lifetime is not None:
+            _visitor = Visitor("", lifetime)
+            self._store.expire(MAX_EXPIRING - 1)
         self._composer = open_composer(composer, on=collection.location)
         picture = self.admit(reference)
         settings = _settings or a.Settings(composer=self._composer.name, memory=memory)
@@ -89,6 +96,13 @@ class Dialogue(StoredDialogue):
         """The next page of this turn's results. Right after `suggestions`, none of those fits."""
         check_request(k)
         return self.act(going_on, k=k, declined=self._offered)
+
+    def shown(self, k: int = 12) -> list[str]:
+        """The ids of the best k where the dialogue stands, as after a pick, a pin or an undo."""
+        check_request(k)
+        results = self.results(k)
+        self.notices = [*results.notices, *filter(None, [results.tally])]
+        return current_ids(self.collection, results.pictures)[:k]
 
     def suggestions(self, k: int = SUGGESTIONS) -> list[Suggestion]:
         """Up to k phrases that best split the pictures which may still be the wanted one."""
