@@ -16,8 +16,9 @@ def dialogue_blocks(
     composer: "Location | Composer | None" = None,
     *,
     dates_and_places: bool = False,
+    public: bool = True,
 ) -> "gr.Blocks":
     """The dialogue as Gradio components: `.launch()` it, or `.render()` it in your own Blocks."""
-    from .blocks.layout import build  # Here, since the command line must start without Gradio.
+    from .blocks.layout import DialogueBlocks  # Here, so that --help needs no Gradio.
 
-    return build(photos, composer, dates_and_places=dates_and_places)
+    return DialogueBlocks(photos, composer, dates_and_places=dates_and_places, public=public)

@@ -1,5 +1,7 @@
 """`dialogue_blocks`, launched by itself and rendered inside another's Blocks."""
 
+import imagecodecs
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -92,6 +94,11 @@ def test_two_visitors_each_have_their_own_dialogue(new_page, launched, photos):
     expect(ann.pictures).to_have_count(24)
     bob.press("Unpin")
     expect(bob.pictures).to_have_count(12)
+    bob.press("Pin the six")
+    expect(bob.pictures).to_have_count(5)
+    bob.press("Undo")
+    expect(bob.pictures).to_have_count(12)
+    expect(bob.trail).to_have_text(["green snow", "yellow"])
     bob.press("Start over")
     expect(bob.trail).to_have_count(0)
     expect(ann.trail).to_have_text(["red"])
@@ -109,7 +116,7 @@ def test_uploads_mistakes_and_a_double_click(new_page, launched, folder, tmp_pat
 
     (tmp_path / "words.png").write_text("words")
     ann.upload(tmp_path / "words.png")
-    expect(ann.page.get_by_text("not an image")).to_be_visible()
+    expect(ann.page.get_by_text("Cannot use that file: not an image")).to_be_visible()
     scene(COLOURS["yellow"], PLACES["night"]).save(tmp_path / "phone.heic")
     ann.upload(tmp_path / "phone.heic")
     expect(ann.reference).to_have_attribute("alt", "your upload")
@@ -119,6 +126,17 @@ def test_uploads_mistakes_and_a_double_click(new_page, launched, folder, tmp_pat
     ann.press("Undo")
     expect(ann.reference).to_have_attribute("alt", results[0])
     expect(ann.box).to_have_value("snow")
+
+
+def test_a_jpeg_xl_upload_is_searched_and_not_kept(new_page, launched, photos, tmp_path):
+    pixels = np.asarray(scene(COLOURS["yellow"], PLACES["night"]))
+    (tmp_path / "new.jxl").write_bytes(imagecodecs.jpegxl_encode(pixels))
+    ann = visit(new_page, launched(dialogue_blocks(photos)))
+    expect(ann.pictures).to_have_count(12)
+    ann.upload(tmp_path / "new.jxl")
+    expect(ann.reference).to_have_attribute("alt", "your upload")
+    assert ann.say("green")[0].startswith("green/night")
+    assert {path.suffix for path in (tmp_path / "gradio").rglob("*.*")} == {".webp"}
 
 
 def test_it_renders_in_a_host_s_tab_with_the_host_s_composer(new_page, launched, photos):

@@ -5,9 +5,7 @@ import io
 from html import escape
 from pathlib import Path
 
-from PIL import Image, ImageOps
-
-from cirplant_core import images
+from PIL import Image
 
 from .visit import Visit
 
@@ -33,10 +31,8 @@ ON_SUGGESTION = """
 """
 
 
-def _upload_jpeg(path: Path) -> bytes:
-    with Image.open(path) as opened:
-        opened.thumbnail((400, 400))
-        ImageOps.exif_transpose(opened).convert("RGB").save(jpeg := io.BytesIO(), "JPEG")
+def _jpeg(picture: Image.Image) -> bytes:
+    picture.save(jpeg := io.BytesIO(), "JPEG", quality=85)
     return jpeg.getvalue()
 
 
@@ -49,7 +45,7 @@ def _image(visit: Visit, name: str | None) -> str:
     if name and name in visit.photos:
         jpeg = visit.photos.thumbnail(name)
     elif name is None and visit.upload:
-        jpeg = _upload_jpeg(visit.upload)
+        jpeg = _jpeg(visit.upload)
     else:
         return ""
     return f'<img src="{_source(jpeg)}" alt="{escape(name or "your upload")}">'
@@ -63,8 +59,9 @@ def reference(visit: Visit) -> str:
 
 def suggestions(visit: Visit) -> str:
     def button(text: str, example: str) -> str:
-        small = images.to_jpeg(Image.open(io.BytesIO(visit.photos.thumbnail(example))), _SMALL_SIDE)
-        picture = f'<img src="{_source(small)}" alt="">'
+        small = Image.open(io.BytesIO(visit.photos.thumbnail(example)))
+        small.thumbnail((_SMALL_SIDE, _SMALL_SIDE))
+        picture = f'<img src="{_source(_jpeg(small))}" alt="">'
         return f'<button type="button" value="{escape(text)}">{picture}{escape(text)}</button>'
 
     buttons = "".join(button(each.text, each.example) for each in visit.suggestions)
@@ -84,12 +81,15 @@ def trail(visit: Visit) -> str:
 
 def heading(visit: Visit) -> str:
     title = "Like the reference" if visit.talk else "Start from any picture"
-    if visit.talk and visit.sentence:
-        history = visit.talk.history
-        steps = [history.head] if history.pins else history.since_typing()
-        said = filter(None, (history.steps[number].sentence for number in steps))
-        title = " + ".join(f"“{escape(sentence)}”" for sentence in said)
     pinned = ", among the pinned" if visit.talk and visit.talk.pinned else ""
+    said: list[str] = []
+    for turn in reversed(visit.turns):  # Tapped suggestions add to the sentence before them.
+        if turn.get("pick"):
+            break
+        said.insert(0, turn["sentence"])
+        if pinned or not turn.get("suggested"):
+            break
+    title = " + ".join(f"“{escape(sentence)}”" for sentence in said if sentence) or title
     notices = "".join(f'<div class="notice">{escape(text)}</div>' for text in visit.notices)
     hint = '<span class="hint">Click a picture to go on from it.</span>'
     return f'<div><span class="heading">{title}{pinned}</span> &nbsp; {hint}</div>{notices}'

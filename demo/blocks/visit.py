@@ -1,27 +1,37 @@
 """One visitor's dialogue in the Blocks, and what each of their gestures does to it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cirplant_core import CirplantError, Collection, Dialogue, Searcher, Suggestion
-from cirplant_core.dialogue.pictures import current_ids
+from PIL import Image
+
+from cirplant_core import CirplantError, Collection, Composer, Dialogue, Suggestion, decode_image
+
+from ..web.limits import Limits
 
 PAGE = 12
+_UPLOAD_SIDE, _PREVIEW_SIDE = 1024, 400
 
 
 @dataclass
 class Begun:
     talk: Dialogue
-    upload: Path | None = None
+    upload: Image.Image | None  # A small copy, to show.
+    changes: int = 0  # Undone ones included, since the dialogue's log keeps those too.
 
 
 @dataclass
 class Visit:
     photos: Collection
-    searcher: Searcher
+    composer: Composer
+    limits: Limits
+    dates_and_places: bool
     # An upload begins a new dialogue. The earlier ones stay here, as the way back for Undo.
     dialogues: list[Begun] = field(default_factory=list)
+    reversals: list[Callable[[], object]] = field(default_factory=list)  # One for each gesture.
     shown: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     suggestions: list[Suggestion] = field(default_factory=list)
@@ -40,78 +50,107 @@ class Visit:
         return turns
 
     @property
-    def sentence(self) -> str | None:
-        return turns[-1]["sentence"] if (turns := self.turns) else None
+    def typed(self) -> str | None:
+        """The open turn's sentence, unless that is a suggestion that was tapped."""
+        turns = self.turns
+        return turns[-1]["sentence"] if turns and not turns[-1].get("suggested") else None
 
     @property
-    def was_tapped(self) -> bool:
-        return bool(self.talk and self.talk.history.step.choice)
-
-    @property
-    def upload(self) -> Path | None:
+    def upload(self) -> Image.Image | None:
         return self.dialogues[-1].upload if self.dialogues else None
 
-    def _begin(self, reference: str | Path | None) -> Begun:
-        talk = Dialogue(self.photos, reference, composer=self.searcher.composer)
-        talk.reads_filters = self.searcher.reads_filters
-        return Begun(talk, reference if isinstance(reference, Path) else None)
+    @property
+    def has_more(self) -> bool:
+        return self.count <= len(self.shown) < self.limits.results
+
+    def _begin(self, reference: str | Image.Image | None, sentence: str | None = None) -> None:
+        talk = Dialogue(
+            self.photos,
+            reference,
+            composer=self.composer,
+            dates_and_places=self.dates_and_places,
+            lifetime=self.limits.lifetime,
+        )
+        if sentence is not None:
+            talk.say(sentence, PAGE)
+        preview = None
+        if isinstance(reference, Image.Image):
+            preview = reference.copy()
+            preview.thumbnail((_PREVIEW_SIDE, _PREVIEW_SIDE))
+        self.dialogues.append(Begun(talk, preview))
+        self.reversals.append(self.dialogues.pop)
+        self.look()
+
+    def _change(self, change: Callable[[], object], reversal: Callable[[], object]) -> None:
+        self.limits.check_steps(self.dialogues[-1].changes)
+        change()
+        self.dialogues[-1].changes += 1
+        self.reversals.append(reversal)
+        self.look()
 
     def look(self, count: int = PAGE) -> None:
         """Fill the gallery for wherever the dialogue now stands."""
-        talk, self.count, self.notices, self.suggestions = self.talk, count, [], []
-        if talk and (self.sentence is not None or talk.reference or self.upload):
-            results = talk.results(count)
-            self.shown = current_ids(self.photos, results.pictures)[:count]
-            self.notices = [*results.notices, *filter(None, [results.tally])]
-            self.suggestions = talk.on_offer()
+        self.count = min(count, self.limits.results)
+        if talk := self.talk:
+            self.shown = talk.shown(self.count)
+            self.notices, self.suggestions = talk.notices, talk.suggestions()
         else:
-            self.shown = self.photos.ids[:count]
+            self.shown, self.notices, self.suggestions = self.photos.ids[: self.count], [], []
 
     def more(self) -> None:
         self.look(self.count + PAGE)
 
     def say(self, sentence: str) -> None:
-        if not (self.talk or sentence.strip()):
-            raise CirplantError("Describe a picture, or click one.")
-        begun = self.dialogues[-1] if self.dialogues else self._begin(None)
-        begun.talk.say(sentence, PAGE)
-        self.dialogues = self.dialogues or [begun]
-        self.look()
+        self.limits.check_sentence(sentence)
+        if (talk := self.talk) is None:
+            if not sentence.strip():
+                raise CirplantError("Describe a picture, or click one.")
+            self._begin(None, sentence)
+        elif (earlier := self.typed) is None:
+            self._change(partial(talk.say, sentence, PAGE), talk.undo)
+        elif sentence != earlier:
+            self._change(partial(talk.say, sentence, PAGE), partial(talk.say, earlier, PAGE))
 
     def choose(self, text: str) -> None:
         """One that is no longer on offer was tapped twice, or just before the row changed."""
         if self.talk and (found := [each for each in self.suggestions if each.text == text]):
-            self.talk.choose(found[0], PAGE)
-            self.look()
+            self._change(partial(self.talk.choose, found[0], PAGE), self.talk.undo)
 
     def pick(self, id: str) -> None:
         if self.talk is None:
-            self.dialogues.append(self._begin(id))
+            self._begin(id)
         elif id != self.talk.reference:
-            self.talk.pick(id)
-        self.look()
+            self._change(partial(self.talk.pick, id), self.talk.undo)
 
     def begin_from(self, upload: str) -> None:
-        self.dialogues.append(self._begin(Path(upload)))
-        self.look()
-
-    def undo(self) -> None:
-        turns = self.turns
-        if self.talk and (len(turns) > 1 or turns[0]["sentence"] is not None):
-            self.talk.undo()
-        elif self.dialogues:
-            self.dialogues.pop()
-        if self.talk and not (self.talk.reference or self.upload) and self.sentence is None:
-            self.dialogues.pop()  # It began with words alone, and they have been taken back.
-        self.look()
+        """The file is deleted, since Gradio would keep it, GPS position and all."""
+        try:
+            self.limits.check_uploads(sum(each.upload is not None for each in self.dialogues))
+            self.limits.check_upload_size(Path(upload).stat().st_size)
+            data = Path(upload).read_bytes()
+        except OSError as error:
+            raise CirplantError("The upload did not arrive whole. Upload it again.") from error
+        finally:
+            Path(upload).unlink(missing_ok=True)
+        try:
+            picture = decode_image(data, _UPLOAD_SIDE, max_pixels=self.limits.pixels)
+        except CirplantError as error:
+            raise CirplantError(f"Cannot use that file: {error}.") from error
+        self._begin(picture)
 
     def toggle_pin(self) -> None:
-        if self.talk and self.talk.pinned:
-            self.talk.unpin()
-        elif self.talk and self.talk.reference:
-            self.talk.pin(self.photos.subset_around(self.talk.reference))
+        if (talk := self.talk) and talk.pinned:
+            self._change(talk.unpin, partial(talk.pin, talk.pinned))
+        elif talk and talk.reference:
+            self._change(partial(talk.pin, self.photos.subset_around(talk.reference)), talk.unpin)
+
+    def undo(self) -> None:
+        if self.reversals:
+            self.reversals[-1]()
+            self.reversals.pop()
         self.look()
 
     def start_over(self) -> None:
         self.dialogues.clear()
+        self.reversals.clear()
         self.look()

@@ -12,19 +12,10 @@ from cirplant_core.dialogue.history import History
 from cirplant_core.dialogue.pictures import picture_of
 from cirplant_core.storage import checked
 
+from .limits import without_paths
 from .service import SearchService
 
 _PROGRAMS = ""  # The owner of dialogues made here. No page can present it.
-
-
-@contextmanager
-def _messages() -> Iterator[None]:
-    import gradio as gr  # Here, since it takes seconds, and a wrong folder is refused before.
-
-    try:
-        yield
-    except CirplantError as error:
-        raise gr.Error(str(error), print_exception=False) from error
 
 
 def _reference(image: str) -> str | bytes | None:
@@ -56,8 +47,21 @@ class Api:
         return [self.search, self.turn, self.pin, self.choose]
 
     @contextmanager
+    def _messages(self) -> Iterator[None]:
+        import gradio as gr  # Here, since it takes seconds, and a wrong folder is refused before.
+
+        try:
+            yield
+        except CirplantError as error:
+            message = without_paths(str(error)) if self.service.public else str(error)
+            raise gr.Error(message, print_exception=False) from error
+
+    @contextmanager
     def _changing(self, id: str) -> Iterator[Dialogue]:
-        with _messages(), self.service.changing(_PROGRAMS, checked(id, str, "dialogue")) as talk:
+        with (
+            self._messages(),
+            self.service.changing(_PROGRAMS, checked(id, str, "dialogue")) as talk,
+        ):
             yield talk
 
     def _check(self, text: object, other: object, k: object) -> tuple[str, str, int]:
@@ -78,7 +82,7 @@ class Api:
 
     def search(self, text: str = "", image: str = "", k: int = 12) -> dict[str, Any]:
         """Start a dialogue from words, an image (an id or a data: URL) or both."""
-        with _messages(), self.service.queue.turn():
+        with self._messages(), self.service.queue.turn():
             text, image, k = self._check(text, image, k)
             talk = self.service.start(_PROGRAMS, _reference(image), Configure())
             return self._say(talk, text, k)

@@ -1,5 +1,6 @@
 """How much a visitor may ask for. docs/hosting.md lists these."""
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,9 +9,12 @@ from dataclasses import dataclass
 from starlette.responses import JSONResponse, Response
 
 from cirplant_core import CirplantError, images
+from cirplant_core.dialogue.dialogue import MAX_EXPIRING
 from cirplant_core.errors import DatabaseUnavailable
 
 MEGABYTE = 10**6
+# An absolute path may hold spaces, so it is taken to run to the end of its clause.
+_PATH = re.compile(r"(?<![\w:/.…])(?:/|[A-Za-z]:\\|\\\\)\S.*?(?=[:;,.](?:\s|$)|$)", re.MULTILINE)
 
 
 class Refusal(CirplantError):
@@ -21,6 +25,11 @@ class Refusal(CirplantError):
 
 def refusal(status: int, message: str) -> Response:
     return JSONResponse({"error": message}, status)
+
+
+def without_paths(message: str) -> str:
+    """Where the server keeps its files is not a stranger's business."""
+    return _PATH.sub("…", message)
 
 
 def status_of(error: CirplantError) -> int:
@@ -39,8 +48,27 @@ class Limits:
     results: int = 600
     queue: int = 32
     per_visitor: int | None = None  # Dialogues, and also written pairs.
-    stored: int = 2000  # Of those that expire.
+    stored: int = MAX_EXPIRING  # Of those that expire.
     lifetime: float | None = None
+
+    def check_sentence(self, sentence: str) -> None:
+        if len(sentence) > self.sentence:
+            raise Refusal(413, f"A sentence may have {self.sentence} characters. Shorten it.")
+
+    def check_steps(self, taken: int) -> None:
+        """Before one more is taken. A turn is two steps: a sentence and a pick."""
+        if taken >= 2 * self.turns:
+            raise Refusal(429, f"A dialogue may have {self.turns} turns. Start a new one.")
+
+    def check_uploads(self, held: int) -> None:
+        """Before one more is added."""
+        if held >= self.uploads:
+            raise Refusal(429, f"A dialogue may have {self.uploads} uploads. Start a new one.")
+
+    def check_upload_size(self, size: int) -> None:
+        if size > self.upload_bytes:
+            most = self.upload_bytes // MEGABYTE
+            raise Refusal(413, f"The upload is over the limit of {most} MB. Use a smaller one.")
 
 
 PRIVATE = Limits()

@@ -13,7 +13,6 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cirplant_core import CirplantError
 from cirplant_core.database import checkpoint_all
-from cirplant_core.storage import home
 
 from ..hosting.environment import space_address
 from ..hosting.launching import Launched, Listening, is_loopback, launch
@@ -23,7 +22,7 @@ from .dialogue_routes import dialogue_routes
 from .gate import STARTUP, Gate
 from .judge_routes import judging_routes
 from .library_routes import library_routes
-from .limits import PRIVATE, Limits, refusal, status_of
+from .limits import PRIVATE, Limits, refusal, status_of, without_paths
 from .media_types import UI, PageFiles, page_file
 from .pair_routes import pair_routes
 from .results_routes import results_routes
@@ -68,11 +67,8 @@ def pages(service: SearchService | None, studies: Studies) -> FastAPI:
 
     @app.exception_handler(CirplantError)
     def explain(request: Request, error: CirplantError) -> Response:
-        message = str(error)
-        if service is None or service.public:
-            for private in (home(), *(service.collection.roots.folders if service else [])):
-                message = message.replace(str(private), "…")
-        return refusal(status_of(error), message)
+        is_public = service is None or service.public
+        return refusal(status_of(error), without_paths(str(error)) if is_public else str(error))
 
     @app.exception_handler(RequestValidationError)
     def malformed(request: Request, error: RequestValidationError) -> Response:

@@ -16,11 +16,11 @@ from cirplant_core.search.question import UPLOAD_SIDE
 from cirplant_core.study.registry import StudyRegistry
 
 from .composer_registry import ComposerRegistry
-from .limits import MEGABYTE, PRIVATE, PUBLIC, Queue, Refusal
+from .limits import PRIVATE, PUBLIC, Queue, Refusal
 
 NO_DATES_OR_PLACES = "Dates and places are off here."
 _TIDY_SECONDS = 600
-_ACTIONS_PER_TURN = 20
+_ACTIONS_PER_STEP = 10
 
 
 class SearchService:
@@ -67,20 +67,18 @@ class SearchService:
         return Visitor(token, self.limits.lifetime)
 
     def check_sentence(self, sentence: str) -> str:
-        if len(sentence) > self.limits.sentence:
-            raise Refusal(
-                413, f"A sentence may have {self.limits.sentence} characters. Shorten it."
-            )
+        self.limits.check_sentence(sentence)
         return sentence
 
     def check_length(self, history: History, *, grows: bool, uploads: bool = False) -> None:
         """`grows` is for an action that adds a step to the tree, and `uploads` a picture too."""
-        limits, pictures = self.limits, [step.picture for step in history.steps]
-        too_many_actions = len(history.entries) > _ACTIONS_PER_TURN * limits.turns
-        if too_many_actions or (grows and len(history.steps) > 2 * limits.turns):
-            raise Refusal(429, f"A dialogue may have {limits.turns} turns. Start a new one.")
-        if uploads and len({each for each in pictures if each and not each.id}) >= limits.uploads:
-            raise Refusal(429, f"A dialogue may have {limits.uploads} uploads. Start a new one.")
+        # Pins, undos and the like add no step, but they too lengthen the log.
+        self.limits.check_steps((len(history.entries) - 1) // _ACTIONS_PER_STEP)
+        if grows:
+            self.limits.check_steps(len(history.steps) - 1)
+        if uploads:
+            pictures = {step.picture for step in history.steps}
+            self.limits.check_uploads(len([each for each in pictures if each and not each.id]))
 
     def _make_room(self, visitor: Visitor) -> None:
         if (most := self.limits.per_visitor) is not None:
@@ -104,9 +102,7 @@ class SearchService:
         return talk
 
     def decode(self, upload: bytes) -> Image.Image:
-        if len(upload) > self.limits.upload_bytes:
-            most = self.limits.upload_bytes // MEGABYTE
-            raise Refusal(413, f"The upload is over the limit of {most} MB. Use a smaller one.")
+        self.limits.check_upload_size(len(upload))
         try:
             return images.decode(upload, UPLOAD_SIDE, max_pixels=self.limits.pixels)
         except images.UnreadableImage as error:
