@@ -22,6 +22,7 @@ from .base import (
     unit,
     uses_openvino,
 )
+from .device_lock import device_turn
 from .libraries import quiet_transformers
 from .tokenizing import PIECES_NAME, AnyTokenizer, Siglip2Tokenizer, Tokenizer
 
@@ -106,8 +107,10 @@ class TorchRuntime:
             model = transformers.AutoModel.from_pretrained(
                 folder, dtype=precision, trust_remote_code=False
             )
-        self._model = model.to(device).eval().requires_grad_(False)
+        with device_turn():
+            self._model = model.to(device).eval().requires_grad_(False)
 
+    @device_turn()
     def _run(self, tower: Any, values: np.ndarray) -> np.ndarray:
         import torch
 

@@ -10,6 +10,7 @@ from PIL import Image, ImageStat
 from ..errors import CirplantError, first_line
 from ..hub import model_folder, weight_files
 from .base import Encoder, Lazy, Preprocessing, best_device, space_of, uses_openvino
+from .device_lock import device_turn
 from .libraries import quiet_transformers
 from .resnet import translate_timm
 
@@ -101,8 +102,10 @@ def _on_transformers(path: Path) -> Detect:
         model = transformers.DetrForObjectDetection.from_pretrained(
             None, config=config, state_dict=weights
         )
-    model.to(best_device()).eval().requires_grad_(False)
+    with device_turn():
+        model.to(best_device()).eval().requires_grad_(False)
 
+    @device_turn()
     def detect(pixels: np.ndarray) -> np.ndarray:
         found = model(torch.from_numpy(pixels).to(model.device))
         return np.asarray(torch.cat([found.logits, found.pred_boxes], dim=2).cpu())

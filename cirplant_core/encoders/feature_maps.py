@@ -68,7 +68,7 @@ class FeatureMapEncoder(Encoder):
         preprocess, sides = self._layout
         stages = self._resnet.stages(np.stack([preprocess(image) for image in images]))
         # On the CPU, since Apple's GPUs pool only by whole factors.
-        return [adaptive_avg_pool2d(stages[n - 1].cpu(), side) for n, side in sides.items()]
+        return [adaptive_avg_pool2d(stages[n - 1], side) for n, side in sides.items()]
 
     def encode_images(self, images: Sequence[Image.Image]) -> np.ndarray:
         return np.hstack([each.movedim(1, -1).flatten(1).numpy() for each in self._maps(images)])

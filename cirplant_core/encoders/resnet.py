@@ -16,6 +16,7 @@ from ..errors import CirplantError, first_line
 from ..hub import model_folder, weight_files
 from ..pickles import load_torch
 from .base import Encoder, Lazy, Preprocessing, best_device, space_of
+from .device_lock import device_turn
 from .libraries import import_torchvision, quiet_transformers
 
 # torchvision's IMAGENET1K_V1 files. Its DEFAULT weights are a later training.
@@ -62,11 +63,15 @@ class ResNetEncoder(Encoder):
             ) from error
 
     def encode_images(self, images: Sequence[Image.Image]) -> np.ndarray:
-        return np.asarray(self._loaded().pooled(images).flatten(1).cpu())
+        model = self._loaded()
+        with device_turn():
+            return np.asarray(model.pooled(images).flatten(1).cpu())
 
     def stages(self, pixels: np.ndarray) -> Sequence[Any]:
-        """Preprocessed pixels -> each of the four stages' tensor [n, channels, height, width]."""
-        return self._loaded().stages(pixels)
+        """Preprocessed pixels -> the four stages' CPU tensors [n, channels, height, width]."""
+        model = self._loaded()
+        with device_turn():
+            return [stage.cpu() for stage in model.stages(pixels)]
 
 
 def _on_torchvision(name: str) -> _Loaded:
@@ -78,7 +83,8 @@ def _on_torchvision(name: str) -> _Loaded:
         weights.get_state_dict(progress=False, check_hash=True, weights_only=True)
     )
     model.fc = torch.nn.Identity()
-    model.to(device).eval().requires_grad_(False)
+    with device_turn():
+        model.to(device).eval().requires_grad_(False)
     transform = weights.transforms(resize_size=PREPROCESSING.short_side)
 
     def pooled(images: Sequence[Image.Image]) -> Any:
@@ -110,7 +116,8 @@ def _on_transformers(files: Sequence[Path]) -> _Loaded:
     else:
         with quiet_transformers() as transformers:
             model = transformers.ResNetModel.from_pretrained(file.parent)
-    model.to(best_device()).eval().requires_grad_(False)
+    with device_turn():
+        model.to(best_device()).eval().requires_grad_(False)
 
     def pooled(images: Sequence[Image.Image]) -> Any:
         pixels = torch.from_numpy(np.stack([PREPROCESSING(image) for image in images]))

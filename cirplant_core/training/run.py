@@ -17,6 +17,7 @@ from ..collection import Features
 from ..composers.config import Architecture
 from ..composers.networks import Network
 from ..datasets import Dataset, Pair
+from ..encoders.device_lock import device_turn
 from ..errors import CirplantError, log
 from ..evaluation import rank, score
 from ..progress import Meter, OnProgress, Progress
@@ -86,19 +87,21 @@ class _Run:
         )
         network = self.composer.network
         self.recipe = recipe = adapted(plan.recipe, network.config.architecture)
-        self.examples = Examples(pairs, features, network.scale.device)
-        if untouched:
-            fit_projection(network, self.examples.features, recipe.whitening)
+        with device_turn():
+            self.examples = Examples(pairs, features, network.scale.device)
+            if untouched:
+                fit_projection(network, self.examples.features, recipe.whitening)
         self.described = (
             f"trained on {len(pairs):,} pairs of {dataset} with the {recipe.name} recipe"
         )
         if plan.shuffle_sentences:
             self.described += ", their sentences shuffled"
         self.steps = len(self._batches(0))
-        self.optimiser = Optimiser(network, recipe, self.steps, pretrained=plan.init != RANDOM)
+        with device_turn():
+            self.optimiser = Optimiser(network, recipe, self.steps, pretrained=plan.init != RANDOM)
+            self.history = self.resume_file.restore(self.optimiser)
         # The running mean of the weights is what is validated and saved.
         self.averaged = self.composer.with_network(cast(Network, self.optimiser.averaged.module))
-        self.history = self.resume_file.restore(self.optimiser)
 
     def go(self, minutes: float | None, progress: OnProgress | None) -> list[Epoch]:
         recipe, began = self.recipe, time.monotonic()
@@ -144,9 +147,10 @@ class _Run:
         batches = self._batches(self.plan.seed + number)
         self.composer.network.train()
         for rows in batches:
-            total += self.optimiser.step(
-                partial(batch_loss, self.composer, self.examples, rows, recipe)
-            )
+            with device_turn():  # A server may be searching meanwhile.
+                total += self.optimiser.step(
+                    partial(batch_loss, self.composer, self.examples, rows, recipe)
+                )
             meter.advance()
         return total / len(batches)
 
@@ -172,4 +176,5 @@ class _Run:
             self.averaged.save(self.out / "best")
         write_json(self.out / "history.json", self.history, indent=1)
         draw_curve(self.history, self.out / "curve.png")
-        self.resume_file.save(self.history, self.optimiser)
+        with device_turn():
+            self.resume_file.save(self.history, self.optimiser)

@@ -1,0 +1,72 @@
+"""Apple's GPU takes one thread at a time. Here the CPU stands in for it."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from PIL import Image
+
+from cirplant_core.encoders import base, device_lock
+from cirplant_core.encoders.device_lock import device_turn
+
+
+@pytest.mark.parametrize(("device", "overlap"), [("mps", False), ("cpu", True), ("cuda", True)])
+def test_only_on_mps_do_threads_take_turns(monkeypatch, device, overlap):
+    monkeypatch.setattr(base, "best_device", lambda: device)
+    both_inside = threading.Barrier(2)
+
+    def meets_the_other(_):
+        with device_turn(), device_turn():
+            try:
+                both_inside.wait(60 if overlap else 0.2)
+            except threading.BrokenBarrierError:
+                return False
+        return True
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(meets_the_other, "ab")) == [overlap] * 2
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    """For each forward pass of any torch module, whether the lock was held."""
+    from torch.nn.modules.module import register_module_forward_pre_hook
+
+    monkeypatch.setattr(device_lock, "base", type("OnAMac", (), {"best_device": lambda: "mps"}))
+    held = []
+    with register_module_forward_pre_hook(lambda *_: held.append(device_lock._in_use.locked())):
+        yield held
+
+
+@pytest.mark.slow
+def test_every_pass_of_an_encoder_holds_the_lock(tmp_path, passes):
+    import numpy as np
+    import transformers
+
+    from cirplant_core.encoders import open_encoder
+    from cirplant_core.encoders.clip import TorchRuntime
+
+    tower = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
+    tower |= {"num_attention_heads": 1}
+    config = transformers.SiglipConfig(text_config=tower, vision_config=tower)
+    transformers.SiglipModel(config).save_pretrained(tmp_path / "siglip")
+    small = transformers.ResNetConfig(embedding_size=8, hidden_sizes=[8] * 4, depths=[1] * 4)
+    transformers.ResNetModel(small).save_pretrained(tmp_path / "resnet")
+    runtime, pictures = TorchRuntime(tmp_path / "siglip", "cpu"), [Image.new("RGB", (9, 9))]
+    for encode in (
+        lambda: runtime.images(np.zeros((1, 3, 224, 224), np.float32)),
+        lambda: runtime.texts(np.zeros((1, 64), np.int64)),
+        lambda: open_encoder(str(tmp_path / "resnet")).encode_images(pictures),
+        lambda: open_encoder(f"maaf:{tmp_path / 'resnet'}").encode_images(pictures),
+    ):
+        passes.clear()
+        encode()
+        assert set(passes) == {True}
+
+
+@pytest.mark.slow
+def test_every_pass_of_training_and_of_its_composer_holds_the_lock(
+    cirr, bert, tmp_path, cli, passes
+):
+    cli("train", cirr, "--init", bert, "--epochs", 1, "--out", tmp_path / "run")
+    assert set(passes) == {True}
