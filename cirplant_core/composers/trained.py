@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 
 from ..collection import Features
 from ..encoders.base import best_device
+from ..encoders.device_lock import device_turn
 from ..encoders.feature_maps import source_for
 from ..encoders.libraries import quiet_transformers
 from ..errors import CirplantError, first_line
@@ -36,6 +37,7 @@ def load_tokenizer(folder: Path) -> Any:
 
 
 class TrainedComposer(Composer):
+    @device_turn()
     def __init__(self, network: Network, tokenizer: Any, name: str = "") -> None:
         self.network, self.config = network.to(best_device()).eval(), network.config
         self.name, self._tokenizer = name, tokenizer
@@ -55,6 +57,7 @@ class TrainedComposer(Composer):
             ) from error
         return cls(network, load_tokenizer(folder), name)
 
+    @device_turn()
     def save(self, folder: Path) -> None:
         self._tokenizer.save_pretrained(make_folder(folder))
         with replacing(folder / _WEIGHTS) as draft:
@@ -88,6 +91,7 @@ class TrainedComposer(Composer):
         return torch.tensor(values, device=self.network.scale.device)
 
     @torch.no_grad()
+    @device_turn()
     def project(self, features: Features, feature: np.ndarray) -> np.ndarray:
         rows = np.atleast_2d(feature)
         batches = np.array_split(rows, len(rows) // _BATCH + 1)
@@ -126,8 +130,10 @@ class TrainedComposer(Composer):
         queries = np.empty((len(sentences), self.network.width), np.float32)
         by_length = np.argsort([len(sentence) for sentence in sentences], kind="stable")
         for batch in np.array_split(by_length, len(sentences) // _BATCH + 1):
-            images = self._tensor(np.asarray(references)[batch])
-            queries[batch] = self.network(images, *self.tokens([sentences[i] for i in batch])).cpu()
+            with device_turn():
+                images = self._tensor(np.asarray(references)[batch])
+                words = self.tokens([sentences[i] for i in batch])
+                queries[batch] = self.network(images, *words).cpu()
         return queries
 
     def is_truncated(self, features: Features, sentence: str) -> bool:
