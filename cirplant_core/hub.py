@@ -94,24 +94,27 @@ def _download(name: str, weights: bool) -> Path:
 @contextmanager
 def _counted(stage: str) -> Iterator[type]:
     """A bar for the Hub's client that also tells `preparation` how many megabytes have come."""
-    from huggingface_hub.utils.tqdm import tqdm
+    from huggingface_hub.utils import are_progress_bars_disabled
+    from tqdm.auto import tqdm
 
     began = time.monotonic()
+    # The client may count bytes twice, as received and as written. Whichever is ahead is shown.
+    counts: dict[int, tuple[int, int]] = {}
 
-    class Bar(tqdm):
+    class Bar(tqdm):  # type: ignore[misc]
         def __init__(self, *arguments: Any, **options: Any) -> None:
+            # None hides it except in a terminal. A hidden bar keeps no count of its own.
+            options["disable"] = are_progress_bars_disabled() or None
             super().__init__(*arguments, **options)
-            # The client has a bar of files, and two of bytes: those sent, and those written.
-            self._is_of_bytes_written = options.get("name") == "huggingface_hub.snapshot_download"
-            self._is_of_bytes_written &= options.get("unit") == "B"
-            self._bytes = 0  # A hidden bar keeps no count of its own.
+            self._counts_bytes, self._bytes = options.get("unit") == "B", 0
 
         def update(self, n: float | None = 1) -> Any:
-            if self._is_of_bytes_written and n and self.total:
+            if self._counts_bytes and n and self.total:
                 self._bytes += int(n)
-                seconds, to_come = time.monotonic() - began, self.total - self._bytes
-                left = seconds * to_come / self._bytes if seconds > 3 and self._bytes else None
-                report(Progress(stage, self._bytes // 10**6, self.total // 10**6, left))
+                counts[id(self)] = min(self._bytes, self.total), self.total
+                (done, total), seconds = max(counts.values()), time.monotonic() - began
+                left = seconds * (total - done) / done if seconds > 3 and done else None
+                report(Progress(stage, done // 10**6, total // 10**6, left))
             return super().update(n)
 
     with preparing(stage) as report:
