@@ -12,7 +12,7 @@ from typing import Annotated
 
 from typer import Option
 
-from cirplant_core import CirplantError, Collection, Searcher, Where
+from cirplant_core import CirplantError, Collection, Composer, Searcher, Where
 
 from . import options as o
 from .collections import composer_for, opened, warn_if_offline
@@ -106,8 +106,11 @@ def mcp(
     """Offer search and the dialogue to an assistant, over standard input and output."""
     from ..mcp_server import serve_over_stdio
 
-    collection = Collection.open(
-        folder, split=split, images=images, model=model, progress=log_progress(), wait=False
-    )
-    warn_if_offline(collection)
-    serve_over_stdio(collection, composer_for(collection, composer, features))
+    def open_photos() -> tuple[Collection, Composer]:
+        collection = Collection.open(
+            folder, split=split, images=images, model=model, progress=log_progress(), wait=False
+        )
+        warn_if_offline(collection)
+        return collection, composer_for(collection, composer, features)
+
+    serve_over_stdio(open_photos)
