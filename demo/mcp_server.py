@@ -3,7 +3,10 @@
 import base64
 import io
 import json
-from collections.abc import Awaitable, Callable, Sequence
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from contextlib import closing, suppress
 from datetime import date
 from functools import partial, wraps
 from typing import Annotated, Any
@@ -20,8 +23,10 @@ from cirplant_core.dialogue import actions as a
 from cirplant_core.dialogue.filtering import in_force, overruled_by, said_again, with_filters
 from cirplant_core.dialogue.history import History
 from cirplant_core.dialogue.pictures import picture_of
+from cirplant_core.progress import preparation
 
 _SMALL_SIDE, _LARGE_SIDE = 256, 1024
+_HANDSHAKE_SECONDS, _CALL_SECONDS = 3, 20  # Clients give up on a server that stays silent.
 _INSTRUCTIONS = (
     "Finds the user's photos by dialogue. Call `search`, look at the thumbnails, then call `turn` "
     "with the closest one as `pick` and a sentence on what should differ, until it is found. "
@@ -45,15 +50,19 @@ def _image(jpeg: bytes) -> ImageContent:
 
 
 def _result(values: dict[str, Any], jpegs: Sequence[bytes] = ()) -> CallToolResult:
+    """With no `structuredContent`: where there is one, several clients drop the pictures."""
     text = TextContent(type="text", text=json.dumps(values, ensure_ascii=False))
-    return CallToolResult(content=[text, *map(_image, jpegs)], structuredContent=values)
+    return CallToolResult(content=[text, *map(_image, jpegs)])
 
 
 class _Tools:
-    """Each public method is a tool, and its docstring is what the assistant reads."""
+    """The tools, whose docstrings are what the assistant reads."""
 
     def __init__(self, photos: Collection, composer: Composer) -> None:
         self._photos, self._composer = photos, composer
+
+    def close(self) -> None:
+        self._photos.close()
 
     def _about(self, name: str) -> dict[str, Any]:
         info, path = self._photos.info(name), printable(str(self._photos.path(name)))
@@ -164,22 +173,66 @@ class _Tools:
         return _result(self._about(name) | facts, [large or self._photos.thumbnail(name)])
 
 
-def _on_a_thread(tool: Callable[..., CallToolResult]) -> Callable[..., Awaitable[CallToolResult]]:
-    """So that the server still answers pings while a model loads."""
+class _Opening:
+    """Opens the collection in the background, since a first run downloads the model."""
 
-    @wraps(tool)
+    def __init__(self, open_photos: Callable[[], tuple[Collection, Composer]]) -> None:
+        self._open_photos, self._lock = open_photos, threading.Lock()
+        self._tools, self._failure_told = self._begin(), False
+
+    def _begin(self) -> Future[_Tools]:
+        def work() -> None:
+            try:
+                photos, composer = self._open_photos()
+                photos.upkeep.watch(lambda: composer.features_of(photos))
+                tools.set_result(_Tools(photos, composer))
+            except Exception as error:  # Whoever waits gets it.
+                tools.set_exception(error)
+
+        tools = Future[_Tools]()
+        threading.Thread(target=work, daemon=True).start()
+        return tools
+
+    def refuse_mistakes(self) -> None:
+        """A wrong folder fails at once, and should end the command with its message."""
+        with suppress(TimeoutError):
+            self._tools.result(_HANDSHAKE_SECONDS)
+
+    def tools(self) -> _Tools:
+        """A failure is reported once, and the next call tries again."""
+        with self._lock:
+            if self._failure_told:
+                self._tools, self._failure_told = self._begin(), False
+            attempt = self._tools
+        if not wait([attempt], _CALL_SECONDS).done:
+            now = preparation()
+            so_far = f" {now.stage}: {now.done:,} of {now.total:,} MB." if now and now.total else ""
+            raise CirplantError(f"cirplant is still getting ready.{so_far} Call again in a minute.")
+        with self._lock:
+            self._failure_told |= attempt is self._tools and bool(attempt.exception())
+        return attempt.result()
+
+    def close(self) -> None:
+        if self._tools.done() and not self._tools.exception():
+            self._tools.result().close()
+
+
+def _tool(method: Callable[..., CallToolResult], opening: _Opening) -> Callable[..., Any]:
+    """On a thread, so that the server still answers pings while a model loads."""
+
+    @wraps(partial(method, None), assigned=())  # The method's signature, less `self`.
     async def run(**arguments: Any) -> CallToolResult:
-        return await to_thread.run_sync(partial(tool, **arguments))
+        return await to_thread.run_sync(lambda: method(opening.tools(), **arguments))
 
     return run
 
 
-def serve_over_stdio(photos: Collection, composer: Composer) -> None:
-    server = FastMCP("cirplant", _INSTRUCTIONS, log_level="WARNING")
-    tools = _Tools(photos, composer)
+def serve_over_stdio(open_photos: Callable[[], tuple[Collection, Composer]]) -> None:
+    server, opening = FastMCP("cirplant", _INSTRUCTIONS, log_level="WARNING"), _Opening(open_photos)
     hints = ToolAnnotations(readOnlyHint=True, openWorldHint=False)  # Of the photos.
-    for tool in (tools.search, tools.turn, tools.choose, tools.more, tools.undo, tools.look):
-        server.add_tool(_on_a_thread(tool), annotations=hints)
-    with photos:
-        photos.upkeep.watch(lambda: composer.features_of(photos))
+    for each in (_Tools.search, _Tools.turn, _Tools.choose, _Tools.more, _Tools.undo, _Tools.look):
+        tool = _tool(each, opening)
+        server.add_tool(tool, name=each.__name__, description=each.__doc__, annotations=hints)
+    opening.refuse_mistakes()
+    with closing(opening):
         server.run("stdio")

@@ -9,6 +9,7 @@ from demo.mcp_server import _Tools
 from demo.web.api import Api
 
 from .support import pages
+from .support.assistant import answer_of
 from .support.pages import PHONE, click, opened, say, settle, shown, trail
 from .support.web import act, begin, client_for
 from .test_browser_blocks import launched, visit  # noqa: F401
@@ -63,12 +64,12 @@ def test_the_api_offers_and_chooses(photos):
 
 def test_an_assistant_chooses_and_may_then_change_only_the_filter(library):
     tools = _Tools(library, open_composer(None))
-    found = tools.search("sea", k=1).structuredContent
+    found = answer_of(tools.search("sea", k=1))
     talk, text = found["dialogue"], texts(found)[-1]
-    assert text not in texts(tools.choose(talk, text, k=1).structuredContent)
-    narrowed = tools.turn(talk, place="Paris").structuredContent["hits"]
+    assert text not in texts(answer_of(tools.choose(talk, text, k=1)))
+    narrowed = answer_of(tools.turn(talk, place="Paris"))["hits"]
     assert {hit["place"].split(",")[0] for hit in narrowed} == {"Paris"}
-    assert [tools.undo(talk).structuredContent["text"] for _ in range(2)] == [text, "sea"]
+    assert [answer_of(tools.undo(talk))["text"] for _ in range(2)] == [text, "sea"]
 
 
 @pytest.mark.browser

@@ -17,6 +17,7 @@ from PIL import Image
 
 from cirplant_core import Collection
 
+from .support.assistant import answer_of
 from .support.cameras import dng
 from .support.library import make_library, put
 from .support.postgres import on_both_databases
@@ -142,12 +143,12 @@ def test_an_assistant_holds_a_dialogue_over_stdio(tmp_path):
 
     def ids(result):
         assert not result.isError, result.content
-        return [hit["id"] for hit in result.structuredContent["hits"]]
+        return [hit["id"] for hit in answer_of(result)["hits"]]
 
     async def converse(call):
         while "partial" in str((found := await call("search", text="blue sea", k=3)).content[0]):
             await anyio.sleep(0.1)
-        best, talk = found.structuredContent["hits"][0], found.structuredContent["dialogue"]
+        best, talk = answer_of(found)["hits"][0], answer_of(found)["dialogue"]
         assert (best["path"], best["taken"]) == (
             f"{folder}/paris/louvre.jpg",
             "2019-07-04T23:59:59",
@@ -156,14 +157,14 @@ def test_an_assistant_holds_a_dialogue_over_stdio(tmp_path):
         assert len({*ids(found), *ids(await call("more", dialogue=talk))}) == 9
         turn = await call("turn", dialogue=talk, pick=best["id"], text="the same day")
         assert ids(turn) == ["paris/tower.jpg"]
-        assert (await call("undo", dialogue=talk)).structuredContent["text"] == "blue sea"
+        assert answer_of(await call("undo", dialogue=talk))["text"] == "blue sea"
         assert ids(await call("search", place="Italy", before="2021-01-01")) == ["rome.jpg"]
         narrowed = await call("search", text="red in France since 2020", place="Nice")
         assert ids(narrowed) == ["nice.jpg"]
-        talk = (await call("search", text="red in Paris")).structuredContent["dialogue"]
+        talk = answer_of(await call("search", text="red in Paris"))["dialogue"]
         assert ids(await call("turn", dialogue=talk, after="2020-01-01")) == ["paris/again.jpg"]
         assert len(ids(await call("turn", dialogue=talk, place=""))) == 4
-        assert (await call("look", id="rome.jpg")).structuredContent["camera"] == "Canon EOS R5"
+        assert answer_of(await call("look", id="rome.jpg"))["camera"] == "Canon EOS R5"
         for wrong in (await call("look", id="../x"), await call("search", text="a", k=0)):
             assert wrong.isError
 
