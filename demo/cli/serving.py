@@ -83,7 +83,7 @@ def _studies(source: str | None, store: str | None) -> "Studies":
 
 
 @contextmanager
-def _shown_getting_ready(server: "WebServer") -> Iterator[None]:
+def _shown_getting_ready(server: "WebServer", *, share: bool) -> Iterator[None]:
     """If getting ready takes long, listens meanwhile and says where it can be watched."""
 
     def point_to_it() -> None:
@@ -93,7 +93,9 @@ def _shown_getting_ready(server: "WebServer") -> Iterator[None]:
                 console.print(f"Getting ready. Follow it at {address}/")
 
     over, later = threading.Event(), threading.Timer(_QUICK_START_SECONDS, point_to_it)
-    if not on_space():  # Spaces takes an open port to mean that the app is ready.
+    # Spaces takes an open port to mean that the app is ready, and a share link's tunnel would
+    # outlive a SIGTERM that came before `run`.
+    if not (on_space() or share):
         later.start()
     try:
         yield
@@ -152,7 +154,7 @@ def serve(
     listening = _listening(host, port, auth, share)
     public = _is_public(listening, public)
     server = WebServer(listening, PUBLIC if public else PRIVATE, browse=browse)
-    with _shown_getting_ready(server):
+    with _shown_getting_ready(server, share=share):
         studies = _studies(study, store)
         # Not through Click's envvar, which would split one folder's name at its spaces.
         folders = folder or [os.environ.get("CIRPLANT_COLLECTION") or SAMPLE]
