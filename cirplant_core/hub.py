@@ -94,7 +94,7 @@ def _download(name: str, weights: bool) -> Path:
 @contextmanager
 def _counted(stage: str) -> Iterator[type]:
     """A bar for the Hub's client that also tells `preparation` how many megabytes have come."""
-    from huggingface_hub.utils import are_progress_bars_disabled
+    from huggingface_hub.utils import are_progress_bars_disabled  # type: ignore[attr-defined]
     from tqdm.auto import tqdm
 
     began = time.monotonic()
