@@ -14,7 +14,7 @@ from cirplant_core.composers.blend import slerp
 from cirplant_core.encoders import unit
 from cirplant_core.encoders.clip import DEFAULT_MODEL
 from cirplant_core.encoders.libraries import quiet_transformers
-from cirplant_core.hub import model_folder
+from cirplant_core.storage.downloads import model_folder
 
 _BATCH = 16
 

@@ -10,7 +10,7 @@ from statistics import median
 import numpy as np
 
 from cirplant_core import Collection, images
-from cirplant_core.collection.pack import PACK_NAME, write_pack
+from cirplant_core.collection.indexing.pack import PACK_NAME, write_pack
 
 from . import synthetic
 from .common import scratch_home

@@ -8,7 +8,7 @@ from unittest import mock
 
 from cirplant_core import Collection, Hit
 from cirplant_core.composers.blend import slerp
-from cirplant_core.evaluation.simulation import PAGE, Talker
+from cirplant_core.evaluation.simulated_user import PAGE, Talker
 
 __all__ = ["PAGE", "Chaining", "Joining", "Talker", "scratch_home", "table"]
 

@@ -18,6 +18,7 @@ import numpy as np
 from PIL import Image
 
 from cirplant_core import images
+from cirplant_core.images.metadata import read_metadata
 
 _SIZE = (4032, 3024)
 _SIDE = images.WORKING_SIDE
@@ -83,7 +84,7 @@ def main() -> None:
         for name, data in made.items():
             Path(folder, "photo").write_bytes(data)
             base, ours = milliseconds(partial(plain, data), partial(images.decode, data, _SIDE))
-            (header,) = milliseconds(partial(images.read_metadata, Path(folder), "photo"))
+            (header,) = milliseconds(partial(read_metadata, Path(folder), "photo"))
             print(f"| {name} | {base:.1f} | {ours:.1f} | {ours / base:.2f} | {header:.2f} |")
 
 

@@ -15,8 +15,8 @@ from matplotlib.figure import Figure
 
 from cirplant_core import Collection, Composer, Dialogue
 from cirplant_core.composers import open_composer
-from cirplant_core.evaluation.rehearsal import Rehearsal
-from cirplant_core.evaluation.simulation import Line, Talker, replay
+from cirplant_core.evaluation.simulated_dialogue import SimulatedDialogue
+from cirplant_core.evaluation.simulated_user import Line, Talker, replay
 
 from .common import PAGE, Chaining, Joining, scratch_home, table
 from .flickr import Flickr, Script
@@ -124,7 +124,7 @@ def main() -> None:
     }
     methods = {} if options.no_baselines else methods
     for name, composer in composers.items():
-        methods[name] = partial(Rehearsal, composer.features_of(photos), composer)
+        methods[name] = partial(SimulatedDialogue, composer.features_of(photos), composer)
     if options.only != "suggestions":
         print(saying(flickr, sets, methods, options.plot), end="\n\n", flush=True)
     if options.only != "sentences":

@@ -23,7 +23,7 @@ _ABSENT = (
 ).split(", ")
 
 
-class Trial(NamedTuple):
+class Scenario(NamedTuple):
     """References have `start` in three captions. A hit counts if any caption has `counted`."""
 
     start: str
@@ -33,21 +33,23 @@ class Trial(NamedTuple):
 
 
 TRIALS = [
-    Trial(r"(a|the) white dog", ("same dog but on the beach",), r"white (\w+ )?dog", "white ↑"),
-    Trial(r"(a|the) black dog", ("same dog but in the snow",), r"black (\w+ )?dog", "black ↑"),
-    Trial("street", ("same place, no people",), "street|road|sidewalk|city", "a street ↑"),
-    Trial("two dogs", ("just one dog",), _DOGS, "several ↓"),
-    Trial(_DOG, ("indoors",), r"indoors?|inside|room|floor|couch|bed|carpet|rug|sofa", "indoors ↑"),
-    Trial(_DOG, ("in the snow", "on the beach"), "snowy?", "snow ↓"),
+    Scenario(r"(a|the) white dog", ("same dog but on the beach",), r"white (\w+ )?dog", "white ↑"),
+    Scenario(r"(a|the) black dog", ("same dog but in the snow",), r"black (\w+ )?dog", "black ↑"),
+    Scenario("street", ("same place, no people",), "street|road|sidewalk|city", "a street ↑"),
+    Scenario("two dogs", ("just one dog",), _DOGS, "several ↓"),
+    Scenario(
+        _DOG, ("indoors",), r"indoors?|inside|room|floor|couch|bed|carpet|rug|sofa", "indoors ↑"
+    ),
+    Scenario(_DOG, ("in the snow", "on the beach"), "snowy?", "snow ↓"),
     *(
-        Trial(_DOG, (sentence,), _DOG, "a dog ↓")
+        Scenario(_DOG, (sentence,), _DOG, "a dog ↓")
         for sentence in ("sin perro", "ohne Hund", "sans chien", "sem cachorro", "没有狗", "犬なし")
     ),
-    *(Trial(_DOG, (each,), _DOG, "a dog ↓") for each in ("withuot the dog", "dog-free", "-dog")),
+    *(Scenario(_DOG, (each,), _DOG, "a dog ↓") for each in ("withuot the dog", "dog-free", "-dog")),
 ]
 
 
-def share(flickr: Flickr, photos: Collection, composer: str, trial: Trial) -> float:
+def share(flickr: Flickr, photos: Collection, composer: str, trial: Scenario) -> float:
     def mentions(words: str, name: str) -> int:
         return sum(bool(re.search(rf"\b({words})\b", c, re.I)) for c in flickr.captions[name])
 

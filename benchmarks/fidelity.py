@@ -16,7 +16,7 @@ import numpy as np
 from cirplant_core import Collection, Searcher
 from cirplant_core.composers import DEFAULT, open_composer
 from cirplant_core.encoders import unit
-from cirplant_core.evaluation.rehearsal import Rehearsal
+from cirplant_core.evaluation.simulated_dialogue import SimulatedDialogue
 from cirplant_core.index import VectorIndex
 
 from .common import PAGE, table
@@ -38,7 +38,7 @@ def outcomes(photos: Collection, flickr: Flickr) -> dict[str, np.ndarray]:
     composer = open_composer(DEFAULT)
     pairs = list(results(Searcher(photos, composer), halves(flickr.folder / "terse.csv")["both"]))
     found = {"Rs@1": [p.first_of_subset for p in pairs], "R@12": [p.on_page for p in pairs]}
-    start = partial(Rehearsal, composer.features_of(photos), composer)
+    start = partial(SimulatedDialogue, composer.features_of(photos), composer)
     for name, scripts in flickr.supplied().items():
         found[name] = [found_by_turn(flickr, script, start)[-1] for script in scripts]
     found["captions"] = found_by_caption(photos, flickr)
@@ -68,7 +68,7 @@ def main() -> None:
     # Every sentence is said again for each set of vectors, so all of them are remembered.
     with mock.patch.object(photos.encoder, "_sentences", {}):
         for name, each in vectors.items():
-            photos.upkeep.index = VectorIndex(names, each)
+            photos.updater.index = VectorIndex(names, each)
             after, cosines = outcomes(photos, flickr), (unit(each) * unit(plain)).sum(axis=1)
             before = before or after
             cells = [change(after[measure], before[measure]) for measure in after]

@@ -71,7 +71,7 @@ def main() -> None:
         synthetic.date_and_place(photos := Collection.open(folder))
         photos.catch_up()
         runs = [filtered_turns(photos, bench.sentences) for _ in range(options.runs)]
-        photos.upkeep.watch((settled := threading.Event()).set)
+        photos.updater.watch((settled := threading.Event()).set)
         settled.wait()
         for number, run in enumerate(runs):
             run |= arrivals(photos, bench.paths[3 * number : 3 * number + 3])

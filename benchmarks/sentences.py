@@ -12,9 +12,10 @@ from statistics import fmean
 from typing import NamedTuple
 from unittest import mock
 
-from cirplant_core import Collection, Searcher
 from cirplant_core.composers.closer.weighing import WEIGHTS as CLOSER_WEIGHTS
 from cirplant_core.composers.relative.weighing import WEIGHTS as DEFAULT_WEIGHTS
+
+from cirplant_core import Collection, Searcher
 
 from .common import PAGE, table
 

@@ -57,11 +57,11 @@ def _large_turns(folder: Path, sentences: list[str], extra: list[Path]) -> Figur
     seconds = turn_seconds(photos, iter(sentences))
     peak = peak_gigabytes()
     names, searcher = photos.index.names[:: len(photos) // 50], Searcher(photos, "blend")
-    places, overlaps = np.arange(len(photos)), []
+    rows, overlaps = np.arange(len(photos)), []
     for name, sentence in zip(names, sentences[-len(names) :], strict=True):
         question = searcher.question(name, sentence)
-        exact = [question.scores(photos.index, chunk) for chunk in np.array_split(places, 100)]
-        best = photos.index.best(places, np.concatenate(exact), PAGE, [name])
+        exact = [question.scores(photos.index, chunk) for chunk in np.array_split(rows, 100)]
+        best = photos.index.best(rows, np.concatenate(exact), PAGE, [name])
         found = searcher.search(name, sentence)
         overlaps.append(len({hit.id for hit in best} & {hit.id for hit in found}) / PAGE)
     (added := folder / "added").mkdir(exist_ok=True)

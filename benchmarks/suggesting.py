@@ -28,7 +28,7 @@ def _plain_turn(talk: Dialogue, sentence: str) -> float:
     """Without even what a turn keeps for the suggestions' sake."""
     with (
         mock.patch.object(turn, "_BREADTH", 0),
-        mock.patch.object(turn.OpenTurn, "_contenders", lambda *_: Contenders()),
+        mock.patch.object(turn.CurrentTurn, "_contenders", lambda *_: Contenders()),
     ):
         return timed(talk.say, sentence)[0]
 

@@ -9,12 +9,12 @@ import numpy as np
 from PIL import Image
 
 from cirplant_core import Collection
-from cirplant_core.collection.catalogue import Catalogue
-from cirplant_core.collection.pack import PACK_NAME, write_pack
+from cirplant_core.collection.catalogue.catalogue import Catalogue
+from cirplant_core.collection.indexing.pack import PACK_NAME, write_pack
 from cirplant_core.collection.places import place_at
 from cirplant_core.encoders import unit
-from cirplant_core.images.metadata import Metadata
-from cirplant_core.storage import content_hash
+from cirplant_core.images.metadata.facts import Metadata
+from cirplant_core.storage.files import content_hash
 
 _PER_FOLDER = 1000
 

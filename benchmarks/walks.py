@@ -11,12 +11,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from assets.rendering.scenes import Scene, all_scenes
-from assets.rendering.sentences import sentence
 from cirplant_core import Collection
 from cirplant_core.composers import open_composer
-from cirplant_core.evaluation.rehearsal import Rehearsal
-from cirplant_core.evaluation.simulation import Line, Talker, replay
+from cirplant_core.evaluation.simulated_dialogue import SimulatedDialogue
+from cirplant_core.evaluation.simulated_user import Line, Talker, replay
+from tools.sample.scenes import Scene, all_scenes
+from tools.sample.sentences import sentence
 
 from .common import Chaining, table
 
@@ -58,7 +58,7 @@ def main() -> None:
     rng, sample = random.Random(options.seed), Collection.open("sample")
     walks = [make_walk(rng) for _ in range(options.walks)]
     composer = open_composer(options.composer)
-    talk = partial(Rehearsal, composer.features_of(sample), composer)
+    talk = partial(SimulatedDialogue, composer.features_of(sample), composer)
     methods: dict[str, Callable[[str], Talker]] = {
         "last image + last sentence": partial(Chaining, sample),
         f"{composer.name}, memory off": partial(talk, memory=False),

@@ -18,11 +18,11 @@ from PIL import Image
 from pydantic import Field
 
 from cirplant_core import CirplantError, Collection, Composer, Dialogue, Hit, images
-from cirplant_core.collection.roots import printable
+from cirplant_core.collection.folders.roots import printable
 from cirplant_core.dialogue import actions as a
-from cirplant_core.dialogue.filtering import in_force, overruled_by, said_again, with_filters
+from cirplant_core.dialogue.filters import in_force, overruled_by, said_again, with_filters
 from cirplant_core.dialogue.history import History
-from cirplant_core.dialogue.pictures import picture_of
+from cirplant_core.dialogue.picture_ids import picture_of
 from cirplant_core.progress import preparation
 
 _SMALL_SIDE, _LARGE_SIDE = 256, 1024
@@ -184,7 +184,7 @@ class _Opening:
         def work() -> None:
             try:
                 photos, composer = self._open_photos()
-                photos.upkeep.watch(lambda: composer.features_of(photos))
+                photos.updater.watch(lambda: composer.features_of(photos))
                 tools.set_result(_Tools(photos, composer))
             except Exception as error:  # Whoever waits gets it.
                 tools.set_exception(error)

@@ -9,12 +9,11 @@ from hypothesis import HealthCheck, settings
 
 from cirplant_core import Collection, encoders
 from demo.cli import main
-
-from .support import fakes
-from .support.hub import Hub
-from .support.library import make_library
-from .support.servers import FAKE_CLI, ROOT, Server, in_a_thread
-from .support.web import client_for
+from tests.support import fakes
+from tests.support.hub import Hub
+from tests.support.library import make_library
+from tests.support.servers import FAKE_CLI, ROOT, Server, in_a_thread
+from tests.support.web import client_for
 
 pytest_plugins = ["tests.support.postgres", "tests.support.programs"]
 # Headless, Firefox says that nothing can hover, and so gets the layout of a touch screen.
@@ -140,7 +139,7 @@ def serve_here(caplog):
 def launch():
     from playwright.sync_api import expect, sync_playwright
 
-    from .support.programs import find
+    from tests.support.programs import find
 
     @cache
     def launched(engine):

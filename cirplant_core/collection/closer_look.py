@@ -17,16 +17,16 @@ from ..encoders.base import Lazy
 from ..encoders.closer import CloserEncoder
 from ..index import VectorIndex
 from ..progress import Meter, OnProgress
-from ..storage import content_hash, read_json, write_json
-from .borrowing import Lenders
-from .catalogue import Catalogue
-from .pack import read_pack
-from .roots import Roots
+from ..storage.files import content_hash, read_json, write_json
+from .catalogue.catalogue import Catalogue
+from .folders.roots import Roots
+from .indexing.pack import read_pack
+from .indexing.vector_reuse import OtherCollections
 
 _BATCH = 4
 
 
-class Learnt(BaseModel):
+class LearningState(BaseModel):
     """learnt.json. It is there once learning has begun."""
 
     finished: bool = False  # Once it has been, new pictures follow unasked.
@@ -44,11 +44,11 @@ class CloserLook:
         self._next_snapshot = 0.0
 
     @property
-    def learnt(self) -> Learnt | None:
-        return read_json(self._record, Learnt) if self._record.exists() else None
+    def learnt(self) -> LearningState | None:
+        return read_json(self._record, LearningState) if self._record.exists() else None
 
     def record(self, **changes: object) -> None:
-        write_json(self._record, (self.learnt or Learnt()).model_dump() | changes)
+        write_json(self._record, (self.learnt or LearningState()).model_dump() | changes)
 
     def index(self, pictures: VectorIndex) -> VectorIndex:
         """Those of the collection's present pictures that have been looked at."""
@@ -93,7 +93,7 @@ class CloserLook:
             return True
         encoder, deadline = self.encoder(), monotonic() + seconds
         meter = Meter("Looking closer", len(names), progress)
-        read = partial(self._read, Lenders(self._catalogue, encoder.space))
+        read = partial(self._read, OtherCollections(self._catalogue, encoder.space))
         try:
             for start in range(0, len(names), _BATCH):
                 if monotonic() > deadline:
@@ -107,15 +107,15 @@ class CloserLook:
             self._next_snapshot = 0.0
         return True
 
-    def _read(self, lenders: Lenders, name: str) -> tuple[str, Image.Image] | None:
+    def _read(self, others: OtherCollections, name: str) -> tuple[str, Image.Image] | None:
         """None if it needs no encoding, or can have none."""
         catalogue, encoder = self._catalogue, self.encoder()
         if (entry := catalogue.entry(name)) and (digest := entry.hash):
             path = self._roots.root_of(name) / entry.path
             if catalogue.has_vector(encoder.space, digest):
                 return None
-            if loan := lenders.loan(digest, path):
-                catalogue.add_vectors(encoder.space, encoder.name, [digest], loan.vector[None])
+            if reusable := others.reusable(digest, path):
+                catalogue.add_vectors(encoder.space, encoder.name, [digest], reusable.vector[None])
                 return None
             with suppress(OSError, images.UnreadableImage):
                 if content_hash(data := images.read_bytes(path)) == digest:

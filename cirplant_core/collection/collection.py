@@ -12,15 +12,15 @@ from ..encoders import Encoder, TextImageEncoder, open_text_image_encoder
 from ..errors import CirplantError
 from ..index import VectorIndex
 from ..progress import OnProgress, Progress
-from ..storage import content_hash
-from .catalogue import Catalogue, Entry, catalogue_key
+from ..storage.files import content_hash
+from .catalogue.catalogue import Catalogue, FileRecord, catalogue_key
 from .closer_look import CloserLook
 from .details import PhotoInfo, WhenAndWhere
 from .fingerprint import Fingerprint
-from .reading import FORBIDDEN
-from .roots import Roots, located, printable
+from .folders.roots import Roots, located, printable
+from .indexing.file_reader import FORBIDDEN
+from .indexing.updater import IndexUpdater
 from .thumbnails import thumbnail_of
-from .upkeep import Upkeep
 
 
 class Collection:
@@ -38,8 +38,8 @@ class Collection:
         self.key = catalogue_key(sources, dataset)
         self._catalogue = Catalogue(self.key)
         self.descriptions = self._catalogue.descriptions
-        self.upkeep = Upkeep(self._catalogue, encoder, self.roots, dataset)
-        self._identities = self.upkeep.indexer.identities
+        self.updater = IndexUpdater(self._catalogue, encoder, self.roots, dataset)
+        self._identities = self.updater.indexer.identities
         self.closer_look = CloserLook(self._catalogue, self.source, self.roots)
 
     @classmethod
@@ -66,20 +66,20 @@ class Collection:
             dataset.require_images(dataset.images)
         encoder = model if isinstance(model, TextImageEncoder) else open_text_image_encoder(model)
         collection = cls(sources, dataset, encoder)
-        collection.upkeep.start(progress, wait=wait)
+        collection.updater.start(progress, wait=wait)
         return collection
 
     def wait(self) -> None:
         """Return when indexing is done."""
-        self.upkeep.wait()
+        self.updater.wait()
 
     def refresh(self, progress: OnProgress | None = None) -> None:
         """Take in the files that came, went, moved or changed since the folders were last read."""
-        self.upkeep.refresh(progress)
+        self.updater.refresh(progress)
 
     def close(self) -> None:
         """Stop indexing and watching, and let go of the catalogue."""
-        self.upkeep.stop()
+        self.updater.stop()
         self.closer_look.job.stop()
         self._catalogue.close()
 
@@ -90,19 +90,19 @@ class Collection:
         self.close()
 
     def catch_up(self) -> None:
-        self.upkeep.catch_up()
+        self.updater.catch_up()
 
     @property
     def index(self) -> VectorIndex:
-        return self.upkeep.index
+        return self.updater.index
 
     @property
     def progress(self) -> Progress | None:
-        return self.upkeep.progress
+        return self.updater.progress
 
     @property
     def failure(self) -> str | None:
-        return self.upkeep.failure
+        return self.updater.failure
 
     def __len__(self) -> int:
         return len(self.index)
@@ -117,12 +117,16 @@ class Collection:
     @property
     def skipped(self) -> dict[str, str]:
         """Relative path -> why that file is not in the collection."""
-        return self._catalogue.problems() | self.upkeep.indexer.unread
+        return self._catalogue.problems() | self.updater.indexer.unread
 
     def files_left_out(self) -> dict[str, tuple[str, str | None]]:
         """Relative path -> its kind, and why if the kind does not say."""
-        forbidden = dict.fromkeys(self.upkeep.indexer.forbidden.copy(), (FORBIDDEN, None))
-        return {**self._catalogue.left_out(), **forbidden, **self.upkeep.indexer.exclusions.reasons}
+        forbidden = dict.fromkeys(self.updater.indexer.forbidden.copy(), (FORBIDDEN, None))
+        return {
+            **self._catalogue.left_out(),
+            **forbidden,
+            **self.updater.indexer.exclusions.reasons,
+        }
 
     @property
     def left_out(self) -> dict[str, int]:
@@ -131,15 +135,15 @@ class Collection:
 
     @property
     def newly_encoded(self) -> int:
-        return self.upkeep.indexer.encoded
+        return self.updater.indexer.encoded
 
     @property
     def offline(self) -> list[Path]:
         """The folders whose drive is away. Their pictures are still found."""
-        return sorted(self.upkeep.indexer.offline.values())
+        return sorted(self.updater.indexer.offline.values())
 
     def is_offline(self, name: str) -> bool:
-        return self.upkeep.indexer.is_offline(name)
+        return self.updater.indexer.is_offline(name)
 
     def subset_around(self, name: str) -> list[str]:
         """Six look-alikes, this image included: the dataset's own if it has them."""
@@ -159,7 +163,7 @@ class Collection:
         former = self._catalogue.former_entry(name.encode(errors="replace").decode())
         return self.find(former.hash) if former and former.hash else None
 
-    def entry(self, name: str) -> Entry:
+    def entry(self, name: str) -> FileRecord:
         catalogue, stored = self._catalogue, self.resolve(name)
         # For a moment after a file goes, the snapshot still has it.
         if not (entry := stored and (catalogue.entry(stored) or catalogue.former_entry(stored))):
@@ -225,5 +229,5 @@ class Collection:
         """The pictures in another encoder's space. Only those without a vector are encoded."""
         if encoder.space == self.encoder.space:
             return self.index
-        index = self.upkeep.follow(encoder, progress)
+        index = self.updater.follow(encoder, progress)
         return index.restricted([name for name in index.names if name in self.index])

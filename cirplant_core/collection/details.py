@@ -114,5 +114,5 @@ class WhenAndWhere:
 
     @cached_property
     def newest_first(self) -> np.ndarray:
-        """The snapshot's places. Those without a date come last, by id."""
+        """The snapshot's rows. Those without a date come last, by id."""
         return np.argsort(-self._columns().start, kind="stable")

@@ -15,13 +15,13 @@ from ..datasets import Dataset, Location
 from ..encoders import Encoder, TextImageEncoder, open_encoder, open_text_image_encoder, unit
 from ..errors import CirplantError, first_line, log
 from ..index import VectorIndex
-from ..pickles import load_array
 from ..progress import OnProgress
-from .catalogue import Catalogue, catalogue_key
+from ..storage.pickles import load_array
+from .catalogue.catalogue import Catalogue, catalogue_key
 from .closer_look import CloserLook
 from .collection import Collection
-from .indexer import Indexer
-from .roots import Roots
+from .folders.roots import Roots
+from .indexing.indexer import Indexer
 
 PICKLES = "pkl"
 PAPER_ENCODER = "resnet152"

@@ -16,13 +16,13 @@ from cachetools import LRUCache
 
 from ..encoders import unit
 from ..errors import CirplantError
-from .borrowing import Lenders
-from .catalogue import Catalogue, Entry
-from .edits import Edits
+from .catalogue.catalogue import Catalogue, FileRecord
+from .catalogue.edits import Edits
 from .fingerprint import Fingerprint, capture_time, fingerprint_of, is_document, is_edit
-from .roots import Roots
+from .folders.roots import Roots
+from .folders.walk import is_raw
+from .indexing.vector_reuse import OtherCollections
 from .thumbnails import thumbnail_of
-from .walk import is_raw
 
 _SAME_PIXELS_COSINE = 0.9995
 
@@ -30,16 +30,16 @@ _SAME_PIXELS_COSINE = 0.9995
 class Identities:
     def __init__(self, catalogue: Catalogue, space: str, roots: Roots) -> None:
         self._catalogue, self._space, self._roots = catalogue, space, roots
-        self._edits, self._others = Edits(), Lenders(catalogue, space)
+        self._edits, self._others = Edits(), OtherCollections(catalogue, space)
         self._made, self._lock = LRUCache[str, Fingerprint](4096), threading.Lock()
 
-    def _thumbnail(self, entry: Entry) -> bytes | None:
+    def _thumbnail(self, entry: FileRecord) -> bytes | None:
         try:
             return thumbnail_of(self._catalogue, self._roots, entry)
         except CirplantError:
             return None
 
-    def fingerprint(self, entry: Entry) -> Fingerprint | None:
+    def fingerprint(self, entry: FileRecord) -> Fingerprint | None:
         """None if the picture has no thumbnail yet, and its file cannot be read."""
         with self._lock:
             found = self._made.get(entry.hash or "")
@@ -102,7 +102,7 @@ class Identities:
         if settled:
             catalogue.departures.settle(settled)
 
-    def _in_place_of(self, name: str, others: Iterable[str] = ()) -> Iterator[Entry]:
+    def _in_place_of(self, name: str, others: Iterable[str] = ()) -> Iterator[FileRecord]:
         """The pictures with this name, whatever their extension, and the `others`.
 
         One that was known under another name is left out, for it is a picture of its own, however
@@ -115,7 +115,7 @@ class Identities:
             if entry.hash and (not was_elsewhere or is_raw(name) != is_raw(entry.id)):
                 yield entry
 
-    def _is_edit(self, digest: str, old: Fingerprint, entry: Entry) -> bool:
+    def _is_edit(self, digest: str, old: Fingerprint, entry: FileRecord) -> bool:
         if not ((new := self.fingerprint(entry)) and (thumbnail := self._thumbnail(entry))):
             return False
         at_once = self._catalogue.descriptions.hashes_taken_at(new.taken) if new.taken else set()
@@ -131,7 +131,7 @@ class Identities:
                     return fingerprint_of(thumbnail, next(iter(times), None))
         return None
 
-    def _has_same_vector(self, digest: str, entry: Entry) -> bool:
+    def _has_same_vector(self, digest: str, entry: FileRecord) -> bool:
         """Where only its vector is left of a picture, that still shows a change of metadata.
 
         It cannot tell documents of one layout apart.

@@ -19,7 +19,7 @@ from PIL import Image
 from .. import images
 from ..errors import CirplantError
 from ..images import comparison
-from ..images.comparison import WHOLE, Difference, Framing, difference
+from ..images.comparison import WHOLE, Framing, PixelDifference, difference
 from .collection import Collection
 
 T = TypeVar("T")
@@ -96,11 +96,11 @@ class NearCopies:
                     certain.append((found, other))
         return min(certain)[1] if certain else None
 
-    def _compare_thumbnails(self, one: str, other: str) -> Difference | None:
+    def _compare_thumbnails(self, one: str, other: str) -> PixelDifference | None:
         framing = self._rough_framing(one, other)
         return framing and difference(self._thumbnail(one), self._thumbnail(other), framing)
 
-    def _compare_originals(self, one: str, other: str) -> Difference | None:
+    def _compare_originals(self, one: str, other: str) -> PixelDifference | None:
         rough = self._remembered(self._compare_thumbnails, one, other)
         return rough and difference(self._original(one), self._original(other), rough.framing)
 

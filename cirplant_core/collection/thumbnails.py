@@ -4,9 +4,9 @@ from PIL import Image
 
 from .. import images
 from ..errors import CirplantError
-from ..storage import content_hash
-from .catalogue import Catalogue, Entry
-from .roots import Roots
+from ..storage.files import content_hash
+from .catalogue.catalogue import Catalogue, FileRecord
+from .folders.roots import Roots
 
 _KEPT_SIDE = 1024  # Pictures wait for their batch at no more than this size.
 
@@ -16,7 +16,7 @@ def working_pixels(data: bytes) -> Image.Image:
     return pixels.reduce(2) if min(pixels.size) > _KEPT_SIDE else pixels
 
 
-def thumbnail_of(catalogue: Catalogue, roots: Roots, entry: Entry) -> bytes:
+def thumbnail_of(catalogue: Catalogue, roots: Roots, entry: FileRecord) -> bytes:
     """A picture whose vector was already there gets its thumbnail when that is first asked for."""
     digest, path = entry.hash or "", roots.root_of(entry.id) / entry.path
     if (jpeg := catalogue.thumbnail(digest)) is not None:

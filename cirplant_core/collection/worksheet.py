@@ -7,11 +7,11 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageOps
 
-from ..datasets.splitting import VAL_SHARE, assign_splits, check_share
+from ..datasets.subset_split import VAL_SHARE, assign_splits, check_share
 from ..errors import CirplantError
 from ..progress import OnProgress
-from ..spreadsheets import to_csv
-from ..storage import replacing
+from ..storage.files import replacing
+from ..storage.spreadsheets import to_csv
 from ..subsets import NINE_PAIRS, SIZE, mine_all
 from .collection import Collection
 

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from ..datasets import SAMPLE, Location
 from ..errors import CirplantError
-from ..hub import model_folder, trimmed
-from ..storage import cache, read_json
+from ..storage.downloads import model_folder, trimmed
+from ..storage.files import cache, read_json
 from .base import WEIGHT, Composer
 from .baselines import ImageOnly, Random, RandomImageText, TextOnly
 from .blend import Blend
 from .closer.composer import Cirplant
 from .config import CONFIG_NAME, ModelConfig
-from .importing import import_composer, names_code
+from .outside_loader import import_composer, names_code
 from .relative import Relative
 
 __all__ = ["WEIGHT", "Composer", "open_composer", "reopen_composer"]
@@ -87,8 +87,8 @@ def _checkpoint(name: str) -> Composer:
                 f"as file.py:Class, or one of: {', '.join(COMPOSERS)}."
             )
         path = model_folder(name)
-    from .foreign import load_published
-    from .trained import TrainedComposer
+    from .checkpoint import TrainedComposer
+    from .foreign_weights import load_published
 
     if path.is_file() and path.name not in (CONFIG_NAME, "model.safetensors"):
         return load_published(path.absolute())

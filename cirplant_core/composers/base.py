@@ -13,11 +13,11 @@ from ..collection.features import Source
 from ..encoders import TextImageEncoder, unit
 from ..errors import CirplantError
 from ..index import VectorIndex
-from ..language.reading import Part
+from ..language.reader import Part
 from ..progress import OnProgress
-from .checking import checked_call, checked_vectors
 from .evidence import Evidence, ReferenceImage
-from .tower import Tower
+from .image_tower import ImageTowerEncoder
+from .outside_calls import checked_call, checked_vectors
 
 WEIGHT = 0.85  # The words' share against the picture's, for composers that weigh them.
 # One composer may serve several collections and threads, so it cannot hold their encoder itself.
@@ -76,9 +76,13 @@ class Composer:
         return type(self).rerank is not Composer.rerank
 
     @cached_property
-    def own_encoder(self) -> Tower | None:
+    def own_encoder(self) -> ImageTowerEncoder | None:
         has_method = type(self).encode_images is not Composer.encode_images
-        return Tower(self, self.tower, self.tower_version) if has_method or self.tower else None
+        return (
+            ImageTowerEncoder(self, self.tower, self.tower_version)
+            if has_method or self.tower
+            else None
+        )
 
     def source_beside(self, space: str | None) -> Source:
         """The features to open, if any, where the encoder at hand has this space."""

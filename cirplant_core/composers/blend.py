@@ -8,7 +8,7 @@ import numpy as np
 from ..collection import Features
 from ..encoders import unit
 from ..index import VectorIndex, inner
-from ..language.reading import Wording, understand
+from ..language.reader import Wording, understand
 from .base import WEIGHT, Composer
 
 # What all sentences have in common favours the same few pictures whatever is said.

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ..errors import CirplantError, log
-from ..hub import DATASET_PREFIX, dataset_folder, trimmed
+from ..storage.downloads import DATASET_PREFIX, dataset_folder, trimmed
 from . import circo, cirr, dialogues, fashioniq, own, table
 from .own import HELD_OUT as HELD_OUT
 from .pairs import Dataset, Origin, Pair

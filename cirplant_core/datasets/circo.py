@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ..errors import CirplantError
-from ..storage import read_json
+from ..storage.files import read_json
 from .pairs import Dataset, Pair, below_root, choose_split
 
 KIND = "circo"
@@ -14,7 +14,7 @@ _COCO = "COCO2017_unlabeled"
 _LISTING = "annotations/image_info_unlabeled2017.json"
 
 
-class _Entry(BaseModel):
+class _CircoQuery(BaseModel):
     id: int
     reference_img_id: int
     relative_caption: str
@@ -46,10 +46,10 @@ def splits(folder: Path) -> list[str]:
 def read(folder: Path, split: str | None, images: Path | None) -> Dataset:
     split = choose_split(folder / "annotations", splits(folder), split)
     root = images or folder / _COCO / "unlabeled2017"
-    places = (folder / _COCO / _LISTING, root.parent / _LISTING)
-    if not (listing := next((path for path in places if path.is_file()), None)):
+    locations = (folder / _COCO / _LISTING, root.parent / _LISTING)
+    if not (listing := next((path for path in locations if path.is_file()), None)):
         raise CirplantError(
-            f"{places[0]} is missing, and it lists the images that CIRCO ranks. Download COCO's "
+            f"{locations[0]} is missing, and it lists the images that CIRCO ranks. Download COCO's "
             "2017 unlabeled image info, and unpack it there."
         )
     paths = {
@@ -58,7 +58,7 @@ def read(folder: Path, split: str | None, images: Path | None) -> Dataset:
     }
     queries = folder / "annotations" / f"{split}.json"
     pairs: dict[int, Pair] = {}
-    for number, entry in enumerate(read_json(queries, list[_Entry]), 1):
+    for number, entry in enumerate(read_json(queries, list[_CircoQuery]), 1):
         pair, where = _pair(entry), f"{queries}, entry {number} (id {entry.id})"
         if pair.id in pairs:
             raise CirplantError(f"{where}: an earlier entry has this id. Fetch the file again.")
@@ -70,7 +70,7 @@ def read(folder: Path, split: str | None, images: Path | None) -> Dataset:
     return Dataset(KIND, folder, split, [*pairs.values()], root, paths)
 
 
-def _pair(entry: _Entry) -> Pair:
+def _pair(entry: _CircoQuery) -> Pair:
     right = (entry.target_img_id, *entry.gt_img_ids)
     targets = [*dict.fromkeys(str(image) for image in right if image is not None)]
     labels = {"aspect": tuple(entry.semantic_aspects)} if entry.semantic_aspects else {}

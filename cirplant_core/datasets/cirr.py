@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..errors import CirplantError
-from ..storage import checked, read_json
+from ..storage.files import checked, read_json
 from .pairs import Dataset, Pair, below_root, choose_split
 
 VERSION = "rc2"
@@ -20,7 +20,7 @@ class _ImageSet(BaseModel):
     members: list[str]
 
 
-class _Entry(BaseModel):
+class _CirrPair(BaseModel):
     pairid: int
     reference: str
     caption: str
@@ -50,7 +50,7 @@ def read(folder: Path, split: str | None, images: Path | None) -> Dataset:
     pairs: dict[int, Pair] = {}
     for number, raw in enumerate(read_json(captions, list[dict[str, Any]]), 1):
         where = f"{captions}, entry {number} (pairid {raw.get('pairid')})"
-        entry = checked(raw, _Entry, where)
+        entry = checked(raw, _CirrPair, where)
         pair = Pair(
             id=entry.pairid,
             reference=entry.reference,

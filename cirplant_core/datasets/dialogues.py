@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from ..errors import CirplantError, log
-from ..storage import content_hash, read_json
+from ..storage.files import content_hash, read_json
 from .own import file_named
 from .table import Row
 

@@ -5,13 +5,13 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from ..errors import CirplantError
-from ..storage import read_json
+from ..storage.files import read_json
 from .pairs import Dataset, Pair, below_root, choose_split
 
 CATEGORIES = ("dress", "shirt", "toptee")
 
 
-class _Entry(BaseModel):
+class _FashionIqPair(BaseModel):
     candidate: str  # FashionIQ's word for the reference.
     captions: list[str]
     target: str | None = None
@@ -38,7 +38,7 @@ def read(folder: Path, split: str | None, images: Path | None) -> Dataset:
             name = below_root(image, str(listing))
             # The images are downloaded one by one, and the common mirrors hold PNGs.
             paths[image] = f"{name}.png" if (root / f"{name}.png").exists() else f"{name}.jpg"
-        for number, entry in enumerate(read_json(captions, list[_Entry]), 1):
+        for number, entry in enumerate(read_json(captions, list[_FashionIqPair]), 1):
             for image in filter(None, (entry.candidate, entry.target)):
                 if image not in gallery:
                     raise CirplantError(

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import CirplantError, log
-from ..spreadsheets import unguard
-from ..storage import read_text
+from ..storage.files import read_text
+from ..storage.spreadsheets import unguard
 
 _COLUMNS = {
     "reference": r"ref(erence)?( image)?",

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from ..composers import DEFAULT, WEIGHT
-from .picture import Picture as Picture
+from .picture import Picture
 
 
 class When(BaseModel, frozen=True):
@@ -143,7 +143,7 @@ Action = (
 )  # fmt: skip
 
 
-class Entry(BaseModel):
+class LogEntry(BaseModel):
     """One thing that a person did. Its actions are stored, and undone, together."""
 
     step: int  # The step that it was made from.

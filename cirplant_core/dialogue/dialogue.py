@@ -11,14 +11,15 @@ from ..errors import CirplantError
 from ..index import Hit
 from ..ranking.phrases.vocabulary import is_ready, known
 from ..search import Reference
-from ..search.question import check_request, checked_box, clean_sentence
+from ..search.inputs import check_request, checked_box, clean_sentence
 from . import actions as a
-from .exporting import exported
-from .filtering import said_again, saying
+from .export import exported
+from .filters import said_again, saying
 from .history import History
-from .pictures import current_id, current_ids, is_about, picture_of
+from .picture import Picture
+from .picture_ids import current_id, current_ids, is_about, picture_of
 from .store import Visitor
-from .stored import StoredDialogue
+from .stored_dialogue import StoredDialogue
 from .suggestions import Suggestion
 
 MAX_PINS = 100
@@ -60,7 +61,7 @@ class Dialogue(StoredDialogue):
         picture = self.admit(reference)
         settings = _settings or a.Settings(composer=self._composer.name, memory=memory)
         start = a.Start(collection=collection.key, picture=picture, settings=settings)
-        self._store.create(self.id, a.Entry(step=0, actions=[start]), self._unsaved, _visitor)
+        self._store.create(self.id, a.LogEntry(step=0, actions=[start]), self._unsaved, _visitor)
         self._unsaved.clear()
         self.history, _, self.owner = self._store.load(self.id)
 
@@ -152,7 +153,7 @@ class Dialogue(StoredDialogue):
         """The turns that lead to where the dialogue stands, as JSON values."""
         return exported(self.collection, self.history, self.composer.title)
 
-    def saying(self, now: History, sentence: str, about: a.Picture | None = None) -> a.Say:
+    def saying(self, now: History, sentence: str, about: Picture | None = None) -> a.Say:
         """`about` is the reference, if it is being picked in the same entry."""
         reference = current_id(self.collection, about or now.reference)
         return saying(self._searcher(now), now, clean_sentence(sentence), reference)
@@ -161,7 +162,7 @@ class Dialogue(StoredDialogue):
         step, shown = self._shown or (None, None)
         if now is not self.history or step != now.head:
             shown = self._stored_results(now)
-        return self.open_turn(now).suggestions(shown, k)
+        return self.current_turn(now).suggestions(shown, k)
 
     def on_offer(self) -> list[Suggestion]:
         """For a front end, which must not wait while a new encoder reads the phrases."""
@@ -189,7 +190,7 @@ class Dialogue(StoredDialogue):
         new = tuple(phrase for phrase in known(offered) if phrase not in now.passed_phrases())
         return [a.Decline(phrases=new)] if new else []
 
-    def picking(self, now: History, picture: a.Picture) -> a.Pick:
+    def picking(self, now: History, picture: Picture) -> a.Pick:
         """Only after a sentence, and outside a pin, does passing over the others say anything."""
         said = now.step.sentence is not None and picture.id
         shown = self._stored_results(now) if said else None

@@ -5,7 +5,8 @@ from typing import NamedTuple, assert_never
 
 from ..errors import CirplantError
 from . import actions as a
-from .actions import Picture, Settings
+from .actions import Settings
+from .picture import Picture
 
 
 class Marks(NamedTuple):
@@ -54,7 +55,7 @@ class _Earlier(NamedTuple):
 class History:
     """Pins and settings belong to the whole dialogue, and marks to a branch."""
 
-    def __init__(self, entries: Iterable[a.Entry]) -> None:
+    def __init__(self, entries: Iterable[a.LogEntry]) -> None:
         first, *rest = entries
         (start,) = first.actions
         if not isinstance(start, a.Start):
@@ -88,9 +89,9 @@ class History:
 
     def repeats_last(self, actions: list[a.Action]) -> bool:
         meant_again = any(isinstance(action, a.Undo | a.Redo) for action in actions)
-        return not meant_again and self.entries[-1] == a.Entry(step=self.head, actions=actions)
+        return not meant_again and self.entries[-1] == a.LogEntry(step=self.head, actions=actions)
 
-    def add(self, entry: a.Entry) -> None:
+    def add(self, entry: a.LogEntry) -> None:
         match entry.actions:
             case [a.Undo()]:
                 self._reverse(self._undo, self._redo, "undo: the dialogue is at its start")

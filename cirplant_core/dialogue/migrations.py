@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Column, Connection, MetaData, Table
 
-from ..database.migrations import BLOB, INTEGER, REAL, TEXT, Migration, add_column, creating
+from ..storage.database.migrations import BLOB, INTEGER, REAL, TEXT, Migration, add_column, creating
 
 
 def _serial_id() -> Column[int]:

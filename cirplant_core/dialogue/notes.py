@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..language.labels import SCALES
-from ..language.reading import Wording, settings_in, understand
+from ..language.reader import Wording, settings_in, understand
 from ..language.subjects import nouns_in, subject_of
 from ..language.words import content_words, stem, stems
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from ..language.reading import understand
+from ..language.reader import understand
 from ..ranking import Turn, Upload
-from .actions import Picture
 from .history import History
 from .notes import Note, notes_from, notes_in
+from .picture import Picture
 
 REMEMBERED_TURNS = 8
 Find = Callable[[Picture | None], str | Upload | None]

@@ -8,10 +8,10 @@ from typing import IO, NamedTuple, cast
 
 from .. import images
 from ..collection import Collection
-from ..collection.roots import printable
-from ..collection.walk import is_raw, raw_files_beside
+from ..collection.folders.roots import printable
+from ..collection.folders.walk import is_raw, raw_files_beside
 from .archives import NOTES_NAME, MemberNames, member
-from .pictures import current_id, picture_of
+from .picture_ids import current_id, picture_of
 from .store import Star, Visitor, dialogue_store
 
 

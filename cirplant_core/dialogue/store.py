@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from sqlalchemy import Table, delete, func, insert, or_, select, update
 
 from ..collection.fingerprint import Fingerprint
-from ..database import Database, Schema
 from ..errors import CirplantError
-from ..storage import database_url, home
-from .actions import Entry, Picture, Results
+from ..storage.database import Database, Schema
+from ..storage.files import database_url, home
+from .actions import LogEntry, Results
 from .history import History
 from .migrations import MIGRATIONS
+from .picture import Picture
 from .schema import dialogues, entries, pairs, results, stars, uploads
 
 FILE_NAME = "dialogues.sqlite"
@@ -34,7 +35,7 @@ class Visitor(NamedTuple):
         return None if self.lifetime is None else time.time() + self.lifetime
 
 
-class Stored(NamedTuple):
+class DialogueRecord(NamedTuple):
     history: History
     version: int
     owner: str | None
@@ -64,7 +65,7 @@ class DialogueStore:
         self._database = Database(place, MIGRATIONS)
 
     def create(
-        self, id: str, start: Entry, jpegs: Mapping[str, bytes], visitor: Visitor | None
+        self, id: str, start: LogEntry, jpegs: Mapping[str, bytes], visitor: Visitor | None
     ) -> None:
         with self._database.transaction():
             self._add_dialogue(id, visitor)
@@ -81,7 +82,7 @@ class DialogueStore:
                 for row in self._database.rows(select(table).where(table.c.dialogue == id)):
                     self._database.write(insert(table).values((new_id, *row[1:])))
 
-    def load(self, id: str) -> Stored:
+    def load(self, id: str) -> DialogueRecord:
         # The version is read first. If a write comes between, ours is then refused as stale.
         query = select(dialogues.c.version, dialogues.c.owner).where(dialogues.c.id == id)
         found = id.isascii() and self._database.rows(query.where(unexpired(dialogues)))
@@ -92,7 +93,9 @@ class DialogueStore:
         log = select(entries.c.entry).where(entries.c.dialogue == id).order_by(entries.c.number)
         texts = self._database.rows(log)
         try:
-            return Stored(History(Entry.model_validate_json(text) for (text,) in texts), *found[0])
+            return DialogueRecord(
+                History(LogEntry.model_validate_json(text) for (text,) in texts), *found[0]
+            )
         except (ValueError, CirplantError) as error:
             raise DamagedDialogue(
                 "This dialogue is damaged and cannot be opened. The others are not affected. "
@@ -111,7 +114,7 @@ class DialogueStore:
         id: str,
         version: int,
         *,
-        entry: tuple[int, Entry] | None = None,
+        entry: tuple[int, LogEntry] | None = None,
         shown: tuple[int, Results] | None = None,
         jpegs: Mapping[str, bytes] | None = None,
     ) -> bool:

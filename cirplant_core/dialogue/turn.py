@@ -13,19 +13,20 @@ from ..ranking.composing import image_of
 from ..ranking.phrases.presence import Presence
 from ..ranking.ranker import one_blas_thread
 from ..search import Searcher
-from ..search.question import part_of
-from ..storage import content_hash
-from .actions import Contenders, Picture, Results, Understood
-from .filtering import in_force
+from ..search.inputs import part_of
+from ..storage.files import content_hash
+from .actions import Contenders, Results, Understood
+from .filters import in_force
 from .history import History
-from .pictures import current_ids, file_bytes, picture_of
+from .picture import Picture
+from .picture_ids import current_ids, file_bytes, picture_of
 from .requests import Remembered, latest_sentence, notes_of, remembered
 from .suggestions import Suggestion, offer, ruled_out
 
 _CONTENDERS = 200
 
 
-class OpenTurn:
+class CurrentTurn:
     def __init__(
         self,
         collection: Collection,
@@ -112,7 +113,7 @@ class OpenTurn:
         parts += [sorted(marks.forgotten), self._features.index.fingerprint, self._indexing]
         parts += filter(None, [self._searcher.composer.state(self._features)])
         if self._where.has_date_or_place:  # A sidecar may have changed a date.
-            parts += [self._where, self._collection.upkeep.revision]
+            parts += [self._where, self._collection.updater.revision]
         return content_hash(ascii(parts).encode())
 
     @property
@@ -166,7 +167,7 @@ class OpenTurn:
             rows = np.arange(len(index)) if scope.admitted is None else np.flatnonzero(scope.admitted)
             rows = rows[:: len(rows) // _CONTENDERS + 1]
             log_odds = np.zeros(len(rows))
-        gone = index.places(seen | self.ranker.left_out(scope))
+        gone = index.rows(seen | self.ranker.left_out(scope))
         remaining = np.flatnonzero(~np.isin(rows, gone) & np.isfinite(log_odds))
         best = remaining[np.argsort(-log_odds[remaining], kind="stable")[:_CONTENDERS]]
         odds = (log_odds[best] - log_odds[best[:1]]).round(1)

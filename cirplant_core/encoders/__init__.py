@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from ..errors import CirplantError
-from ..hub import trimmed
+from ..storage.downloads import trimmed
 from .base import Encoder, TextImageEncoder, unit
 from .clip import DEFAULT_MODEL, ClipEncoder
 from .detector import Detector

@@ -16,7 +16,7 @@ from cachetools import LRUCache
 from PIL import Image
 
 from ..errors import CirplantError
-from ..storage import content_hash
+from ..storage.files import content_hash
 
 T = TypeVar("T")
 _REMEMBERED_SENTENCES = 8192

@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image
 
 from ..errors import CirplantError, first_line
-from ..hub import model_folder, weight_files
 from ..progress import preparing
-from ..storage import read_json
+from ..storage.downloads import model_folder, weight_files
+from ..storage.files import read_json
 from .base import (
     Lazy,
     Preprocessing,
@@ -24,7 +24,7 @@ from .base import (
 )
 from .device_lock import device_turn
 from .libraries import quiet_transformers
-from .tokenizing import PIECES_NAME, AnyTokenizer, Siglip2Tokenizer, Tokenizer
+from .tokenizers import PIECES_NAME, AnyTokenizer, Siglip2Tokenizer, Tokenizer
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
 DEFAULT_SPACE = "c7673dc3738bda05"

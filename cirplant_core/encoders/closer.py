@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from ..storage import content_hash
+from ..storage.files import content_hash
 from . import open_encoder, open_text_image_encoder
 from .base import Encoder
 from .clip import LARGE_MODEL

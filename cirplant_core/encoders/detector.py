@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageStat
 
 from ..errors import CirplantError, first_line
-from ..hub import model_folder, weight_files
+from ..storage.downloads import model_folder, weight_files
 from .base import Encoder, Lazy, Preprocessing, best_device, space_of, uses_openvino
 from .device_lock import device_turn
 from .libraries import quiet_transformers

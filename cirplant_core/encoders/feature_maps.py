@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from ..hub import trimmed
+from ..storage.downloads import trimmed
 from .base import Encoder, Preprocessing, space_of
 from .resnet import PREPROCESSING, ResNetEncoder
 

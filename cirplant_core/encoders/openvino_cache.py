@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import CirplantError
-from ..storage import cache, content_hash, replacing
+from ..storage.files import cache, content_hash, replacing
 
 _CHECKSUM_BYTES = 4
 

@@ -78,13 +78,13 @@ def detector_graph(checkpoint: Any, side: int) -> Any:
     kernel, bias = detr.layer("model.input_projection")
     cells = ops.reshape(detr.backbone(pixels), np.array([0, 0, -1]), True)
     seen = affine(ops.transpose(cells, np.array([0, 2, 1])), kernel[..., 0, 0], bias)
-    places = _positions(side // _STRIDE, len(bias))
+    positions = _positions(side // _STRIDE, len(bias))
     for name in detr.numbered("model.encoder.layers"):
-        placed = ops.add(seen, places)
+        placed = ops.add(seen, positions)
         seen = detr.attention(seen, f"{name}.self_attn", placed, placed, seen)
         seen = detr.feed_forward(seen, name)
     queries = detr.tensor("model.query_position_embeddings.weight")[None]
-    x, placed = ops.constant(np.zeros_like(queries)), ops.add(seen, places)
+    x, placed = ops.constant(np.zeros_like(queries)), ops.add(seen, positions)
     for name in detr.numbered("model.decoder.layers"):
         asking = ops.add(x, queries)
         x = detr.attention(x, f"{name}.self_attn", asking, asking, x)

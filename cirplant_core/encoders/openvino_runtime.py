@@ -15,7 +15,7 @@ from safetensors import safe_open
 
 from .base import Lazy
 from .openvino_base import Node, affine, compiled, ops, ov, usable_cores
-from .openvino_merging import Tokens
+from .openvino_token_merge import Tokens
 from .openvino_tower import Tower
 
 PATCH, _HEAD_WIDTH = 16, 64
@@ -92,11 +92,11 @@ class OpenVinoRuntime:
         return self._vision()(patches.reshape(count, grid * grid, -1))[:, 0]
 
     def texts(self, tokens: np.ndarray) -> np.ndarray:
-        distinct, places = np.unique(tokens, return_inverse=True)
+        distinct, rows = np.unique(tokens, return_inverse=True)
         words = np.concatenate([self._words[token : token + 1] for token in distinct.tolist()])
         tower = self._text()
         self._no_sentence.clear()
         try:
-            return tower(words[places.reshape(tokens.shape)])[:, 0]
+            return tower(words[rows.reshape(tokens.shape)])[:, 0]
         finally:
             self._no_sentence.set()

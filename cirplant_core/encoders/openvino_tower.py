@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .openvino_base import LAST_AXIS, Node, affine, attend, layer_norm, ops
-from .openvino_merging import Tokens, attend_and_tally, mean_square, merged
+from .openvino_token_merge import Tokens, attend_and_tally, mean_square, merged
 
 EPSILON = 1e-6
 _NORMAL_RANGE = 4.0  # Standard deviations that int8 covers.

@@ -13,8 +13,8 @@ import numpy as np
 from PIL import Image
 
 from ..errors import CirplantError, first_line
-from ..hub import model_folder, weight_files
-from ..pickles import load_torch
+from ..storage.downloads import model_folder, weight_files
+from ..storage.pickles import load_torch
 from .base import Encoder, Lazy, Preprocessing, best_device, space_of
 from .device_lock import device_turn
 from .libraries import import_torchvision, quiet_transformers

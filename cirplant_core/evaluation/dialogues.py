@@ -12,8 +12,8 @@ from ..index import VectorIndex
 from ..progress import Meter, OnProgress
 from .findings import Run
 from .metrics import Figures
-from .rehearsal import DEEPEST, Rehearsal
-from .simulation import PAGE, Line, replay
+from .simulated_dialogue import DEEPEST, SimulatedDialogue
+from .simulated_user import PAGE, Line, replay
 from .statistics import Clusters, Figure
 from .tables import Table, tabulate
 
@@ -27,10 +27,10 @@ class DialogueScores:
     table: Table
 
 
-class Outcome(NamedTuple):
+class DialogueOutcome(NamedTuple):
     """One value for each turn."""
 
-    places: list[int]  # Of the goal, the chain's last target. Past DEEPEST where it cannot count.
+    ranks: list[int]  # Of the goal, the chain's last target. Past DEEPEST where it cannot count.
     steps: list[bool]  # Whether that turn's own target was on the page.
 
 
@@ -38,9 +38,9 @@ def with_and_without_memory(name: str) -> tuple[str, str]:
     return name, f"{name}, memory off"
 
 
-def follow(talk: Rehearsal, chain: Sequence[Pair], eyes: VectorIndex) -> Outcome:
+def follow(talk: SimulatedDialogue, chain: Sequence[Pair], eyes: VectorIndex) -> DialogueOutcome:
     """`eyes` holds the features by which the person sees which picture is most like another."""
-    outcome = Outcome([], [])
+    outcome = DialogueOutcome([], [])
 
     def choose(page: list[str], wanted: str) -> str:
         # A reference is never a result, so picking a later target would put it out of reach.
@@ -53,16 +53,16 @@ def follow(talk: Rehearsal, chain: Sequence[Pair], eyes: VectorIndex) -> Outcome
     lines = [Line(pair.sentence, pair.target or "") for pair in chain]
     for pair, page in zip(chain, replay(talk, lines, choose), strict=True):
         # Beyond the page, only a place better than the best so far changes any figure.
-        within = max(PAGE, min([DEEPEST, *outcome.places]))
-        outcome.places.append(talk.place_of(chain[-1].targets, within) or DEEPEST + 1)
+        within = max(PAGE, min([DEEPEST, *outcome.ranks]))
+        outcome.ranks.append(talk.place_of(chain[-1].targets, within) or DEEPEST + 1)
         outcome.steps.append(any(name in page for name in pair.targets))
     return outcome
 
 
-def dialogue_figures(outcomes: Sequence[Outcome]) -> Figures:
-    places, steps = (np.array(part) for part in zip(*outcomes, strict=True))
-    best, weights = np.minimum.accumulate(places, axis=1), np.ones(len(outcomes))
-    marks = {"found by turn": best <= PAGE, "shown on turn": places <= PAGE, "step on turn": steps}
+def dialogue_figures(outcomes: Sequence[DialogueOutcome]) -> Figures:
+    ranks, steps = (np.array(part) for part in zip(*outcomes, strict=True))
+    best, weights = np.minimum.accumulate(ranks, axis=1), np.ones(len(outcomes))
+    marks = {"found by turn": best <= PAGE, "shown on turn": ranks <= PAGE, "step on turn": steps}
     figures = {
         f"{name} {turn}": Figure(100.0 * column, weights)
         for name, columns in marks.items()
@@ -89,12 +89,12 @@ def score_dialogues(
             category: replace(features, index=features.index.restricted(names))
             for category, names in dataset.galleries.items()
         }
-        outcomes: dict[bool, list[Outcome]] = {True: [], False: []}
+        outcomes: dict[bool, list[DialogueOutcome]] = {True: [], False: []}
         meter = Meter(f"Dialogues with {composer.title}", len(chains), progress)
         for chain in chains:
             among, start = galleries.get(chain[0].category or "", features), chain[0].reference
             for memory, own in outcomes.items():  # Side by side, while the sentences are cached.
-                talk = Rehearsal(among, composer, start, memory=memory, weight=weight)
+                talk = SimulatedDialogue(among, composer, start, memory=memory, weight=weight)
                 own.append(follow(talk, chain, eyes))
             meter.advance()
         figures = map(dialogue_figures, outcomes.values())

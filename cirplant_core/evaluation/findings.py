@@ -13,8 +13,8 @@ from ..datasets import Dataset
 from ..progress import OnProgress
 from .labels import Labels, groupings, labels_of
 from .metrics import Figures, chance, convention_of, figures_of
-from .ranking import Ranking
-from .shortcuts import Places, places_alone
+from .ranked_pairs import RankedPair
+from .shortcuts import TargetRanks, ranks_alone
 from .statistics import Clusters, Figure
 from .tables import Estimate, Table, tabulate
 
@@ -26,7 +26,7 @@ _JUDGED_BY = "recall_subset@1"
 class Run(NamedTuple):
     composer: Composer
     features: Features
-    rankings: Sequence[Ranking]
+    rankings: Sequence[RankedPair]
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Findings:
     runs: Mapping[str, Run]
     summary: Summary
     labels: Sequence[Labels]
-    alone: Mapping[str, Sequence[Places]]
+    alone: Mapping[str, Sequence[TargetRanks]]
     people: Mapping[int, float]
 
 
@@ -76,7 +76,7 @@ def examine(
     figures = {name: figures_of(run.rankings, depths) for name, run in runs.items()}
     clusters, labels = Clusters([pair.cluster for pair in pairs]), labels_of(pairs)
     features = [run.features for run in runs.values()]
-    alone, size = places_alone(dataset, features, progress), len(features[0].index)
+    alone, size = ranks_alone(dataset, features, progress), len(features[0].index)
     # Soft figures and those of categories are not broken down further.
     asked = [name for name in next(iter(figures.values())) if "@" in name and " " not in name]
     plain = {
@@ -110,7 +110,7 @@ def examine(
 def _needs_both(
     name: str,
     figures: Mapping[str, Figures],
-    alone: Mapping[str, Sequence[Places]],
+    alone: Mapping[str, Sequence[TargetRanks]],
     clusters: Clusters,
 ) -> NeedsBoth:
     rows = {row: {name: own[name]} for row, own in figures.items()}

@@ -13,8 +13,8 @@ from ..datasets import Dataset, Location, Pair
 from ..errors import CirplantError, log
 from ..progress import OnProgress
 from ..search import Searcher
-from ..storage import content_hash
-from .ranking import features_for
+from ..storage.files import content_hash
+from .ranked_pairs import features_for
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from ..datasets import Pair
 from ..language.labels import COMPARISONS, COUNTS
-from ..language.reading import Reading, understand_all
-from ..search.question import clean_sentence
+from ..language.reader import Reading, understand_all
+from ..search.inputs import clean_sentence
 
 SENTENCE = "the sentence"
 MOST_VALUES = 30  # A column with more is a note or an id, and no way to group pairs.

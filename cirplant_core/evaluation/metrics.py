@@ -9,7 +9,7 @@ import numpy as np
 
 from ..datasets import Dataset, Pair, circo
 from ..errors import CirplantError
-from .ranking import Ranking, first_place
+from .ranked_pairs import RankedPair, first_place
 from .statistics import Figure
 
 RECALL_AT = (1, 5, 10, 50)
@@ -39,24 +39,24 @@ def convention_of(dataset: Dataset) -> Convention:
     return Convention(RECALL_AT, ("recall@1", "recall@10"))
 
 
-def _average_precision(places: Sequence[int], targets: int, k: int) -> float:
+def _average_precision(ranks: Sequence[int], targets: int, k: int) -> float:
     """As CIRCO defines it. With one right answer, it is one over that answer's place."""
-    found = (number / place for number, place in enumerate(places, 1) if place <= k)
+    found = (number / place for number, place in enumerate(ranks, 1) if place <= k)
     return sum(found) / min(targets, k)
 
 
-def _credits(ranking: Ranking, depths: Sequence[int]) -> dict[str, float]:
+def _credits(ranking: RankedPair, depths: Sequence[int]) -> dict[str, float]:
     pair, targets = ranking.pair, ranking.pair.targets
     place = ranking.place or first_place(ranking.best, targets[:1]) or inf
     credits: dict[str, float] = {f"recall@{k}": place <= k for k in depths}
     if ranking.subset:
         place = first_place(ranking.subset, targets) or inf
         credits |= {f"recall_subset@{k}": place <= k for k in SUBSET_AT}
-    places = [place for place, name in enumerate(ranking.best, 1) if name in targets]
-    return credits | {f"map@{k}": _average_precision(places, len(pair.targets), k) for k in depths}
+    ranks = [place for place, name in enumerate(ranking.best, 1) if name in targets]
+    return credits | {f"map@{k}": _average_precision(ranks, len(pair.targets), k) for k in depths}
 
 
-def _soft_credits(ranking: Ranking, depths: Sequence[int]) -> dict[str, float]:
+def _soft_credits(ranking: RankedPair, depths: Sequence[int]) -> dict[str, float]:
     """As CIRR's authors score it: the best `target_soft` value among them, and never below 0."""
     worth = ranking.pair.soft_targets or {ranking.pair.target or "": 1.0}
 
@@ -90,7 +90,7 @@ def _with_categories(pairs: Sequence[Pair], credits: Sequence[Mapping[str, float
     }
 
 
-def figures_of(rankings: Sequence[Ranking], depths: Sequence[int] = RECALL_AT) -> Figures:
+def figures_of(rankings: Sequence[RankedPair], depths: Sequence[int] = RECALL_AT) -> Figures:
     """Named such as "recall@1", "soft recall@1" and "dress recall@1". Each pair has a target."""
     pairs = [ranking.pair for ranking in rankings]
     figures = _with_categories(pairs, [_credits(ranking, depths) for ranking in rankings])
@@ -110,7 +110,7 @@ def nested(values: Mapping[str, float]) -> Scores:
     return scores
 
 
-def score(rankings: Sequence[Ranking]) -> Scores:
+def score(rankings: Sequence[RankedPair]) -> Scores:
     if not (known := [ranking for ranking in rankings if ranking.pair.target]):
         raise CirplantError(NO_TARGETS)
     means = {name: figure.mean for name, figure in figures_of(known).items()}

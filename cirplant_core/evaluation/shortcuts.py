@@ -17,7 +17,7 @@ _BATCH = 128
 _TIE = 1e-6  # A matrix product may round the scores of two equal vectors differently.
 
 
-class Places(NamedTuple):
+class TargetRanks(NamedTuple):
     """Of the first right answer, from 1."""
 
     gallery: int
@@ -30,42 +30,42 @@ class Places(NamedTuple):
         return place is not None and place <= int(k)
 
 
-def places_alone(
+def ranks_alone(
     dataset: Dataset, features: Sequence[Features], progress: OnProgress | None
-) -> dict[str, list[Places]]:
+) -> dict[str, list[TargetRanks]]:
     """The best in any of these spaces, so that no composer is judged on its own failures alone."""
     spaces = {each.space: each for each in features}.values()
     reading = [each for each in spaces if isinstance(each.encoder, TextImageEncoder)]
     found = {}
     for name, half, among in ((IMAGE, ImageOnly(), spaces), (WORDS, TextOnly(), reading)):
-        if in_each := [_places(dataset, space, half, progress) for space in among]:
-            found[name] = [_best(places) for places in zip(*in_each, strict=True)]
+        if in_each := [_target_ranks(dataset, space, half, progress) for space in among]:
+            found[name] = [_best(ranks) for ranks in zip(*in_each, strict=True)]
     return found
 
 
-def _best(places: Sequence[Places]) -> Places:
-    in_subset = min(filter(None, (each.subset for each in places)), default=None)
-    return Places(min(each.gallery for each in places), in_subset)
+def _best(ranks: Sequence[TargetRanks]) -> TargetRanks:
+    in_subset = min(filter(None, (each.subset for each in ranks)), default=None)
+    return TargetRanks(min(each.gallery for each in ranks), in_subset)
 
 
-def _places(
+def _target_ranks(
     dataset: Dataset, features: Features, half: Composer, progress: OnProgress | None
-) -> Iterator[Places]:
+) -> Iterator[TargetRanks]:
     """What `rank` gives for these two baselines, many times sooner, since no order is needed."""
     gallery = half.gallery(features)
     everything = np.arange(len(gallery))
     vectors = gallery.at(everything)
-    categories = {category: gallery.places(names) for category, names in dataset.galleries.items()}
+    categories = {category: gallery.rows(names) for category, names in dataset.galleries.items()}
     meter = Meter(f"Ranking with {half.title}", len(dataset.pairs), progress)
     for start in range(0, len(dataset.pairs), _BATCH):
         pairs = dataset.pairs[start : start + _BATCH]
         references = features.index.vectors(pair.reference for pair in pairs)
         queries = half.queries(features, references, [pair.sentence for pair in pairs])
         for pair, scores in zip(pairs, queries @ vectors.T, strict=True):
-            right = gallery.places(dataset.recalled(pair))
+            right = gallery.rows(dataset.recalled(pair))
             ahead = scores >= scores[right].max() - _TIE
-            ahead[right] = ahead[gallery.places([pair.reference])] = False
+            ahead[right] = ahead[gallery.rows([pair.reference])] = False
             whole = ahead[categories.get(pair.category or "", everything)]
-            subset = ahead[gallery.places(pair.candidates)]
-            yield Places(1 + int(whole.sum()), 1 + int(subset.sum()) if len(subset) else None)
+            subset = ahead[gallery.rows(pair.candidates)]
+            yield TargetRanks(1 + int(whole.sum()), 1 + int(subset.sum()) if len(subset) else None)
         meter.advance(len(pairs))

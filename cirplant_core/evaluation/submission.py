@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ..datasets.cirr import VERSION
 from ..errors import CirplantError
-from ..storage import replacing, write_json
-from .ranking import Ranking
+from ..storage.files import replacing, write_json
+from .ranked_pairs import RankedPair
 
 DEPTHS = {"recall": 50, "recall_subset": 3}
 _MAX_BYTES = 5_000_000
@@ -22,7 +22,7 @@ def server_file(metric: str, answers: Mapping[int, Sequence[str]]) -> bytes:
     return text.encode()
 
 
-def write_submission(rankings: Sequence[Ranking], folder: Path) -> list[Path]:
+def write_submission(rankings: Sequence[RankedPair], folder: Path) -> list[Path]:
     files = {
         folder / "recall.json": server_file("recall", {r.pair.id: r.best for r in rankings}),
         folder / "recall_subset.json": server_file(
@@ -35,7 +35,7 @@ def write_submission(rankings: Sequence[Ranking], folder: Path) -> list[Path]:
     return list(files)
 
 
-def write_circo_submission(rankings: Sequence[Ranking], folder: Path) -> list[Path]:
+def write_circo_submission(rankings: Sequence[RankedPair], folder: Path) -> list[Path]:
     """Each query's id, as a string, to its first 50 images' ids, as numbers."""
     answers = {str(each.pair.id): [*map(int, each.best)] for each in rankings}
     write_json(folder / "circo.json", answers)

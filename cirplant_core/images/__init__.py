@@ -7,26 +7,16 @@ import numpy as np
 from PIL import Image
 
 from ..errors import CirplantError, first_line
-from .colour import colour_info, conversion_for
+from .decoding.colour import colour_info, conversion_for
+from .decoding.jxl import jxl_picture
+from .decoding.orientation import upright
+from .decoding.raw import raw_picture
+from .decoding.repair import repaired
+from .decoding.samples import shrink_factor
+from .decoding.tiff import unusual_layout, unusual_tiff
 from .faults import MALFORMED, raise_if_passing
 from .formats import CheckSize, format_of_file, open_as
 from .formats import UnreadableImage as UnreadableImage
-from .formats import formats_of as formats_of
-from .jxl import jxl_picture
-from .metadata import SIDECAR_SUFFIXES as SIDECAR_SUFFIXES
-from .metadata import Metadata as Metadata
-from .metadata import read_metadata as read_metadata
-from .metadata import sidecar_stem as sidecar_stem
-from .metadata import xmp_of as xmp_of
-from .misread import was_misread as was_misread
-from .orientation import upright
-from .raw import raw_picture
-from .repair import repaired
-from .samples import shrink_factor
-from .signatures import RAW_SUFFIXES as RAW_SUFFIXES
-from .signatures import SIGNATURE_BYTES as SIGNATURE_BYTES
-from .signatures import is_video as is_video
-from .tiff import unusual_layout, unusual_tiff
 
 MAX_PIXELS = 250_000_000
 MAX_SIDE = 100_000  # Each row costs memory of its own, however few pixels it has.

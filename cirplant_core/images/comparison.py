@@ -33,7 +33,7 @@ class Framing(NamedTuple):
     box: Box
 
 
-class Difference(NamedTuple):
+class PixelDifference(NamedTuple):
     overall: float  # The mean squared difference, which tells the closer of two candidates.
     worst: float  # Of the spot that differs most. Up to 1, it is what copying leaves.
     framing: Framing
@@ -77,19 +77,19 @@ def is_unaltered(first: Image.Image, second: Image.Image) -> bool:
     return bool(np.abs(one - other).max() <= _ALWAYS_NOISE)
 
 
-def difference(first: Image.Image, second: Image.Image, framing: Framing) -> Difference:
+def difference(first: Image.Image, second: Image.Image, framing: Framing) -> PixelDifference:
     """`framing` may be rough. The result has a closer one."""
     outer, inner = (first, second) if framing.first_is_outer else (second, first)
     box, size = framing.box, _common_size(outer, framing.box, inner)
     if min(size) < 2 * _TILE:
-        return Difference(np.inf, np.inf, framing)
+        return PixelDifference(np.inf, np.inf, framing)
     if box != _centre(1):
         box = _aligned(outer.convert("L"), box, inner.convert("L"), size)
     one, other = _in_the_same_light(_part(outer, box, size), _part(inner, _centre(1), size))
     greys = _blurred(one), _blurred(other)
     rest = np.abs(_fit(*greys)[1])
     worst = max(_worst_detail(rest, *greys), _worst_colour(one, other))
-    return Difference(float(np.mean(rest**2)), worst, framing._replace(box=box))
+    return PixelDifference(float(np.mean(rest**2)), worst, framing._replace(box=box))
 
 
 def _centre(share: float) -> Box:

@@ -10,7 +10,7 @@ _PNG_SIGNATURE_BYTES = 8
 _START_OF_SCAN = 0xDA
 
 
-class Part(NamedTuple):
+class Chunk(NamedTuple):
     """Where the content of a box, chunk or segment lies."""
 
     kind: bytes
@@ -26,7 +26,7 @@ def read_at(file: IO[bytes], start: int, length: int) -> bytes:
     return file.read(length)
 
 
-def boxes(file: IO[bytes], start: int = 0, end: int | None = None) -> Iterator[Part]:
+def boxes(file: IO[bytes], start: int = 0, end: int | None = None) -> Iterator[Chunk]:
     """One level of an ISO media file: HEIF, AVIF, CR3 or JPEG XL."""
     end = file.seek(0, io.SEEK_END) if end is None else end
     while start + 8 <= end and len(head := read_at(file, start, 16)) >= 8:
@@ -37,15 +37,15 @@ def boxes(file: IO[bytes], start: int = 0, end: int | None = None) -> Iterator[P
             length = end - start
         if start + length < content:
             return
-        yield Part(head[4:8], content, min(start + length, end))
+        yield Chunk(head[4:8], content, min(start + length, end))
         start += length
 
 
-def png_chunks(file: IO[bytes]) -> Iterator[Part]:
+def png_chunks(file: IO[bytes]) -> Iterator[Chunk]:
     start = _PNG_SIGNATURE_BYTES
     while len(head := read_at(file, start, 8)) == 8 and head[4:].isalpha():
         end = start + 8 + int.from_bytes(head[:4])
-        yield Part(head[4:], start + 8, end)
+        yield Chunk(head[4:], start + 8, end)
         start = end + 4
 
 
@@ -60,15 +60,15 @@ def png_text(kind: bytes, content: bytes) -> tuple[bytes, bytes]:
     return keyword, zlib.decompressobj().decompress(text, _LARGEST_METADATA) if is_packed else text
 
 
-def webp_chunks(file: IO[bytes]) -> Iterator[Part]:
+def webp_chunks(file: IO[bytes]) -> Iterator[Chunk]:
     start = 12
     while len(head := read_at(file, start, 8)) == 8 and head[4:] != bytes(4):
         end = start + 8 + int.from_bytes(head[4:], "little")
-        yield Part(head[:4], start + 8, end)
+        yield Chunk(head[:4], start + 8, end)
         start = end + end % 2
 
 
-def jpeg_segments(file: IO[bytes], start: int = 0) -> Iterator[Part]:
+def jpeg_segments(file: IO[bytes], start: int = 0) -> Iterator[Chunk]:
     """Those before the pixels, of the JPEG that begins at `start`."""
     start += 2
     while len(head := read_at(file, start, 64)) >= 4 and head[:2] != bytes([255, _START_OF_SCAN]):
@@ -78,5 +78,5 @@ def jpeg_segments(file: IO[bytes], start: int = 0) -> Iterator[Part]:
             start += marker
             continue
         end = start + 2 + int.from_bytes(head[2:4])
-        yield Part(head[1:2], start + 4, end)
+        yield Chunk(head[1:2], start + 4, end)
         start = end

@@ -6,7 +6,7 @@ The fields and their order are those of ISO/IEC 18181-1.
 from typing import IO, NamedTuple
 
 from .containers import boxes, read_at
-from .light import Point
+from .decoding.colour_spaces import Point
 from .signatures import JXL_CODESTREAM
 
 _HEADER_BYTES = 4096

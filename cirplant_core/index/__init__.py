@@ -1,6 +1,6 @@
 """Named vectors, and faiss search over all or some of them."""
 
-from .finder import Finder
+from .faiss_index import FaissIndex
 from .vectors import Hit, VectorIndex, composed, inner
 
-__all__ = ["Finder", "Hit", "VectorIndex", "composed", "inner"]
+__all__ = ["FaissIndex", "Hit", "VectorIndex", "composed", "inner"]

@@ -12,7 +12,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from ..errors import CirplantError
-from .finder import Finder
+from .faiss_index import FaissIndex
 from .projection import Transform, transformed
 
 T = TypeVar("T")
@@ -30,20 +30,21 @@ class Hit(NamedTuple):
 class VectorIndex:
     """A snapshot that never changes, so threads share it freely. Scores are inner products.
 
-    A name's place is its position in `names`. Copies of one picture share a row of `matrix`.
+    A name's row is its position in `names`. `matrix_rows` gives each row's vector in `matrix`,
+    which copies of one picture share.
     """
 
     def __init__(
         self,
         names: Sequence[str],
         matrix: np.ndarray,
-        rows: np.ndarray | None = None,
-        finder: Finder | None = None,
+        matrix_rows: np.ndarray | None = None,
+        faiss_index: FaissIndex | None = None,
     ) -> None:
         self.names = names
         self._matrix = matrix
-        self._rows = np.arange(len(names)) if rows is None else rows
-        self._finder = finder or Finder()
+        self._matrix_rows = np.arange(len(names)) if matrix_rows is None else matrix_rows
+        self._faiss_index = faiss_index or FaissIndex()
         self._derived: LRUCache[Hashable, Any] = LRUCache(_DERIVED)
         self._derived_lock = threading.Lock()
 
@@ -51,14 +52,14 @@ class VectorIndex:
         return len(self.names)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._places
+        return name in self._row_of
 
     @property
     def width(self) -> int:
         return int(self._matrix.shape[1])
 
     @cached_property
-    def _places(self) -> dict[str, int]:
+    def _row_of(self) -> dict[str, int]:
         return dict(zip(self.names, range(len(self.names)), strict=True))
 
     @cached_property
@@ -72,34 +73,34 @@ class VectorIndex:
     @cached_property
     def fingerprint(self) -> str:
         """Differs between snapshots that hold other pictures, and survives a restart."""
-        return f"{len(self)}-{zlib.crc32(np.ascontiguousarray(self._rows).data):x}"
+        return f"{len(self)}-{zlib.crc32(np.ascontiguousarray(self._matrix_rows).data):x}"
 
     @cached_property
-    def _by_row(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        order = np.argsort(self._rows, kind="stable")
+    def _by_matrix_row(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        order = np.argsort(self._matrix_rows, kind="stable")
         in_use = np.zeros(len(self._matrix), dtype=bool)
-        in_use[self._rows] = True
-        return order, self._rows[order], in_use
+        in_use[self._matrix_rows] = True
+        return order, self._matrix_rows[order], in_use
 
     def prepare(self) -> None:
         """Do now what the first search would otherwise wait for."""
-        self._finder.follow(self._matrix)
-        _ = self._places, self._by_row
+        self._faiss_index.follow(self._matrix)
+        _ = self._row_of, self._by_matrix_row
 
-    def places(self, names: Iterable[str]) -> np.ndarray:
+    def rows(self, names: Iterable[str]) -> np.ndarray:
         try:
-            return np.array([self._places[name] for name in names], dtype=np.int64)
+            return np.array([self._row_of[name] for name in names], dtype=np.int64)
         except KeyError as error:
             raise CirplantError(
                 f"There is no vector for the image {error}. Check the id, and that the features "
                 "cover this split."
             ) from None
 
-    def at(self, places: np.ndarray) -> np.ndarray:
-        return np.asarray(self._matrix[self._rows[places]], dtype=np.float32)
+    def at(self, rows: np.ndarray) -> np.ndarray:
+        return np.asarray(self._matrix[self._matrix_rows[rows]], dtype=np.float32)
 
     def vectors(self, names: Iterable[str]) -> np.ndarray:
-        return self.at(self.places(names))
+        return self.at(self.rows(names))
 
     @cached_property
     def sample(self) -> np.ndarray:
@@ -130,66 +131,72 @@ class VectorIndex:
         return value
 
     def restricted(self, names: Sequence[str]) -> "VectorIndex":
-        return VectorIndex(names, self._matrix, self._rows[self.places(names)], self._finder)
+        return VectorIndex(
+            names, self._matrix, self._matrix_rows[self.rows(names)], self._faiss_index
+        )
 
     def patched(
         self, matrix: np.ndarray, removed: Iterable[str], added: Mapping[str, int]
     ) -> "VectorIndex":
         """Sorted names stay sorted. `added` gives rows of `matrix`, which is ours grown longer."""
-        gone, new = np.sort(self.places(filter(self.__contains__, removed))), sorted(added)
+        gone, new = np.sort(self.rows(filter(self.__contains__, removed))), sorted(added)
         names = list(self.names)
-        for place in gone[::-1]:
-            del names[place]
+        for row in gone[::-1]:
+            del names[row]
         at = [bisect_left(names, name) for name in new]
-        for place, name in zip(at[::-1], new[::-1], strict=True):
-            names.insert(place, name)
-        rows = np.insert(np.delete(self._rows, gone), at, [added[name] for name in new])
-        return VectorIndex(names, matrix, rows, self._finder)
+        for row, name in zip(at[::-1], new[::-1], strict=True):
+            names.insert(row, name)
+        matrix_rows = np.insert(
+            np.delete(self._matrix_rows, gone), at, [added[name] for name in new]
+        )
+        return VectorIndex(names, matrix, matrix_rows, self._faiss_index)
 
     def mapped(self, transform: Transform) -> "VectorIndex":
         """The same names in another space."""
-        chunks = transformed(self._matrix, self._rows, transform)
+        chunks = transformed(self._matrix, self._matrix_rows, transform)
         return VectorIndex(self.names, np.concatenate(chunks))
 
     def projected(self, key: Hashable, transform: Transform) -> "VectorIndex":
         """As `mapped`, but kept under `key`, so that a later snapshot adds only its new rows."""
 
         def make() -> VectorIndex:
-            projection, finder = self._finder.projection(key)
-            matrix, rows = projection.of(self._matrix, self._rows, transform)
-            return VectorIndex(self.names, matrix, rows, finder)
+            projection, faiss_index = self._faiss_index.projection(key)
+            matrix, matrix_rows = projection.of(self._matrix, self._matrix_rows, transform)
+            return VectorIndex(self.names, matrix, matrix_rows, faiss_index)
 
         return self.derived(("projected", key), make)
 
     def shortlist(self, queries: np.ndarray, k: int, among: np.ndarray | None = None) -> np.ndarray:
-        """Sorted places that include each query's best k. Exact until the index is compressed.
+        """Sorted rows that include each query's best k. Exact until the index is compressed.
 
-        `among` says for each place whether it may be listed.
+        `among` says for each row whether it may be listed.
         """
         if among is None:
             if len(self) <= k:
                 return np.arange(len(self))
-            allowed = self._by_row[2]
-        elif len(places := np.flatnonzero(among)) <= k:
-            return places
-        elif len(places) <= _SCORED_DIRECTLY:
-            best = np.argpartition(-(self.at(places) @ queries.T), k, axis=0)[: k + 1]
-            return np.asarray(places[np.unique(best)])
+            allowed = self._by_matrix_row[2]
+        elif len(rows := np.flatnonzero(among)) <= k:
+            return rows
+        elif len(rows) <= _SCORED_DIRECTLY:
+            best = np.argpartition(-(self.at(rows) @ queries.T), k, axis=0)[: k + 1]
+            return np.asarray(rows[np.unique(best)])
         else:
             allowed = np.zeros(len(self._matrix), dtype=bool)
-            allowed[self._rows[places]] = True
-        self._finder.follow(self._matrix)
-        found = self._places_with(self._finder.search(queries, k, allowed))
+            allowed[self._matrix_rows[rows]] = True
+        self._faiss_index.follow(self._matrix)
+        found = self._rows_with(self._faiss_index.search(queries, k, allowed))
         return found if among is None else np.asarray(found[among[found]])
 
     def copies_of(self, names: Iterable[str]) -> set[str]:
         """These names, and those of the files that are identical to them."""
-        places = self._places_with(self._rows[self.places(names)])
-        return {self.names[place] for place in places}
+        rows = self._rows_with(self._matrix_rows[self.rows(names)])
+        return {self.names[row] for row in rows}
 
-    def _places_with(self, rows: np.ndarray) -> np.ndarray:
-        order, sorted_rows, _ = self._by_row
-        first, last = (np.searchsorted(sorted_rows, rows, side) for side in ("left", "right"))
+    def _rows_with(self, matrix_rows: np.ndarray) -> np.ndarray:
+        order, sorted_rows, _ = self._by_matrix_row
+        first, last = (
+            np.searchsorted(sorted_rows, matrix_rows, side) for side in ("left", "right")
+        )
         copies = [order[a + 1 : b] for a, b in zip(first, last, strict=True) if b > a + 1]
         return np.sort(np.concatenate([order[first[last > first]], *copies]))
 
@@ -203,16 +210,16 @@ class VectorIndex:
     ) -> list[Hit]:
         """Search `within` a subset scores each member directly, so it is always exact."""
         if within is None:
-            places = self.shortlist(query[None], k + len(without))
+            rows = self.shortlist(query[None], k + len(without))
         else:
-            places = np.unique(self.places(within))
-        return self.best(places, inner(self.at(places), query), k, without)
+            rows = np.unique(self.rows(within))
+        return self.best(rows, inner(self.at(rows), query), k, without)
 
     def best(
-        self, places: np.ndarray, scores: np.ndarray, k: int, without: Collection[str] = ()
+        self, rows: np.ndarray, scores: np.ndarray, k: int, without: Collection[str] = ()
     ) -> list[Hit]:
         order = np.argsort(-scores, kind="stable")[: k + len(without)]
-        hits = (Hit(self.names[places[i]], float(scores[i])) for i in order)
+        hits = (Hit(self.names[rows[i]], float(scores[i])) for i in order)
         return [hit for hit in hits if hit.id not in without][:k]
 
 

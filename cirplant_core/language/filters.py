@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
-from ..collection.descriptions import Description
+from ..collection.catalogue.descriptions import Description
 from ..collection.details import WhenAndWhere
 from .periods import MONTHS, Calendar, Period, period_at
-from .phrasing import ends_phrase, is_asserted
+from .phrase_bounds import ends_phrase, is_asserted
 from .places import named_places, same_places
-from .reading import is_spelt_out
+from .reader import is_spelt_out
 from .words import content_words
 
 _DATE_LEAD = re.compile(

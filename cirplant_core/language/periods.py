@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from ..images.metadata import Metadata
+from ..images.metadata.facts import Metadata
 
 MONTHS = """
     January February March April May June July August September October November December

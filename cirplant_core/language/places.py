@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..collection.details import WhenAndWhere
 from ..collection.places import Place, folded
 from .periods import MONTHS
-from .phrasing import ends_phrase, is_asserted
+from .phrase_bounds import ends_phrase, is_asserted
 
 WORDS_FILE = Path(__file__).with_name("town-words.txt")
 _LEAD = re.compile(

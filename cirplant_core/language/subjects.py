@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .labels import KINDS, SETTINGS
-from .reading import Part, understand
+from .reader import Part, understand
 from .words import content_words, stem
 
 # Each noun, its other names after a slash, and its kinds. The reader knows the rest of the people,

@@ -52,8 +52,8 @@ def layer_names(weights: Weights) -> list[str]:
 
 def word_states(weights: Weights, pieces: Array, hidden: Array = 0) -> Array:
     """The reader: [batch, words, pieces] -> each word in its context."""
-    places = np.arange(pieces.shape[1])
-    offsets = (places[None] - places[:, None]).clip(-REACH - 1, REACH + 1) + REACH + 1
+    positions = np.arange(pieces.shape[1])
+    offsets = (positions[None] - positions[:, None]).clip(-REACH - 1, REACH + 1) + REACH + 1
     x = normalised(weights["pieces"][pieces].sum(2))
     for name in layer_names(weights):
         x = layer(weights, name, x, weights[f"{name}.offsets"][:, offsets] + hidden)

@@ -12,7 +12,7 @@ from ..collection import Features
 from ..composers import Composer
 from ..composers.evidence import Evidence, Terms, deviations, standard
 from ..encoders import unit
-from ..language.reading import understand
+from ..language.reader import understand
 from ..language.subjects import PREPOSITIONS, subject_of
 from .composing import image_of
 from .request import Request, Turn

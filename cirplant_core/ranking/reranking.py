@@ -8,7 +8,7 @@ from PIL import Image
 from .. import images
 from ..collection import Features
 from ..composers import Composer
-from ..composers.checking import checked_call
+from ..composers.outside_calls import checked_call
 from ..errors import CirplantError
 from ..index import Hit
 from .request import Turn, Upload

@@ -93,7 +93,7 @@ class Scope:
     def members(self, gallery: VectorIndex) -> tuple[np.ndarray, np.ndarray]:
         """The rows and vectors of `within`. Evaluation asks thousands of times, so they stay."""
         if gallery not in self._loaded:
-            rows = np.unique(gallery.places(self.within or ()))
+            rows = np.unique(gallery.rows(self.within or ()))
             rows = rows if self.admitted is None else rows[self.admitted[rows]]
             self._loaded[gallery] = rows, gallery.at(rows)
         return self._loaded[gallery]
@@ -102,7 +102,7 @@ class Scope:
         """How many pictures may answer."""
 
         def among(names: Iterable[str]) -> int:
-            rows = index.places(names)
+            rows = index.rows(names)
             return len(rows) if self.admitted is None else int(self.admitted[rows].sum())
 
         if self.within is not None:

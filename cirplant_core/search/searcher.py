@@ -15,10 +15,10 @@ from ..errors import CirplantError, log
 from ..index import Hit, composed
 from ..language.filters import Filters, read_filters
 from ..ranking import Ranker, Ranking, Request, Scope, Turn, Upload, Where
-from .browsing import newest, tally
 from .folders import subfolder_named, subfolders
+from .inputs import Reference, admit, check_request, clean_sentence
 from .notices import notices_for
-from .question import Reference, admit, check_request, clean_sentence
+from .pages import newest, tally
 
 
 class Searcher:
@@ -105,7 +105,7 @@ class Searcher:
         index, left_out = ranker.features.index, ranker.left_out(scope)
         rows = newest(self._known(ranker.features), scope.admitted)
         if scope.within is not None:
-            rows = rows[np.isin(rows, index.places(scope.within))]
+            rows = rows[np.isin(rows, index.rows(scope.within))]
         names = (index.names[row] for row in rows[: k + len(left_out)])
         return Ranking([Hit(name, 0.0) for name in names if name not in left_out][:k])
 

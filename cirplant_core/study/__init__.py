@@ -1,6 +1,6 @@
 """Human judgments: assignment, storage and statistics."""
 
-from .report import Report
+from .results.report import Report
 from .study import Study, Trial
 
 __all__ = ["Report", "Study", "Trial"]

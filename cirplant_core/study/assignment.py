@@ -7,8 +7,8 @@ import time
 from collections.abc import Sequence
 
 from .design import CHOICES, Design, Item
-from .ledger import Ledger, Load
-from .records import TrialRow
+from .storage.ledger import Ledger, Load
+from .storage.records import TrialRow
 
 _RANDOM = random.SystemRandom()  # A seeded order could be worked out from the study's settings.
 

@@ -13,11 +13,11 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from .. import images
 from ..collection import Collection
-from ..collection.pack import PACK_NAME, copy_pack
+from ..collection.indexing.pack import PACK_NAME, copy_pack
 from ..datasets import Dataset, Pair
 from ..errors import CirplantError, log
 from ..progress import Meter, OnProgress
-from ..storage import content_hash, make_folder
+from ..storage.files import content_hash, make_folder
 from .lookalikes import Lookalikes
 
 DESIGN_NAME = "study.json"

@@ -11,9 +11,9 @@ from cachetools import TTLCache
 
 from ..datasets import SAMPLE, Pair, locate
 from ..errors import CirplantError, DatabaseUnavailable, log
-from .files import files_of, study_names
-from .folders import copy_design, is_study_name
 from .secrecy import Secrets, UnknownSecrets
+from .storage.folder_study import copy_design, is_study_name
+from .storage.locations import files_of, study_names
 from .study import Study
 
 __all__ = ["CLOSED_NAME", "PRACTICE", "StudyRegistry", "copy_design"]

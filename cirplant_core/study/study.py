@@ -14,7 +14,7 @@ from ..composers import Composer
 from ..datasets import Location, location_of, open_dataset
 from ..errors import CirplantError, log
 from ..progress import OnProgress
-from ..storage import checked, write_json
+from ..storage.files import checked, write_json
 from .assignment import Assigner
 from .design import (
     DESIGN_NAME,
@@ -25,11 +25,11 @@ from .design import (
     copy_vectors,
     make_items,
 )
-from .files import StudyFiles, files_of, study_names
-from .folders import StudyFolder, folder_of
-from .ledger import Ledger, Standing
-from .records import Participant, TrialRow
-from .report import Exclusions, Report, make_report
+from .results.report import ExclusionRules, Report, make_report
+from .storage.folder_study import StudyFolder, folder_of
+from .storage.ledger import Ledger, Standing
+from .storage.locations import StudyFiles, files_of, study_names
+from .storage.records import Participant, TrialRow
 
 MAX_ID_LENGTH = 100
 
@@ -237,5 +237,5 @@ class Study:
         min_seconds: float = 1.0,
         progress: OnProgress | None = None,
     ) -> Report:
-        rules = Exclusions.checked(max_failed_checks, min_seconds)
+        rules = ExclusionRules.checked(max_failed_checks, min_seconds)
         return make_report(self.files, self.design, self.ledger, rules, composers, progress)

@@ -1,6 +1,1 @@
-"""Fitting a composer to pairs. Importing this loads torch."""
-
-from .recipes import RECIPES
-from .run import Plan, best_epoch, train
-
-__all__ = ["RECIPES", "Plan", "best_epoch", "train"]
+"""Fitting a composer to pairs. Nothing is imported here, since most of it loads torch."""

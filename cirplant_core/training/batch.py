@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ..composers.trained import TrainedComposer
+from ..composers.checkpoint import TrainedComposer
 from .examples import NONE, Examples
 from .losses import batch_softmax, six_triplets, soft_triplet, two_way_triplet
 from .recipes import Loss, Recipe

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from ..storage import replacing
+from ..storage.files import replacing
 
 _SCORES = {"recall@5": "Recall@5", "recall_subset@1": "RecallSubset@1"}
 

@@ -9,7 +9,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from ..errors import CirplantError
-from ..storage import replacing
+from ..storage.files import replacing
 from .optimiser import Optimiser
 
 Epoch = dict[str, float]

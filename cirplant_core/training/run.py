@@ -21,7 +21,7 @@ from ..encoders.device_lock import device_turn
 from ..errors import CirplantError, log
 from ..evaluation import rank, score
 from ..progress import Meter, OnProgress, Progress
-from ..storage import content_hash, locked, write_json
+from ..storage.files import content_hash, locked, write_json
 from .batch import batch_loss
 from .curve import draw_curve
 from .examples import HELD_OUT_SHARE, Examples, hold_out

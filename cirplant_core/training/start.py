@@ -7,13 +7,13 @@ from torch.nn.functional import normalize
 
 from ..collection import Features
 from ..composers import open_composer
+from ..composers.checkpoint import TrainedComposer, load_tokenizer
 from ..composers.config import CONFIG_NAME, Architecture, FeatureSource, ModelConfig
-from ..composers.foreign import bert_shape, from_bert
+from ..composers.foreign_weights import bert_shape, from_bert
 from ..composers.networks import Network, SpatialNetwork, VectorNetwork, build
-from ..composers.trained import TrainedComposer, load_tokenizer
 from ..encoders.feature_maps import LAYOUTS
 from ..errors import CirplantError
-from ..hub import model_folder, trimmed
+from ..storage.downloads import model_folder, trimmed
 from .recipes import Recipe
 
 RANDOM = "random"

@@ -11,7 +11,7 @@ import typer
 from cirplant_core import CirplantError
 from cirplant_core.errors import first_line
 
-from . import collections, database, evaluating, models, searching, serving, space, study
+from . import collections, database, evaluate, search, serve, space, study, train
 from .output import Warnings, console, escape_what_cannot_be_encoded, printable
 
 app = typer.Typer(
@@ -22,14 +22,14 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 for command in (
-    *(serving.serve, collections.index, collections.learn, searching.search),
-    *(collections.duplicates, searching.mcp),
-    *(collections.subsets, models.train, evaluating.evaluate, space.space),
+    *(serve.serve, collections.index, collections.learn, search.search),
+    *(collections.duplicates, search.mcp),
+    *(collections.subsets, train.train, evaluate.evaluate, space.space),
 ):
     app.command()(command)
 studies = typer.Typer(help="Record and read human RecallSubset judgments.", no_args_is_help=True)
 studies.command("create")(study.create)
-studies.command("serve")(serving.serve_study)
+studies.command("serve")(serve.serve_study)
 for action in (study.report, study.export, study.close, study.withdraw, study.pull):
     studies.command()(action)
 app.add_typer(studies, name="study")

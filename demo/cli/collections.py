@@ -7,13 +7,14 @@ from typing import Annotated
 
 from typer import Option
 
-from cirplant_core import Collection, learning
+from cirplant_core import Collection
 from cirplant_core.collection.duplicates import duplicates as find_duplicates
 from cirplant_core.collection.worksheet import write_worksheet
 from cirplant_core.composers import SAMPLE_TRAINED, Composer, open_composer
 from cirplant_core.datasets import SAMPLE, Dataset, open_dataset
-from cirplant_core.learning.sample import sample_composer
-from cirplant_core.storage import read_json
+from cirplant_core.storage.files import read_json
+from cirplant_core.training import adaptation
+from cirplant_core.training.adaptation.sample import sample_composer
 
 from . import options as o
 from .output import console, printable, progress_shown, say
@@ -57,7 +58,7 @@ def index(
 ) -> None:
     """Index a folder's pictures. Only what is new is encoded."""
     collection = opened(folder, split, images, model)
-    if collection.location != SAMPLE and learning.is_learnt(collection):
+    if collection.location != SAMPLE and adaptation.is_learnt(collection):
         with progress_shown() as progress:
             collection.closer_look.cover(collection.index, progress)
     for name, reason in (skipped := collection.skipped).items():
@@ -84,7 +85,7 @@ def learn(
     """Take a closer look at each picture, for --composer cirplant. It downloads 3.7 GB once."""
     collection = opened(folder, split, images, model)
     with progress_shown() as progress:
-        outcome = learning.learn(collection, minutes, progress)
+        outcome = adaptation.learn(collection, minutes, progress)
     if collection.location != SAMPLE:
         done = len(collection) - len(collection.closer_look.missing(collection.index))
         say(f"{done:,} of {len(collection):,} pictures have had a closer look.")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from typer import Argument
 
 from cirplant_core import CirplantError
-from cirplant_core.storage import database_url, home
+from cirplant_core.storage.files import database_url, home
 
 from .output import printable, progress_shown, say, table
 
@@ -25,8 +25,8 @@ def copy(
     ],
 ) -> None:
     """Copy dialogues, written pairs, stars and studies. A second run adds only what is new."""
-    from cirplant_core.dialogue.copying import copy_dialogues
-    from cirplant_core.study.copying import copy_studies
+    from cirplant_core.dialogue.database_copy import copy_dialogues
+    from cirplant_core.study.storage.database_copy import copy_studies
 
     from ..web.secret import copy_secret
 

@@ -8,9 +8,9 @@ from typer import Option, confirm
 from cirplant_core import CirplantError, Study
 from cirplant_core.composers import SAMPLE_TRAINED
 from cirplant_core.datasets import SAMPLE
-from cirplant_core.storage import database_url
-from cirplant_core.study.copies import remember_space
-from cirplant_core.study.stores import absolute_address
+from cirplant_core.storage.files import database_url
+from cirplant_core.study.replication.replicas import remember_space
+from cirplant_core.study.replication.stores import absolute_address
 
 from ..hosting import checks
 from ..hosting.build import Built, Contents, build, refuse_outside_code

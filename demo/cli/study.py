@@ -10,11 +10,11 @@ from typer import Argument, Option
 
 from cirplant_core import CirplantError, Study
 from cirplant_core.composers import open_composer
-from cirplant_core.storage import database_url, read_text, replacing
+from cirplant_core.storage.files import database_url, read_text, replacing
 from cirplant_core.study import Report
-from cirplant_core.study.copies import Copies
-from cirplant_core.study.copies import pull as pulled
-from cirplant_core.study.export import export as exported
+from cirplant_core.study.replication.replicas import Replicas
+from cirplant_core.study.replication.replicas import pull as pulled
+from cirplant_core.study.results.export import export as exported
 
 from . import options as o
 from .output import console, progress_shown, say, table
@@ -144,20 +144,20 @@ def export(
     console.print(f"Wrote {out}")
 
 
-def _places(copies: Copies) -> str:
+def _locations(replicas: Replicas) -> str:
     here = "in the database" if database_url() else "on this machine"
-    if not copies.addresses:
+    if not replicas.addresses:
         return f"{here}."
-    stores = " and ".join(copies.addresses)
+    stores = " and ".join(replicas.addresses)
     return f"{here} and in {stores}. A running Space follows at its next copy."
 
 
 def close(name: o.StudyName, store: o.Store = None) -> None:
     """End a study: no more pairs go out, and no more answers are taken."""
-    copies = Copies(Study.open(name), store)
-    if undone := copies.close():
+    replicas = Replicas(Study.open(name), store)
+    if undone := replicas.close():
         raise CirplantError(undone)
-    say(f"Closed {name} {_places(copies)}")
+    say(f"Closed {name} {_locations(replicas)}")
 
 
 def withdraw(
@@ -170,10 +170,10 @@ def withdraw(
     ] = False,
 ) -> None:
     """Delete one participant's data: here, in the study's copy and in the copy's history."""
-    copies = Copies(Study.open(name), store)
-    if undone := copies.withdraw(participant, erase_any_history=erase_history):
+    replicas = Replicas(Study.open(name), store)
+    if undone := replicas.withdraw(participant, erase_any_history=erase_history):
         raise CirplantError(undone)
-    say(f"Deleted that participant's data from {name} {_places(copies)}")
+    say(f"Deleted that participant's data from {name} {_locations(replicas)}")
 
 
 def pull(name: o.StudyName, store: o.Store = None) -> None:

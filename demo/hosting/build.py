@@ -7,13 +7,13 @@ from pathlib import Path
 
 import cirplant_core
 from cirplant_core import CirplantError, Collection
-from cirplant_core.collection.pack import read_pack
+from cirplant_core.collection.indexing.pack import read_pack
 from cirplant_core.composers import COMPOSERS
-from cirplant_core.composers.importing import names_code
+from cirplant_core.composers.outside_loader import names_code
 from cirplant_core.datasets import SAMPLE, sample_folder
-from cirplant_core.hub import DATASET_PREFIX, trimmed
 from cirplant_core.progress import OnProgress
-from cirplant_core.storage import write_json
+from cirplant_core.storage.downloads import DATASET_PREFIX, trimmed
+from cirplant_core.storage.files import write_json
 from cirplant_core.study.registry import CLOSED_NAME, copy_design
 
 from . import hub_limits

@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from cirplant_core import CirplantError
-from cirplant_core.database.address import VARIABLE as DATABASE_VARIABLE
-from cirplant_core.hub import has_only_our_commits
-from cirplant_core.storage import database_url
-from cirplant_core.study.stores import absolute_address
+from cirplant_core.storage.database.address import VARIABLE as DATABASE_VARIABLE
+from cirplant_core.storage.downloads import has_only_our_commits
+from cirplant_core.storage.files import database_url
+from cirplant_core.study.replication.stores import absolute_address
 
 from .client import hub, look_up
 from .contents import Contents

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from cirplant_core import CirplantError
-from cirplant_core.hub import explain_hub_error, server_message
+from cirplant_core.storage.downloads import explain_hub_error, server_message
 
 _LOG_IN = "Check the name and the connection, and log in with `hf auth login`."
 _WITH_A_WRITE_TOKEN = "Check the name, and log in with `hf auth login` and a token that may write."

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cirplant_core import Collection, Study
 from cirplant_core.composers import Composer
-from cirplant_core.storage import database_url
+from cirplant_core.storage.files import database_url
 
 
 @dataclass

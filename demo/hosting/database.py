@@ -2,7 +2,7 @@
 
 import ipaddress
 
-from cirplant_core.database.address import connection_settings
+from cirplant_core.storage.database.address import connection_settings
 
 DRIVER = "psycopg[binary]>=3.2"  # As the extra cirplant[postgres] has it.
 _OPEN_PORTS = {"80", "443", "8080"}

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from cirplant_core.datasets import locate
-from cirplant_core.hub import DATASET_PREFIX
-from cirplant_core.storage import read_json
+from cirplant_core.storage.downloads import DATASET_PREFIX
+from cirplant_core.storage.files import read_json
 
 SETTINGS_NAME = "space.json"
 

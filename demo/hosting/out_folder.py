@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from cirplant_core import CirplantError
-from cirplant_core.storage import home, make_folder
-from cirplant_core.study.stores import hub_repository
+from cirplant_core.storage.files import home, make_folder
+from cirplant_core.study.replication.stores import hub_repository
 
 from .environment import SETTINGS_NAME
 

@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from cirplant_core import CirplantError, Collection, images
-from cirplant_core.collection.pack import write_pack
+from cirplant_core.collection.indexing.pack import write_pack
 from cirplant_core.composers.closer.composer import Cirplant
 from cirplant_core.datasets import cirr
-from cirplant_core.images.metadata import Metadata, xmp_of
+from cirplant_core.images.metadata.facts import Metadata
+from cirplant_core.images.metadata.xmp import xmp_of
 from cirplant_core.progress import Meter, OnProgress
-from cirplant_core.storage import content_hash, make_folder, write_json
+from cirplant_core.storage.files import content_hash, make_folder, write_json
 from cirplant_core.study.registry import StudyRegistry
 from cirplant_core.study.secrecy import with_whole_subsets
 

@@ -4,10 +4,10 @@ from contextlib import suppress
 from urllib.parse import quote
 
 from cirplant_core import CirplantError
-from cirplant_core.database.address import VARIABLE as DATABASE_VARIABLE
-from cirplant_core.hub import COMMIT_TITLE
-from cirplant_core.storage import database_url
-from cirplant_core.study.stores import hub_repository
+from cirplant_core.storage.database.address import VARIABLE as DATABASE_VARIABLE
+from cirplant_core.storage.downloads import COMMIT_TITLE
+from cirplant_core.storage.files import database_url
+from cirplant_core.study.replication.stores import hub_repository
 
 from ..web.secret import researcher_secret
 from .build import Built, Contents

@@ -13,13 +13,13 @@ from typing import Any
 from cirplant_core.evaluation.dialogues import DialogueScores
 from cirplant_core.evaluation.findings import Findings
 from cirplant_core.evaluation.gallery import Gallery
-from cirplant_core.evaluation.ranking import Ranking, first_place
+from cirplant_core.evaluation.ranked_pairs import RankedPair, first_place
 from cirplant_core.progress import OnProgress
 
 from .pictures import embedded
 
 _HERE = Path(__file__).parent
-_STYLES = (_HERE.parent / "ui" / "base.css", _HERE / "report.css")
+_STYLES = (_HERE.parent / "ui" / "common" / "base.css", _HERE / "report.css")
 _SCRIPTS = [_HERE / f"{name}.js" for name in ("elements", "charts", "scores", "pairs", "report")]
 _TOP = 5
 _CURVE_DEPTH = 50
@@ -66,11 +66,11 @@ def page(
     return re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], template).encode()
 
 
-def _curves(rankings: Sequence[Ranking]) -> dict[str, list[float]]:
+def _curves(rankings: Sequence[RankedPair]) -> dict[str, list[float]]:
     """Recall in percent at each K from 1, in the gallery and in the subset."""
 
-    def recalls(places: Sequence[int | None], depth: int) -> list[float]:
-        known, depths = [place for place in places if place], range(1, depth + 1)
+    def recalls(ranks: Sequence[int | None], depth: int) -> list[float]:
+        known, depths = [place for place in ranks if place], range(1, depth + 1)
         return [100 * fmean(place <= k for place in known) for k in depths] if known else []
 
     in_subset = [first_place(each.subset, each.pair.targets) for each in rankings]

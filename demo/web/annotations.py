@@ -5,7 +5,7 @@ from typing import Any
 
 from cirplant_core import Collection, Dialogue
 from cirplant_core.datasets import SAMPLE, Pair, sample_folder
-from cirplant_core.storage import read_json
+from cirplant_core.storage.files import read_json
 from cirplant_core.subsets import longest_loop
 
 Hidden = Callable[[Pair], bool]

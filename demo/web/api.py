@@ -9,8 +9,8 @@ from typing import Any
 from cirplant_core import CirplantError, Dialogue, Hit
 from cirplant_core.dialogue.actions import Action, Configure
 from cirplant_core.dialogue.history import History
-from cirplant_core.dialogue.pictures import picture_of
-from cirplant_core.storage import checked
+from cirplant_core.dialogue.picture_ids import picture_of
+from cirplant_core.storage.files import checked
 
 from .limits import without_paths
 from .service import SearchService

@@ -11,8 +11,8 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
 from cirplant_core import CirplantError, Collection, images
-from cirplant_core.collection.reading import FORBIDDEN, VIDEO
-from cirplant_core.collection.roots import printable
+from cirplant_core.collection.folders.roots import printable
+from cirplant_core.collection.indexing.file_reader import FORBIDDEN, VIDEO
 from cirplant_core.datasets import SAMPLE
 from cirplant_core.progress import preparation
 
@@ -68,7 +68,7 @@ def collection_routes(service: SearchService) -> APIRouter:
                 for name, said in examples(collection)
             ],
             "public": service.public,
-            "revision": collection.upkeep.revision,
+            "revision": collection.updater.revision,
             "offline": [
                 printable(f.name if service.public else str(f)) for f in collection.offline
             ],

@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field
 from cirplant_core import Dialogue
 from cirplant_core.dialogue import actions as a
 from cirplant_core.dialogue.dialogue import SUGGESTIONS
-from cirplant_core.dialogue.filtering import overruled_by
+from cirplant_core.dialogue.filters import overruled_by
 from cirplant_core.dialogue.history import History
-from cirplant_core.dialogue.pictures import current_id, picture_of
-from cirplant_core.search.question import clean_sentence
+from cirplant_core.dialogue.picture_ids import current_id, picture_of
+from cirplant_core.search.inputs import clean_sentence
 
 from .annotations import usable
 from .limits import Refusal

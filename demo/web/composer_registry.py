@@ -8,8 +8,8 @@ from cirplant_core import CirplantError, Collection, Composer
 from cirplant_core.composers import DEFAULT, SAMPLE_TRAINED, open_composer, sample_config
 from cirplant_core.datasets import SAMPLE
 from cirplant_core.encoders.base import Lazy
-from cirplant_core.learning import is_learnt, learn
 from cirplant_core.progress import OnProgress, Progress
+from cirplant_core.training.adaptation import is_learnt, learn
 
 _ALWAYS = (DEFAULT, "blend", "text-only", "image-only")
 

@@ -12,9 +12,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cirplant_core.storage import database_url
+from cirplant_core.storage.files import database_url
 
-from ..hosting.launching import is_loopback
+from ..hosting.launcher import is_loopback
 from .limits import MEGABYTE, refusal
 
 # Gradio's other routes take uploads, serve files and proxy addresses. We need none of them.

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 from cirplant_core import Study
 from cirplant_core.composers import open_composer
 from cirplant_core.study.design import CHOICES
-from cirplant_core.study.practice import review
-from cirplant_core.study.scoring import composer_score
+from cirplant_core.study.results.composer_scores import composer_score
+from cirplant_core.study.results.practice import review
 from cirplant_core.study.study import Position, StudyClosed, check_participant_id
 
 from .limits import Queue, Refusal

@@ -10,9 +10,9 @@ from fastapi import APIRouter, Query
 
 from cirplant_core.collection.details import PhotoInfo
 from cirplant_core.dialogue.actions import When
-from cirplant_core.dialogue.filtering import InForce
+from cirplant_core.dialogue.filters import ActiveFilters
 from cirplant_core.language.periods import MONTHS
-from cirplant_core.search.browsing import browse
+from cirplant_core.search.pages import browse
 
 from .collection_routes import Offset, known_id
 from .limits import Refusal
@@ -22,7 +22,7 @@ from .tiles import stacked_tiles
 _BROWSED, _LISTED, _PLACES = 48, 200, 1000
 
 
-def filters_view(filters: InForce, tally: str) -> dict[str, Any]:
+def filters_view(filters: ActiveFilters, tally: str) -> dict[str, Any]:
     period = filters.where("").period
     return {"when": filters.when, "period": period, "place": filters.place, "tally": tally}
 
@@ -68,7 +68,7 @@ def library_routes(service: SearchService) -> APIRouter:
     ) -> Any:
         if (after or before or place) and not is_on:
             raise Refusal(403, NO_DATES_OR_PLACES)
-        filters, end = InForce(When(after=after, before=before), place), offset + _BROWSED
+        filters, end = ActiveFilters(When(after=after, before=before), place), offset + _BROWSED
         where = filters.where(folder)
         names, total, tally = browse(collection, where, slice(offset, end), by_time=is_on)
         tiles = stacked_tiles(collection, names)

@@ -88,15 +88,15 @@ class Queue:
     """Lets two jobs run and a few wait. The rest are turned away at once."""
 
     def __init__(self, length: int) -> None:
-        self._places = threading.BoundedSemaphore(length)
+        self._slots = threading.BoundedSemaphore(length)
         self._running = threading.Semaphore(2)
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        if not self._places.acquire(blocking=False):
+        if not self._slots.acquire(blocking=False):
             raise Refusal(503, "The queue is full. Try again in a few seconds.")
         try:
             with self._running:
                 yield
         finally:
-            self._places.release()
+            self._slots.release()

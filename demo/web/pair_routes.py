@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from cirplant_core.dialogue.archives import NOTES_NAME
 from cirplant_core.dialogue.dialogue import MAX_PINS
-from cirplant_core.dialogue.written import WrittenPairs
+from cirplant_core.dialogue.written_pairs import WrittenPairs
 
 from .collection_routes import download
 from .dialogue_routes import Token
@@ -18,7 +18,7 @@ from .service import SearchService
 from .tiles import Tile, tile
 
 Number = Annotated[int, Field(lt=2**63, ge=0)]
-Shown = Annotated[int, Field(ge=1)]  # How many of the latest pairs the page has open.
+ListLength = Annotated[int, Field(ge=1)]  # How many of the latest pairs the page has open.
 _PAGE = 20
 
 
@@ -41,7 +41,7 @@ def pair_routes(service: SearchService) -> APIRouter:
         return {"id": name, "missing": True} if name in gone else tile(collection, name)
 
     @routes.get("")
-    def listing(token: Token, shown: Shown = _PAGE) -> Any:
+    def listing(token: Token, shown: ListLength = _PAGE) -> Any:
         """`latest` also has the pairs that lack a picture, which `count` leaves out."""
         found = written(token).listing()
         latest = [
@@ -64,18 +64,18 @@ def pair_routes(service: SearchService) -> APIRouter:
                 raise Refusal(429, f"A visitor may keep {most} pairs. Export them and delete some.")
 
     @routes.post("")
-    def add(token: Token, pair: Written, shown: Shown = _PAGE) -> Any:
+    def add(token: Token, pair: Written, shown: ListLength = _PAGE) -> Any:
         check_room(own := written(token))
         own.add(pair.members, pair.reference, pair.target, service.check_sentence(pair.sentence))
         return listing(token, shown)
 
     @routes.delete("/{number}")
-    def remove(token: Token, number: Number, shown: Shown = _PAGE) -> Any:
+    def remove(token: Token, number: Number, shown: ListLength = _PAGE) -> Any:
         written(token).remove(number)
         return listing(token, shown)
 
     @routes.post("/{number}/restore")
-    def restore(token: Token, number: Number, shown: Shown = _PAGE) -> Any:
+    def restore(token: Token, number: Number, shown: ListLength = _PAGE) -> Any:
         check_room(own := written(token))
         own.restore(number)
         return listing(token, shown)

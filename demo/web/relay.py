@@ -21,8 +21,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cirplant_core.database.servers import server_state
 from cirplant_core.errors import DatabaseUnavailable
+from cirplant_core.storage.database.servers import server_state
 
 from .limits import Refusal, refusal
 

@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from cirplant_core import CirplantError
 from cirplant_core.composers import Composer
 from cirplant_core.progress import Progress
-from cirplant_core.study.copies import Copies
-from cirplant_core.study.export import FORMATS, export
-from cirplant_core.study.report import Exclusions
+from cirplant_core.study.replication.replicas import Replicas
+from cirplant_core.study.results.export import FORMATS, export
+from cirplant_core.study.results.report import ExclusionRules
 
 from .collection_routes import download
 from .gate import same
@@ -24,9 +24,9 @@ class Withdrawal(BaseModel):
     participant: str
 
 
-def _exclusions(max_failed_checks: str, min_seconds: str) -> Exclusions:
+def _exclusions(max_failed_checks: str, min_seconds: str) -> ExclusionRules:
     try:
-        return Exclusions.checked(max_failed_checks, min_seconds)
+        return ExclusionRules.checked(max_failed_checks, min_seconds)
     except CirplantError as error:
         raise Refusal(422, str(error)) from error
 
@@ -97,13 +97,13 @@ def results_routes(studies: Studies) -> APIRouter:
     @routes.post("/withdraw")
     def withdraw(who: Withdrawal, study: str = "") -> Any:
         chosen = studies.get(study)
-        warning = Copies(chosen, running=studies.mirror_of(chosen)).withdraw(who.participant)
+        warning = Replicas(chosen, running=studies.mirror_of(chosen)).withdraw(who.participant)
         return {"warning": warning} if warning else {}
 
     @routes.post("/close")
     def close(study: str = "") -> Any:
         chosen = studies.get(study)
-        warning = Copies(chosen, running=studies.mirror_of(chosen)).close()
+        warning = Replicas(chosen, running=studies.mirror_of(chosen)).close()
         return {"warning": warning} if warning else {}
 
     return routes

@@ -4,7 +4,7 @@ import os
 import secrets
 
 from cirplant_core import CirplantError
-from cirplant_core.storage import database_url, home, make_folder
+from cirplant_core.storage.files import database_url, home, make_folder
 
 _NAME = "secret"
 
@@ -15,14 +15,14 @@ def researcher_secret() -> str:
     fresh = secrets.token_urlsafe(24)
     if not (url := database_url()):
         return _kept_at_home(fresh)
-    from cirplant_core.database.servers import server_state
+    from cirplant_core.storage.database.servers import server_state
 
     return server_state(url).first_value(_NAME, fresh)
 
 
 def copy_secret(url: str, *, inward: bool) -> None:
     """To the side that has none yet, so that the researcher's link goes on working."""
-    from cirplant_core.database.servers import server_state
+    from cirplant_core.storage.database.servers import server_state
 
     if inward and (home() / _NAME).exists():
         server_state(url).first_value(_NAME, _kept_at_home(secrets.token_urlsafe(24)))

@@ -12,10 +12,10 @@ from fastapi.exceptions import RequestValidationError
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cirplant_core import CirplantError
-from cirplant_core.database import checkpoint_all
+from cirplant_core.storage.database import checkpoint_all
 
 from ..hosting.environment import space_address
-from ..hosting.launching import Launched, Listening, is_loopback, launch
+from ..hosting.launcher import Launched, Listening, is_loopback, launch
 from .api import Api
 from .collection_routes import collection_routes
 from .dialogue_routes import dialogue_routes
@@ -29,7 +29,7 @@ from .results_routes import results_routes
 from .service import SearchService
 from .shortlist_routes import shortlist_routes
 from .studies import Studies
-from .waiting import WaitingRoom
+from .waiting_room import WaitingRoom
 
 _COLLECTION_ROUTES = (
     collection_routes,
@@ -59,7 +59,7 @@ def pages(service: SearchService | None, studies: Studies) -> FastAPI:
         app.include_router(router)
 
     def page(name: str) -> Callable[[], Response]:
-        return lambda: page_file(UI / f"{name}.html")
+        return lambda: page_file(UI / name / f"{name}.html")
 
     front = "search" if service else "judge"
     for path, name in {"/": front, "/judge": "judge", "/results": "results"}.items():

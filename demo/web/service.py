@@ -12,7 +12,7 @@ from cirplant_core.dialogue.actions import Configure, Settings
 from cirplant_core.dialogue.history import History
 from cirplant_core.dialogue.store import DamagedDialogue, Visitor, dialogue_store
 from cirplant_core.errors import DatabaseUnavailable
-from cirplant_core.search.question import UPLOAD_SIDE
+from cirplant_core.search.inputs import UPLOAD_SIDE
 from cirplant_core.study.registry import StudyRegistry
 
 from .composer_registry import ComposerRegistry
@@ -44,7 +44,7 @@ class SearchService:
 
     def keep_house(self) -> None:
         """Load the models before anyone asks, then expire what is old, for as long as we run."""
-        self.collection.upkeep.watch(self._follow_the_pictures)
+        self.collection.updater.watch(self._follow_the_pictures)
         with suppress(CirplantError):  # The first search meets the same error, and shows it.
             self.collection.encoder.encode_texts(["a photo"])
             for composer in self.composers.all():

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from cirplant_core import CirplantError
-from cirplant_core.collection.roots import printable
+from cirplant_core.collection.folders.roots import printable
 from cirplant_core.dialogue.shortlist import Shortlist
 
 from .collection_routes import download, known_id

@@ -11,7 +11,7 @@ WHOLE_DEPTH = 5000  # How far down the whole collection a picture's rank is look
 
 def _ranks(talk: Dialogue, composer: Composer, names: list[str] | None) -> list[dict[str, Any]]:
     """Each hit among `names` with its place in the whole collection, or else all of that."""
-    turn, weight = talk.open_turn(talk.history, composer).turn, talk.history.settings.weight
+    turn, weight = talk.current_turn(talk.history, composer).turn, talk.history.settings.weight
     ranker = Ranker(composer, composer.features_of(talk.collection), Request(turn, weight=weight))
     everything = ranker.rank(Scope(), WHOLE_DEPTH).hits
     whole = {hit.id: place for place, hit in enumerate(everything, 1)}

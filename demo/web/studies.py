@@ -8,9 +8,9 @@ from fastapi import Response
 
 from cirplant_core import Study
 from cirplant_core.composers import Composer
-from cirplant_core.study.files import study_names
-from cirplant_core.study.mirror import Mirror
 from cirplant_core.study.registry import PRACTICE, StudyRegistry
+from cirplant_core.study.replication.mirror import Mirror
+from cirplant_core.study.storage.locations import study_names
 
 from .limits import Refusal
 from .secret import researcher_secret

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from cirplant_core import Collection
-from cirplant_core.collection.near_copies import stacks as stacks
+from cirplant_core.collection.near_copies import stacks
 
 Tile = dict[str, Any]
 

@@ -5,19 +5,21 @@ from dataclasses import asdict
 from typing import Any
 
 from cirplant_core import CirplantError, Dialogue
+from cirplant_core.collection.near_copies import stacks
 from cirplant_core.datasets import Pair
-from cirplant_core.dialogue.actions import Picture, Results
-from cirplant_core.dialogue.filtering import in_force
-from cirplant_core.dialogue.pictures import current_id, current_ids
+from cirplant_core.dialogue.actions import Results
+from cirplant_core.dialogue.filters import in_force
+from cirplant_core.dialogue.picture import Picture
+from cirplant_core.dialogue.picture_ids import current_id, current_ids
 from cirplant_core.dialogue.requests import notes_of
 from cirplant_core.errors import DatabaseUnavailable
-from cirplant_core.search.question import clean_sentence
+from cirplant_core.search.inputs import clean_sentence
 
 from .annotations import offers, subset_view
 from .library_routes import filters_view
 from .service import SearchService
 from .standings import WHOLE_DEPTH, place_of_target, standings
-from .tiles import Tile, stacked_tiles, stacks, tile
+from .tiles import Tile, stacked_tiles, tile
 
 PAGE = 12
 _MOST_FILLS = 4

@@ -2,8 +2,8 @@
 
 import zlib
 
-from .cameras import exif
-from .fakes import COLOURS, PLACES, scene
+from tests.support.cameras import exif
+from tests.support.fakes import COLOURS, PLACES, scene
 
 EIFFEL_TOWER, LOUVRE, COLOSSEUM = (48.8584, 2.2945), (48.8606, 2.3376), (41.8902, 12.4922)
 NICE, ORANGE, ISTANBUL = (43.695, 7.265), (44.1381, 4.8075), (41.0086, 28.98)

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
-from .cameras import exif
+from tests.support.cameras import exif
 
 CAMERA = ("Canon", "Canon EOS R5")
 _RATING = b"""http://ns.adobe.com/xap/1.0/\0<x:xmpmeta xmlns:x="adobe:ns:meta/">

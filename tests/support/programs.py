@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from .postgres import find_programs
+from tests.support.postgres import find_programs
 
 _BROWSERS = {
     "chromium": (

@@ -9,8 +9,7 @@ from demo.web.gate import Gate
 from demo.web.server import pages
 from demo.web.service import SearchService
 from demo.web.studies import Studies
-
-from .servers import VISITOR
+from tests.support.servers import VISITOR
 
 
 def client_for(

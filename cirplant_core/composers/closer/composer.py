@@ -6,7 +6,7 @@ from functools import partial
 from ...collection import Collection, Features
 from ...collection.closer_look import CloserLook
 from ...errors import CirplantError
-from ...language.reading import Reading
+from ...language.reader import Reading
 from ...progress import OnProgress
 from ..evidence import Evidence, ReferenceImage
 from ..relative import Relative

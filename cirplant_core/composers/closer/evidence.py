@@ -9,7 +9,7 @@ from ...collection.closer_look import CloserLook
 from ...encoders import TextImageEncoder
 from ...encoders.closer import REGIONS, VECTOR
 from ...index import VectorIndex, inner
-from ...language.reading import Reading
+from ...language.reader import Reading
 from ..blend import Directions
 from ..evidence import ReferenceImage, Terms, standard
 from ..relative.evidence import RelativeEvidence

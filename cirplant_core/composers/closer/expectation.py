@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ...encoders.detector import from_rows
-from ...language.reading import states_of
+from ...language.reader import states_of
 from ...language.transformer import shipped_weights
 from .scene import (
     FACT_SIZES,

@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 from ..config import Architecture, ModelConfig
 from .base import Network, VectorNetwork
-from .cirplant import Cirplant
+from .cirplant import CirplantNetwork
 from .fusions import Concatenation, ImageOnly, TextOnly, Tirg
 from .maaf import Maaf
 from .spatial import SpatialNetwork
 from .val import Val
 
-__all__ = ["Cirplant", "Network", "SpatialNetwork", "VectorNetwork", "build"]
+__all__ = ["CirplantNetwork", "Network", "SpatialNetwork", "VectorNetwork", "build"]
 
 NETWORKS: dict[Architecture, Callable[[ModelConfig], Network]] = {
-    "cirplant": Cirplant,
+    "cirplant": CirplantNetwork,
     "tirg": Tirg,
     "maaf": Maaf,
     "val": Val,

@@ -11,7 +11,7 @@ from .base import VectorNetwork
 _MASKED = -10000.0
 
 
-class Cirplant(VectorNetwork):
+class CirplantNetwork(VectorNetwork):
     def __init__(self, config: ModelConfig) -> None:
         with quiet_transformers() as transformers:
             shape = transformers.BertConfig(**config.bert)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...collection import Features
-from ...language.reading import Part, Reading, understand
+from ...language.reader import Part, Reading, understand
 from ..blend import Blend
 from ..evidence import Evidence, ReferenceImage
 from .evidence import RelativeEvidence

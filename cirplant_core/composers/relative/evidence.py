@@ -6,7 +6,7 @@ import numpy as np
 
 from ...collection import Features
 from ...encoders import TextImageEncoder, unit
-from ...language.reading import Reading
+from ...language.reader import Reading
 from ..blend import Directions, blended_query
 from ..evidence import Evidence, ReferenceImage, Terms, deviations
 from .probes import Probes

@@ -14,7 +14,7 @@ from safetensors.numpy import load_file, save_file
 
 from ...encoders import TextImageEncoder
 from ...errors import CirplantError
-from ...storage import cache, content_hash, replacing
+from ...storage.files import cache, content_hash, replacing
 from ..blend import DIRECTION_PHRASES, GENERIC_PHRASES
 
 SHIPPED = Path(__file__).parent

@@ -1,0 +1,1 @@
+"""The database and the vector files that record what a collection holds."""

@@ -1,0 +1,74 @@
+"""The part of a catalogue that says when, where and with what each picture was taken."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+
+from ...images.metadata.facts import Metadata
+from ...storage.database import CacheDatabase
+from ..details import WhenAndWhere, length_of, seconds_of
+from ..places import Place
+
+Description = tuple[Metadata, Place | None]
+_EPOCH = datetime(1970, 1, 1)
+LAST_CHARACTER = "\U0010ffff"  # Ids that start with a prefix sort before the prefix and this.
+
+
+class Descriptions:
+    """The catalogue calls `store`, `drop` and `expect` inside its own transactions."""
+
+    def __init__(self, database: CacheDatabase) -> None:
+        self._database = database
+
+    def store(self, described: Mapping[str, Description]) -> None:
+        rows = []
+        for name, (found, place) in described.items():
+            start = end = None
+            if found.taken:
+                start = seconds_of(found.taken)
+                end = start + length_of(found.taken, found.precision)
+            rows.append((name, start, end, place and self._number_of(place), *found[1:]))
+        self.drop(described)
+        self._database.run_many("INSERT INTO details VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def _number_of(self, place: Place) -> int:
+        self._database.run("INSERT OR IGNORE INTO places VALUES (NULL, ?, ?, ?, ?, ?)", *place)
+        query = "SELECT number FROM places WHERE town = ? AND region = ? AND country = ?"
+        return int(self._database.value(query, *place[:3]))
+
+    def drop(self, names: Iterable[str]) -> None:
+        rows = [(name,) for name in names]
+        for table in ("details", "undescribed"):
+            self._database.run_many(f"DELETE FROM {table} WHERE id = ?", rows)
+
+    def expect(self, names: Iterable[str]) -> None:
+        rows = [(name,) for name in names]
+        self._database.run_many("INSERT OR IGNORE INTO undescribed VALUES (?)", rows)
+
+    def outdate(self, prefixes: Iterable[str]) -> None:
+        """Have the pictures whose ids start with one of these described again."""
+        with self._database.transaction():
+            self._database.run_many(
+                "INSERT OR IGNORE INTO undescribed SELECT id FROM details WHERE id BETWEEN ? AND ?",
+                [(prefix, prefix + LAST_CHARACTER) for prefix in prefixes],
+            )
+
+    def outdated(self) -> list[str]:
+        return [name for (name,) in self._database.run("SELECT id FROM undescribed")]
+
+    def of(self, name: str) -> Description:
+        query = "SELECT * FROM details LEFT JOIN places ON place = number WHERE id = ?"
+        if not (found := self._database.run(query, name)):
+            return Metadata(), None
+        (row,) = found
+        taken = None if row[1] is None else _EPOCH + timedelta(seconds=row[1])
+        return Metadata(taken, *row[4:10]), row[3] and Place(*row[11:])
+
+    def hashes_taken_at(self, taken: datetime) -> set[str]:
+        query = "SELECT hash FROM details JOIN files USING (id) WHERE taken = ? AND camera NOT NULL"
+        return {digest for (digest,) in self._database.run(query, seconds_of(taken))}
+
+    def of_all(self, names: Sequence[str]) -> WhenAndWhere:
+        query = "SELECT id, taken, until, place FROM details WHERE taken NOT NULL OR place NOT NULL"
+        places = {row[0]: Place(*row[1:]) for row in self._database.run("SELECT * FROM places")}
+        return WhenAndWhere(names, partial(self._database.run, query), places)

@@ -1,0 +1,1 @@
+"""A collection's folders: which files count, and when they change."""

@@ -1,0 +1,1 @@
+"""Reading files, and bringing the catalogue and its vectors up to date with them."""

@@ -1,0 +1,1 @@
+"""Safe writing, databases and their migrations, downloads, and other people's pickles."""

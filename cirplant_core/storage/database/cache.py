@@ -1,0 +1,68 @@
+"""A database of what can be rebuilt. It may hold a million rows, so it is used through sqlite3."""
+
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection
+
+from ...errors import CirplantError
+from .sqlite import SqliteFile
+
+
+def _run_script(script: str, connection: Connection) -> None:
+    for statement in script.split(";"):
+        connection.exec_driver_sql(statement)
+
+
+class CacheDatabase:
+    def __init__(self, path: Path, scripts: Sequence[str]) -> None:
+        """Each script is a migration: SQLite's statements, separated by semicolons."""
+        migrations = [partial(_run_script, script) for script in scripts]
+        self._file = SqliteFile(path, migrations, durable=False)
+        self._lock = threading.RLock()
+        with self._file.explaining_errors():
+            self._connection = self._file.connect()
+        self._refusal: str | None = None
+        weakref.finalize(self, self._connection.close)
+
+    def close(self, refusal: str) -> None:
+        """Any later use raises this message."""
+        with self._lock:
+            self._refusal = refusal
+            self._connection.close()
+
+    @contextmanager
+    def _in_use(self) -> Iterator[None]:
+        with self._lock, self._file.explaining_errors():
+            if self._refusal:
+                raise CirplantError(self._refusal)
+            yield
+
+    def exclusive(self) -> AbstractContextManager[bool]:
+        """Keeps this process's other threads out."""
+        return self._lock
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Hold the write lock of every thread and process, then commit all or nothing."""
+        with self._in_use(), self._connection:
+            self.run("BEGIN IMMEDIATE")
+            yield
+
+    def run(self, sql: str, *values: object) -> list[Any]:
+        with self._in_use():
+            return self._connection.execute(sql, values).fetchall()
+
+    def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        with self._in_use():
+            self._connection.executemany(sql, rows)
+
+    def value(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.run(sql, *values)
+        return rows[0][0] if rows else None

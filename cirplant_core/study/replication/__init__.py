@@ -1,0 +1,1 @@
+"""Keeping a study the same here, in its stores and in the Spaces that run it."""

@@ -1,0 +1,1 @@
+"""What a study found: its report, its statistics and its exports."""

@@ -1,0 +1,1 @@
+"""Where a study and its answers are kept: in a folder or in PostgreSQL."""

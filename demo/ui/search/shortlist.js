@@ -1,0 +1,48 @@
+// The Shortlist tab: the starred pictures together, and ways to take them away.
+
+import { button, counted, h, icon, toast } from "../common/dom.js";
+import { openDialog } from "../common/focus.js";
+import { query } from "../common/net.js";
+import { changeShortlist, contentOf, shortlist } from "./stars.js";
+import { headers, state } from "./state.js";
+import { tile } from "./tiles.js";
+
+// A picture keeps its place until the tab is left, so that a star taken off can be put back.
+const seen = new Map();
+
+export const leaveShortlist = () => seen.clear();
+
+async function copyPaths() {
+  const text = shortlist.paths.join("\n");
+  try {
+    await navigator.clipboard.writeText(text);
+    toast(`${counted(shortlist.paths.length, "path")} copied.`);
+  } catch { // Browsers offer the clipboard only over HTTPS and on localhost.
+    const box = h("textarea.field", { readonly: true, rows: 8, "aria-label": "Paths" }, text);
+    const dialog = h("dialog.sheet", {}, h("div.column", {}, h("h2", {}, "Copy these paths"), box, button("Close", () => dialog.close(), "small.push")));
+    openDialog(dialog);
+    box.select();
+  }
+}
+
+export function shortlistPage() {
+  const { tiles, missing } = shortlist;
+  const isPublic = state.info.public;
+  for (const [content, { id }] of seen) {
+    if (tiles.some((each) => each.id === id && contentOf(each) !== content)) seen.delete(content); // It was edited.
+  }
+  for (const each of tiles) seen.set(contentOf(each), each);
+  const [shown, offline] = [[...seen.values()], tiles.filter((each) => each.offline).length];
+  const zip = `api/shortlist/zip${query({ visitor: isPublic ? headers["x-visitor"] : null })}`;
+  return [
+    shown.length > 0 && h("div.row.spread", {}, h("h2", {}, `${counted(tiles.length, "picture")} starred`),
+      tiles.length > 0 && h("div.row", {}, !isPublic && button("Copy paths", copyPaths),
+        h("a.button.small.primary", { href: zip, download: "" }, icon("download"), state.info.originals ? "Download the originals" : "Download as a zip"))),
+    offline > 0 && h("p.banner.warm", {}, `The zip leaves out ${counted(offline, "offline picture")}.`),
+    missing.length > 0 && h("div.banner.warm.row", {},
+      h("span", {}, `Starred, but no longer in the collection: ${missing.slice(0, 5).join(", ")}${missing.length > 5 ? ` and ${missing.length - 5} more` : ""}.`),
+      button("Forget", () => changeShortlist("/missing", { method: "DELETE" }), "small.push")),
+    shown.length ? h("div.grid.dense.starred", {}, shown.map((each) => tile(each, { among: shown })))
+      : h("p.empty", {}, "Nothing is starred yet. Press the star on any picture, on any turn, and it is kept here."),
+  ];
+}

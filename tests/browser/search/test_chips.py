@@ -1,0 +1,169 @@
+"""What was understood of a sentence is shown as chips, and a person can correct them."""
+
+import pytest
+from playwright.sync_api import expect
+
+from cirplant_core.encoders.base import WeakMatch
+from tests.support.pages import (
+    NASTY,
+    PHONE,
+    click,
+    focused,
+    in_both_browsers,
+    late_reply,
+    opened,
+    overflows,
+    pick,
+    say,
+    settle,
+    shown,
+    slow_double_click,
+    trail,
+)
+
+pytestmark = pytest.mark.browser
+THREE = ["keep: sea", "change: green", "remove: ball"]
+
+
+@pytest.fixture
+def url(serve_here, photos):
+    return serve_here(photos)
+
+
+@pytest.fixture
+def page(new_page, url):
+    page = opened(new_page, url)
+    pick(page)
+    say(page, "; ".join(THREE))
+    return page
+
+
+def chips(page):
+    return page.locator("#understood .chip").all_text_contents()
+
+
+def correct(page, chip, role=None, text=None):
+    click(page, f"Correct “{chip}”")
+    if role:
+        page.get_by_role("radio", name=role).check()
+    if text is not None:
+        page.get_by_label("Its words").fill(text)
+    click(page, "Apply")
+
+
+@in_both_browsers
+def test_a_correction_changes_the_results_and_can_be_undone(page):
+    results = say(page, "green")
+    assert (chips(page), results[0].split("/")[0]) == (["change: green"], "green")
+    correct(page, "change: green", role="remove")
+    assert chips(page) == trail(page) == ["remove: green"]
+    assert not shown(page)[0].startswith("green/")
+    expect(page.locator("#sentence")).to_have_value("remove: green")
+    correct(page, "remove: green", role="change", text="yellow")
+    assert shown(page)[0].startswith("yellow/")
+    for _ in range(2):
+        click(page, "Undo")
+    assert (chips(page), shown(page)) == (["change: green"], results)
+
+
+def test_only_earlier_turns_are_remembered_beside_them(page):
+    expect(page.locator("#notes")).to_have_count(0)
+    say(page, "green")
+    pick(page)
+    assert chips(page) == []
+    say(page, "snow")
+    click(page, f"Not this: {shown(page)[0]}")
+    assert chips(page) == ["change: snow"]
+    expect(page.locator("#notes button")).to_have_text(["green", "not this"])
+    page.select_option("#composer", label="Blend")
+    settle(page)
+    assert chips(page) == []
+    expect(page.locator("#notes button")).to_have_text(["green", "not this"])
+
+
+def test_a_chip_s_text_stays_text_and_stays_one_part(page):
+    correct(page, "change: green", text="red; remove: sea")
+    assert chips(page) == ["keep: sea", "change: red, remove: sea", "remove: ball"]
+    correct(page, "remove: ball", text=NASTY)
+    assert "<img src=x" in chips(page)[2]
+    expect(page.locator("#understood img")).to_have_count(0)
+    correct(page, "keep: sea", text=" ")
+    assert len(chips(page)) == 2
+
+
+@in_both_browsers
+def test_the_keyboard_corrects_and_keeps_its_place(page):
+    page.get_by_label("Correct “change: green”").press("Enter")
+    page.keyboard.press("Escape")
+    expect(page.locator("dialog")).to_have_count(0)
+    assert (chips(page), focused(page)) == (THREE, "part 1")
+    page.keyboard.press("Enter")
+    page.keyboard.type("blue")
+    for key in ("Shift+Tab", "ArrowRight", "Tab", "Enter"):
+        page.keyboard.press(key)
+    settle(page)
+    assert (chips(page)[1], focused(page)) == ("remove: blue", "part 1")
+    for left in (2, 1, 0):
+        page.get_by_label("Drop “").last.press("Enter")
+        settle(page)
+        assert len(chips(page)) == left
+        assert focused(page) != "BODY"
+    assert trail(page) == ["by the picture alone"]
+
+
+def test_a_double_click_drops_one_chip_and_leaves_the_editor_open(page):
+    slow_double_click(page, page.get_by_label("Drop “keep: sea”"), lambda: settle(page))
+    settle(page)
+    assert chips(page) == THREE[1:]
+    page.get_by_label("Correct “change: green”").dblclick()
+    expect(page.get_by_label("Its words")).to_be_focused()
+    page.mouse.click(5, 5)
+    expect(page.locator("dialog")).to_have_count(0)
+
+
+def test_two_quick_corrections_both_hold_and_a_draft_survives(page):
+    page.fill("#sentence", "half typed")
+    with late_reply(page, "api/dialogues", page.get_by_label("Drop “keep: sea”").click):
+        page.get_by_label("Drop “remove: ball”").click()
+    settle(page)
+    assert chips(page) == ["change: green"]
+    expect(page.locator("#sentence")).to_have_value("half typed")
+
+
+def test_with_words_alone_the_last_chip_stays(new_page, url):
+    page = opened(new_page, url)
+    say(page, "green")
+    assert chips(page) == ["change: green"]
+    expect(page.get_by_label("Drop “")).to_have_count(0)
+
+
+def test_compare_is_corrected_too(page):
+    click(page, "Pin its six look-alikes", exact=True)
+    say(page, "green")
+    correct(page, "change: green", text="blue")
+    expect(page.locator("#hints h2")).to_have_text("Ranked for “change: blue”")
+
+
+def test_on_a_phone_they_take_one_line(new_page, url):
+    page = opened(new_page, url, **PHONE)
+    pick(page)
+    say(page, "red")
+    pick(page)
+    say(page, "; ".join([*THREE, "change: " + "very " * 20 + "snowy"]))
+    assert page.locator(".pick").first.bounding_box()["y"] < 280
+    assert not overflows(page)
+    page.get_by_label("Correct “remove: ball”").tap()
+    expect(page.locator("dialog")).to_be_in_viewport(ratio=1)
+    page.get_by_role("radio", name="keep").tap()
+    page.get_by_role("button", name="Apply").tap()
+    settle(page)
+    assert "keep: ball" in chips(page)
+
+
+def test_a_sentence_that_nothing_matches_says_so(page, photos, monkeypatch):
+    monkeypatch.setattr(photos.encoder, "weak_match", WeakMatch(0.55, 0.55))
+    say(page, "zebra")
+    expect(page.locator("#hints .banner")).to_contain_text("Nothing here matches “zebra” well")
+    assert chips(page) == ["change: zebra"]
+    correct(page, "change: zebra", text="green snow")
+    expect(page.locator("#hints .banner")).to_have_count(0)

@@ -1,0 +1,146 @@
+"""The page offers `learn`, says what it costs and how far it is, and carries on after a stop."""
+
+import sys
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from cirplant_core import CirplantError, Collection
+from cirplant_core.composers.config import ModelConfig
+from cirplant_core.progress import Progress
+from demo.web import composer_registry
+from tests.support.fakes import FakeDetector
+from tests.support.pages import click, focused, opened, pick, say, settle
+
+pytestmark = pytest.mark.browser
+OFFER = "CIRPLANT (take a closer look…)"
+# The command line, with a detector that never gets past its eighth picture.
+STALLING = """
+import threading
+from tests.support.fakes import FakeDetector
+plain = FakeDetector.encode_images
+FakeDetector.encode_images = lambda self, images: (
+    plain(self, images) if self.images_seen < 8 else threading.Event().wait()
+)
+import tests.support.fake_cli
+"""
+
+
+@pytest.fixture
+def gate():
+    opening = threading.Event()
+    yield opening
+    opening.set()
+
+
+def chosen(page):
+    return page.locator("#composer option:checked")
+
+
+def test_the_cost_is_told_first_and_the_results_catch_up(
+    new_page, serve_here, photos, monkeypatch, gate
+):
+    plain = FakeDetector.encode_images
+
+    def stalling(self, images):
+        assert self.images_seen < 8 or gate.wait(99)
+        return plain(self, images)
+
+    monkeypatch.setattr(FakeDetector, "encode_images", stalling)
+    page = opened(new_page, serve_here(photos))
+    page.get_by_role("button", name="Take a closer look").dblclick()
+    for cost in ("36 pictures", "3.7 GB", "five times as long as indexing"):
+        expect(page.locator("dialog")).to_contain_text(cost)
+    click(page, "Not now")
+    pick(page)
+    say(page, "green")
+    page.select_option("#composer", label=OFFER)
+    expect(chosen(page)).to_have_text("Relative")
+    assert (photos.closer_look.learnt, photos.closer_look.job.progress) == (None, None)
+
+    page.get_by_role("button", name="Start", exact=True).dblclick()
+    expect(page.locator("#status")).to_contain_text("Looking closer: 8 of 36")
+    expect(chosen(page)).to_have_text("CIRPLANT")
+    expect(page.locator("#hints")).to_contain_text("of 36 pictures")
+    expect(page.locator(".learning")).to_have_count(0)
+    page.fill("#sentence", "half typed")
+    gate.set()
+    expect(page.locator("#toast")).to_have_text("CIRPLANT is ready.")
+    expect(page.locator("#status")).to_be_hidden()
+    expect(page.locator("#hints .banner, .learning")).to_have_count(0)
+    expect(page.locator("#sentence")).to_have_value("half typed")
+
+
+def test_after_a_restart_it_offers_to_carry_on(new_page, serve, folder):
+    server = serve("serve", folder, command=[sys.executable, "-c", STALLING]).indexed()
+    page = opened(new_page, server.url)
+    pick(page)
+    say(page, "green")
+    click(page, "Take a closer look")
+    click(page, "Start", exact=True)
+    expect(page.locator("#status")).to_contain_text("Looking closer: 8 of 36")
+    expect(chosen(page)).to_have_text("CIRPLANT")
+    server.kill()
+    server.command[2] = "import tests.support.fake_cli"
+    server.start()
+    expect(page.locator("#hints")).to_contain_text("closer look is paused")
+    expect(page.locator("#hints")).to_contain_text("8 of 36 pictures")
+    expect(page.locator("#status")).to_be_hidden()
+    page.get_by_role("button", name="Carry on").press("Enter")
+    expect(page.locator("#hints .banner, .learning, dialog")).to_have_count(0)
+    assert focused(page) != "BODY"
+    assert say(page, "blue")[0].startswith("blue/")
+
+
+def test_a_failure_is_shown_and_the_offer_stands(new_page, serve_here, photos, monkeypatch, gate):
+    def no_download(collection, progress):
+        gate.wait(99)
+        raise CirplantError("The models cannot be downloaded.")
+
+    monkeypatch.setattr(composer_registry, "learn", no_download)
+    page = opened(new_page, serve_here(photos))
+    click(page, "Take a closer look")
+    click(page, "Start", exact=True)
+    expect(page.locator("#status")).to_contain_text("Getting ready…CIRPLANT's models are loading")
+    gate.set()
+    expect(page.locator("#status")).to_have_text("The models cannot be downloaded.")
+    expect(page.get_by_role("button", name="Take a closer look")).to_be_visible()
+
+
+def test_a_partly_trained_sample_says_so_and_carries_on(new_page, serve_here, monkeypatch, gate):
+    """Training is too slow for here, so the registry is told how it went."""
+    finished = threading.Event()
+
+    def train(collection, progress):
+        progress(Progress("Training", 1, 4))
+        gate.wait(99)
+        finished.set()
+
+    config = ModelConfig.model_construct()
+    monkeypatch.setattr(ModelConfig, "title", "CIRPLANT")
+    monkeypatch.setattr(ModelConfig, "description", "Trained on the sample.")
+    monkeypatch.setattr(composer_registry, "sample_config", lambda space: config)
+    monkeypatch.setattr(composer_registry, "is_learnt", lambda collection: finished.is_set())
+    monkeypatch.setattr(composer_registry, "learn", train)
+    page = opened(new_page, serve_here(Collection.open("sample")))
+    pick(page)
+    expect(page.locator("#composer option").last).to_have_text("CIRPLANT (partly trained)")
+    click(page, "Start over")
+    expect(page.locator("#content .learning")).to_contain_text("only partly trained")
+    click(page, "Carry on")
+    expect(page.locator("#status")).to_contain_text("Training: 25%.CIRPLANT is learning from the")
+    gate.set()
+    expect(page.locator("#toast")).to_contain_text("CIRPLANT is ready. Choose it")
+    click(page, "Back to the last dialogue")
+    expect(page.locator("#composer option").last).to_have_text("CIRPLANT")
+
+
+def test_visitors_are_not_offered_it(new_page, serve_here, photos):
+    page = opened(new_page, serve_here(photos, public=True))
+    expect(page.locator(".learning")).to_have_count(0)
+    pick(page)
+    settle(page)
+    expect(chosen(page)).to_have_text("Relative")
+    expect(page.locator(".learning")).to_have_count(0)
+    assert "CIRPLANT" not in page.locator("#composer").inner_text()

@@ -1,0 +1,106 @@
+"""Writing pairs in Compare, and the list of those saved."""
+
+import pytest
+from playwright.sync_api import expect
+
+from cirplant_core import Collection, Study
+from tests.support.pages import click, opened, pick, reference, shown, slow_double_click
+from tests.support.web import client_for
+
+pytestmark = pytest.mark.browser
+SIX = [f"dev-2-{rank}-img0" for rank in range(6)]
+
+
+@pytest.fixture
+def dataset(cirr):
+    return Collection.open(cirr)
+
+
+@pytest.fixture
+def page(new_page, serve_here, dataset):
+    return opened(new_page, serve_here(dataset))
+
+
+def write(page, target, sentence):
+    """Save a pair with whichever reference the form offers, and return what the list shows."""
+    page.locator("#writing fieldset").last.get_by_alt_text(target, exact=True).click()
+    page.get_by_label("The pair's sentence").fill(sentence)
+    click(page, "Save the pair")
+    row = page.locator(".saved").first
+    expect(row).to_have_text(sentence)
+    return [image.get_attribute("alt") for image in row.locator("img").all()]
+
+
+def save(dataset, count):
+    client, pair = client_for(dataset), {"members": SIX, "reference": SIX[0], "target": SIX[1]}
+    for number in range(count):
+        client.post("/api/pairs", json=pair | {"sentence": f"pair {number}"}).raise_for_status()
+
+
+def test_the_pair_s_reference_follows_a_pick_and_a_loop_step(page):
+    click(page, "Subsets")
+    click(page, "Subset 2")
+    click(page, "Step round the loop")  # The first step asks the reference's own sentence.
+    references = [reference(page)]
+    for move in (lambda: click(page, "Step round the loop"), lambda: pick(page, 2)):
+        move()
+        now, target = shown(page)[:2]
+        assert now != references[-1]
+        assert write(page, target, f"from {now}") == [now, target]
+        references.append(now)
+
+
+def test_the_reference_is_offered_beside_pictures_pinned_by_hand(page):
+    pick(page)
+    start, target = reference(page), shown(page)[3]
+    click(page, f"Choose for pinning: {target}")
+    click(page, "Pin these")
+    assert write(page, target, "by hand") == [start, target]
+
+
+def test_a_double_click_deletes_one_pair_and_undo_brings_it_back(page, dataset):
+    save(dataset, 3)
+    click(page, "Compare")
+    rows, undo = page.locator(".saved"), page.get_by_label("Undo deleting “pair 2”")
+    slow_double_click(page, page.get_by_label("Delete the pair “pair 2”"), undo.wait_for)
+    click(page, "Delete the pair “pair 0”")
+    expect(page.locator(".deleted")).to_have_count(2)
+    expect(rows).to_have_text(["pair 1"])
+    undo.click()
+    expect(rows).to_have_text(["pair 2", "pair 1"])
+    page.reload()
+    expect(rows).to_have_text(["pair 2", "pair 1"])
+
+
+def test_every_pair_can_be_reached_with_nothing_pinned(page, dataset):
+    save(dataset, 23)
+    click(page, "Compare")
+    expect(page.locator("#saved h2")).to_have_text("23 pairs saved")
+    click(page, "Show older pairs")
+    expect(page.locator(".saved")).to_have_count(23)
+    click(page, "Delete the pair “pair 0”")
+    expect(page.locator(".saved")).to_have_count(22)
+    with page.expect_download() as exported:
+        click(page, "Export in CIRR's format")
+    assert exported.value.suggested_filename == "pairs.zip"
+
+
+def test_a_pair_whose_picture_has_gone_names_it_and_can_be_deleted(page, dataset):
+    save(dataset, 1)
+    dataset.path(SIX[1]).unlink()
+    dataset.refresh()
+    click(page, "Compare")
+    expect(page.locator(".saved")).to_contain_text(f"Missing: {SIX[1]}")
+    click(page, "Delete the pair “pair 0”")
+    expect(page.locator(".saved")).to_have_count(0)
+
+
+def test_the_list_says_what_an_open_study_hides(page, dataset, cirr):
+    save(dataset, 2)
+    study = Study.create("pilot", dataset=cirr, pairs=54, checks=0)
+    click(page, "Compare")
+    expect(page.locator("#saved")).to_contain_text("An open study uses 2 more pairs")
+    expect(page.locator(".saved")).to_have_count(0)
+    study.close()
+    page.reload()
+    expect(page.locator(".saved")).to_have_count(2)

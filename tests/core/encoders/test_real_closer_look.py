@@ -1,0 +1,94 @@
+"""SigLIP 2 large and DETR. The first run downloads them."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from cirplant_core import Collection, Dialogue, Searcher, images
+from cirplant_core.composers.relative import vocabulary
+from cirplant_core.encoders import detector, open_encoder, unit
+from cirplant_core.encoders.clip import LARGE_MODEL, ClipEncoder
+from cirplant_core.training import adaptation
+from tools.sample.scenes import all_scenes
+
+pytestmark = pytest.mark.model
+SCENES = all_scenes()
+MUGS = [name for name, scene in SCENES.items() if scene.thing == "mug"]
+CUP = 47
+
+
+@pytest.fixture
+def sample():
+    return Collection.open("sample")
+
+
+def test_the_fast_graphs_agree_with_transformers(sample, monkeypatch, tmp_path):
+    paths = [sample.path(name) for name in MUGS[:3]]
+    pictures, texts = [images.load(path, 448) for path in paths], ["two mugs on grass"]
+
+    def outputs(large, found):
+        regions, _ = detector.from_rows(found.encode_images(pictures))
+        sure = (regions.confidence > 0.8) & (regions.category == CUP)
+        boxes = np.sort(np.where(sure, np.stack(regions[2:]), 0), axis=2)
+        return large.encode_images(pictures), large.encode_texts(texts), boxes
+
+    fast = outputs(open_encoder(LARGE_MODEL), open_encoder(detector.DETECTOR))
+    code = (
+        "import sys, numpy, pathlib; from cirplant_core import encoders, images\n"
+        "picture = images.load(pathlib.Path(sys.argv[1]), 448)\n"
+        f"large = encoders.open_encoder({LARGE_MODEL!r})\n"
+        "numpy.save(sys.argv[2], large.encode_images([picture])[0])"
+    )
+    arguments = [sys.executable, "-c", code, paths[0], tmp_path / "avx2.npy"]
+    subprocess.run(arguments, env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}, check=True)
+    monkeypatch.setenv("CIRPLANT_RUNTIME", "torch")
+    plain = outputs(ClipEncoder(LARGE_MODEL), detector.Detector(detector.DETECTOR))
+    for ours, theirs in zip(fast[:2], plain[:2], strict=True):
+        assert (unit(ours) * theirs).sum(axis=1).min() > 0.98
+    assert np.load(tmp_path / "avx2.npy") @ plain[0][0] > 0.98
+    assert plain[2].any()
+    assert np.abs(fast[2] - plain[2]).max() < 0.03
+
+
+@pytest.mark.parametrize(
+    "sentence", ["sin taza", "ohne Tasse", "没有杯子", "withuot the mug", "-mug"]
+)
+def test_a_removal_works_in_other_languages_and_with_typos(sample, sentence):
+    assert sum(hit.id in MUGS for hit in Dialogue(sample, MUGS[0]).say(sentence)) <= 3
+
+
+def test_the_stock_phrases_that_ship_are_up_to_date(sample):
+    name = vocabulary.file_name(sample.encoder, vocabulary.PHRASES)
+    assert (vocabulary.SHIPPED / name).exists(), "Run `python -m tools.phrases`."
+    shipped, some = vocabulary.phrase_vectors(sample.encoder), vocabulary.PHRASES[::40]
+    for phrase, vector in zip(some, sample.encoder.encode_texts(some), strict=True):
+        assert shipped[phrase] @ vector > 0.98
+
+
+def test_only_what_is_absent_gets_a_notice(sample):
+    talk = Dialogue(sample, MUGS[0])
+    for sentence in ("a submarine in a harbour", "my passport"):
+        talk.say(sentence)
+        assert "Nothing here matches" in talk.notices[0]
+    for sentence in ("a candle", "make it red", "just one", "closer", "on grass", "no submarine"):
+        talk.say(sentence)
+        assert talk.notices == []
+
+
+def test_cirplant_counts_on_a_plain_folder(sample, tmp_path):
+    chosen = [name for name in MUGS if SCENES[name].light == "day"][:15]
+    (folder := tmp_path / "mugs").mkdir()
+    for name in chosen:
+        shutil.copy(sample.path(name), folder / name)
+    photos = Collection.open(folder)
+    assert adaptation.learn(photos).finished
+    searcher, right = Searcher(photos, "cirplant"), []
+    for name in chosen:
+        count = SCENES[name].number
+        sentence, wanted = ("just one", 1) if count > 1 else ("three of them", 3)
+        right.append(SCENES[searcher.search(name, sentence)[0].id].number == wanted)
+    assert np.mean(right) > 0.85

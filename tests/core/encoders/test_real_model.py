@@ -1,0 +1,182 @@
+"""SigLIP 2, MiniLM and a real ResNet. The first run downloads them."""
+
+import importlib.util
+import json
+import os
+import random
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from benchmarks.walks import follow, make_walk
+from cirplant_core import Collection, Dialogue, images
+from cirplant_core.composers import open_composer
+from cirplant_core.encoders import open_encoder, unit
+from cirplant_core.encoders.clip import DEFAULT_MODEL, ClipEncoder
+from cirplant_core.encoders.tokenizers import AnyTokenizer, Siglip2Tokenizer
+from cirplant_core.storage.downloads import model_folder
+from tests.support.pages import answer, consent, pick, say, settle, shown
+from tests.support.servers import ROOT
+from tools.sample.scenes import Scene, all_scenes
+
+pytestmark = pytest.mark.model
+SCENES = all_scenes()
+RED_MUG = next(name for name, s in SCENES.items() if s == Scene("mug", "red", 1, "marble", "day"))
+
+
+@pytest.fixture
+def sample():
+    return Collection.open("sample")
+
+
+def test_our_vectors_and_the_packed_ones_are_those_of_transformers(sample, monkeypatch):
+    import torch
+    from transformers import AutoModel, AutoProcessor
+
+    assert sample.newly_encoded == 0
+    names, texts = sample.ids[:4], ["a dog on a beach", "no", "three blue mugs " * 30]
+    pictures = [images.load(sample.path(name), 448) for name in names]
+    processor = AutoProcessor.from_pretrained(model_folder(DEFAULT_MODEL))
+    padding = {"padding": "max_length", "max_length": 64, "truncation": True}
+    with torch.no_grad():
+        plain = AutoModel.from_pretrained(model_folder(DEFAULT_MODEL))(
+            **processor(text=texts, images=pictures, return_tensors="pt", **padding)
+        )
+    merged = sample.encoder.encode_images(pictures)
+    monkeypatch.setenv("CIRPLANT_RUNTIME", "unmerged")
+    unmerged = ClipEncoder(DEFAULT_MODEL).encode_images(pictures)
+    for ours, theirs, least in (
+        (sample.index.vectors(names), plain.image_embeds, 0.9999),
+        (merged, plain.image_embeds, 0.97),
+        (unmerged, plain.image_embeds, 0.99),
+        (sample.encoder.encode_texts(texts), plain.text_embeds, 0.99),
+    ):
+        assert (unit(ours) * theirs.numpy()).sum(axis=1).min() > least
+    assert sys.modules.get("openvino_telemetry") is None
+
+
+@pytest.mark.parametrize("instructions", ["AVX2", "AVX512_CORE_VNNI"])
+def test_a_processor_without_bf16_gives_nearly_the_same_vectors(instructions):
+    code = (
+        "from cirplant_core import Collection, images; sample = Collection.open('sample')\n"
+        "picture = images.load(sample.path('still-000'), 448); sample.encoder.encode_texts(['a'])\n"
+        "print(sample.encoder.encode_images([picture])[0] @ sample.index.vectors(['still-000'])[0])"
+    )
+    env = os.environ | {"ONEDNN_MAX_CPU_ISA": instructions}
+    assert float(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=env)) > 0.99
+
+
+def test_the_quick_tokenizer_gives_transformers_ids():
+    quick, plain = (kind(model_folder(DEFAULT_MODEL)) for kind in (Siglip2Tokenizer, AnyTokenizer))
+    texts = ["", "a dog", " two  spaces ", "没有狗 🐶", "<b>café</b>\t2019", "dog " * 100]
+    assert (quick.padded(texts, 64) == plain.padded(texts, 64)).all()
+    assert list(map(quick.count, texts)) == list(map(plain.count, texts))
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("openvino"), reason="It tests the OpenVINO path.")
+def test_a_search_needs_no_torch_and_is_the_same_from_a_kept_or_a_damaged_graph(home):
+    code = (
+        "import sys; from cirplant_core import Collection, Searcher\n"
+        "print(Searcher(Collection.open('sample')).search('still-000', 'make it blue'))\n"
+        "assert not {'torch', 'transformers'} & set(sys.modules)"
+    )
+    env = os.environ | {"CIRPLANT_DEVICE": "cpu"}
+    search = partial(subprocess.check_output, [sys.executable, "-c", code], cwd=ROOT, env=env)
+    first = search()
+    (graph,) = (home / "cache/graphs").iterdir()
+    written = graph.stat()
+    assert (search(), graph.stat().st_mtime_ns) == (first, written.st_mtime_ns)
+    with graph.open("r+b") as file:
+        file.seek(written.st_size // 2)
+        file.write(bytes(10**6))
+    assert search() == first
+
+
+def test_it_removes_and_replaces(sample):
+    without = [SCENES[hit.id] for hit in Dialogue(sample, RED_MUG).say("no mug")]
+    assert sum(scene.thing == "mug" for scene in without) <= 3
+    assert sum(scene.surface == "marble" for scene in without) >= 8
+    (best, *_) = Dialogue(sample, RED_MUG).say("a candle instead of the mug")
+    assert SCENES[best.id].thing == "candle"
+
+
+@pytest.mark.parametrize("name", ["timm/resnet18.a1_in1k", "microsoft/resnet-50"])
+@pytest.mark.slow
+def test_a_resnet_sees_what_is_alike(sample, name):
+    like, unlike = (
+        Scene("mug", "red", 2, "marble", "day"),
+        Scene("dice", "blue", 3, "grass", "night"),
+    )
+    three = [RED_MUG, *(next(n for n, s in SCENES.items() if s == each) for each in (like, unlike))]
+    features = unit(
+        open_encoder(name).encode_images([images.load(sample.path(n), 448) for n in three])
+    )
+    assert features[0] @ features[1] > features[0] @ features[2] + 0.1
+    assert np.all(features >= 0)
+
+
+def share_of_steps_right(*, memory):
+    composer, rng = open_composer("cirplant"), random.Random(1)
+    start = partial(Dialogue, Collection.open("sample"), composer=composer, memory=memory)
+    return np.mean([follow(make_walk(rng), start, pinned=False) for _ in range(30)], (0, 1))[0]
+
+
+@pytest.mark.browser
+def test_the_first_minutes_on_the_sample(new_page, serve, cli):
+    server = serve(command=[sys.executable, "app.py"]).indexed()
+    page = new_page()
+    page.goto(server.url)
+    expect(page.get_by_text("This sample is rendered")).to_be_visible()
+    page.locator(".example").first.click()
+    expect(page.locator("#results")).to_have_attribute("data-sentence", "on grass")
+    assert SCENES[shown(page)[0]][:4] == ("mug", "blue", 3, "grass")
+
+    page.get_by_role("button", name="Start over").click()
+    assert SCENES[say(page, "one red candle")[0]][:3] == ("candle", "red", 1)
+    pick(page)
+    assert SCENES[say(page, "make it yellow")[0]][:2] == ("candle", "yellow")
+    pick(page)
+    assert SCENES[say(page, "three of them")[0]][:3] == ("candle", "yellow", 3)
+    expect(page.locator("#turns li")).to_have_count(3)
+
+    page.select_option("#composer", label="CIRPLANT (train it now)")
+    expect(page.locator("#status progress")).to_be_visible()
+    expect(page.locator("#composer-about")).to_contain_text("the sample (train)", timeout=900_000)
+    settle(page)
+    assert SCENES[say(page, "make it purple")[0]].colour == "purple"
+    scores = json.loads(cli("evaluate", "sample", "--composer", "cirplant", "--json").out)
+    assert scores["recall_subset@1"] >= 70
+    assert share_of_steps_right(memory=True) > share_of_steps_right(memory=False) - 0.08 > 0.5
+
+    server.stop()
+    server.start()
+    page.reload()
+    settle(page)
+    # Read once, with no waiting: it must be right while the checkpoint is still loading.
+    assert page.locator("#composer option:checked").inner_text() == "CIRPLANT"
+    assert "train it now" not in page.locator("#composer").inner_text()
+
+    page.get_by_role("link", name="Judge").click()
+    consent(page)
+    for number in range(1, 8):
+        answer(page, number)
+    for whose in ("#own-score", "#composer-score"):
+        expect(page.locator(f"{whose} b")).to_contain_text("of 6")
+
+
+def test_a_program_may_end_quietly_while_its_photos_are_being_indexed(tmp_path):
+    for number, pixels in enumerate(np.random.default_rng(0).integers(256, size=(200, 32, 32, 3))):
+        Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / f"{number}.png")
+    code = (
+        "import sys, time; from cirplant_core import Collection\n"
+        "photos = Collection.open(sys.argv[1], wait=False)\n"
+        "while photos.progress and not len(photos): time.sleep(0.1)\n"
+        "time.sleep(0.3)"
+    )
+    ended = subprocess.run([sys.executable, "-c", code, tmp_path], cwd=ROOT, capture_output=True)
+    assert (ended.returncode, b"Traceback" in ended.stderr) == (0, False)

@@ -1,0 +1,150 @@
+import json
+import os
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from cirplant_core import Collection, Study
+from cirplant_core.datasets import open_dataset
+from tests.support.fakes import COLOURS, make_cirr, scene
+from tests.support.servers import until
+
+
+def settings_of(space):
+    named = json.loads((space / "space.json").read_text())
+    return {k: str(space / v) if v.startswith("./") else v for k, v in named.items()}
+
+
+@pytest.mark.slow
+def test_a_built_space_has_clean_small_images_that_need_no_encoding(folder, tmp_path, cli):
+    exif = Image.Exif()
+    exif[0x010F] = "SecretCam"
+    scene(COLOURS["red"], size=(3000, 2000)).save(folder / "red/sea-0.png.jpg", exif=exif)
+    (folder / "diary.txt").write_text("SecretDiary")
+    for _ in range(2):
+        assert "37 images" in cli("space", folder, "--out", tmp_path / "space").out
+    files = [path for path in (tmp_path / "space").rglob("*") if path.is_file()]
+    for secret in (b"SecretCam", b"SecretDiary", os.fsencode(tmp_path)):
+        assert not any(secret in path.read_bytes() for path in files)
+    copy = Collection.open(tmp_path / "space/collection")
+    assert (len(copy), copy.newly_encoded) == (37, 0)
+    assert Image.open(copy.path("red/sea-0.png.jpg")).width == 1600
+
+
+def test_a_folder_that_holds_something_else_is_not_built_over(folder, tmp_path, cli):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/thesis.tex").touch()
+    assert "holds other files" in cli("space", folder, "--out", tmp_path / "out", code=1).err
+
+
+def test_an_outside_composer_is_refused_before_any_work(folder, home, tmp_path, cli):
+    ran = cli("space", folder, "--out", tmp_path / "out", "--composer", "mine.py:Mine", code=1)
+    assert "set the Space's CIRPLANT_COMPOSER" in ran.err
+    assert not (home / "cache").exists()
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.slow
+def test_a_checkpoint_goes_with_its_features(cirr, bert, tmp_path, cli, serve):
+    names = list(open_dataset(cirr).images)
+    np.savez(tmp_path / "f.npz", names=names, features=np.random.default_rng(0).random((36, 9)))
+    features = ("--features", tmp_path / "f.npz")
+    cli("train", cirr, "--init", bert, "--epochs", 1, "--out", tmp_path / "run", *features)
+    cli("space", cirr, "--out", tmp_path / "space", "--composer", tmp_path / "run", *features)
+    (tmp_path / "f.npz").unlink()
+    server = serve("serve", env=settings_of(tmp_path / "space")).indexed()
+    first = server.http.get("/api/collection").json()["composers"][0]
+    assert (first["title"], first["uploads"], first["words_alone"]) == ("CIRPLANT", False, False)
+    assert server.http.post("/api/dialogues", json={"reference": names[0]}).json()["count"] == 12
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("holds", ["study's targets", "CIRR's images"])
+def test_a_public_push_of_what_is_secret_is_refused(holds, folder, cirr, tmp_path, hub, cli_on_hub):
+    Study.create("pilot", dataset="sample", pairs=1)
+    what = (
+        [cirr / "img_raw"] if "CIRR" in holds else [folder, "--study", "pilot", "--store", "/data"]
+    )
+    ran = cli_on_hub(
+        "space", *what, "--out", tmp_path / "o", "--push", "me/app", "--public", code=1
+    )
+    assert holds in ran.err
+    assert not hub.repositories
+
+
+@pytest.mark.slow
+def test_a_push_is_private_and_will_not_go_into_a_public_space(folder, tmp_path, hub, cli_on_hub):
+    command = ("space", folder, "--out", tmp_path / "o", "--push", "me/app")
+    assert "published to the private Space" in cli_on_hub(*command).out
+    space = hub.repositories["spaces/me/app"]
+    assert space.private
+    assert {"app.py", "README.md", "requirements.txt", "collection/red/sea-0.png.jpg"} < set(
+        space.files
+    )
+    (folder / "red/sea-0.png").unlink()
+    cli_on_hub(*command)
+    assert "collection/red/sea-0.png.jpg" not in space.files
+    space.private = False
+    assert "is public" in cli_on_hub(*command, code=1).err
+
+
+@pytest.mark.slow
+def test_a_public_space_takes_its_secrets_from_a_private_dataset(tmp_path, hub, cli_on_hub, serve):
+    cirr = make_cirr(tmp_path / "cirr")
+    Study.create("pilot", dataset=cirr, pairs=2)
+    cli_on_hub(
+        *(
+            "space",
+            cirr,
+            "--out",
+            tmp_path / "o",
+            "--push",
+            "me/app",
+            "--public",
+            "--study",
+            "pilot",
+        ),
+        *("--private-data", "me/data", "--store", "me/answers"),
+    )
+    space, data = hub.repositories["spaces/me/app"], hub.repositories["datasets/me/data"]
+    assert (space.private, data.private) == (False, True)
+    assert not any(b"dev-0-0-img0" in content for content in space.files.values())
+    env = hub.env | settings_of(tmp_path / "o") | {"CIRPLANT_HOME": str(tmp_path / "h")}
+    server = serve("serve", env=env).indexed()
+    assert server.http.get("/api/collection").json()["count"] == 36
+    state = server.http.post("/api/judge/state", json={"participant": "p", "consent": True}).json()
+    assert state["stage"] == "trial"
+    until(lambda: "datasets/me/answers" in hub.repositories)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_failing_hub_warns_the_researcher_and_loses_nothing(cirr, hub, serve, status):
+    Study.create("pilot", dataset=cirr, pairs=2, checks=0)
+    server = serve(
+        "study", "serve", "pilot", "--store", "me/answers", env=hub.env | {"CIRPLANT_SECRET": "s"}
+    )
+
+    def post(route, **fields):
+        return server.http.post(f"/api/judge/{route}", json=fields).json()
+
+    def warning():
+        return server.http.get("/api/results", headers={"x-secret": "s"}).json()["warning"]
+
+    hub.failing, state = status, post("state", participant="patient", consent=True)
+    for _ in range(2):
+        state = post("answer", token=state["token"], position=1)
+    assert (state["stage"], "code" in state) == ("saving", False)
+    assert f"HTTP {status}" in until(warning)
+    hub.failing = None
+    until(lambda: "code" in post("state", participant="patient"))
+    assert "patient" in repr(hub.repositories["datasets/me/answers"].files)
+
+
+def test_a_space_is_not_built_among_a_datasets_linked_pictures(tmp_path, cli):
+    cirr = make_cirr(tmp_path / "cirr")
+    drive = (cirr / "img_raw").rename(tmp_path / "drive")
+    (cirr / "img_raw").symlink_to(drive)
+    assert "overlaps the pictures" in cli("space", cirr, "--out", drive / "space", code=1).err
+    assert not (drive / "space").exists()

@@ -1,0 +1,1 @@
+"""The programs that make the assets and the weights that ship."""
