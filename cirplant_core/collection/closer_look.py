@@ -27,9 +27,10 @@ _BATCH = 4
 
 
 class LearningState(BaseModel):
-    """learnt.json. It is there once learning has begun."""
+    """What learnt.json holds. The file exists once learning has begun."""
 
-    finished: bool = False  # Once it has been, new pictures follow unasked.
+    # Once learning has finished, new pictures get a closer look automatically.
+    finished: bool = False
     weights: dict[str, float] = {}  # Of the evidence, if the user's own pairs improved on ours.
 
 
@@ -66,7 +67,7 @@ class CloserLook:
                     self._unreadable = set()  # The files have changed, so they may be back.
                 index = self._catalogue.snapshot(space)
                 self._snapshot = pictures, rows, index
-                # Snapshots grow dearer with the collection: keep them to 5% of the time.
+                # A snapshot is slow in a large collection, so spend only 5% of the time on them.
                 self._next_snapshot = began + 20 * (monotonic() - began)
             return index
 
@@ -88,7 +89,7 @@ class CloserLook:
     def take(
         self, names: Sequence[str], progress: OnProgress | None = None, seconds: float = math.inf
     ) -> bool:
-        """Look at these. False if time ran out first; what was done by then is kept."""
+        """Take a closer look at these. False if time ran out; finished work is kept."""
         if not names:
             return True
         encoder, deadline = self.encoder(), monotonic() + seconds
@@ -108,7 +109,7 @@ class CloserLook:
         return True
 
     def _read(self, others: OtherCollections, name: str) -> tuple[str, Image.Image] | None:
-        """None if it needs no encoding, or can have none."""
+        """The picture to encode, or None if it is already done or cannot be read."""
         catalogue, encoder = self._catalogue, self.encoder()
         if (entry := catalogue.entry(name)) and (digest := entry.hash):
             path = self._roots.root_of(name) / entry.path

@@ -120,7 +120,7 @@ class Collection:
         return self._catalogue.problems() | self.updater.indexer.unread
 
     def files_left_out(self) -> dict[str, tuple[str, str | None]]:
-        """Relative path -> its kind, and why if the kind does not say."""
+        """Relative path -> the kind of file that was left out, and any further reason."""
         forbidden = dict.fromkeys(self.updater.indexer.forbidden.copy(), (FORBIDDEN, None))
         return {
             **self._catalogue.left_out(),
@@ -154,7 +154,7 @@ class Collection:
         return subsets.around(self.index, name)
 
     def resolve(self, name: str) -> str | None:
-        """Today's id, also from a moved picture's old one, or a path that only one folder has."""
+        """The current id, given an id, a moved picture's old id, or a path in just one folder."""
         index = self.index
         if stored := index.stored_name(name):
             return stored
@@ -192,7 +192,7 @@ class Collection:
         return index.derived(WhenAndWhere, partial(self.descriptions.of_all, index.names))
 
     def unchanged_bytes(self, name: str) -> bytes | None:
-        """The file as it was indexed, or None: whatever has taken its place is another picture."""
+        """The file's bytes, or None if they have changed since it was indexed."""
         path = self.path(name)
         try:
             data = images.read_bytes(path)
@@ -201,12 +201,12 @@ class Collection:
         return data if content_hash(data) == self.hash_of(name) else None
 
     def find(self, digest: str, name: str | None = None) -> str | None:
-        """The id under which these very bytes are now: `name` itself if it still holds them."""
+        """The id of a file that now has exactly these bytes, preferring `name`."""
         names = [found for found in self._catalogue.ids_with(digest) if found in self.index]
         return name if name in names else min(names, key=self.is_offline, default=None)
 
     def fingerprint(self, name: str) -> Fingerprint | None:
-        """Store it with the id and the hash, and `follow` finds the picture again."""
+        """What to store beside the id and the hash, so that `follow` survives an edit."""
         return self._identities.fingerprint(self.entry(name))
 
     def follow(self, digest: str, name: str, fingerprint: Fingerprint | None) -> str | None:

@@ -38,7 +38,7 @@ def seconds_of(moment: date) -> int:
 
 
 def length_of(taken: datetime, precision: str) -> int:
-    """In seconds, of the period that begins at `taken`."""
+    """The length in seconds of the period that begins at `taken`."""
     days = {"month": monthrange(taken.year, taken.month)[1], "year": 365 + isleap(taken.year)}
     return 1 if precision == "second" else _DAY * days.get(precision, 1)
 
@@ -93,7 +93,7 @@ class WhenAndWhere:
         return {self.places[n]: count for n, count in enumerate(counts) if count and n != NO_PLACE}
 
     def between(self, after: date | None, before: date | None) -> np.ndarray:
-        """Which were certainly taken from `after` on, and before `before`."""
+        """Which pictures were certainly taken on or after `after`, and before `before`."""
         start, end, _ = self._columns()
         admitted = start > (_NO_DATE if after is None else seconds_of(after) - 1)
         return admitted if before is None else admitted & (end <= seconds_of(before))
@@ -105,7 +105,7 @@ class WhenAndWhere:
 
     @cached_property
     def place_names(self) -> dict[str, str]:
-        """Each folded name that a place answers to -> its own spelling."""
+        """Each place name without case or accents -> its proper spelling."""
         return {key: name for place in self.places.values() for key, name in place.names.items()}
 
     def is_southern(self) -> bool:
@@ -114,5 +114,5 @@ class WhenAndWhere:
 
     @cached_property
     def newest_first(self) -> np.ndarray:
-        """The snapshot's rows. Those without a date come last, by id."""
+        """The snapshot's rows, newest first. Those without a date come last, by id."""
         return np.argsort(-self._columns().start, kind="stable")

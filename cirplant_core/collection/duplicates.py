@@ -35,7 +35,7 @@ def _best(scores: np.ndarray, k: int) -> np.ndarray:
 
 
 def _nearest_cells(index: VectorIndex) -> tuple[np.ndarray, np.ndarray]:
-    """Cells by k-means. For each picture the one that it is in, and those that it looks in."""
+    """Cluster by k-means. Gives each picture's own cell, and the nearby cells to search."""
     count, everything = len(index) // _CELL, np.arange(len(index))
     if count <= _PROBES:
         return np.zeros(len(index), int), np.zeros((len(index), 1), int)
@@ -96,7 +96,7 @@ def close_pairs(index: VectorIndex, progress: OnProgress | None = None) -> dict[
 
 
 def _distinct_files(collection: Collection, names: Iterable[str]) -> list[str]:
-    """A link, or a file that is not there now, is no copy that one could keep in its place."""
+    """Leave out links and missing files, which could not be kept in a deleted copy's place."""
     by_file: dict[Path, str] = {}
     for name in sorted(names, key=lambda name: (collection.path(name).is_symlink(), name)):
         if (path := collection.path(name)).exists():

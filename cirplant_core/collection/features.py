@@ -32,7 +32,7 @@ _AGREEMENT = 0.99
 
 @dataclass(frozen=True)
 class Features:
-    """`name` opens the source again and `space` identifies it. Only an encoder takes uploads."""
+    """Image features from one source, which `name` reopens and `space` identifies."""
 
     name: str
     space: str
@@ -184,7 +184,7 @@ def _checked_index(names: list[str], matrix: np.ndarray, where: Path) -> VectorI
 
 
 def _matching_encoder(dataset: Dataset, index: VectorIndex) -> Encoder | None:
-    """Our ResNet-152, if it reproduces the dataset's pickles: only then can it serve uploads."""
+    """Our ResNet-152 for encoding uploads, provided that it reproduces the dataset's pickles."""
     names = [name for name in index.names[:8] if dataset.path(name).is_file()]
     if not names:
         return None

@@ -1,4 +1,4 @@
-"""What a picture is known by once its bytes have changed: its pixels, its time and its outlines."""
+"""How a picture is recognised after its bytes change: by its pixels, time and outlines."""
 
 import base64
 import io

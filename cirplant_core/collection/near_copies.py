@@ -68,7 +68,7 @@ class NearCopies:
         return -(info.width or 0) * (info.height or 0), name
 
     def are_burst(self, one: str, other: str) -> bool:
-        """Screenshots are no burst, however quickly they followed one another."""
+        """Whether two photos were taken seconds apart. Screenshots never count."""
         gap = self._gap(one, other)
         if gap is None or gap > _BURST_GAP or self._info(one).camera != self._info(other).camera:
             return False
@@ -117,7 +117,7 @@ class NearCopies:
         return self._remembered(is_mostly_blank, name)
 
     def _is_another_shot(self, one: str, other: str) -> bool:
-        """A camera on a tripod takes pictures that differ only as an edit would make them."""
+        """Whether they are separate exposures, which from a tripod can look like copies."""
 
         def is_unaltered(one: str, other: str) -> bool:
             return comparison.is_unaltered(self._thumbnail(one), self._thumbnail(other))
@@ -125,7 +125,7 @@ class NearCopies:
         return bool(self._gap(one, other)) and not self._remembered(is_unaltered, one, other)
 
     def _gap(self, one: str, other: str) -> timedelta | None:
-        """None unless both are dated to the second."""
+        """The time between two pictures, or None unless both are dated to the second."""
         first, second = self._info(one), self._info(other)
         if first.taken and second.taken and first.precision == second.precision == "second":
             return abs(first.taken - second.taken)

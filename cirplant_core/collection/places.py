@@ -17,7 +17,7 @@ import numpy as np
 _PACKAGE = "reverse_geocode"
 _EARTH_KM = 6371
 _FARTHEST_KM = 100  # Further than this from any town, as at sea, a position has no name.
-_PEOPLE_PER_KM2 = 10_000  # Tells how far a city reaches from its centre.
+_PEOPLE_PER_KM2 = 10_000  # An assumed density, from which a city's radius is estimated.
 # By ISO code, where the list has an official name that nobody would type.
 _COUNTRIES = {
     "BQ": "Caribbean Netherlands", "CD": "DR Congo", "FK": "Falkland Islands", "FM": "Micronesia",
@@ -53,7 +53,7 @@ class Place(NamedTuple):
 
     @property
     def names(self) -> dict[str, str]:
-        """Each way to ask for it, folded -> the town, region or country that is meant."""
+        """Each name that finds this place, without case or accents -> what it stands for."""
         own = {folded(name): name for name in self[:3] if name}
         return {other: own[key] for key in own for other in _OTHER_NAMES.get(key, ())} | own
 
@@ -105,7 +105,7 @@ class _Towns:
         return map(self._place, range(len(self._names)))
 
     def at(self, latitude: float, longitude: float) -> Place | None:
-        """The largest city that reaches this far, since the list has its districts as towns too."""
+        """The place at a position. A city wins over its districts, which are listed as towns."""
         point = _on_the_globe(np.array([latitude, longitude]))
         distance, nearest = self._tree.query(point)
         if distance > _FARTHEST_KM:

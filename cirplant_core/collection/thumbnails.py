@@ -8,7 +8,8 @@ from ..storage.files import content_hash
 from .catalogue.catalogue import Catalogue, FileRecord
 from .folders.roots import Roots
 
-_KEPT_SIDE = 1024  # Pictures wait for their batch at no more than this size.
+# Pictures are shrunk to this size while they wait for their batch, to save memory.
+_KEPT_SIDE = 1024
 
 
 def working_pixels(data: bytes) -> Image.Image:
@@ -17,7 +18,7 @@ def working_pixels(data: bytes) -> Image.Image:
 
 
 def thumbnail_of(catalogue: Catalogue, roots: Roots, entry: FileRecord) -> bytes:
-    """A picture whose vector was already there gets its thumbnail when that is first asked for."""
+    """The stored thumbnail, made now if the picture's vector came from elsewhere."""
     digest, path = entry.hash or "", roots.root_of(entry.id) / entry.path
     if (jpeg := catalogue.thumbnail(digest)) is not None:
         return jpeg

@@ -33,7 +33,7 @@ class _Listing(BaseModel):
 
 
 def _holds_queries(path: Path) -> bool:
-    """Many a folder of photos has an annotations/val.json that is not CIRCO's."""
+    """Whether the file is CIRCO's. Other datasets also have an annotations/val.json."""
     with suppress(OSError), path.open("rb") as file:
         return b'"reference_img_id"' in file.read(4096)
     return False

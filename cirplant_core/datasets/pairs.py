@@ -10,7 +10,7 @@ from ..errors import CirplantError
 
 @dataclass(frozen=True)
 class Pair:
-    """CIRR's `reference_rank` and `target_rank` are left behind: they give the target away."""
+    """One annotated pair. CIRR's rank fields are not kept, since they give the target away."""
 
     id: int
     reference: str
@@ -35,11 +35,11 @@ class Pair:
 
     @property
     def cluster(self) -> int | str:
-        """Equal for pairs that are not independent of one another."""
+        """A key shared by pairs that are not independent, such as those of one subset."""
         return self.group or (self.reference if self.subset is None else self.subset)
 
     def aimed_at(self, targets: Sequence[str]) -> "Pair":
-        """Several are soft targets too, so that training does not take one for a wrong answer."""
+        """A copy with these right answers. Training treats none of them as a wrong one."""
         target = targets[0] if targets else None
         soft = dict.fromkeys(targets, 1.0) if len(targets) > 1 else {}
         return replace(self, target=target, other_targets=tuple(targets[1:]), soft_targets=soft)
@@ -55,7 +55,7 @@ class Origin:
 
     locations: Sequence[str]
     split: str | None
-    hashes: Mapping[str, str]  # Of each image's content, by which a moved file is found.
+    hashes: Mapping[str, str]  # Each image's content hash, by which a moved file is found.
 
 
 @dataclass(frozen=True)

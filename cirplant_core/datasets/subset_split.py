@@ -1,4 +1,4 @@
-"""Dealing whole subsets into a training and a validation split."""
+"""Dividing subsets between a training and a validation split, without cutting any."""
 
 import zlib
 from collections.abc import Collection, Sequence

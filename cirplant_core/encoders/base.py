@@ -20,7 +20,7 @@ from ..storage.files import content_hash
 
 T = TypeVar("T")
 _REMEMBERED_SENTENCES = 8192
-# Of NVIDIA's driver, AMD's, WSL and Jetson.
+# Device files that show a GPU: NVIDIA's, AMD's, WSL's and Jetson's.
 _LINUX_GPU_FILES = ("/dev/nvidiactl", "/proc/driver/nvidia", "/dev/kfd", "/dev/dxg", "/dev/nvmap")
 
 
@@ -35,7 +35,7 @@ class Encoder(ABC):
 
 
 class WeakMatch(NamedTuple):
-    """A sentence matches no picture well if its cosines are under both."""
+    """A sentence matches no picture well if its best cosines are below both limits."""
 
     best: float
     mean_of_best_three: float
@@ -44,7 +44,7 @@ class WeakMatch(NamedTuple):
 class TextImageEncoder(Encoder):
     """Pixels and words -> unit vectors in one space."""
 
-    weak_match: WeakMatch | None = None  # None where nobody has measured it.
+    weak_match: WeakMatch | None = None  # None if the limits have not been measured for this model.
 
     def __init__(self) -> None:
         self._sentences: LRUCache[str, np.ndarray] = LRUCache(_REMEMBERED_SENTENCES)
@@ -60,7 +60,7 @@ class TextImageEncoder(Encoder):
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
         """One batched pass over the texts that were not seen lately."""
         with self._sentence_lock:
-            # Gathered outside the cache, which a long list of texts would overflow.
+            # Results are collected here, since a long list would push its own out of the cache.
             vectors = {text: self._sentences[text] for text in texts if text in self._sentences}
             if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
                 vectors.update(zip(new, self._encode_texts(new), strict=True))
@@ -98,7 +98,7 @@ def space_of(weights: Sequence[Path] | str, preprocessing: Preprocessing) -> str
         parts.append(weights.encode())
     else:
         for path in weights:
-            # Samples from all through the file: hashing gigabytes would slow every start.
+            # Hash samples from all through the file: hashing gigabytes would slow every start.
             with path.open("rb") as file:
                 for offset in np.linspace(0, path.stat().st_size, 512, endpoint=False):
                     file.seek(int(offset))

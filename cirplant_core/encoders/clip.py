@@ -94,7 +94,8 @@ class ClipEncoder(TextImageEncoder):
         return unit(np.concatenate([self._runtime().texts(batch) for batch in batches]))
 
     def is_truncated(self, text: str) -> bool:
-        with self._sentence_lock:  # A fast tokenizer's settings are shared state.
+        # A fast tokenizer keeps its settings between calls, so threads take turns.
+        with self._sentence_lock:
             return bool(self._tokenizer().count(text.lower()) > self._length)
 
 

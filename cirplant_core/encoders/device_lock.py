@@ -18,7 +18,7 @@ def device_turn() -> Iterator[None]:
     if getattr(_this_thread, "has_turn", False) or base.best_device() != "mps":
         yield
         return
-    # Without this queue of one, a training loop would take the lock back before a search woke.
+    # Waiters queue here first, or a training loop would retake the lock before a search woke.
     with _next_in_line:
         _in_use.acquire()
     _this_thread.has_turn = True

@@ -41,7 +41,7 @@ def _hidden_bar(make: Any, arguments: tuple[Any, ...], options: dict[str, Any]) 
 def import_torchvision() -> Any:
     try:
         import torchvision
-    except Exception as error:  # Beside the wrong torch it raises RuntimeError, among others.
+    except Exception as error:  # Built for another torch, it raises RuntimeError and more.
         if isinstance(error, ModuleNotFoundError) and error.name == "torchvision":
             raise CirplantError(
                 "torchvision's ResNets need torchvision. Install it with "

@@ -79,7 +79,7 @@ def _core() -> Any:
 def _fed_in_turn(
     model: Any, batches: list[np.ndarray], streams: int, give_way: Callable[[], object]
 ) -> list[np.ndarray]:
-    """Each starts when a stream is free, so that another caller's does not wait behind them all."""
+    """Start each batch only when a stream is free, so that other callers can get in between."""
     queue = ov.AsyncInferQueue(model, min(streams, len(batches)))
     running: dict[int, int] = {}  # A request's place in the queue -> its batch's number.
     outputs: dict[int, np.ndarray] = {}

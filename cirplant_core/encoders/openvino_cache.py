@@ -33,7 +33,8 @@ def kept(core: Any, name: str, settings: dict[str, Any], compile_afresh: Callabl
         if file.read(_CHECKSUM_BYTES) == _checksum(blob := file.read()):
             return core.import_model(blob, "CPU", settings)
     model = compile_afresh()
-    with suppress(CirplantError, OSError, RuntimeError):  # Keeping it only saves time.
+    # The cache only saves time, so a failed write is no error.
+    with suppress(CirplantError, OSError, RuntimeError):
         for outdated in path.parent.glob(f"{name}-*"):
             outdated.unlink()
         blob = model.export_model().getvalue()

@@ -1,6 +1,6 @@
 """SigLIP 2 on OpenVINO, as graphs built straight from the checkpoint's tensors.
 
-Building them by hand allows the rotation that makes int8 safe (see `Tower`) and token merging,
+Building them by hand allows the rotation that makes int8 safe (see openvino_tower.py) and token merging,
 and leaves the 800 MB word table on disk. Tests hold the outputs to transformers'.
 """
 
@@ -21,8 +21,10 @@ from .openvino_tower import Tower
 PATCH, _HEAD_WIDTH = 16, 64
 # Layer -> how many of the base model's 196 tokens go on from it. Early merges do the most harm.
 _KEPT_TOKENS = {4: 160, 7: 108, 9: 84}
-_MOST_STREAMS = 8  # Half of the indexer's batch. Beyond that, cores share a picture.
-_GIVING_WAY_SECONDS = 0.5  # At most, so that a busy server still gets its photos indexed.
+# Half of the indexer's batch. With more cores than this, several work on one picture.
+_MOST_STREAMS = 8
+# The longest that indexing waits for a search, so that a busy server still indexes.
+_GIVING_WAY_SECONDS = 0.5
 
 
 def _pooled(tower: Tower, tokens: Tokens) -> Node:

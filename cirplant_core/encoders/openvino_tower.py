@@ -9,7 +9,7 @@ from .openvino_base import LAST_AXIS, Node, affine, attend, layer_norm, ops
 from .openvino_token_merge import Tokens, attend_and_tally, mean_square, merged
 
 EPSILON = 1e-6
-_NORMAL_RANGE = 4.0  # Standard deviations that int8 covers.
+_NORMAL_RANGE = 4.0  # How many standard deviations the range of int8 covers.
 _LEAST_GELU = -0.17
 _LEVELS_BELOW_ZERO = 32  # Of the 256 that GELU's output gets.
 

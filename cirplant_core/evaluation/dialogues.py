@@ -28,9 +28,10 @@ class DialogueScores:
 
 
 class DialogueOutcome(NamedTuple):
-    """One value for each turn."""
+    """How one simulated dialogue went, with a value for each turn."""
 
-    ranks: list[int]  # Of the goal, the chain's last target. Past DEEPEST where it cannot count.
+    # The rank of the chain's last target, or more than DEEPEST if it is too far down.
+    ranks: list[int]
     steps: list[bool]  # Whether that turn's own target was on the page.
 
 
@@ -39,7 +40,7 @@ def with_and_without_memory(name: str) -> tuple[str, str]:
 
 
 def follow(talk: SimulatedDialogue, chain: Sequence[Pair], eyes: VectorIndex) -> DialogueOutcome:
-    """`eyes` holds the features by which the person sees which picture is most like another."""
+    """Replay one chain. The person judges likeness by the features in `eyes`."""
     outcome = DialogueOutcome([], [])
 
     def choose(page: list[str], wanted: str) -> str:

@@ -1,4 +1,4 @@
-"""Everything that can be said of some composers' rankings of the same pairs."""
+"""The full analysis of composers' rankings: scores, breakdowns and comparisons."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

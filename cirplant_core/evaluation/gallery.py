@@ -27,7 +27,7 @@ class Gallery:
     def in_folder(
         cls, dataset: Dataset, folder: Location | None, model: str | None, progress: OnProgress
     ) -> "Gallery":
-        """With no folder, the collection that exported dialogues came from."""
+        """Rank among a folder's photos, or with none, in the exported dialogues' collection."""
         split = None
         if folder is None:
             assert dataset.origin
@@ -63,7 +63,7 @@ class Gallery:
 
 
 def _hashes(dataset: Dataset) -> dict[str, str]:
-    """An export's own hashes still find a picture that has moved since."""
+    """Each picture's content hash. An export's stored hashes still find a moved file."""
     known = dataset.origin.hashes if dataset.origin else {}
     names = dict.fromkeys(name for pair in dataset.pairs for name in pair.pictures)
     hashes = {name: known[name] for name in names if name in known}
@@ -74,7 +74,7 @@ def _hashes(dataset: Dataset) -> dict[str, str]:
 
 
 def _ids_in(collection: Collection, dataset: Dataset, hashes: dict[str, str]) -> dict[str, str]:
-    """By content, or as a smaller copy, which an export holds. Failing the file itself, by name."""
+    """Find the pairs' pictures by content or as smaller copies, or by name if unreadable."""
     ids = {}
     for name, digest in hashes.items():
         if found := digest and collection.find(digest):

@@ -10,7 +10,7 @@ from ..language.reader import Reading, understand_all
 from ..search.inputs import clean_sentence
 
 SENTENCE = "the sentence"
-MOST_VALUES = 30  # A column with more is a note or an id, and no way to group pairs.
+MOST_VALUES = 30  # A column with more distinct values is a note or an id, and does not group pairs.
 _NUMBER = re.compile(r"\b(?:two|three|four|five|six|seven|eight|nine|ten|[2-9])\b(?!-)", re.I)
 _THAN = re.compile(r"\b(?:more|fewer|less|(?<!rather )than)\b", re.I)
 # These are listed because "under" and "counter" have the same ending.
@@ -30,7 +30,7 @@ Labels = dict[str, tuple[str, ...]]
 
 
 def _deeds(reading: Reading) -> tuple[str, ...]:
-    """The reader's cues serve ranking: they count only a subject, and take "night" for "darker"."""
+    """What a sentence does. The reader's cues alone would file "night" under "compares"."""
     cues, text = reading.cues(), reading.sentence
     on_a_scale = cues.intersection(COMPARISONS) - {"more", "fewer"}
     deeds = {

@@ -26,7 +26,7 @@ class Convention(NamedTuple):
     """How a dataset is customarily scored."""
 
     depths: Sequence[int]
-    headline: Sequence[str]  # The figures that stand for the others where there is little room.
+    headline: Sequence[str]  # The headline figures, shown where there is no room for all.
 
 
 def convention_of(dataset: Dataset) -> Convention:
@@ -57,7 +57,7 @@ def _credits(ranking: RankedPair, depths: Sequence[int]) -> dict[str, float]:
 
 
 def _soft_credits(ranking: RankedPair, depths: Sequence[int]) -> dict[str, float]:
-    """As CIRR's authors score it: the best `target_soft` value among them, and never below 0."""
+    """CIRR's soft recall: the best `target_soft` value in the top K, and never below 0."""
     worth = ranking.pair.soft_targets or {ranking.pair.target or "": 1.0}
 
     def credits(name: str, ranked: Sequence[str], at: Sequence[int]) -> dict[str, float]:
@@ -69,7 +69,7 @@ def _soft_credits(ranking: RankedPair, depths: Sequence[int]) -> dict[str, float
 
 
 def _figures(credits: Sequence[Mapping[str, float]], weights: np.ndarray) -> Figures:
-    """A pair with no credit under some name does not count in that figure."""
+    """Turn each pair's credits into figures. A pair counts only in those that it has."""
     figures = {}
     for name in max(credits, key=len):
         values = 100 * np.array([each.get(name, np.nan) for each in credits], float)
@@ -80,7 +80,7 @@ def _figures(credits: Sequence[Mapping[str, float]], weights: np.ndarray) -> Fig
 
 
 def _with_categories(pairs: Sequence[Pair], credits: Sequence[Mapping[str, float]]) -> Figures:
-    """Each category counts the same, as is usual, and has figures of its own."""
+    """Average the categories equally, as FashionIQ does, and add each one's own figures."""
     sizes = Counter(pair.category for pair in pairs)
     figures = _figures(credits, np.array([len(pairs) / sizes[pair.category] for pair in pairs]))
     return figures | {
@@ -122,7 +122,7 @@ def _lucky_recall(size: int, right: int, k: int) -> float:
 
 
 def _lucky_precision(size: int, right: int, k: int) -> float:
-    """A right answer at some place is preceded by its share of the other right ones."""
+    """The expected average precision of a random order."""
     before = (right - 1) / max(size - 1, 1)
     precisions = ((1 + (place - 1) * before) / place for place in range(1, min(k, size) + 1))
     return right / size * sum(precisions) / min(right, k)

@@ -83,7 +83,7 @@ def _ranked(ranker: Ranker, scope: Scope, pair: Pair, k: int) -> list[str]:
     targets = pair.targets
 
     def credit(name: str) -> tuple[bool, bool, float]:
-        """Among equal scores, whatever would earn credit goes last."""
+        """A sort key that breaks ties against the right answers, so that ties earn nothing."""
         return name == pair.target, name in targets, pair.soft_targets.get(name, 0)
 
     return [hit.id for hit in ranker.rank(scope, k, credit).hits]

@@ -18,13 +18,13 @@ _TIE = 1e-6  # A matrix product may round the scores of two equal vectors differ
 
 
 class TargetRanks(NamedTuple):
-    """Of the first right answer, from 1."""
+    """The rank of the first right answer, counted from 1."""
 
     gallery: int
     subset: int | None
 
     def solves(self, figure: str) -> bool:
-        """By a figure such as "recall@5" or "recall_subset@1"."""
+        """Whether the pair is right by this figure, such as "recall@5" or "recall_subset@1"."""
         name, _, k = figure.partition("@")
         place = self.subset if name == "recall_subset" else self.gallery
         return place is not None and place <= int(k)
@@ -33,7 +33,7 @@ class TargetRanks(NamedTuple):
 def ranks_alone(
     dataset: Dataset, features: Sequence[Features], progress: OnProgress | None
 ) -> dict[str, list[TargetRanks]]:
-    """The best in any of these spaces, so that no composer is judged on its own failures alone."""
+    """The target's best rank by one input alone, in any composer's features, to favour none."""
     spaces = {each.space: each for each in features}.values()
     reading = [each for each in spaces if isinstance(each.encoder, TextImageEncoder)]
     found = {}
@@ -51,7 +51,7 @@ def _best(ranks: Sequence[TargetRanks]) -> TargetRanks:
 def _target_ranks(
     dataset: Dataset, features: Features, half: Composer, progress: OnProgress | None
 ) -> Iterator[TargetRanks]:
-    """What `rank` gives for these two baselines, many times sooner, since no order is needed."""
+    """The ranks that `rank` would give these baselines, found quickly by not sorting."""
     gallery = half.gallery(features)
     everything = np.arange(len(gallery))
     vectors = gallery.at(everything)

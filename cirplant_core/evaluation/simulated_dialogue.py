@@ -22,7 +22,7 @@ DEEPEST = _DEPTHS[-1]
 
 
 class _Unchanging:
-    """All that a turn asks of a collection. No file moves, so a name can serve as its hash."""
+    """A stand-in for a collection whose files never move, so a name can serve as a hash."""
 
     progress = None
 
@@ -102,10 +102,11 @@ class SimulatedDialogue:
         self._do(a.Pin(pictures=[*map(_picture, dict.fromkeys(ids))]))
 
     def place_of(self, right: Sequence[str], within: int = DEEPEST) -> int | None:
-        """How far down this turn's results one must read, if no further than `within`."""
+        """The picture's rank in this turn's results, if it is among the first `within`."""
         shown, turn = self._shown, self.current_turn()
         names = [picture.id or "" for picture in shown.pictures]
-        for depth in _DEPTHS:  # As a person asks for more, so that the first page stays as it was.
+        # Ask for further pages, as a person does, so that the first page stays as it was.
+        for depth in _DEPTHS:
             if len(names) < min(depth, within) and shown.has_more and not first_place(names, right):
                 hits, shown = turn.extend(shown, depth - len(names))
                 names += [hit.id for hit in hits]

@@ -19,7 +19,7 @@ class Talker(Protocol):
 
 class Line(NamedTuple):
     sentence: str
-    wants: str  # The picture that it was written to lead to.
+    wants: str  # The picture that the sentence was written to lead to.
 
 
 # Given a page and the picture that is wanted, says which to go on from.
@@ -27,7 +27,7 @@ Choose = Callable[[list[str], str], str]
 
 
 def replay(talk: Talker, lines: Sequence[Line], choose: Choose) -> Iterator[list[str]]:
-    """Each turn's page. The pick is made only when the next is asked for."""
+    """Yield each turn's results. A pick is made only when the next turn is asked for."""
     for number, line in enumerate(lines, 1):
         page = [hit.id for hit in talk.say(line.sentence, PAGE)]
         yield page
@@ -36,7 +36,7 @@ def replay(talk: Talker, lines: Sequence[Line], choose: Choose) -> Iterator[list
 
 
 def chains(dataset: Dataset, turns: int) -> list[list[Pair]]:
-    """One from each pair that starts any. A chain meets no picture twice."""
+    """One chain from each pair that can start one. No chain meets a picture twice."""
 
     def longest(chain: list[Pair]) -> list[Pair]:
         last, best = chain[-1], chain

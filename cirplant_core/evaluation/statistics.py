@@ -12,7 +12,7 @@ Interval = tuple[float, float]
 
 
 class Figure(NamedTuple):
-    """A weighted mean over pairs. One that it does not apply to has the weight 0."""
+    """A weighted mean over pairs. A pair to which the figure does not apply has weight 0."""
 
     values: np.ndarray
     weights: np.ndarray

@@ -1,4 +1,4 @@
-"""Figures side by side, each with its interval, and the paired tests between their owners."""
+"""Composers' figures side by side, with their intervals and paired tests."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

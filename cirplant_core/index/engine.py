@@ -58,7 +58,7 @@ class Engine:
             self._faiss.write_index(self._index, self._faiss.PyCallbackIOWriter(file.write))
 
     def load(self, path: str) -> None:
-        """A file that is absent, damaged or of bare codes leaves the engine empty, to be filled."""
+        """Read a saved index. One that is missing, damaged or outdated leaves the engine empty."""
         faiss = self._faiss
         if os.path.exists(path):
             with self._lock, open(path, "rb") as file, suppress(RuntimeError):

@@ -25,7 +25,7 @@ _SAVE_AFTER = 5_000
 
 
 class FaissIndex:
-    """Rows never change or move, so a saved index is always a true prefix of the matrix."""
+    """A faiss index of a matrix whose rows are only appended, so a saved one stays valid."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._path = path

@@ -1,7 +1,7 @@
 """faiss in a process of its own.
 
 On macOS the torch and faiss wheels each bring an OpenMP runtime, and a process that loads both
-can crash. There, the engine runs as `python isolated.py`, which never loads torch.
+can crash. There, the engine runs as `python isolated_engine.py`, which never loads torch.
 """
 
 import pickle

@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 Transform = Callable[[np.ndarray], np.ndarray]
-_CHUNK_VALUES = 8192 * 768  # So that very wide rows take no more memory than ordinary ones.
+# Batches are sized by numbers and not rows, to bound memory when rows are very wide.
+_CHUNK_VALUES = 8192 * 768
 
 
 def transformed(matrix: np.ndarray, rows: np.ndarray, transform: Transform) -> list[np.ndarray]:
@@ -16,14 +17,16 @@ def transformed(matrix: np.ndarray, rows: np.ndarray, transform: Transform) -> l
 
 class Projection:
     def __init__(self) -> None:
-        self._made: list[np.ndarray] = []  # One matrix, once there is any.
-        self._new_rows = np.zeros(0, np.int64)  # For each row of the source; -1 if not made.
+        # Holds the projected matrix, or nothing until a row is projected.
+        self._made: list[np.ndarray] = []
+        # Where each source row lies in the projection, or -1.
+        self._new_rows = np.zeros(0, np.int64)
         self._lock = threading.Lock()
 
     def of(
         self, matrix: np.ndarray, rows: np.ndarray, transform: Transform
     ) -> tuple[np.ndarray, np.ndarray]:
-        """A matrix that only ever grows, and where these rows lie in it."""
+        """The projected matrix, and where these source rows lie in it. New ones are added."""
         with self._lock:
             unseen = max(len(matrix) - len(self._new_rows), 0)
             self._new_rows = np.pad(self._new_rows, (0, unseen), constant_values=-1)

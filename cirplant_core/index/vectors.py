@@ -18,7 +18,7 @@ from .projection import Transform, transformed
 T = TypeVar("T")
 _SAMPLE = 2048
 _HANDFUL = 5
-_SCORED_DIRECTLY = 2048  # So few cost less than a pass over the index.
+_SCORED_DIRECTLY = 2048  # Up to this many rows, scoring each is quicker than searching the index.
 _DERIVED = 16
 
 
@@ -104,12 +104,12 @@ class VectorIndex:
 
     @cached_property
     def sample(self) -> np.ndarray:
-        """Vectors from all through the index, to tell what an ordinary score is."""
+        """An even sample of the vectors, from which a query's typical score is estimated."""
         return self.at(np.linspace(0, len(self) - 1, min(len(self), _SAMPLE)).astype(int))
 
     @cached_property
     def mean(self) -> np.ndarray:
-        """Drawn toward zero for a handful of vectors, whose mean says little."""
+        """The mean vector, shrunk toward zero when there are too few vectors to trust it."""
         return np.asarray(self.sample.sum(axis=0) / (len(self.sample) + _HANDFUL))
 
     @cached_property
@@ -138,7 +138,7 @@ class VectorIndex:
     def patched(
         self, matrix: np.ndarray, removed: Iterable[str], added: Mapping[str, int]
     ) -> "VectorIndex":
-        """Sorted names stay sorted. `added` gives rows of `matrix`, which is ours grown longer."""
+        """A new snapshot with some names changed. `matrix` extends ours; `added` has its rows."""
         gone, new = np.sort(self.rows(filter(self.__contains__, removed))), sorted(added)
         names = list(self.names)
         for row in gone[::-1]:
@@ -157,7 +157,7 @@ class VectorIndex:
         return VectorIndex(self.names, np.concatenate(chunks))
 
     def projected(self, key: Hashable, transform: Transform) -> "VectorIndex":
-        """As `mapped`, but kept under `key`, so that a later snapshot adds only its new rows."""
+        """Like `mapped`, but cached under `key`, so a later snapshot maps only its new rows."""
 
         def make() -> VectorIndex:
             projection, faiss_index = self._faiss_index.projection(key)
@@ -208,7 +208,7 @@ class VectorIndex:
         within: Sequence[str] | None = None,
         without: Collection[str] = (),
     ) -> list[Hit]:
-        """Search `within` a subset scores each member directly, so it is always exact."""
+        """The best k for a query. A search `within` given names scores each, so it is exact."""
         if within is None:
             rows = self.shortlist(query[None], k + len(without))
         else:
@@ -228,5 +228,5 @@ def composed(name: str) -> str:
 
 
 def inner(vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
-    """Equal vectors get equal scores, which a BLAS product does not promise."""
+    """Inner products in which equal vectors get equal scores, which BLAS does not promise."""
     return np.asarray(np.einsum("ij,j->i", vectors, query.astype(np.float32)))

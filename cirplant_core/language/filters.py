@@ -41,7 +41,8 @@ class Filters:
     after: date | None = None
     before: date | None = None
     place: str | None = None
-    unmet: list[str] = field(default_factory=list)  # Why words that look like one are no filter.
+    # Explains why words that look like a date or a place did not become a filter.
+    unmet: list[str] = field(default_factory=list)
 
 
 class _Span(NamedTuple):
@@ -100,12 +101,13 @@ def _without(sentence: str, spans: list[_Span]) -> str:
 def read_filters(
     sentence: str, known: WhenAndWhere, reference: Description, today: date
 ) -> Filters:
-    """A sentence that is spelt out is taken as it is."""
+    """Split the dates and places off a sentence, unless it is spelt out as "keep: ..."."""
     filters, spans = Filters(sentence), list[_Span]()
     if is_spelt_out(sentence):
         return filters
     same = same_places(sentence, reference[1]) if reference[1] else ()
-    unplaced = sentence  # With commas for the places, so that "Paris 2019" ends in a year alone.
+    # Put commas where the places were, so that the year in "Paris 2019" stands alone.
+    unplaced = sentence
     for start, end, place, is_clear in (*same, *named_places(sentence, known)):
         both = ", ".join(filter(None, (filters.place, place)))
         if not is_clear:

@@ -13,10 +13,12 @@ from ..images.metadata.facts import Metadata
 MONTHS = """
     January February March April May June July August September October November December
 """.split()
-_SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}  # Their first months.
+# Each season's first month.
+_SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()
 _UNITS = ("day", "week", "month", "year")
-_DAYS_EITHER_WAY = {"day": 0, "week": 3, "month": 15, "year": 91}  # Of "a year later".
+# How far either way "a year later" and the like reach.
+_DAYS_EITHER_WAY = {"day": 0, "week": 3, "month": 15, "year": 91}
 _MONTH = "|".join([*MONTHS, *(month[:3] for month in MONTHS), "sept"])
 _PARTS = {
     "YEAR": r"(?P<year>(?:18|19|20)\d\d)",
@@ -31,7 +33,7 @@ _PARTS = {
 
 class Period(NamedTuple):
     start: date
-    end: date  # The first day that is not in it.
+    end: date  # The end, which is not itself in the period.
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def shifted(day: date, count: int, unit: str) -> date:
 
 
 def whole(day: date, unit: str) -> Period:
-    """The day, week, month or year that holds it."""
+    """The whole day, week, month or year that contains a day."""
     starts = {"week": day - timedelta(day.weekday()), "month": day.replace(day=1)}
     start = (starts | {"year": date(day.year, 1, 1)}).get(unit, day)
     return Period(start, shifted(start, 1, unit))
@@ -145,7 +147,7 @@ def _later(words: dict[str, str], calendar: Calendar) -> Period | None:
 
 
 Meaning = Callable[[dict[str, str], Calendar], Period | None]
-# Each form, what it means, and whether it could only be a date. The first that fits is taken.
+# Each pattern, its parser, and whether it can only be a date. The first match is taken.
 _FORMS: list[tuple[str, Meaning, bool]] = [
     (r"YEAR[-/](?P<month>\d\d)(?:[-/](?P<day>\d\d))?", _dated, False),
     (r"(?<=between )FIRST and MONTH,? YEAR", _run_of, True),

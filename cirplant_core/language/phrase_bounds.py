@@ -19,11 +19,11 @@ _GOES_ON = re.compile(r"['’]s\b|-\w|\s+or\b|[.,]\d|%", re.I)
 
 
 def ends_phrase(sentence: str, end: int, *, before_participle: bool) -> bool:
-    """Before a noun the words describe it, as in "in nice weather" or "in 2000 pieces"."""
+    """Whether the phrase ends here. "In nice weather" does not end after "nice"."""
     participle = before_participle and _PARTICIPLE.match(sentence, end)
     return bool(participle or _END.match(sentence, end))
 
 
 def is_asserted(sentence: str, start: int, end: int) -> bool:
-    """Not so in "not in Paris", "in Paris or Rome" and "last year's model"."""
+    """Whether it is plainly asked for, unlike in "not in Paris" or "in Paris or Rome"."""
     return not (_DENIED.search(sentence, 0, start) or _GOES_ON.match(sentence, end))

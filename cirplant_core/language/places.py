@@ -32,7 +32,8 @@ class Mention(NamedTuple):
     start: int
     end: int
     place: str
-    is_clear: bool = True  # Not so for "in hay", which would be with a capital.
+    # False for "in hay": the town Hay would have been written with a capital.
+    is_clear: bool = True
 
 
 @cache
@@ -75,7 +76,7 @@ def _narrowed(sentence: str, place: str, end: int, known: WhenAndWhere) -> tuple
 
 
 def _goes_on(sentence: str, end: int, known: WhenAndWhere) -> bool:
-    """As in "Paris and Rome", or in "Paris, Texas" where no picture is from there."""
+    """Whether the place continues, as in "Paris and Rome" or an unknown "Paris, Texas"."""
     if also := re.match(r" and (?:in )?", sentence[end:], re.I):
         return bool(_name_at(sentence, end + also.end(), known))
     wider = re.match(r", ([A-Z][a-z]+)(?: [A-Z][a-z]+)?(?=$|[,;.]| in )", sentence[end:])

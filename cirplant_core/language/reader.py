@@ -38,7 +38,7 @@ _LOOSE_ENDS = re.compile(rf"^(?:{_JOINS})+|(?:{_JOINS})+$", re.IGNORECASE)
 
 
 class Wording(NamedTuple):
-    """An encoder takes "no dog" to mean dog, so these must reach it apart."""
+    """What is wanted, apart from what is removed: an encoder takes "no dog" to mean dog."""
 
     wanted: str
     removed: tuple[str, ...] = ()
@@ -55,7 +55,7 @@ class Word(NamedTuple):
 class Part(NamedTuple):
     role: str
     text: str
-    words: tuple[Word, ...]  # Their places are in `text`.
+    words: tuple[Word, ...]  # Their positions count characters of `text`.
 
     @property
     def cues(self) -> set[str]:
@@ -68,14 +68,14 @@ class Part(NamedTuple):
 
     @property
     def needs_picture(self) -> bool:
-        """Such as "same place", which says nothing by itself."""
+        """Whether this part needs the reference to mean anything, as "same place" does."""
         return self.role == "keep" and bool(self.cues & {"place", "it"} or self.names_colour)
 
 
 @dataclass(frozen=True)
 class Reading:
     parts: tuple[Part, ...]
-    sentence: str = ""  # As one would say it, even if it was spelt out.
+    sentence: str = ""  # The sentence in plain words, even if it was spelt out as "keep: ...".
 
     def with_role(self, role: str) -> list[Part]:
         return [part for part in self.parts if part.role == role]
@@ -90,7 +90,7 @@ class Reading:
 
     @property
     def wording(self) -> Wording:
-        """Anyone at all, in whatever language, goes as "people"."""
+        """The phrases to encode. Any word for a person, in any language, becomes "people"."""
         named = [p for p in self.with_role("keep") if not p.needs_picture]
         wanted = ", ".join(part.text for part in (*named, *self.with_role("change")))
         gone = (
@@ -174,7 +174,7 @@ def understand(sentence: str) -> Reading:
 
 
 def understand_all(sentences: Iterable[str]) -> Iterator[tuple[str, Reading]]:
-    """Each once, in no order. Those with as many words go through the reader as one batch."""
+    """Read each distinct sentence once, batching those with the same number of words."""
     by_length: dict[int, list[tuple[str, str, list[Span]]]] = {}
     for sentence in dict.fromkeys(sentences):
         if (spans := word_spans(text := respelt(sentence))) and not is_spelt_out(text):

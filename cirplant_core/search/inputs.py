@@ -42,7 +42,7 @@ def part_of(whole: Upload, box: Box, name: str | None) -> Upload:
 
 
 def admit(collection: Collection, reference: Reference) -> str | Upload | None:
-    """An id if the picture is one of the collection's, or else an upload."""
+    """Check a reference: give its id if it is in the collection, or else make it an upload."""
     if reference is None or isinstance(reference, str):
         return None if reference is None else collection.entry(reference).id
     if isinstance(reference, Image.Image):

@@ -1,4 +1,4 @@
-"""Pictures with no question asked: newest first, and how many a filter leaves."""
+"""Browsing without a search: the newest pictures first, and how many a filter leaves."""
 
 import numpy as np
 

@@ -99,7 +99,7 @@ class Searcher:
         return Scope(within, where, admitted, rejected)
 
     def rank(self, ranker: Ranker, scope: Scope, k: int) -> Ranking:
-        """With a date or a place and nothing else to go by, the newest come first."""
+        """Rank the scope. Given only a date or a place, list the newest pictures first."""
         if not (ranker.request.is_blank and scope.where.has_date_or_place):
             return ranker.rank(scope, k)
         index, left_out = ranker.features.index, ranker.left_out(scope)

@@ -97,7 +97,8 @@ def _download(name: str, weights: bool) -> Path:
 
     # The Hub's cache first: on a network that drops packets, asking would wait for a timeout.
     with suppress(FileNotFoundError, errors.CachedRepoTreeNotFoundError):
-        get_cached_repo_tree(name)  # Without its list of files, half a model would pass for whole.
+        # Raises if the list of files is not cached; half a model could then pass for whole.
+        get_cached_repo_tree(name)
         return fetch(local_files_only=True)
     with _counted(f"Downloading {name}") as bar:
         return fetch(tqdm_class=bar)

@@ -24,7 +24,7 @@ def home() -> Path:
 
 
 def cache() -> Path:
-    """Everything under here can be rebuilt, so it is safe to delete."""
+    """The cache folder. Everything in it can be rebuilt, so it is safe to delete."""
     return home() / "cache"
 
 
@@ -77,7 +77,7 @@ def locked(path: Path, *, timeout: float = -1) -> Iterator[None]:
     with ExitStack() as held:
         try:
             held.enter_context(FileLock(make_folder(path.parent) / path.name, timeout=timeout))
-        except Timeout:  # It is an OSError too.
+        except Timeout:  # Timeout is an OSError, and must not be reported as a file error below.
             raise
         except OSError as error:
             raise cannot_write(path, error) from error

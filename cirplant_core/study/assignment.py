@@ -10,7 +10,8 @@ from .design import CHOICES, Design, Item
 from .storage.ledger import Ledger, Load
 from .storage.records import TrialRow
 
-_RANDOM = random.SystemRandom()  # A seeded order could be worked out from the study's settings.
+# Not seeded, since a participant could then work the order out from the settings.
+_RANDOM = random.SystemRandom()
 
 
 class Assigner:
@@ -20,13 +21,13 @@ class Assigner:
         self._quota = design.most_per_participant
 
     def has_room(self, row: TrialRow) -> bool:
-        """Whether this participant's answer would be among the pair's judges."""
+        """Whether the pair still has a place for this participant's answer."""
         if row.is_check:
             return True
         return self._ledger.places_taken(row.pair, besides=row.participant) < self._settings.judges
 
     def current(self, participant: str) -> TrialRow | None:
-        """The trial that they hold, or a new one. Asking renews the hold."""
+        """The trial that the participant holds, or a new one. Asking renews the hold."""
         rows = self._ledger.trials_of(participant)
         waiting = [row for row in rows if row.answered is None and not row.surplus]
         chosen = None
@@ -37,14 +38,15 @@ class Assigner:
             if row.held_until is None:
                 self._ledger.delete_trial(row.token)
             else:
-                self._ledger.save_trial(row._replace(surplus=1))  # It went to another meanwhile.
+                # The hold ran out, and the place went to someone else.
+                self._ledger.save_trial(row._replace(surplus=1))
         if chosen := chosen or self._new(participant, self._ledger.trials_of(participant)):
             chosen = chosen._replace(held_until=time.time() + 60 * self._settings.hold_minutes)
             self._ledger.save_trial(chosen)
         return chosen
 
     def upcoming(self, participant: str, rows: Sequence[TrialRow]) -> TrialRow | None:
-        """The likely trial after the current one. It holds no place, so it keeps nobody waiting."""
+        """The likely next trial, for sending its pictures ahead. It reserves no place."""
         for planned in rows:
             if planned.held_until is None:
                 return planned
@@ -53,7 +55,7 @@ class Assigner:
         return row
 
     def _new(self, participant: str, rows: Sequence[TrialRow]) -> TrialRow | None:
-        """`rows` are all their trials so far."""
+        """Choose a new trial, given in `rows` all of the participant's trials so far."""
         seen = [row for row in rows if not row.is_check]
         done = sum(row.answered is not None or not row.surplus for row in seen)
         checks, total = len(rows) - len(seen), self._settings.checks

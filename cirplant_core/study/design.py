@@ -61,7 +61,7 @@ class Item(BaseModel):
     reference: str
     sentence: str
     target: str | None
-    candidates: list[str]  # Sorted, so that their order says nothing.
+    candidates: list[str]  # Sorted, so that their order does not reveal the target.
 
     def as_pair(self) -> Pair:
         members = (self.reference, *self.candidates)
@@ -108,7 +108,7 @@ def choose_pairs(dataset: Dataset, count: int | None, rng: random.Random) -> lis
 
 
 def _own_candidates(pair: Pair) -> list[str]:
-    """A trial has one right answer, so someone who chose a second would be marked wrong."""
+    """The pair's candidates without its other right answers, which would be marked wrong."""
     return [name for name in pair.candidates if name not in pair.other_targets]
 
 

@@ -44,7 +44,7 @@ class Lookalikes:
         return self._groups[name]
 
     def _divided(self, names: Sequence[str]) -> Iterator[list[str]]:
-        """Each picture that is still free takes its nearest free ones. The last takes the rest."""
+        """Group the pictures greedily: each ungrouped one takes its nearest ungrouped ones."""
         vectors, free = self._index.vectors(names), np.ones(len(names), bool)
         for first in range(len(names)):
             if not free[first]:
@@ -59,7 +59,7 @@ class Lookalikes:
             yield [names[row] for row in rows.tolist()]
 
     def _offers(self, name: str) -> Iterator[str]:
-        """Its group in a random order. Then, in case that falls short, one member's neighbours."""
+        """Candidates to add: the picture's group in random order, then a member's neighbours."""
         group = self._group_of(name)
         yield from (shuffled := self._rng.sample(group, len(group)))
         vector = self._index.vectors(shuffled[:1])[0]
@@ -68,7 +68,7 @@ class Lookalikes:
     def filled(
         self, given: Sequence[str], count: int, reference: str, right: Collection[str]
     ) -> list[str]:
-        """`count` candidates. All the given ones are treated alike, so that none stands out."""
+        """Fill up to `count` candidates, treating the given ones alike so that none stands out."""
         starts = self._rng.sample(given, len(given)) or [reference]
         offers = [
             (n for n in self._offers(s) if n not in (reference, *given, *right)) for s in starts

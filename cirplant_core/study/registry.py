@@ -19,7 +19,8 @@ from .study import Study
 __all__ = ["CLOSED_NAME", "PRACTICE", "StudyRegistry", "copy_design"]
 
 PRACTICE = "practice"
-CLOSED_NAME = "closed"  # A Space gets no ledger, so this file beside the design says so instead.
+# A Space is built without the ledger, so this file tells it that the study has closed.
+CLOSED_NAME = "closed"
 # A study of the sample uses the val split by default, which would leave practice there unscored.
 _PRACTICE: dict[str, Any] = {"dataset": SAMPLE, "split": "train", "pairs": 12, "judges": 1000}
 _PRACTICE |= {"per_participant": 6, "checks": 1, "completion_code": "PRACTICE"}
@@ -36,10 +37,10 @@ class StudyRegistry:
         self._damaged: TTLCache[Hashable, _Hiding] = TTLCache(1000, _RETRY_DAMAGED_SECONDS)
         self._recent: dict[str, tuple[Study, float]] = {}  # By name, with a time to look again.
         self._lock, self._secrets_lock = threading.Lock(), threading.Lock()
-        study_names()  # A wrong CIRPLANT_DATABASE_URL stops the start, and not the first visitor.
+        study_names()  # Connect now, so that a wrong CIRPLANT_DATABASE_URL fails at startup.
 
     def get(self, name: str) -> Study:
-        """Each picture's request comes here, so a study in a database is trusted for a while."""
+        """Open a study. Every picture's request calls this, so the result is cached briefly."""
         study, until = self._recent.get(name, (None, 0.0))
         if study is None or time.monotonic() > until:
             study = self._current(name)
@@ -65,7 +66,7 @@ class StudyRegistry:
             return self._studies[version]
 
     def take_in(self, source: str) -> Study:
-        """A study by name, or from the folder or Hub address that a Space keeps it at."""
+        """Open a study by name, or copy it in from a Space's folder or Hub address."""
         if os.path.basename(source) == source:
             return self.get(source)
         folder = locate(source)
@@ -77,13 +78,13 @@ class StudyRegistry:
         return study
 
     def secrets(self) -> Callable[[Pair], bool]:
-        """Tells the pairs whose target would give away an answer of an open study."""
+        """The pairs to hide, because their targets would give away an open study's answers."""
         with self._secrets_lock:
             kept = list(filter(None, map(self._secrets_of, study_names())))
         return lambda pair: any(secrets.hides(pair) for secrets in kept)
 
     def _secrets_of(self, name: str) -> _Hiding:
-        """Every page view asks, so a design is read once, and a closed study's ledger never."""
+        """What one study needs hidden. It is cached, since every page view asks."""
         if not is_study_name(name):  # A folder, such as "pilot copy", that cannot be served.
             return None
         files = files_of(name)
@@ -96,7 +97,8 @@ class StudyRegistry:
                 self._secrets[version] = None if design.practice else Secrets(design.items)
             if self._secrets[version] and self._current(name).closed:
                 self._secrets[version] = None
-        except DatabaseUnavailable:  # Taken for damage, it could leave the targets unhidden.
+        # Treating an outage as a damaged study could leave its targets visible.
+        except DatabaseUnavailable:
             raise
         except CirplantError as error:
             is_known = version in self._secrets

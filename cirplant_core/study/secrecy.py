@@ -12,21 +12,21 @@ def _words(sentence: str) -> str:
 
 
 def with_whole_subsets(pairs: Sequence[Pair], hidden: Callable[[Pair], bool]) -> set[int]:
-    """The ids of the hidden pairs and of the rest of their subsets, whose gaps would show them."""
+    """The ids of the hidden pairs and their whole subsets, where a gap would reveal them."""
     found = [pair for pair in pairs if hidden(pair)]
     ids, subsets = {pair.id for pair in found}, {pair.subset for pair in found} - {None}
     return ids | {pair.id for pair in pairs if pair.subset in subsets}
 
 
 class UnknownSecrets:
-    """Those of a study whose design cannot be read: any pair might be one of its own."""
+    """Hides every pair, for a study whose design cannot be read."""
 
     def hides(self, pair: Pair) -> bool:
         return True
 
 
 class Secrets:
-    """Never reads an item's target: what is hidden would otherwise point to it."""
+    """Decides what to hide without reading the targets, so that the gaps do not reveal them."""
 
     def __init__(self, items: Iterable[Item]) -> None:
         self._sixes: dict[str, set[frozenset[str]]] = defaultdict(set)  # By each of their pictures.
@@ -40,7 +40,7 @@ class Secrets:
                 self._answers.add((sentence, picture))
 
     def hides(self, pair: Pair) -> bool:
-        """Subsets overlap, so a pair from another one can still join two of an item's pictures."""
+        """Whether the pair gives an answer away. One from an overlapping subset can do so too."""
         sentence, sixes = _words(pair.sentence), self._sixes.get(pair.reference, ())
         return (
             (sentence, pair.reference) in self._asked

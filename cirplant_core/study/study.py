@@ -40,7 +40,7 @@ class StudyClosed(CirplantError):
 
 @dataclass(frozen=True)
 class Trial:
-    """`token` names it to a browser, which must not learn the pair's or the images' ids."""
+    """One question to a participant. A browser gets only `token`, as ids could reveal answers."""
 
     pair_id: int
     reference: str
@@ -115,7 +115,7 @@ class Study:
                 "them. Their votes export in the test server's format.",
                 *(unknown, len(items)),
             )
-        # Made aside and then moved, so that a study exists whole or not at all.
+        # Build it in another folder and move it, so that a study exists whole or not at all.
         draft = folder_of(name).with_name(f".{secrets.token_hex(6)}")
         try:
             design = Design(
@@ -139,7 +139,7 @@ class Study:
 
     @property
     def folder(self) -> Path:
-        """With its design and all its images. Those of a study in a database are fetched first."""
+        """A local folder with the design and all images, fetched from the database if need be."""
         return self.files.whole_folder(self.design)
 
     @property
@@ -161,14 +161,14 @@ class Study:
                 self.ledger.add_participant(Participant(*details))
 
     def next_trial(self, participant: str) -> Trial | None:
-        """The same trial until it is recorded. None if none is free for them."""
+        """The participant's trial, which stays the same until recorded. None if none is free."""
         with self.ledger.transaction():
             self.join(participant)
             row = None if self.closed else self._assigner.current(participant)
         return self.trial_of(row) if row else None
 
     def position_of(self, participant: str) -> Position:
-        """All that the judging page shows next, in the fewest statements. It joins nobody."""
+        """All that the judging page shows next. Unlike `next_trial`, it enrols nobody."""
         with self.ledger.transaction():
             if not (standing := self.ledger.standing(participant)).has_joined:
                 return Position(standing)
@@ -202,7 +202,7 @@ class Study:
         *,
         flagged: bool = False,
     ) -> None:
-        """Committed when it returns. The first answer stands; a repeat changes nothing."""
+        """Commit an answer. The first one for a trial stands, and a repeat changes nothing."""
         if seconds is not None and not (math.isfinite(seconds) and seconds >= 0):
             raise CirplantError(f"{seconds} is not a time taken. Give seconds, or leave it out.")
         with self.ledger.transaction():

@@ -19,7 +19,7 @@ from cirplant_core.training.adaptation.sample import sample_composer
 from . import options as o
 from .output import console, printable, progress_shown, say
 
-_NAMED = 5  # Of the files left out for one reason. A cloud folder may have thousands.
+_NAMED = 5  # How many left-out files are named for each reason. A cloud folder may have thousands.
 
 
 def opened(

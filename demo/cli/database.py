@@ -1,4 +1,4 @@
-"""database copy."""
+"""The command `database copy`."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""evaluate."""
+"""The command `evaluate`."""
 
 import json
 import os
@@ -138,7 +138,7 @@ def _check_submission(
 
 
 def _check_outputs(pairs: Dataset, paths: Sequence[Path]) -> None:
-    """Now, and not after an hour of ranking."""
+    """Refuse unusable output paths now, and not after an hour of ranking."""
     if len({path.resolve() for path in paths}) < len(paths):
         raise CirplantError("--report and --ranks name the same file. Give each its own.")
     for path in paths:

@@ -53,7 +53,7 @@ def _count(now: Progress) -> str:
 
 
 def log_progress() -> OnProgress:
-    """A line now and then."""
+    """A progress callback that prints a line now and then."""
     due = 0.0
 
     def report(now: Progress) -> None:

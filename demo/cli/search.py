@@ -1,4 +1,4 @@
-"""search and mcp."""
+"""The commands `search` and `mcp`."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""serve and study serve."""
+"""The commands `serve` and `study serve`."""
 
 import os
 import threading

@@ -1,4 +1,4 @@
-"""space."""
+"""The command `space`."""
 
 import sys
 from typing import Annotated
@@ -100,7 +100,7 @@ def space(
 
 
 def _ask_first(others_work: list[str]) -> None:
-    """With no terminal to ask in, only what an earlier push made may be replaced."""
+    """Ask before a push destroys anything. With no terminal, refuse unless it is our own work."""
     if sys.stdin.isatty():
         _warn(*others_work)
         confirm("Destroy that, and upload?" if others_work else "Upload it?", abort=True, err=True)
@@ -112,7 +112,7 @@ def _ask_first(others_work: list[str]) -> None:
 
 
 def _check_size(built: Built, *, pushing: bool) -> None:
-    """A folder that the Hub would refuse may still be meant for another host."""
+    """Check the Hub's limits. Without a push only warn, as the folder may be for another host."""
     try:
         check_limits(built.space, built.data)
     except CirplantError as error:

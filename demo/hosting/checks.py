@@ -22,7 +22,7 @@ _IN_A_NEW_SPACE = {".gitattributes", "README.md"}
 
 
 def check_arguments(space: str | None, private_data: str | None, hardware: str | None) -> None:
-    """What can be told without the pictures, whose indexing may take hours."""
+    """Refuse what can be seen to be wrong before indexing, which may take hours."""
     from huggingface_hub import get_token
 
     for flag, name in {"--push": space, "--private-data": private_data}.items():
@@ -39,14 +39,14 @@ def check_arguments(space: str | None, private_data: str | None, hardware: str |
 
 
 def has_database_secret(space: str) -> bool:
-    """From an earlier push, or added on the Hub. Such a Space cannot start without the driver."""
+    """Whether the Space already has a database URL, and so needs the driver to start."""
     with suppress(CirplantError), hub(f"look up {space}") as api:  # It may not exist yet.
         return DATABASE_VARIABLE in api.get_space_secrets(space)
     return False
 
 
 def check_answers_are_kept(store: str | None, *, uses_database: bool) -> None:
-    """For a study that is about to be pushed."""
+    """Refuse to push a study that has no store or database for its answers."""
     if not (store or uses_database):
         raise CirplantError(
             "A Space's disk is wiped at each restart, so the study's answers need another place. "

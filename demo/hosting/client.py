@@ -55,7 +55,7 @@ def hub(doing: str, remedy: str | None = None) -> Iterator[Any]:
 
 
 def look_up(repository: str, kind: str) -> Any:
-    """What the Hub knows of it, or None if it does not exist yet."""
+    """The Hub's record of a repository, or None if it does not exist yet."""
     from huggingface_hub.errors import RepositoryNotFoundError
 
     with hub(f"look up {repository}") as api:

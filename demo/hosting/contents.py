@@ -21,5 +21,5 @@ class Contents:
 
     @property
     def packs_study(self) -> bool:
-        """A study that is in the database is read from there, and none of it is published."""
+        """Whether the study goes into the files. One in a database is read from there."""
         return self.study is not None and not database_url()

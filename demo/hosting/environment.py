@@ -15,7 +15,7 @@ def on_space() -> bool:
 
 
 def space_address() -> str | None:
-    """A Space with a domain of its own lists several hosts, with commas between."""
+    """The Space's address. One with its own domain lists several hosts, with commas."""
     host = os.environ.get("SPACE_HOST", "").partition(",")[0].strip()
     return f"https://{host}" if host else None
 
@@ -29,7 +29,7 @@ def prepare(root: Path) -> None:
         os.environ.setdefault("CIRPLANT_PUBLIC", "1")
         os.environ.setdefault("GRADIO_SERVER_NAME", "0.0.0.0")
     if os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true"):
-        import spaces  # Before torch, which it patches.
+        import spaces  # Imported before torch, which it patches.
 
         # ZeroGPU starts only an app that has a GPU function. A turn on the CPU is quicker than
         # being lent a GPU, and uses none of the visitor's quota, so this one is never called.

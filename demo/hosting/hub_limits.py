@@ -18,7 +18,7 @@ _REMEDIES = {
 
 
 def _files(folder: Path) -> list[Path]:
-    """Those that are uploaded, which leaves out such things as a cloned Space's .git."""
+    """The files that would be uploaded, which leaves out a cloned Space's .git and the like."""
     return [path for path in [*folder.glob("[!.]*"), *folder.glob("[!.]*/**/*")] if path.is_file()]
 
 
@@ -45,7 +45,7 @@ def sharded(paths: list[str]) -> list[str]:
 
 
 def check_limits(space: Path, data: Path | None) -> None:
-    """The Hub would refuse these only at the end of a long upload."""
+    """Check the Hub's limits now, since it would refuse only at the end of a long upload."""
     if size_of(space) > SPACE_BYTES:
         # A private dataset would take the others, so a model or checkpoint is blamed first.
         stay = [space / name for name in _REMEDIES]

@@ -34,7 +34,7 @@ class Listening:
     share: bool = False
 
     def free_port(self) -> int:
-        """Gradio's own search would take five seconds a port to refuse a wrong host."""
+        """Find a port to listen on. Gradio's search takes five seconds a port on a wrong host."""
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
         for port in [self.port] if self.port else _PORTS:
             with suppress(OSError):

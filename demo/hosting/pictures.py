@@ -20,7 +20,7 @@ from .contents import Contents
 
 
 def copy_collection(contents: Contents, folder: Path, progress: OnProgress | None) -> None:
-    """The vectors are the originals', filed under the hashes of the smaller copies."""
+    """Write web-sized copies, and file the originals' vectors under the copies' hashes."""
     collection, dataset, names = (
         contents.collection,
         contents.collection.dataset,
@@ -72,7 +72,7 @@ def _date_and_town(collection: Collection, name: str) -> bytes:
 
 
 def _jpeg_names(names: list[str]) -> list[str]:
-    """A JPEG keeps its id. Others gain ".jpg", as often as it takes to be unlike every other."""
+    """Names for the copies. A JPEG keeps its id, and others gain ".jpg" until unique."""
     taken, paths = set(names), []
     for name in names:
         path = name

@@ -23,7 +23,7 @@ __all__ = ["check_visibility", "push_space"]
 def push_space(
     contents: Contents, built: Built, space: str, *, public: bool, hardware: str | None = None
 ) -> list[str]:
-    """Returns what the owner should know. Nothing of an earlier push stays, even as history."""
+    """Upload the Space and erase earlier pushes. Returns notes for the owner."""
     check_limits(built.space, built.data)
     secrets = {"CIRPLANT_SECRET": researcher_secret(), DATABASE_VARIABLE: database_url()}
     notes = []
@@ -65,7 +65,7 @@ def push_space(
 
 
 def _erase_history(space: str) -> list[str]:
-    """Whoever may read a Space may read its old commits: a study's targets, a photo taken out."""
+    """Squash the history, where readers could find a study's targets or a removed photo."""
     remedy = "The new files are there. Keep the Space private, and run the command again."
     with hub(f"erase the earlier files of {space} from its history", remedy) as api:
         api.super_squash_history(space, repo_type="space", commit_message=COMMIT_TITLE)

@@ -20,7 +20,8 @@ from .drives import Drives
 from .matrix import STORED, MatrixFile
 from .schema import MIGRATIONS
 
-Known = tuple[str, int, int | None, bool]  # An id, its stamp, its vector's row, and if a picture.
+# An id, its stamp, its vector's row, and whether it is a picture.
+Known = tuple[str, int, int | None, bool]
 _MOST_PATCHED = 1000
 _KNOWN = (
     "SELECT id, stamp, row, files.hash IS NOT NULL FROM files "
@@ -36,14 +37,14 @@ class Revision(NamedTuple):
 
 
 class FileRecord(NamedTuple):
-    """A file with a hash is a picture. One with neither hash nor problem never claimed to be."""
+    """One file. A picture has a hash, an unreadable one a problem, and other files neither."""
 
     id: str
     path: str
     stamp: int
     hash: str | None = None
     problem: str | None = None
-    left_out: str | None = None  # Its kind.
+    left_out: str | None = None  # Why it is left out, such as "video".
 
 
 def catalogue_key(sources: Sequence[Path], dataset: Dataset | None) -> str:
@@ -93,7 +94,7 @@ class Catalogue:
             return self._database.run(f"{_KNOWN} ORDER BY id", space)
         below, found = f"{_KNOWN} WHERE id BETWEEN ? AND ?", set[Known]()
         for folder in touched.on_the_way:
-            # Of a folder on the way only its own files count, and not those of its subfolders.
+            # In a folder above a changed path, only its own files count, and not its subfolders'.
             depth = (
                 ""
                 if folder in touched.changed
@@ -149,7 +150,7 @@ class Catalogue:
         return bool(self._database.value("SELECT 1 FROM unchecked WHERE hash = ?", digest))
 
     def mark_checked(self, hashes: Sequence[str], misread: Sequence[str]) -> None:
-        """The misread ones lose their thumbnail, and their vectors in every space."""
+        """Record a check of colours. Misread pictures lose their thumbnail and all vectors."""
         run_many = self._database.run_many
         with self._database.transaction():
             spaces = [space for (space,) in self._database.run("SELECT space FROM spaces")]
@@ -219,7 +220,7 @@ class Catalogue:
         return MatrixFile(self.folder / f"{space}.f16", width), rows
 
     def forget_lost_vectors(self, space: str) -> None:
-        """Their pictures then have no vector, so the indexer encodes them again."""
+        """Forget vectors that were damaged on disk, so that the indexer encodes them again."""
         matrix, rows = self._matrix(space)
         if not (lost := set(matrix.lost_rows(rows))):
             return
@@ -232,7 +233,7 @@ class Catalogue:
             log.warning("%d stored vectors were damaged, and are made again.", len(damaged))
 
     def patched(self, space: str, index: VectorIndex, names: Collection[str]) -> VectorIndex:
-        """A snapshot from an earlier one, of which only these files have changed."""
+        """A new snapshot made from an earlier one by updating only these files."""
         if not len(index) or len(names) > _MOST_PATCHED:
             return self.snapshot(space)
         found = (self._database.run(f"{_KNOWN} WHERE id = ?", space, name) for name in names)

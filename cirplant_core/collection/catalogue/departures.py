@@ -10,7 +10,7 @@ from .descriptions import Descriptions
 
 
 class Departure(NamedTuple):
-    """These bytes are no longer under this id."""
+    """A picture that has left its id, by being moved, replaced or deleted."""
 
     id: str
     hash: str
@@ -26,7 +26,7 @@ class Departures:
         self._database, self._descriptions = database, descriptions
 
     def add(self, names: Sequence[str]) -> None:
-        """The catalogue calls this in the transaction that removes these files."""
+        """Record departures, within the catalogue's transaction that removes the files."""
         rows, picture = [], "FROM files WHERE id = ? AND hash NOT NULL"
         for name in names:
             taken = capture_time(self._descriptions.of(name)[0])
@@ -43,12 +43,12 @@ class Departures:
         ]
 
     def ids_with(self, digest: str) -> list[str]:
-        """Those that these bytes have left."""
+        """The former ids of the picture with this hash."""
         found = self._database.run("SELECT id FROM former WHERE hash = ?", digest)
         return [name for (name,) in found]
 
     def settle(self, departures: Sequence[Departure]) -> None:
-        """A deleted photo should not live on here. Its vector stays, in case it comes back."""
+        """Forget departures and their thumbnails. Vectors stay, in case a photo comes back."""
         run, rows = self._database.run, [each[:2] for each in departures]
         with self._database.transaction():
             self._database.run_many("DELETE FROM departed WHERE id = ? AND hash = ?", rows)

@@ -11,11 +11,12 @@ from ..places import Place
 
 Description = tuple[Metadata, Place | None]
 _EPOCH = datetime(1970, 1, 1)
-LAST_CHARACTER = "\U0010ffff"  # Ids that start with a prefix sort before the prefix and this.
+# The highest character: every id with some prefix sorts before that prefix plus this.
+LAST_CHARACTER = "\U0010ffff"
 
 
 class Descriptions:
-    """The catalogue calls `store`, `drop` and `expect` inside its own transactions."""
+    """The table of dates, places and cameras. Writes join the catalogue's transactions."""
 
     def __init__(self, database: CacheDatabase) -> None:
         self._database = database
@@ -46,7 +47,7 @@ class Descriptions:
         self._database.run_many("INSERT OR IGNORE INTO undescribed VALUES (?)", rows)
 
     def outdate(self, prefixes: Iterable[str]) -> None:
-        """Have the pictures whose ids start with one of these described again."""
+        """Mark the pictures whose ids start with one of these, to read their metadata again."""
         with self._database.transaction():
             self._database.run_many(
                 "INSERT OR IGNORE INTO undescribed SELECT id FROM details WHERE id BETWEEN ? AND ?",

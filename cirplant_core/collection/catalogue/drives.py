@@ -27,7 +27,7 @@ def _kind(path: str | Path) -> str:
 
 
 def _directory(path: Path) -> _Directory | None:
-    """None if it cannot be listed."""
+    """What identifies the directory at this path, or None if it cannot be listed."""
     try:
         with os.scandir(path):
             return _Directory(_kind(path), str(path.stat().st_ino))
@@ -48,7 +48,7 @@ class Drives:
         }
 
     def note(self, roots: Roots, folders: Mapping[str, str]) -> None:
-        """`folders` were just walked. Each one's id leads to the path of a file in it."""
+        """Record the directories just walked. `folders` maps each one's id to a file in it."""
         noted, paths = self._noted(roots), dict.fromkeys(roots.by_prefix, "")
         for name, file in folders.items():
             path = posixpath.dirname(file)
@@ -86,7 +86,8 @@ class Drives:
                 is_alone = sum(map(is_absent, roots.folders)) == 1
                 is_away = not (now and is_alone and self._has_moved_out(prefix))
             elif prefix in roots.by_prefix or os.path.lexists(folder):
-                is_away = now != then or then.inode == "0"  # Some file systems number nothing.
+                # Some file systems give every directory the inode 0.
+                is_away = now != then or then.inode == "0"
             else:  # Desktops remove a mount point with its drive, but only a person removes a link.
                 is_away = then.kind == _MOUNT and folder.parent.exists()
             if is_away:

@@ -1,4 +1,4 @@
-"""Which files became which by an edit. It is no cache, since the earlier bytes are gone."""
+"""Which files became which by an edit. It cannot be rebuilt, so it is not in the cache."""
 
 from collections.abc import Collection
 from functools import lru_cache
@@ -25,7 +25,7 @@ def _database(path: Path) -> Database:
 
 
 class Edits:
-    """By content hash, so all of a home's collections share them. The first one makes the file."""
+    """Edits by content hash, shared by all collections. The first edit creates the file."""
 
     def __init__(self) -> None:
         self._path = home() / "edits.sqlite"

@@ -36,13 +36,13 @@ def library_of(path: str | Path) -> Path | None:
 
 
 def shot_of(path: str) -> str:
-    """From a path below the originals. A photo's RAW file and its video share its UUID."""
+    """The UUID in an original's path, which a photo shares with its RAW file and video."""
     folder, _, name = path.lower().rpartition("/")
     return found[0] if (found := _UUID.match(name)) else f"{folder}/{os.path.splitext(name)[0]}"
 
 
 def private_shots(library: Path) -> frozenset[str] | None:
-    """None if there is a database that cannot be read, so that any photo may be private."""
+    """The hidden and deleted photos. None if the database is unreadable, so any may be."""
     try:
         for database in (library / name for name in _DATABASES):
             with suppress(FileNotFoundError):
@@ -54,7 +54,7 @@ def private_shots(library: Path) -> frozenset[str] | None:
 
 
 def _read(database: Path) -> frozenset[str]:
-    """Without writing in the library, and with the latest changes, which are only in its log."""
+    """Read the database and its write-ahead log, without writing inside the library."""
     log = Path(f"{database}-wal")
     if not (log.exists() and log.stat().st_size):
         return frozenset(_query(f"{database.as_uri()}?immutable=1"))

@@ -18,7 +18,7 @@ def printable(path: str) -> str:
 
 
 def located(folders: Location | Iterable[Location]) -> list[Path]:
-    """In one order however they were given. Of several, some may be absent, as a drive can be."""
+    """The folders in a fixed order. Among several, some may be absent, as a drive can be."""
     given = [folders] if isinstance(folders, str | os.PathLike) else list(folders)
     if not given:
         raise CirplantError("There is no folder to open. Give at least one.")
@@ -74,8 +74,9 @@ class Roots:
         return [prefix + path for path in (name, below) if path for prefix in self.by_prefix]
 
     def id_of(self, path: Path) -> str | None:
-        """None for a path outside them all. A folder's own is its prefix, without the slash."""
-        for prefix, folder in reversed(self.by_prefix.items()):  # One inside another comes later.
+        """The id of a path, or None outside all the folders. A folder's own id is its prefix."""
+        # A nested folder sorts after its parent, and must be tried first.
+        for prefix, folder in reversed(self.by_prefix.items()):
             if path == folder:
                 return prefix.rstrip("/")
             if path.is_relative_to(folder):
@@ -87,7 +88,7 @@ class Roots:
 
 
 def is_absent(folder: Path) -> bool:
-    """The mount point of a drive that is not there looks empty, but for a file manager's notes."""
+    """Whether it looks like an unplugged drive: empty, but for a file manager's own files."""
     try:
         with os.scandir(folder) as listing:
             return all(each.name[0] == "." or each.name.lower() in _NOTES for each in listing)

@@ -81,7 +81,7 @@ def _shot(name: str) -> str:
 
 
 def raw_files_beside(path: Path) -> list[Path]:
-    """Of the same shot as this JPEG."""
+    """The RAW files of the same shot as this JPEG."""
     if not is_developed(path.name):
         return []
     beside = (name for name in os.listdir(path.parent) if _shot(name) == _shot(path.name))
@@ -143,7 +143,7 @@ def folder_files(
     forbidden: set[str],
     exclusions: Exclusions,
 ) -> Iterator[File]:
-    """Of the folder with this prefix. What this account may not open is added to `forbidden`."""
+    """List one named folder's files. Those we may not open are added to `forbidden`."""
     root = roots.by_prefix[prefix]
     others = {str(folder) for folder in roots.folders if folder != root}
     visited: set[tuple[int, int]] = set()
@@ -180,7 +180,7 @@ def folder_files(
 
 
 def _leads_elsewhere(link: str, root: Path, others: set[str], touched: Touched) -> bool:
-    """A link upward would loop. A partial walk cannot tell whether one inward gives copies."""
+    """Whether to follow a link: one upward would loop, and one inward could list files twice."""
     target = Path(os.path.realpath(link))
     walked_anyway = others if touched.is_all else {*others, str(root)}
     return not (root.is_relative_to(target) or any(map(target.is_relative_to, walked_anyway)))

@@ -12,7 +12,8 @@ from . import apple_photos
 from .roots import Roots, is_absent
 
 _QUIET_MS = 250  # Changes are taken in once they pause for this long.
-_LOOK_FOR_DRIVES_MS = 1000  # Plugging one in or pulling it out sends no event.
+# Drives are polled, since plugging one in or pulling it out sends no event.
+_LOOK_FOR_DRIVES_MS = 1000
 _POLL_MS = 3000
 _LONGEST_PAUSE = 300  # Seconds.
 _EVERYTHING = ("",)
@@ -27,7 +28,8 @@ class Watcher:
         self._missed: set[str] = set()  # Changes that could not be taken in.
         self._private: dict[Path, frozenset[str] | None] = {}  # By Apple Photos library.
         self._thread = threading.Thread(target=self._run, daemon=True)
-        atexit.register(self.stop)  # The interpreter would abort if it ended under the watch.
+        # Stop before exit, since Python aborts if it ends during a watch.
+        atexit.register(self.stop)
         self._thread.start()
 
     def stop(self) -> None:

@@ -12,7 +12,7 @@ from ...images.metadata import read_metadata
 from ..folders.roots import Roots
 from ..folders.walk import File, is_raw
 
-_HEADERS = 2000  # About as many as are read. More would eat into a large library's first minute.
+_HEADERS = 2000  # About how many headers are read for dates. More would delay the first results.
 _EPOCH = datetime(1970, 1, 1)
 
 
@@ -33,7 +33,7 @@ def newest_first(files: Sequence[File], roots: Roots, readers: Executor) -> list
     def changed(file: File) -> float:
         try:
             return os.path.getmtime(os.path.join(roots.root_of(file[0]), file[1]))
-        except OSError:  # Reading it will say why.
+        except OSError:  # The indexer will report the error when it reads the file.
             return 0
 
     def date_of(run: list[File]) -> float:

@@ -42,7 +42,7 @@ class Read(NamedTuple):
 
 
 def _is_lack_of_memory(error: BaseException | None) -> bool:
-    """That says nothing of the file. Pillow's codecs, libheif and LibRaw report it in words."""
+    """Whether memory ran out, which is not the file's fault. Some decoders say so only in text."""
     while error:
         if isinstance(error, MemoryError) or _MEMORY_WORDS.search(str(error)):
             return True
@@ -74,7 +74,7 @@ class FileReader:
         return os.path.exists(self._path(entry))
 
     def describe(self, entry: FileRecord) -> Description:
-        """A dataset's pictures get no date or place: its sentences are about what they show."""
+        """Read a picture's metadata. A dataset's get no date or place, so none become filters."""
         if self._is_dataset:
             return Metadata(), None
         found = read_metadata(self._roots.root_of(entry.id), entry.path)
@@ -117,7 +117,7 @@ class FileReader:
             return None
 
     def _read_picture(self, others: OtherCollections, entry: FileRecord, path: Path) -> Read:
-        # Hashed and decoded from the same bytes, so the vector is true of the hash.
+        # Hash and decode the same bytes, so that a change meanwhile cannot mismatch them.
         data = images.read_bytes(path)
         entry = entry._replace(hash=(digest := content_hash(data)))
         self.drop_misread_vectors([entry])

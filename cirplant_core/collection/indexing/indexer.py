@@ -29,7 +29,8 @@ from .vector_reuse import OtherCollections
 _BATCH = 16
 _DESCRIBED_AT_ONCE = 500
 _READERS = min(4, os.cpu_count() or 1)  # Each may hold a decoded 200 MP photo.
-Publish = Callable[[Callable[[VectorIndex], VectorIndex]], None]  # From the last, makes the next.
+# Makes the next snapshot from the last one.
+Publish = Callable[[Callable[[VectorIndex], VectorIndex]], None]
 
 
 class Indexer:
@@ -47,7 +48,7 @@ class Indexer:
         self._unpublished: set[str] = set()  # Files that were written since the last snapshot.
 
     def check_mounted(self) -> None:
-        """Of several folders, one that was indexed before may be away."""
+        """Refuse a missing folder, unless it is one of several and was indexed before."""
         self.offline = self._catalogue.drives.absent(self._roots)
         if "" in self.offline:
             raise CirplantError(
@@ -140,7 +141,7 @@ class Indexer:
         return pending
 
     def _follow_moves(self, gone: dict[str, int], pending: list[File]) -> list[File]:
-        """A renamed folder's files keep their stamps, and need no reading. Returns the rest."""
+        """Follow renamed files by their unchanged stamps, unread. Returns the other files."""
         catalogue, moved, rest = self._catalogue, [], []
         former = {(name.rpartition("/")[2], stamp): name for name, stamp in gone.items()}
         for name, path, stamp in pending:
@@ -195,10 +196,10 @@ class Indexer:
             self._store(list(filter(None, readers.map(read, files))))
             if (began := time.monotonic()) >= due and start + _BATCH < len(pending):
                 republish()
-                # Snapshots grow dearer with the collection: keep them to 5% of the time.
+                # A snapshot is slow in a large collection, so spend only 5% of the time on them.
                 due = time.monotonic() + max(1, 20 * (time.monotonic() - began))
             meter.advance(len(files))
-        # One at a time, since the other readers may have held the memory that these lacked.
+        # Retry these one at a time, since parallel readers may have used up the memory.
         for file in pending:
             if self._reader.take_for_retry(file[0]) and (second_try := read(file)):
                 self._store([second_try])

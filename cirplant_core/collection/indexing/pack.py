@@ -40,7 +40,7 @@ def read_pack(folder: Path, space: str) -> Packed | None:
 
 
 def copy_pack(source: Path, target: Path, originals: Mapping[str, str]) -> None:
-    """Give copies of images the images' vectors. `originals` maps a copy's hash to its image's."""
+    """Pack the originals' vectors for copies. `originals` maps a copy's hash to its source's."""
     spaces: dict[str, Packed] = {}
     for space in _spaces_in(source):
         if packed := read_pack(source, space):

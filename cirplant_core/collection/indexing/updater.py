@@ -38,7 +38,7 @@ class IndexUpdater:
 
     @property
     def revision(self) -> str:
-        """Changes whenever a page that shows the collection should look again."""
+        """A value that changes whenever a page showing the collection should redraw."""
         return f"{self._catalogue.revision()} {self.index.fingerprint} {len(self.indexer.offline)}"
 
     def start(self, report: OnProgress | None, *, wait: bool) -> None:
@@ -55,14 +55,15 @@ class IndexUpdater:
         except Exception as error:  # Nobody can catch it on this thread; `wait` raises it.
             known = isinstance(error, CirplantError)
             self.failure = str(error) if known else f"Indexing stopped: {first_line(error)}."
-            if threading.main_thread().is_alive():  # As a program ends, its readers are taken away.
+            # Python shuts thread pools down at exit, which is no failure.
+            if threading.main_thread().is_alive():
                 log.error("%s", self.failure, exc_info=not known)
         finally:
             self._finished.set()
 
     def _index(self, report: OnProgress | None, touched: Touched | None) -> None:
         def publish(make: Callable[[VectorIndex], VectorIndex]) -> None:
-            while True:  # Until no catching up has come between, whose changes would be lost.
+            while True:  # Repeat if `catch_up` ran meanwhile, or its changes would be lost.
                 (index := make(last := self.index)).prepare()
                 with self._catching_up:
                     if self.index is last:
@@ -125,7 +126,7 @@ class IndexUpdater:
                     self._next_catch_up = began + 20 * seconds
 
     def follow(self, encoder: Encoder, report: OnProgress | None) -> VectorIndex:
-        """The catalogue's pictures in another space, once each that can be read has its vector."""
+        """Encode the catalogue's pictures in another space, and return that space's index."""
         self.wait()
         is_new = encoder.space not in self._other_spaces
         # Through a catalogue of its own, so that `catch_up` notices the files that it finds gone.

@@ -11,7 +11,7 @@ from ...errors import CirplantError
 from ...images.decoding.outdated_vectors import was_misread
 from ..catalogue.catalogue import Catalogue
 
-_MOST_LENDERS = 16  # The largest. Each holds a few files open.
+_MOST_LENDERS = 16  # Only this many of the largest are used, since each holds a few files open.
 
 
 class ReusedVector(NamedTuple):
@@ -20,7 +20,7 @@ class ReusedVector(NamedTuple):
 
 
 class OtherCollections:
-    """So a folder that joins another, or that a CSV names, is not encoded again."""
+    """Looks vectors up in other catalogues, so that no picture is encoded twice."""
 
     def __init__(self, borrower: Catalogue, space: str) -> None:
         self._own, self._space = borrower.folder, space
@@ -39,7 +39,7 @@ class OtherCollections:
 
     def reusable(self, digest: str, path: Path) -> ReusedVector | None:
         for other in self.catalogues:
-            with suppress(CirplantError):  # A damaged one lends nothing, and stops nothing.
+            with suppress(CirplantError):  # A damaged catalogue is simply skipped.
                 vector = other.vector(self._space, digest)
                 if vector is None or not vector.any():
                     continue

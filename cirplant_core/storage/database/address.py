@@ -15,7 +15,7 @@ _MALFORMED = (
     f"{VARIABLE} is not a PostgreSQL URL. Write it as postgresql://USER:PASSWORD@HOST:PORT/NAME, "
     "and percent-encode any @, /, ?, % or space in the password, such as %40 for @."
 )
-# In seconds, but for the last. Without them a server that has vanished is awaited for minutes.
+# Timeouts in seconds, then a count. Without them, a dead server is awaited for minutes.
 _DEFAULTS = {
     "application_name": "cirplant",
     "connect_timeout": 5,

@@ -31,7 +31,8 @@ class Schema(NamedTuple):
 
 class _DurableFile:
     begin = text("BEGIN IMMEDIATE")
-    patience = -1.0  # Seconds to wait for this process's other writers: a disk does not go away.
+    # How long to wait for this process's other writers. With a local file, there is no limit.
+    patience = -1.0
 
     def __init__(self, path: Path, migrations: Sequence[Migration]) -> None:
         file = SqliteFile(path, migrations, durable=True)

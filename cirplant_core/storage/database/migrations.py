@@ -17,7 +17,7 @@ BLOB = sa.LargeBinary()
 
 
 def creating(*tables: sa.Table) -> Migration:
-    """With their indexes. To change one later, leave this migration a copy of it as it is now."""
+    """A migration that creates tables and indexes. Before altering one, leave a copy here."""
 
     def create(connection: sa.Connection) -> None:
         for table in tables:

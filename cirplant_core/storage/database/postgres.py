@@ -16,8 +16,8 @@ from ...errors import CirplantError, DatabaseUnavailable, first_line, log
 from .address import VARIABLE, cause_of_failure, connection_settings
 from .migrations import Migration
 
-_CONNECTIONS = 10  # For each process.
-_PATIENCE_SECONDS = 10  # For a free connection, and for the write lock.
+_CONNECTIONS = 10  # The most connections that one process opens.
+_PATIENCE_SECONDS = 10  # How long to wait for a free connection, or for the write lock.
 _OUR_LOCKS = zlib.crc32(b"cirplant") >> 1  # Sets our advisory locks apart from another program's.
 _NO_PRIVILEGE, _NO_TABLE, _READ_ONLY = "42501", "42P01", "25006"
 # The server's own defaults may differ. A snapshot must be taken after the lock, a commit must reach
@@ -33,7 +33,7 @@ _BEGIN = f"""
 
 
 def _reconnect_after_failover(context: Any) -> None:
-    """The open connections then lead to a server that only reads."""
+    """After a failover, open connections lead to a read-only server, so drop them."""
     if getattr(context.original_exception, "sqlstate", None) == _READ_ONLY:
         context.is_disconnect = True
 
@@ -43,7 +43,8 @@ class _Server:
 
     def __init__(self, url: str) -> None:
         self._settings = connection_settings(url)
-        server = weakref.proxy(self)  # Else the engine would keep it, and its connections, alive.
+        # A weak reference, or the engine would keep this object and its connections alive.
+        server = weakref.proxy(self)
         self.engine = create_engine(
             "postgresql+psycopg://",
             creator=lambda: server._connect(),
@@ -82,7 +83,7 @@ class _Server:
         return connection
 
     def _unavailable(self, cause: str) -> DatabaseUnavailable:
-        """At the start the owner reads this. Later visitors do, and only the log says why."""
+        """The error to raise. It names the cause only at startup, when no visitor can read it."""
         if not self._was_reached:
             return DatabaseUnavailable(
                 f"Cannot connect to the database: {cause}. Check {VARIABLE}, or unset it to keep "
@@ -139,7 +140,7 @@ class PostgresSchema:
             connection.commit()
 
     def first_statement(self, connection: Connection, statement: Executable) -> CursorResult[Any]:
-        """An idle connection may have been cut. Trying again spares a ping before each use."""
+        """Connect and run a statement, retrying if the idle connection has been cut."""
         try:
             return connection.execute(statement)
         except exc.DBAPIError as error:
@@ -169,4 +170,4 @@ class PostgresSchema:
         run(f"UPDATE version SET number = {len(migrations)}")
 
     def checkpoint(self) -> None:
-        """The server looks after its own files."""
+        """Do nothing, since PostgreSQL makes its own checkpoints."""

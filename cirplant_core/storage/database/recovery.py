@@ -10,7 +10,7 @@ from pathlib import Path
 from ...errors import CirplantError
 from ..files import replacing
 
-_SMALLEST_DATABASE = 512  # One page of SQLite's least size.
+_SMALLEST_DATABASE = 512  # SQLite's smallest page. No valid database is shorter.
 MakeTables = Callable[[Path], object]
 
 
@@ -22,7 +22,7 @@ def refuse_if_emptied(path: Path, make_tables: MakeTables) -> None:
     """
     log = path.with_name(f"{path.name}-wal")
     has_log = _size(log) > 0
-    # Only its size is looked at: closing the file would drop this process's locks on it.
+    # Do not open the file: closing it again would drop this process's locks on it.
     lost = _size(path) < _SMALLEST_DATABASE if path.exists() else has_log
     if not lost:
         return
@@ -40,7 +40,7 @@ def refuse_if_emptied(path: Path, make_tables: MakeTables) -> None:
 
 
 def _size(path: Path) -> int:
-    """Another process deletes the log when it closes the database, which may be at any moment."""
+    """A file's size, allowing for another process deleting the log at any moment."""
     try:
         return path.stat().st_size
     except (FileNotFoundError, NotADirectoryError):

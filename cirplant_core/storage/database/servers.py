@@ -1,4 +1,4 @@
-"""What one server keeps to itself, and several must share: secrets, and the API's replies."""
+"""State that several servers share through the database: secrets, and the API's replies."""
 
 import time
 from functools import lru_cache
@@ -43,7 +43,7 @@ class ServerState:
         return self._database.value(select(_settings.c.value).where(_settings.c.name == name))
 
     def first_value(self, name: str, proposed: str) -> str:
-        """The one that was proposed first, by whichever server."""
+        """Propose a value, and return the one that any server proposed first."""
         with self._database.transaction():
             if (kept := self.value(name)) is None:
                 self._database.write(insert(_settings).values((name, proposed)))
@@ -56,7 +56,7 @@ class ServerState:
             write(insert(_replies).values((call, caller, now, None)))
 
     def update_call(self, call: str, reply: str | None) -> None:
-        """Without a reply, this says that the work goes on."""
+        """Store a call's reply. Without one, only record that its server is still working."""
         same = update(_replies).where(_replies.c.call == call)
         self._database.write(same.values(heard=time.time(), reply=reply))
 

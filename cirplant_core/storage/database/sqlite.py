@@ -28,7 +28,7 @@ class SqliteFile:
             if durable:
                 refuse_if_emptied(path, lambda blank: SqliteFile(blank, migrations, durable=False))
             if not path.exists():
-                # Made aside, so that a kill cannot leave an empty file that looks like a loss.
+                # Made under another name, so a kill leaves no empty file that looks like a loss.
                 with replacing(path) as draft, closing(sqlite3.connect(draft)) as new:
                     new.execute("PRAGMA journal_mode = WAL")
             self._migrate(migrations)

@@ -58,7 +58,7 @@ class Mirror:
         return snapshot
 
     def sync(self, *, write: bool = True, erase_any_history: bool = False) -> None:
-        """Nothing is written unless all that the store holds has first been read."""
+        """Merge the store in, then write what it lacks. If reading fails, nothing is written."""
         with self._lock:
             try:
                 names = self.restore()
@@ -138,7 +138,7 @@ class Mirror:
         return self._failure is None
 
     def stop(self) -> None:
-        """One last copy, given a limited time."""
+        """Stop copying, after one last copy within a time limit."""
         self._stopping.set()
         last = threading.Thread(target=self._try, daemon=True)
         last.start()

@@ -24,7 +24,7 @@ def _spaces(study: Study) -> dict[str, str | None]:
 
 
 def remember_space(study: Study, folder: Path, store: str | None) -> None:
-    """A built Space may be started by any means, so from now on it is taken to be running."""
+    """Record a built Space. We cannot tell when it starts, so it counts as running from now."""
     with study.ledger.transaction():
         spaces = _spaces(study) | {str(folder): store}
         if study.files.is_shared and not store:  # It uses the database, and so keeps no copy.
@@ -53,7 +53,7 @@ class Replicas:
         return [mirror.address for mirror in self._mirrors]
 
     def close(self) -> str | None:
-        """Returns what is left undone, if the study may be going on elsewhere."""
+        """Close the study everywhere. Returns a warning for each place that was not reached."""
         self._study.close()
         if problems := self._sync():
             return (
@@ -63,7 +63,7 @@ class Replicas:
         return None
 
     def withdraw(self, participant: str, *, erase_any_history: bool = False) -> str | None:
-        """Returns what is left undone, if the person's data may remain elsewhere."""
+        """Delete a person's data everywhere. Returns a warning for each place not reached."""
         ledger, remedy = self._study.ledger, "Press 'Withdraw' on the Space's Results page"
         if not ledger.has_participant(participant):  # They may have taken part on a Space.
             problems = self._sync(write=False)
@@ -107,7 +107,7 @@ class Replicas:
         return ", or run this again when the copy can be reached" if self._mirrors else ""
 
     def _sync(self, *, write: bool = True, erase_any_history: bool = False) -> str:
-        """Tries every copy. Returns why some were not reached."""
+        """Merge with every store, and return why any could not be reached."""
         problems = [
             f"The Space built in {folder} has no store, so it cannot be reached from here."
             for folder in self._storeless
@@ -121,7 +121,7 @@ class Replicas:
         return " ".join(problems)
 
     def _refuse_unrelated_folder(self, mirror: Mirror) -> None:
-        """A bucket's path is the Space's own. A folder of that name here may be any other."""
+        """Refuse a local folder that merely has the same path as the Space's bucket."""
         if mirror.address == self._named or hub_repository(mirror.address):
             return
         if Path(mirror.address).is_dir():

@@ -18,8 +18,8 @@ _EARLIER_TITLES = ("Copy", "Super-squash branch 'main' using huggingface_hub")
 class Store(Protocol):
     """Holds one study's files. A file is written once, and later deleted; never changed."""
 
-    seconds: float  # Between copies, when nobody is waiting for one.
-    least_seconds: float  # Between copies on average, however many people are waiting.
+    seconds: float  # Seconds between copies, when no participant is waiting for one.
+    least_seconds: float  # The least average time between copies, however many are waiting.
 
     def names(self) -> list[str]: ...
     def read(self, name: str) -> bytes: ...
@@ -29,7 +29,7 @@ class Store(Protocol):
 
 
 class FolderStore:
-    """A bucket's mount promises no locks, renames, appends or memory maps, so none are used."""
+    """A store in a mounted bucket, which may lack locks, renames, appends and memory maps."""
 
     seconds, least_seconds = 5.0, 0.5
 
@@ -37,7 +37,8 @@ class FolderStore:
         self._root, self._folder = root, root / study
 
     def names(self) -> list[str]:
-        if not self._root.is_dir():  # Creating it would write to the disk that gets wiped.
+        # Do not create it: without the mount, it would be on the disk that gets wiped.
+        if not self._root.is_dir():
             raise CirplantError(
                 f"{self._root} does not exist. Mount the bucket there, or make the folder."
             )
@@ -62,7 +63,7 @@ class FolderStore:
         return True
 
     def erase_history(self) -> None:
-        """A folder has none."""
+        """Do nothing, since a folder keeps no history."""
 
 
 class HubStore:

@@ -17,12 +17,12 @@ class Judged(NamedTuple):
 
 
 def _question(pair: Pair) -> tuple[str, str, str | None]:
-    """Not its id, which changes when a CSV gains a row."""
+    """A key that identifies a pair by content, since its id changes when a CSV gains a row."""
     return pair.reference, pair.sentence, pair.target
 
 
 def judged(dataset: Dataset) -> Judged:
-    """Votes count only where people chose among the pair's own candidates."""
+    """People's results on these pairs, from studies that showed the same candidates."""
     asked = defaultdict(list)
     for pair in dataset.pairs:
         if pair.target:

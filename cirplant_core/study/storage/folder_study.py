@@ -35,7 +35,8 @@ def files_beside_design(folder: Path) -> list[str]:
 
 def copy_design(source: Path, target: Path) -> None:
     """A study's items, images and vectors, but no answers. Copying again adds what is missing."""
-    for name in [*files_beside_design(source), DESIGN_NAME]:  # It exists once its design does.
+    # The design is written last, since its presence is what makes the study exist.
+    for name in [*files_beside_design(source), DESIGN_NAME]:
         if not (target / name).exists():
             with replacing(target / name) as draft:
                 shutil.copyfile(source / name, draft)
@@ -48,7 +49,7 @@ class StudyFolder:
         self._folder, self.name = folder, folder.name
 
     def version(self) -> Hashable | None:
-        """None if there is no such study. It differs when another is made under the name."""
+        """A value that changes if the study is made anew, or None if there is no such study."""
         try:
             status = (self._folder / DESIGN_NAME).stat()
         except OSError:
@@ -71,11 +72,11 @@ class StudyFolder:
         return self._folder
 
     def move_in(self, draft: Path) -> None:
-        """Raises OSError if the name has been taken meanwhile."""
+        """Rename a finished folder into place. Raises OSError if the name has been taken."""
         draft.rename(self._folder)
 
     def copy_in(self, source: Path) -> bool:
-        """The design and images in that folder. False if another study has this name."""
+        """Copy a study's design and images from a folder. False if another has this name."""
         uid = StudyFolder(source).design().uid
         if self.version() is not None and self.design().uid != uid:
             return False

@@ -26,7 +26,7 @@ _COUNTED = trials.c.expected.is_(None) & (trials.c.surplus == 0)
 
 
 class Load(NamedTuple):
-    """A pair's places that are answered or held, and its trials that were only sent ahead."""
+    """How many of a pair's places are answered or held, and how many were only sent ahead."""
 
     taken: int = 0
     planned: int = 0
@@ -85,7 +85,7 @@ class Ledger:
         return self._count(participants, participants.c.id == participant) > 0
 
     def standing(self, participant: str) -> Standing:
-        """In one statement, since each is a round trip to a database server."""
+        """Whether they joined or withdrew, and if the study closed, in one database round trip."""
         query = select(
             exists().where(participants.c.id == participant),
             exists().where(withdrawn.c.digest == self._digest(participant)),
@@ -134,7 +134,7 @@ class Ledger:
         return self._count(trials, trials.c.pair == pair, others, _takes_a_place())
 
     def loads(self) -> dict[int, Load]:
-        """By pair. One that nobody has been given is left out."""
+        """Each pair's load. A pair that nobody has been given is left out."""
         counts = func.count().filter(_takes_a_place()), func.count().filter(~_SHOWN)
         query = select(trials.c.pair, *counts).group_by(trials.c.pair)
         return {pair: Load(taken, planned) for pair, taken, planned in self._database.rows(query)}
@@ -149,10 +149,11 @@ class Ledger:
         return self._count(withdrawn, withdrawn.c.digest == self._digest(participant)) > 0
 
     def withdraw(self, participant: str) -> None:
-        """Only a digest of the id stays, so that no copy can bring the answers back."""
+        """Delete a participant, keeping a digest of the id so that no copy restores the answers."""
         with self.transaction():
             self._apply_withdrawals([self._digest(participant)])
-        self._database.checkpoint()  # The log still holds the deleted rows.
+        # Empty the write-ahead log, which still holds the deleted rows.
+        self._database.checkpoint()
 
     def _apply_withdrawals(self, digests: Sequence[str]) -> bool:
         """Returns whether anyone was deleted. Their trials go with them, by the foreign key."""
@@ -199,7 +200,7 @@ class Ledger:
         self._insert(trials, new)
 
     def _mark_surplus(self) -> None:
-        """Two ledgers that were apart for a while may together have overfilled a pair."""
+        """Mark the answers beyond a pair's judges, which merging two ledgers can produce."""
         order = (trials.c.answered, trials.c.token)
         place = func.row_number().over(partition_by=trials.c.pair, order_by=order)
         placed = select(trials.c.token, place.label("place")).where(_ANSWERED, _COUNTED).subquery()
@@ -208,5 +209,5 @@ class Ledger:
 
 
 def _precedence(row: TrialRow) -> tuple[float, ...]:
-    """The first answer wins, and otherwise the latest hold."""
+    """Which version of a trial wins a merge: the first answer, or else the latest hold."""
     return (row.answered or float("inf"), -row.surplus, -(row.held_until or 0))
