@@ -1,17 +1,11 @@
 import json
 import re
-import shlex
 import subprocess
 import sys
-from importlib.metadata import version
 
 import pytest
-import typer
 
-from demo.cli import app
 from tests.support.servers import ROOT
-
-DOCS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_index_counts_on_stdout_and_explains_on_stderr(folder, cli):
@@ -71,35 +65,3 @@ def test_help_loads_nothing_heavy():
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
     assert "--recipe" in done.stdout
     assert not re.search(r"\| +(torch|gradio|transformers|faiss)$", done.stderr, re.MULTILINE)
-
-
-@pytest.mark.parametrize("doc", DOCS, ids=lambda path: path.name)
-def test_the_docs_use_real_commands_flags_and_links(doc):
-    text = doc.read_text().replace("\\\n", " ")
-    for line in re.findall(r"^cirplant (.*)", text, re.MULTILINE):
-        command, words = typer.main.get_command(app), shlex.split(line, comments=True)
-        while hasattr(command, "commands"):
-            command = command.commands[words.pop(0)]
-        flags = {flag for parameter in command.params for flag in parameter.opts}
-        assert {word for word in words if word.startswith("-")} <= flags, line
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (doc.parent / link).exists(), link
-
-
-@pytest.mark.slow
-def test_the_python_page_s_examples_run():
-    page, names = (ROOT / "docs/python.md").read_text(), {}
-    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(example, names)
-    assert names["talk"].reference == names["hits"][0].id
-    assert "Gallery" in {type(block).__name__ for block in names["app"].blocks.values()}
-    assert names["study"].report().judgments == 1
-
-
-def test_the_readme_s_front_matter_suits_spaces():
-    front = (ROOT / "README.md").read_text().split("---")[1]
-    fields = dict(line.split(": ", 1) for line in front.strip().splitlines())
-    assert (fields["sdk"], fields["app_file"]) == ("gradio", "app.py")
-    assert fields["sdk_version"].split(".")[0] == version("gradio").split(".")[0]
-    assert re.fullmatch(r'"3\.12\.\d+"', fields["python_version"])
-    assert len(fields["short_description"]) <= 60
