@@ -2,6 +2,8 @@ BIN := .venv/bin
 PYTHON ?= $(or $(wildcard $(BIN)/python),python3)
 # Passed through the environment, so that any characters in the path stay as they are.
 export CIRPLANT_COLLECTION := $(or $(value PHOTOS),sample)
+# The tests start many processes, and each would otherwise compile the source again.
+PYTEST := env -u CIRPLANT_COLLECTION -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n auto --dist loadgroup
 
 .PHONY: run test quick lint new-enough
 
@@ -9,10 +11,10 @@ run: .venv/installed
 	$(BIN)/cirplant serve --open
 
 test: .venv/installed-dev
-	env -u CIRPLANT_COLLECTION $(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 quick: .venv/installed-dev
-	env -u CIRPLANT_COLLECTION $(BIN)/pytest -m "not (slow or browser or model or install)" $(ARGS)
+	$(PYTEST) --quick $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

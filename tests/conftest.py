@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
@@ -15,7 +16,7 @@ from tests.support.library import make_library
 from tests.support.servers import FAKE_CLI, ROOT, Server, in_a_thread
 from tests.support.web import client_for
 
-pytest_plugins = ["tests.support.postgres", "tests.support.programs"]
+pytest_plugins = ["tests.support.postgres", "tests.support.programs", "tests.support.scheduling"]
 # Headless, Firefox says that nothing can hover, and so gets the layout of a touch screen.
 WITH_A_MOUSE = {"ui.primaryPointerCapabilities": 6, "ui.allPointerCapabilities": 6}
 
@@ -41,6 +42,16 @@ def home(tmp_path, monkeypatch, request):
         monkeypatch.setenv("CIRPLANT_DETECTOR", "fake-detector")
         encoders.open_encoder.cache_clear()
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def shared_graphs(home, tmp_path_factory, request):
+    """Converting a real model takes longer than most of its tests, so they share the result."""
+    marked = request.node.get_closest_marker
+    if marked("model") and not marked("install") and sys.platform != "win32":
+        (graphs := tmp_path_factory.getbasetemp() / "graphs").mkdir(exist_ok=True)
+        (home / "cache").mkdir(parents=True)
+        (home / "cache/graphs").symlink_to(graphs)
 
 
 @pytest.fixture

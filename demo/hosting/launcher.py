@@ -77,7 +77,7 @@ def launch(
     _prepare_environment(host)
     import gradio as gr
 
-    class Server(gr.Server):  # type: ignore[misc]
+    class Server(gr.Server):
         # With `add_middleware`, Gradio's CORS rules would wrap ours, and let other sites read
         # the photos with a signed-in visitor's password.
         def __init__(self) -> None:

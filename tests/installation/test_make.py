@@ -113,12 +113,13 @@ def test_without_its_programs_the_run_fails_and_names_one_command(tmp_path):
     )
     tests = ["tests/browser/search/test_search.py", "tests/core/dialogue/test_dialogue_storage.py"]
 
-    def collect(*options):
-        command = [sys.executable, "-m", "pytest", "-p", "bare", "--collect-only", *options]
+    def run(*options):
+        command = [sys.executable, "-m", "pytest", "-p", "bare", *options]
         env = os.environ | {"PYTHONPATH": str(tmp_path)}
         return subprocess.run([*command, *tests], cwd=ROOT, env=env, capture_output=True, text=True)
 
-    done = collect()
-    assert done.returncode == 1
-    assert programs.command_for(["chromium", "firefox", "postgresql"]) in done.stdout
-    assert collect("-m", "not (slow or browser)").returncode == 0
+    for workers in ("0", "2"):
+        done = run("-n", workers, "--dist", "loadgroup")
+        assert done.returncode == pytest.ExitCode.USAGE_ERROR
+        assert programs.command_for(["chromium", "firefox", "postgresql"]) in done.stderr
+    assert run("--quick", "--collect-only").returncode == 0

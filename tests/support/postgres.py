@@ -5,7 +5,6 @@ import os
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -16,6 +15,8 @@ from typing import Any, Self
 
 import psycopg
 import pytest
+
+from tests.support.servers import free_port
 
 PASSWORD = "hunter2-of-the-tests"
 _NEEDED = ("initdb", "postgres")
@@ -48,9 +49,7 @@ class Postgres:
             install = "brew" if shutil.which("brew") else "sudo apt-get"
             raise RuntimeError(f"PostgreSQL is not installed. Run: {install} install postgresql")
         self._programs, self._folder = programs, Path(tempfile.mkdtemp(prefix="cirplant-postgres-"))
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         own = {"port": self.port, "listen_addresses": "127.0.0.1", "unix_socket_directories": ""}
         self._flags = [f"--{name}={value}" for name, value in (own | settings).items()]
         self._running: dict[str, Any] = {"cwd": self._folder}

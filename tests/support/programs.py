@@ -46,11 +46,11 @@ def _needs(test):
         yield "postgresql"
 
 
+@pytest.hookimpl(tryfirst=True)  # Before a parallel worker asks for its share.
 def pytest_collection_finish(session):
     needed = {program for test in session.items for program in _needs(test)}
     if missing := sorted(program for program in needed if not find(program)):
-        pytest.exit(
+        raise pytest.UsageError(
             f"These tests need {', '.join(missing)}. `make quick` does not. To go on, run:\n"
-            f"  {command_for(missing)}",
-            returncode=1,
+            f"  {command_for(missing)}"
         )

@@ -1,12 +1,14 @@
 """Runs the app as a user does, in a process of its own on a free loopback port."""
 
+import itertools
 import os
+import random
 import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -18,10 +20,22 @@ VISITOR = {"x-visitor": "a" * 24}
 SECRET = "let me in ü"
 
 
+def _own_ports():
+    """A server takes seconds to bind its port. So that nobody takes it meanwhile, each worker has
+    ports of its own, below those that the system hands out."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = range(12_000 + worker, 32_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
+    return itertools.cycle(random.SystemRandom().sample(ports, len(ports)))
+
+
+_PORTS = _own_ports()
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    while True:
+        with suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", next(_PORTS)))
+            return probe.getsockname()[1]
 
 
 class Server:

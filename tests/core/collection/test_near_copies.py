@@ -44,6 +44,7 @@ def stacked(photos, names=None):
     return sorted(sorted(each) for each in stacks(photos, names or photos.ids) if len(each) > 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "contents"),
     [
@@ -72,6 +73,7 @@ def test_an_illegible_copy_does_not_join_two_invoices(tmp_path):
         assert groups in ([["a.png", "c.png"]], [["b.png", "c.png"]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
@@ -123,6 +125,7 @@ def planted(count):
     return VectorIndex([str(n) for n in range(count)], vectors.astype(np.float32))
 
 
+@pytest.mark.slow
 def test_cells_find_the_copies_that_all_pairs_would_with_work_in_step_with_the_size(monkeypatch):
     compared = {}
     for count in (12_000, 24_000):

@@ -25,6 +25,7 @@ from cirplant_core.training.run import Plan, train
 from tests.support.fakes import COLOURS, PLACES, make_cirr, scene
 from tests.support.web import act, begin, client_for
 
+pytestmark = pytest.mark.slow
 both = pytest.mark.parametrize("kind", ["maaf", "val"])
 LEFT, RIGHT = [1, 2, 3], [1, 4, 3]  # Two sentences' tokens.
 
@@ -56,7 +57,6 @@ def halves(left, right):
 
 
 @both
-@pytest.mark.slow
 def test_it_learns_what_only_the_layout_and_the_sentence_together_can_tell(kind):
     """Asked for one half's colour, a pooled feature or a deaf network is right half the time."""
     network, cases = network_of(kind), list(itertools.permutations(range(4), 2))
@@ -86,7 +86,6 @@ def test_padding_changes_no_query(kind):
     assert torch.allclose(network(reference, padded, (padded > 0).long()), alone, atol=1e-6)
 
 
-@pytest.mark.slow
 def test_each_sees_a_picture_as_its_paper_does(resnet):
     """MAAF crops the centre, so it misses a wide picture's left edge. VAL squashes it in."""
     plain = Image.new("RGB", (600, 200), COLOURS["blue"])
@@ -103,7 +102,6 @@ def test_each_sees_a_picture_as_its_paper_does(resnet):
 
 
 @both
-@pytest.mark.slow
 def test_a_checkpoint_is_scored_searched_and_talked_to(
     cirr, bert, resnet, tmp_path, cli, monkeypatch, kind
 ):
@@ -133,7 +131,6 @@ def test_a_checkpoint_is_scored_searched_and_talked_to(
 
 
 @both
-@pytest.mark.slow
 def test_under_the_paper_s_recipe_each_is_trained_by_its_own_loss(
     cirr, bert, resnet, tmp_path, monkeypatch, kind
 ):
@@ -172,7 +169,6 @@ def test_val_s_loss_by_hand():
     assert swapped.item() == pytest.approx(forward / 2, abs=1e-6)
 
 
-@pytest.mark.slow
 def test_features_of_the_wrong_kind_are_refused(cirr, bert, resnet, tmp_path, cli):
     names = sorted(open_dataset(cirr, split="val").images)
     np.savez(tmp_path / "flat.npz", names=names, features=np.ones((len(names), 8)))
@@ -189,7 +185,6 @@ def test_features_of_the_wrong_kind_are_refused(cirr, bert, resnet, tmp_path, cl
 
 
 @pytest.mark.model
-@pytest.mark.slow
 def test_the_default_resnet_s_maps_have_the_documented_size_and_pool_to_its_vector():
     picture = scene(COLOURS["red"], PLACES["sea"], seed=0)
     maaf, val = (open_encoder(source_for(kind, None)) for kind in ("maaf", "val"))

@@ -133,6 +133,7 @@ def test_quotes_that_take_in_no_other_row_are_accepted(folder):
     assert sentences == ["two lines", "Stop sign", 'a 12" record', 'red,"ish']
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "form",
     [

@@ -141,6 +141,7 @@ def test_a_database_from_a_newer_version_is_left_alone(photos, home):
 SAYINGS = ["blue", "no red", "snow instead of sea", "", "green, at night", "remove the sea"]
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.lists(st.sampled_from([*SAYINGS, "pick", "pick", "undo", "pin", "unpin"]), max_size=12))
 def test_any_dialogue_ranks_the_same_when_resumed(photos, steps):

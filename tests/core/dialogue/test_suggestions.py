@@ -233,6 +233,7 @@ def test_a_second_tap_on_the_same_phrase_is_refused(talk):
         talk.suggestions(0)
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(st.lists(st.sampled_from(["tap", "tap", "say", "pick", "more", "undo"]), max_size=8))
 def test_whatever_is_done_the_log_gives_the_same_suggestions_again(photos, moves):

@@ -63,6 +63,7 @@ def command_for(view, do, number):
     }.get(do, one(shown(view), "text"))
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(st.lists(st.tuples(st.sampled_from(COMMANDS), st.integers(0, 5)), min_size=3, max_size=7))
 def test_undo_and_redo_retrace_every_view(client, commands):
@@ -109,6 +110,7 @@ def test_a_repeated_request_counts_once(client):
     assert said(act(client, second, "undo")) == ["blue"]
 
 
+@pytest.mark.slow
 def test_other_branches_are_all_the_real_ones_and_only_those(client):
     view = act(client, act(client, begin(client), "say", text="a typo"), "say", text="blue")
     for name in shown(view)[:3]:

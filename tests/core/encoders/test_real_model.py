@@ -60,15 +60,25 @@ def test_our_vectors_and_the_packed_ones_are_those_of_transformers(sample, monke
     assert sys.modules.get("openvino_telemetry") is None
 
 
+@pytest.mark.skipif(not importlib.util.find_spec("openvino"), reason="It tests the OpenVINO path.")
 @pytest.mark.parametrize("instructions", ["AVX2", "AVX512_CORE_VNNI"])
-def test_a_processor_without_bf16_gives_nearly_the_same_vectors(instructions):
+def test_a_processor_without_bf16_gives_nearly_the_same_vectors(sample, instructions, tmp_path):
+    names, texts = sample.ids[::150], ["a dog on a beach", "three blue mugs"]
     code = (
-        "from cirplant_core import Collection, images; sample = Collection.open('sample')\n"
-        "picture = images.load(sample.path('still-000'), 448); sample.encoder.encode_texts(['a'])\n"
-        "print(sample.encoder.encode_images([picture])[0] @ sample.index.vectors(['still-000'])[0])"
+        "import sys, numpy; from cirplant_core import Collection, images\n"
+        "from cirplant_core.encoders.openvino_base import ov\n"
+        "assert 'BF16' not in ov.Core().get_property('CPU', 'OPTIMIZATION_CAPABILITIES')\n"
+        "sample = Collection.open('sample'); encoder = sample.encoder\n"
+        f"pictures = [images.load(sample.path(name), 448) for name in {list(names)}]\n"
+        f"vectors = *encoder.encode_images(pictures), *encoder.encode_texts({texts})\n"
+        "numpy.save(sys.argv[1], vectors); assert 'torch' not in sys.modules"
     )
-    env = os.environ | {"ONEDNN_MAX_CPU_ISA": instructions}
-    assert float(subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=env)) > 0.99
+    env = os.environ | {"ONEDNN_MAX_CPU_ISA": instructions, "CIRPLANT_DEVICE": "cpu"}
+    env["CIRPLANT_HOME"] = str(tmp_path / "other")  # Its graphs would replace the shared ones.
+    subprocess.run([sys.executable, "-c", code, tmp_path / "v.npy"], cwd=ROOT, env=env, check=True)
+    expected = [*sample.index.vectors(names), *sample.encoder.encode_texts(texts)]
+    cosines = (unit(np.load(tmp_path / "v.npy")) * expected).sum(axis=1)
+    assert cosines.min() > 0.98
 
 
 def test_the_quick_tokenizer_gives_transformers_ids():
@@ -80,6 +90,7 @@ def test_the_quick_tokenizer_gives_transformers_ids():
 
 @pytest.mark.skipif(not importlib.util.find_spec("openvino"), reason="It tests the OpenVINO path.")
 def test_a_search_needs_no_torch_and_is_the_same_from_a_kept_or_a_damaged_graph(home):
+    (home / "cache/graphs").unlink(missing_ok=True)  # It leads to the other tests' graphs.
     code = (
         "import sys; from cirplant_core import Collection, Searcher\n"
         "print(Searcher(Collection.open('sample')).search('still-000', 'make it blue'))\n"
@@ -148,7 +159,7 @@ def test_the_first_minutes_on_the_sample(new_page, serve, cli):
     expect(page.locator("#status progress")).to_be_visible()
     expect(page.locator("#composer-about")).to_contain_text("the sample (train)", timeout=900_000)
     settle(page)
-    assert SCENES[say(page, "make it purple")[0]].colour == "purple"
+    assert SCENES[say(page, "make it purple")[0]][:2] == ("candle", "purple")
     scores = json.loads(cli("evaluate", "sample", "--composer", "cirplant", "--json").out)
     assert scores["recall_subset@1"] >= 70
     assert share_of_steps_right(memory=True) > share_of_steps_right(memory=False) - 0.08 > 0.5

@@ -46,6 +46,7 @@ def test_a_subset_column_groups_rows_whatever_their_candidates(photos, cli):
     assert "both in val and in another split" in ran.err
 
 
+@pytest.mark.slow
 def test_the_order_of_composers_changes_no_figure(cirr, cli, tmp_path):
     (file := tmp_path / "towers.py").write_text(TOWERS)
     top, bottom = f"{file}:Top", f"{file}:Bottom"

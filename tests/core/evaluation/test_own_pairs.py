@@ -89,6 +89,7 @@ def test_a_long_table_without_images_is_refused_from_its_first_rows(long_table, 
     assert "are all missing, such as" in cli(command, long_table, code=1).err
 
 
+@pytest.mark.slow
 def test_ready_made_features_need_no_images(long_table, cli):
     names, features = [f"{n}.jpg" for n in range(3001)], np.random.default_rng(0).random((3001, 4))
     np.savez(file := long_table.with_name("f.npz"), names=names, features=features)

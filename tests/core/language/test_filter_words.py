@@ -8,7 +8,18 @@ from hypothesis import strategies as st
 
 from cirplant_core import Collection
 from cirplant_core.language.filters import read_filters
-from tests.support.library import put
+from tests.support.library import make_library, put
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    """These tests only read it, so they share one."""
+    folder = tmp_path_factory.mktemp("shared")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CIRPLANT_HOME", str(folder / "home"))
+        opened = Collection.open(make_library(folder / "library"), model="fake")
+    with opened:
+        yield opened
 
 
 def read(library, sentence, reference="paris/tower.jpg"):

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -110,6 +109,7 @@ def test_only_slips_are_respelt():
         assert respelt(real) == real
 
 
+@pytest.mark.slow
 @given(st.text(max_size=60))
 def test_any_text_is_read_without_inventing_words(text):
     for part in understand(text).parts:
@@ -117,7 +117,10 @@ def test_any_text_is_read_without_inventing_words(text):
         assert part.text in respelt(text)
 
 
+@pytest.mark.slow
 def test_the_reader_is_the_same_on_numpy_as_where_it_was_trained():
+    import torch
+
     weights, sentence = transformer.shipped_weights(reader.WEIGHTS_FILE), "same dog, no hat " * 9
     tensors = {name: torch.tensor(values) for name, values in weights.items()}
     pieces = torch.tensor(word_pieces(sentence, word_spans(sentence)))[None]

@@ -106,6 +106,7 @@ def test_filled_in_candidates_do_not_point_to_the_target():
     assert np.mean(likenesses) > 0.5  # Unrelated ones have 0.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("elsewhere", [False, True])
 def test_the_report_scores_an_open_study_s_pairs_and_does_not_list_them(
     cirr, cli, tmp_path, elsewhere

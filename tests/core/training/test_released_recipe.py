@@ -19,6 +19,8 @@ from cirplant_core.training.recipes import RECIPES
 from cirplant_core.training.run import Plan, train
 from tests.support.fakes import make_cirr
 
+pytestmark = pytest.mark.slow
+
 
 def softplus(value):
     return np.logaddexp(0, value)
@@ -80,7 +82,6 @@ def test_an_epoch_draws_a_pair_for_each_image_with_replacement(cirr):
     assert all(len({pairs[row].category for row in batch}) == 1 for batch in batches)
 
 
-@pytest.mark.slow
 def test_the_rate_falls_by_one_batch_s_worth_an_epoch():
     features = FeatureSource(name="", space="", width=2)
     network = build(
@@ -94,7 +95,6 @@ def test_the_rate_falls_by_one_batch_s_worth_an_epoch():
     assert -6 * np.diff(weights) == pytest.approx([6, 6, 6, 5, 5, 5], rel=1e-4)
 
 
-@pytest.mark.slow
 def test_it_learns_at_a_rate_that_suits_a_tiny_bert(cirr, bert, tmp_path):
     pairs = open_dataset(make_cirr(cirr, "train", subsets=100), split="train")
     rates = dict.fromkeys(("bert_rate", "head_rate", "projection_rate"), 2e-3)
@@ -103,7 +103,6 @@ def test_it_learns_at_a_rate_that_suits_a_tiny_bert(cirr, bert, tmp_path):
     assert history[-1]["recall_subset@1"] > 60
 
 
-@pytest.mark.slow
 def test_its_checkpoint_is_the_authors_variant_and_best_is_by_soft_score(cirr, bert, tmp_path, cli):
     captions = cirr / "captions/cap.rc2.val.json"
     entries = json.loads(captions.read_text())

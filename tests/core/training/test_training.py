@@ -24,6 +24,8 @@ from cirplant_core.training.run import Plan, train
 from tests.support.fakes import COLOURS, make_cirr, scene
 from tests.support.servers import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def data(cirr):
@@ -35,7 +37,6 @@ def subset_recall(cli, data, composer):
     return json.loads(ran.out)["recall_subset@1"]
 
 
-@pytest.mark.slow
 def test_it_learns_to_use_the_sentence(data, bert, tmp_path, cli):
     common = ("train", data, "--init", bert, "--epochs", 30)
     cli(*common, "--out", tmp_path / "read")
@@ -57,7 +58,6 @@ def test_it_learns_to_use_the_sentence(data, bert, tmp_path, cli):
         Dialogue(photos, composer=talk.composer).say("blue")
 
 
-@pytest.mark.slow
 def test_a_wide_bert_that_starts_at_random_keeps_the_picture(data, bert, tmp_path):
     wide = shutil.copytree(bert, tmp_path / "wide")
     shape = json.loads((wide / "config.json").read_text()) | {"hidden_size": 384}
@@ -74,13 +74,11 @@ def test_a_wide_bert_that_starts_at_random_keeps_the_picture(data, bert, tmp_pat
 
 
 @pytest.mark.parametrize("kind", ["tirg", "concatenation", "text-only"])
-@pytest.mark.slow
 def test_the_trained_baselines_learn_too(data, bert, tmp_path, cli, kind):
     cli("train", data, "--init", bert, "--epochs", 8, "--composer", kind, "--out", tmp_path / kind)
     assert subset_recall(cli, data, tmp_path / kind) > 70
 
 
-@pytest.mark.slow
 def test_the_paper_s_recipe_lowers_its_loss_and_says_what_it_is(data, bert, tmp_path, cli):
     cli("train", data, "--init", bert, "--recipe", "paper", "--epochs", 20, "--out", tmp_path / "o")
     losses = [epoch["loss"] for epoch in json.loads((tmp_path / "o/history.json").read_text())]
@@ -97,7 +95,6 @@ def test_the_soft_triplet_loss_by_hand():
     assert soft_triplet(*points, squared=True).item() == pytest.approx(25 - 4)
 
 
-@pytest.mark.slow
 def test_an_interrupted_run_ends_exactly_as_an_unbroken_one(data, bert, tmp_path):
     pairs = open_dataset(data, split="train")
     features = dataset_features(pairs)
@@ -123,7 +120,6 @@ def test_an_interrupted_run_ends_exactly_as_an_unbroken_one(data, bert, tmp_path
         train(pairs, features, tmp_path / "whole", plan)
 
 
-@pytest.mark.slow
 def test_a_run_paused_by_the_first_release_carries_on(tmp_path, monkeypatch):
     zipfile.ZipFile(ROOT / "tests/fixtures/home-v1.zip").extractall(tmp_path)
     monkeypatch.chdir(tmp_path)
@@ -136,7 +132,6 @@ def test_a_run_paused_by_the_first_release_carries_on(tmp_path, monkeypatch):
     assert seen[0].done == seen[0].total / 2
 
 
-@pytest.mark.slow
 def test_the_schedule_and_the_running_mean_by_hand():
     features = FeatureSource(name="", space="", width=2)
     network = build(
@@ -156,7 +151,6 @@ def test_the_schedule_and_the_running_mean_by_hand():
         assert means[step] == pytest.approx(mean, rel=1e-4)
 
 
-@pytest.mark.slow
 def test_a_checkpoint_takes_only_the_features_it_was_trained_on(data, bert, tmp_path, cli):
     def save(name, split, seed, drop=0):
         names = sorted(open_dataset(data, split=split).images)[drop:]
@@ -207,7 +201,6 @@ def test_held_out_pairs_share_no_subset_and_a_batch_holds_one_category(data):
     assert all(len({pairs[row].category for row in batch}) == 1 for batch in batches)
 
 
-@pytest.mark.slow
 def test_it_trains_on_a_few_exported_dialogues(photos, bert, tmp_path, cli):
     (tmp_path / "talks").mkdir()
     for number, start in enumerate(photos.ids[:3]):
