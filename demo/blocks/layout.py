@@ -31,7 +31,7 @@ class _Seat:
         return _Seat()
 
 
-class DialogueBlocks(gr.Blocks):  # type: ignore[misc]
+class DialogueBlocks(gr.Blocks):
     def __init__(
         self,
         photos: Collection,
@@ -64,7 +64,7 @@ def _lay_out(new_visit: Callable[[], Visit], *, public: bool) -> None:
         with gr.Column(scale=1, min_width=230):
             reference = gr.HTML(head=markup.HEAD, js_on_load=markup.ON_PICK)
             with gr.Row(elem_classes="actions"):
-                small = {"size": "md", "min_width": 100}
+                small: dict[str, Any] = {"size": "md", "min_width": 100}
                 # No `file_types`: Gradio goes by the name, and knows neither JPEG XL nor RAW.
                 upload = gr.UploadButton("Upload", **small)
                 pin = gr.Button("Pin the six", interactive=False, **small)
@@ -147,8 +147,8 @@ def _lay_out(new_visit: Callable[[], Visit], *, public: bool) -> None:
 
     outputs = [reference, trail, suggestions, heading, gallery, sentence]
     outputs += [pin, undo, start_over, more]
-    shared = {"api_visibility": "private", "concurrency_id": "cirplant", "concurrency_limit": 2}
-    shared |= {"show_progress": "minimal", "show_progress_on": gallery}
+    shared: dict[str, Any] = {"api_visibility": "private", "concurrency_id": "cirplant"}
+    shared |= {"concurrency_limit": 2, "show_progress": "minimal", "show_progress_on": gallery}
     # With no trigger and no input, this runs when the page loads.
     gr.on(None, lambda: perform(_Seat(), Visit.look, refill=False), None, outputs, **shared)
     for trigger, handler, inputs in (
