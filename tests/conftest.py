@@ -70,6 +70,19 @@ def library(tmp_path):
         yield opened
 
 
+@pytest.fixture(scope="session")
+def open_shared(tmp_path_factory):
+    """For a module's fixture: indexes the folder that `make` fills, for tests that only read it."""
+
+    def opened(make):
+        folder = tmp_path_factory.mktemp("shared")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("CIRPLANT_HOME", str(folder / "home"))
+            return Collection.open(make(folder / "photos"), model="fake")
+
+    return opened
+
+
 @pytest.fixture
 def cirr(tmp_path):
     return fakes.make_cirr(tmp_path / "cirr")

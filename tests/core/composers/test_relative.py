@@ -8,7 +8,7 @@ from cirplant_core.composers.relative.reference import Resolved
 from cirplant_core.composers.relative.vocabulary import SUBJECTS
 from cirplant_core.language.reader import understand
 from tests.core.dialogue.test_dialogue import START, ids, share
-from tests.support.fakes import COLOURS, scene
+from tests.support.fakes import COLOURS, make_photos, scene
 
 
 def resolved(photos, sentence, subject="dog", reference="blue/snow-0.png"):
@@ -71,6 +71,11 @@ def test_the_slider_s_ends_are_the_picture_alone_and_the_words_alone(photos):
 @pytest.mark.parametrize("composer", ["relative", "cirplant"])
 def test_a_relative_sentence_without_a_picture_still_gives_a_page(photos, composer, sentence):
     assert len(Searcher(photos, composer).search(None, sentence)) == 12
+
+
+@pytest.fixture(scope="module")
+def photos(open_shared):
+    return open_shared(make_photos)
 
 
 @pytest.fixture

@@ -163,8 +163,7 @@ def test_any_dialogue_ranks_the_same_when_resumed(photos, steps):
     assert Dialogue.resume(photos, talk.id).say("yellow") == hits
 
 
-@pytest.fixture
-def sparse(tmp_path):
+def make_sparse(folder):
     """Blotchy pictures, few of them close, so that the reference alone cannot carry a goal."""
     for number in range(240):
         (colour, top), (place, bottom) = (
@@ -172,9 +171,14 @@ def sparse(tmp_path):
             [*PLACES.items()][number % 3],
         )
         faint = [[(value + 256) // 3 for value in each] for each in (top, bottom)]
-        (tmp_path / "p" / colour).mkdir(parents=True, exist_ok=True)
-        scene(*faint, number).save(tmp_path / f"p/{colour}/{place}-{number}.png")
-    return Collection.open(tmp_path / "p")
+        (folder / colour).mkdir(parents=True, exist_ok=True)
+        scene(*faint, number).save(folder / f"{colour}/{place}-{number}.png")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def sparse(open_shared):
+    return open_shared(make_sparse)
 
 
 def share(hits, word):
@@ -232,7 +236,8 @@ def test_not_this_leaves_a_picture_out(photos):
 
 
 @pytest.mark.parametrize(("composer", "passes"), [("blend", 1), ("relative", 2)])
-def test_a_turn_costs_few_passes_of_the_text_encoder(sparse, composer, passes):
+def test_a_turn_costs_few_passes_of_the_text_encoder(tmp_path, composer, passes):
+    sparse = Collection.open(make_sparse(tmp_path / "p"))  # Its encoder has read nothing yet.
     talk = Dialogue(sparse, "red/snow-0.png", composer=composer)
     talk.composer.warm_up(talk.composer.features_of(sparse))
     sparse.encoder.text_passes = 0

@@ -12,14 +12,8 @@ from tests.support.library import make_library, put
 
 
 @pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    """These tests only read it, so they share one."""
-    folder = tmp_path_factory.mktemp("shared")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CIRPLANT_HOME", str(folder / "home"))
-        opened = Collection.open(make_library(folder / "library"), model="fake")
-    with opened:
-        yield opened
+def library(open_shared):
+    return open_shared(make_library)
 
 
 def read(library, sentence, reference="paris/tower.jpg"):

@@ -15,6 +15,7 @@ from demo.blocks.visit import Visit
 from demo.web.limits import PUBLIC, without_paths
 from tests.support.servers import ROOT
 
+pytestmark = pytest.mark.slow
 START = "red/sea-0.png"
 
 

@@ -10,6 +10,7 @@ from gradio.tunneling import BINARY_FILENAME
 from demo.web.media_types import UI
 from tests.support.web import client_for
 
+pytestmark = pytest.mark.slow
 # Stands in for Gradio's tunnel program, and connects to nothing.
 FRPC = """
 import os, time
@@ -34,7 +35,6 @@ def test_the_pages_keep_their_types_whatever_the_system_says(photos, monkeypatch
         assert served == media_type.replace("application/javascript", "text/javascript"), address
 
 
-@pytest.mark.slow
 def test_a_share_link_says_when_it_ends_and_its_tunnel_ends_with_us(serve, tmp_path):
     program = tmp_path / "hf/gradio/frpc" / BINARY_FILENAME
     program.parent.mkdir(parents=True)
@@ -51,7 +51,6 @@ def test_a_share_link_says_when_it_ends_and_its_tunnel_ends_with_us(serve, tmp_p
         os.kill(tunnel, 9)
 
 
-@pytest.mark.slow
 def test_on_a_space_the_log_holds_only_our_own_lines(serve):
     space = {"SYSTEM": "spaces", "SPACE_ID": "me/app", "SPACE_HOST": "me-app.hf.space,example.org"}
     # This reports each event loop that is dropped unclosed, as Python otherwise does only at times.

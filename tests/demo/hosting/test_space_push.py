@@ -17,6 +17,7 @@ from tests.support import hub as rules
 from tests.support.fakes import make_cirr
 from tests.support.servers import ROOT
 
+pytestmark = pytest.mark.slow
 STUDY = ("--study", "pilot", "--store", "me/answers")
 
 
@@ -184,7 +185,6 @@ def test_a_space_that_has_a_database_secret_keeps_its_driver(push, hub):
     assert DRIVER in space.files["requirements.txt"].decode().splitlines()
 
 
-@pytest.mark.slow
 def test_with_a_database_its_url_is_a_secret_and_the_study_stays_there(
     database, study, push, hub, serve, tmp_path
 ):

@@ -12,6 +12,7 @@ from tests.demo.hosting.test_space import settings_of
 from tests.demo.hosting.test_space_push import ever_held, on_the_hub, push, study  # noqa: F401
 from tests.support.hub import Repository
 
+pytestmark = pytest.mark.slow
 # ruff: noqa: F811
 
 
