@@ -20,7 +20,6 @@ from tests.core.dialogue.test_dialogue import START, ids
 from tests.support.fakes import COLOURS, DOG, GREY, scene
 from tests.support.servers import until
 
-pytestmark = pytest.mark.slow
 PERSON, ANIMAL = 0, 1
 
 
