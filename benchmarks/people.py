@@ -5,7 +5,11 @@ They know the captions, and the dialogue never does. docs/figures.md describes e
 
 import random
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
+
+from assets.rendering.scenes import Scene, all_scenes
+from assets.rendering.sentences import sentence as sentence_between
 
 from .common import PAGE
 from .flickr import Flickr, Half, Row, Script
@@ -55,6 +59,7 @@ _WANDERS = ("now a {one}", "a {one} instead", "a {one}", "show me a {one}", "wha
 _SWAPS = ("a {new} instead of the {old}", "a {new} instead", "same place but a {new}")
 _REMOVES = ("no {}", "remove the {}", "without the {}")
 _DETAILS = ("closer", "just one", "two of them", "further away", "running", "no hats", "darker")
+_SCENES = all_scenes()
 
 
 class Page(NamedTuple):
@@ -88,7 +93,7 @@ def hunt(flickr: Flickr, script: Script, start: Start) -> Iterator[Page]:
         talk.pick(flickr.pick(hits, turn["wants"]))
 
 
-def hunt_by_tapping(flickr: Flickr, script: Script, start: Start, *, taps: bool = True) -> Iterator[Page]:
+def tap(flickr: Flickr, script: Script, start: Start, *, taps: bool = True) -> Iterator[Page]:
     """Says one phrase, then three times taps the first true suggestion, or else declines."""
     talk, (sentence, goal) = start(script["start"]), script["turns"][0].values()
     hits = _ids(talk.say(sentence, PAGE))
@@ -156,8 +161,8 @@ def swap(
 
 def narrow(flickr: Flickr, subject: str, place: int, start: Start) -> Iterator[Page]:
     """Names a subject, and taps one of the first suggestions without much thought."""
-    talk, showing = start(None), flickr.naming(SUBJECTS[subject.split()[1]][1])
-    yield Page(talk, 0, _ids(talk.say(subject, PAGE)), showing)
+    talk, showing = start(None), flickr.naming(SUBJECTS[subject][1])
+    yield Page(talk, 0, _ids(talk.say(f"a {subject}", PAGE)), showing)
     for offered in talk.suggestions()[place : place + 1]:
         yield Page(talk, 1, _ids(talk.choose(offered, PAGE)), showing)
 
@@ -175,3 +180,20 @@ def remove(flickr: Flickr, half: Half, rng: random.Random, start: Start) -> Iter
     setting = rng.choice([each for each in SETTINGS if thing not in each])
     hits = _ids(talk.say(setting, PAGE))
     yield Page(talk, 1, hits, without & flickr.naming(SETTINGS[setting]))
+
+
+def walk(rng: random.Random, start: Start, *, pinned: bool = False) -> Iterator[Page]:
+    """On the sample: changes one attribute on each turn, and wants the rest to stay."""
+    names = [rng.choice(list(_SCENES))]
+    while len(names) < 6:
+        here, attribute = _SCENES[names[-1]], [rng.choice(Scene._fields)]
+        onward = [n for n, s in _SCENES.items() if here.differences(s) == attribute]
+        if onward := [name for name in onward if name not in names]:
+            names.append(rng.choice(onward))
+    talk = start(names[0])
+    if pinned:
+        talk.pin(names)
+    for number, (before, after) in enumerate(pairwise(names)):
+        hits = _ids(talk.say(sentence_between(_SCENES[before], _SCENES[after], rng), PAGE))
+        yield Page(talk, number, hits, {after})
+        talk.pick(min(hits, key=lambda hit: len(_SCENES[hit].differences(_SCENES[after]))))
