@@ -1,136 +1,142 @@
-"""Replays simulated dialogues on Flickr photos: `python -m benchmarks.dialogue FLICKR_FOLDER`.
+"""Every figure about ranking, beside its baselines: `python -m benchmarks.dialogue FLICKR_FOLDER`.
 
-Prints the percent found by each of the last three turns, and draws it. Then it prints the percent
-found by tapping suggestions after one sentence, beside pressing More.
+Simulated people use a dialogue on the half of the data that the weights were not fitted on.
 """
 
 import argparse
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from cirplant_core import Collection, Composer, Dialogue
+from cirplant_core import Collection
 from cirplant_core.composers import open_composer
 from cirplant_core.evaluation.rehearsal import Rehearsal
-from cirplant_core.evaluation.simulation import Line, Talker, replay
 
-from .common import PAGE, Chaining, Joining, scratch_home, table
-from .flickr import Flickr, Script
+from . import tasks
+from .common import Chaining, Joining, table
+from .flickr import Flickr
+from .people import Page, Start
+from .tasks import Task
 
-TURNS = 3
-_TAPPED_SETS = ("near", "far")
-
-
-def found_by_turn(flickr: Flickr, script: Script, start: Callable[[str], Talker]) -> list[bool]:
-    """Whether the last wanted photo had been found by each of the last three turns."""
-    lines = [Line(turn["say"], turn["wants"]) for turn in script["turns"]]
-    goal, pages = lines[-1].wants, replay(start(script["start"]), lines, flickr.pick)
-    turns = enumerate(zip(lines, pages, strict=True))
-    first = next(
-        (n for n, (line, page) in turns if line.wants == goal and goal in page), len(lines)
-    )
-    return [number >= first for number in range(len(lines))][-TURNS:]
+Score = Callable[[list[Page]], list[float]]  # One dialogue's pages, as values from 0 to 1.
+_BASELINES = ("memory off", "last picture and sentence", "all sentences joined")
 
 
-def saying(
-    flickr: Flickr,
-    sets: dict[str, list[Script]],
-    methods: dict[str, Callable[[str], Talker]],
-    drawing: Path,
-) -> str:
-    results = {
-        method: {
-            name: 100 * np.mean([found_by_turn(flickr, each, start) for each in scripts], axis=0)
-            for name, scripts in sets.items()
-        }
-        for method, start in methods.items()
-    }
-    plot(results, drawing)
-    rows = {method: [*map(_percents, shares.values())] for method, shares in results.items()}
-    return table(["found by turn 1 / 2 / 3, %", *sets], rows)
+def _found(pages: list[Page]) -> list[float]:
+    return [any(page.has_one for page in pages)]
 
 
-def found_by_step(flickr: Flickr, script: Script, talk: Dialogue, *, taps: bool) -> list[bool]:
-    """Whether it had been found after the first sentence, and after each of three steps."""
-    first = script["turns"][0]
-    hits, found = talk.say(first["say"], PAGE), []
-    for step in range(TURNS + 1):
-        if any(hit.id == first["wants"] for hit in hits):
-            break
-        found.append(False)
-        if step < TURNS:
-            offered = talk.suggestions() if taps else []
-            true = (each for each in offered if flickr.is_true(each.text, first["wants"]))
-            hits = talk.choose(each, PAGE) if (each := next(true, None)) else talk.more(PAGE)
-    return found + [True] * (TURNS + 1 - len(found))
+def _on_page(turns: slice = slice(None)) -> Score:
+    return lambda pages: [page.has_one for page in pages[turns]]
 
 
-def tapping(
-    flickr: Flickr, photos: Collection, sets: dict[str, list[Script]], composers: list[Composer]
-) -> str:
-    rows: dict[str, list[str]] = {}
-    for composer, name in product(composers, _TAPPED_SETS):
-        found: dict[str, list[list[bool]]] = {"pressing More": [], "suggestions": []}
-        # Side by side, while the sentence is cached.
-        for script, (way, own) in product(sets[name], found.items()):
-            talk = Dialogue(photos, script["start"], composer=composer)
-            own.append(found_by_step(flickr, script, talk, taps=way == "suggestions"))
-        for way, own in found.items():
-            rows.setdefault(f"{composer.name}, {way}", []).append(_percents(100 * np.mean(own, 0)))
-    return table(["found by the sentence / step 1 / 2 / 3, %", *_TAPPED_SETS], rows)
+def _share(turns: slice = slice(None)) -> Score:
+    return lambda pages: [page.share for page in pages[turns]]
 
 
-def _percents(shares: np.ndarray) -> str:
-    return " / ".join(f"{share:.1f}" for share in shares)
+def _first(pages: list[Page]) -> list[float]:
+    return [page.hits[0] in page.right for page in pages]
 
 
-def plot(results: dict[str, dict[str, np.ndarray]], path: Path) -> None:
-    figure = Figure(figsize=(10, 3.4), layout="constrained")
-    sets = list(next(iter(results.values())))
-    for axes, name in zip(figure.subplots(1, len(sets), sharey=True), sets, strict=True):
-        for method, shares in results.items():
-            axes.plot(range(1, TURNS + 1), shares[name], marker="o", label=method)
-        axes.set(title=name, xlabel="turn", xticks=range(1, TURNS + 1), ylim=(0, 100))
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.axes[0].set_ylabel("found, %")
-    figure.axes[0].legend(frameon=False, fontsize="small")
-    figure.savefig(path, dpi=110)
+class Other(NamedTuple):
+    """A baseline that only one row has: the same composer, used or scored in another way."""
+
+    title: str
+    options: dict[str, bool]
+    score: Score
+
+
+class Row(NamedTuple):
+    title: str
+    kind: str  # Of task.
+    score: Score
+    other: Other | None = None
+    baselines: Sequence[str] = _BASELINES
+
+
+_FIRST_TURN, _LATER = slice(1), slice(1, None)
+_ONE_TURN = _BASELINES[1:2]
+_MORE = Other("pressing More", {"taps": False}, _found)
+ROWS = [
+    Row("Hunt, near: found in three turns", "near", _found),
+    Row("Hunt, far: found in three turns", "far", _found),
+    Row("Hunt, detour: found in three turns", "detour", _found),
+    Row("Approach: the goal comes first", "approaches", _found),
+    Row("Terse chain: in the top 12 on turns 2 to 5", "terse", _on_page(slice(1, 5))),
+    Row("Fuller chain: in the top 12 on turns 2 to 5", "changes", _on_page(slice(1, 5))),
+    Row(
+        "Wandering: hits that show the subject",
+        "wandering",
+        _share(),
+        Other("on the first turn", {}, _share(_FIRST_TURN)),
+    ),
+    Row(
+        "Swap: hits with subject and setting",
+        "swaps",
+        _share(),
+        Other("spelt out", {"spelt_out": True}, _share()),
+        _ONE_TURN,
+    ),
+    Row(
+        "Tap: hits that still show the subject",
+        "narrowing",
+        _share(_LATER),
+        Other("before the tap", {}, _share(_FIRST_TURN)),
+        (),
+    ),
+    Row("Tapping, near: found in three taps", "near by tapping", _found, _MORE, ()),
+    Row("Tapping, far: found in three taps", "far by tapping", _found, _MORE, ()),
+    Row("Pinned six, terse: RecallSubset@1", "terse pinned", _first, None, _ONE_TURN),
+    Row("Pinned six, fuller: RecallSubset@1", "changes pinned", _first, None, _ONE_TURN),
+    Row("Walk on the sample: comes first", "walks", _first),
+    Row("Walk on the sample, pinned: comes first", "walks pinned", _first, None, _ONE_TURN),
+]
+
+
+def _percent(dialogues: list[list[float]]) -> str:
+    """With its standard error, which allows for the turns of one dialogue going together."""
+    sums, counts = np.array([[sum(each), len(each)] for each in dialogues], float).T
+    mean = sums.sum() / counts.sum()
+    error = np.linalg.norm(sums - mean * counts) / counts.sum()
+    return f"{100 * mean:.1f} ± {100 * error:.1f}"
+
+
+def measure(row: Row, dialogues: list[Task], photos: Collection, composer_name: str) -> list[str]:
+    composer = open_composer(composer_name, on=photos.location)
+    own = partial(Rehearsal, composer.features_of(photos), composer)
+    plain: list[Start] = [partial(own, memory=False), partial(Chaining, photos)]
+    starts = dict(zip(_BASELINES, [*plain, partial(Joining, photos)], strict=True))
+    scores: dict[str, list[list[float]]] = {}
+    for task in dialogues:  # The methods take turns, while a sentence's vector is still cached.
+        scores.setdefault("own", []).append(row.score(list(task(own))))
+        for name in row.baselines:
+            scores.setdefault(name, []).append(row.score(list(task(starts[name]))))
+        if other := row.other:
+            scores.setdefault("other", []).append(other.score(list(task(own, **other.options))))
+    cells = [_percent(scores[name]) if name in scores else "" for name in ("own", *_BASELINES)]
+    return [*cells, f"{_percent(scores['other'])} {row.other.title}" if row.other else ""]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds images/, captions.json, dialogues.json")
-    parser.add_argument("--fresh", type=int, help="cut this many new dialogues a set, for tuning")
-    parser.add_argument("--plot", type=Path, default=Path("dialogue.png"))
-    parser.add_argument("--composers", nargs="+", default=["blend", "relative"])
-    parser.add_argument("--no-baselines", action="store_true")
-    parser.add_argument("--only", choices=["sentences", "suggestions"])
+    parser.add_argument("folder", type=Path, help="holds images/, the captions and the dialogues")
+    parser.add_argument("--composer", default="relative")
+    parser.add_argument("--only", nargs="+", choices=[row.kind for row in ROWS], metavar="KIND")
     options = parser.parse_args()
-    flickr, photos = Flickr(options.folder), Collection.open(options.folder / "images")
-
-    def neighbours(name: str) -> list[str]:
-        hits = photos.index.search(photos.index.vectors([name])[0], 20, without=[name])
-        return [hit.id for hit in hits]
-
-    sets = flickr.fresh(options.fresh, neighbours) if options.fresh else flickr.supplied()
-    composers = {name: open_composer(name, on=photos.location) for name in options.composers}
-    methods: dict[str, Callable[[str], Talker]] = {
-        "last image + last sentence": partial(Chaining, photos),
-        "all sentences joined": partial(Joining, photos),
-    }
-    methods = {} if options.no_baselines else methods
-    for name, composer in composers.items():
-        methods[name] = partial(Rehearsal, composer.features_of(photos), composer)
-    if options.only != "suggestions":
-        print(saying(flickr, sets, methods, options.plot), end="\n\n", flush=True)
-    if options.only != "sentences":
-        photos.encoder.encode_texts(["Loaded while its cache is at hand."])
-        with scratch_home():
-            print(tapping(flickr, photos, sets, list(composers.values())))
+    logging.getLogger("cirplant").setLevel(logging.ERROR)
+    photos, sample = Collection.open(options.folder / "images"), Collection.open("sample")
+    on_sample = tasks.on_sample("held out")
+    by_kind = tasks.on_flickr(Flickr(options.folder), photos, "held out") | on_sample
+    print(table(["%", f"`{options.composer}`", *_BASELINES, "also"], {}), flush=True)
+    for row in ROWS:
+        if row.kind in (options.only or by_kind):
+            where = sample if row.kind in on_sample else photos
+            cells = measure(row, by_kind[row.kind], where, options.composer)
+            print(f"| {' | '.join([row.title, *cells])} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from . import people
 from .flickr import Flickr, Half
 from .people import Page, Start
 
-Task = Callable[[Start], Iterator[Page]]
+Task = Callable[..., Iterator[Page]]  # Given a `Start`, and any options of its kind of person.
 
 _FRESH_HUNTS = 300
 _WANDERS, _SWAPS, _REMOVALS, _WALKS = 80, 200, 120, 100
