@@ -14,7 +14,7 @@ import numpy as np
 
 from cirplant_core import Collection
 from cirplant_core.composers import open_composer
-from cirplant_core.evaluation.rehearsal import Rehearsal
+from cirplant_core.evaluation.simulated_dialogue import SimulatedDialogue
 
 from . import tasks
 from .common import Chaining, Joining, table
@@ -107,7 +107,7 @@ def _percent(dialogues: list[list[float]]) -> str:
 
 def measure(row: Row, dialogues: list[Task], photos: Collection, composer_name: str) -> list[str]:
     composer = open_composer(composer_name, on=photos.location)
-    own = partial(Rehearsal, composer.features_of(photos), composer)
+    own = partial(SimulatedDialogue, composer.features_of(photos), composer)
     plain: list[Start] = [partial(own, memory=False), partial(Chaining, photos)]
     starts = dict(zip(_BASELINES, [*plain, partial(Joining, photos)], strict=True))
     scores: dict[str, list[list[float]]] = {}

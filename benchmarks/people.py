@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from assets.rendering.scenes import Scene, all_scenes
-from assets.rendering.sentences import sentence as sentence_between
+from tools.sample.scenes import Scene, all_scenes
+from tools.sample.sentences import sentence as sentence_between
 
 from .common import PAGE
 from .flickr import Flickr, Half, Row, Script
