@@ -146,40 +146,44 @@ def wander(flickr: Flickr, half: Half, rng: random.Random, start: Start) -> Iter
 def swap(
     flickr: Flickr, half: Half, rng: random.Random, start: Start, *, spelt_out: bool = False
 ) -> Iterator[Page]:
-    """Wants another subject in the same setting, of which the collection has a page at least."""
+    """Wants another subject in the same setting, of which the collection has five pages."""
     while True:
         (old, new), setting = rng.sample(list(SUBJECTS), 2), rng.choice(list(SETTINGS))
         was, now, where = SUBJECTS[old][1], SUBJECTS[new][1], SETTINGS[setting]
         references = (flickr.naming(was, 3) & flickr.naming(where, 3)) - flickr.naming(now)
         right = flickr.naming(now) & flickr.naming(where)
-        if len(right) >= 2 * PAGE and (references_here := flickr.of_half(references, half)):
+        if len(right) >= 5 * PAGE and (references_here := flickr.of_half(references, half)):
             break
     talk, sentence = start(rng.choice(references_here)), rng.choice(_SWAPS).format(old=old, new=new)
     hits = _ids(talk.say(f"a {new} {setting}" if spelt_out else sentence, PAGE))
     yield Page(talk, 0, hits, right)
 
 
-def narrow(flickr: Flickr, subject: str, place: int, start: Start) -> Iterator[Page]:
+def narrow(flickr: Flickr, subject: str, form: str, place: int, start: Start) -> Iterator[Page]:
     """Names a subject, and taps one of the first suggestions without much thought."""
     talk, showing = start(None), flickr.naming(SUBJECTS[subject][1])
-    yield Page(talk, 0, _ids(talk.say(f"a {subject}", PAGE)), showing)
+    yield Page(talk, 0, _ids(talk.say(form.format(one=subject, many=SUBJECTS[subject][0]), PAGE)), showing)
     for offered in talk.suggestions()[place : place + 1]:
         yield Page(talk, 1, _ids(talk.choose(offered, PAGE)), showing)
 
 
 def remove(flickr: Flickr, half: Half, rng: random.Random, start: Start) -> Iterator[Page]:
-    """Removes a thing from a photo that shows it, then asks for a setting, still without it."""
+    """Removes a thing from a photo that shows it, then asks for a setting, still without it.
+
+    Each page comes twice: judged by the thing's absence alone, and by all that was wanted.
+    """
     thing = rng.choice(list(REMOVABLE))
     reference = rng.choice(flickr.of_half(flickr.naming(REMOVABLE[thing], 3), half))
     talk, without = start(reference), flickr.captions.keys() - flickr.naming(REMOVABLE[thing])
     # The rest of the scene should stay, so only the nearest by their captions are right.
     nearest = sorted(without, key=lambda name: (-flickr.overlap(name, reference), name))[:100]
     hits = _ids(talk.say(rng.choice(_REMOVES).format(thing), PAGE))
-    yield Page(talk, 0, hits, set(nearest))
+    yield from (Page(talk, 0, hits, right) for right in (without, set(nearest)))
     talk.pick(next((hit for hit in hits if hit in without), hits[0]))
     setting = rng.choice([each for each in SETTINGS if thing not in each])
     hits = _ids(talk.say(setting, PAGE))
-    yield Page(talk, 1, hits, without & flickr.naming(SETTINGS[setting]))
+    there = without & flickr.naming(SETTINGS[setting])
+    yield from (Page(talk, 1, hits, right) for right in (without, there))
 
 
 def walk(rng: random.Random, start: Start, *, pinned: bool = False) -> Iterator[Page]:

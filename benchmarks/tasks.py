@@ -29,7 +29,7 @@ def on_flickr(flickr: Flickr, photos: Collection, half: Half) -> dict[str, list[
     """The supplied hunts are all held out. Those to fit on are cut from other photos' captions."""
 
     def neighbours(name: str) -> list[str]:
-        hits = photos.index.search(photos.index.vectors([name])[0], 20, without=[name])
+        hits = photos.index.search(photos.index.vectors([name])[0], 60, without=[name])
         return [hit.id for hit in hits]
 
     hunts = flickr.supplied() if half == "held out" else flickr.fresh(_FRESH_HUNTS, neighbours)
@@ -49,8 +49,9 @@ def on_flickr(flickr: Flickr, photos: Collection, half: Half) -> dict[str, list[
         "swaps": _seeded(partial(people.swap, flickr, half), _SWAPS, half),
         "removals": _seeded(partial(people.remove, flickr, half), _REMOVALS, half),
         "narrowing": [
-            partial(people.narrow, flickr, subject, place)
+            partial(people.narrow, flickr, subject, form, place)
             for subject in subjects
+            for form in ("a {one}", "{many}", "show me a {one}")
             for place in range(3)
         ],
     }

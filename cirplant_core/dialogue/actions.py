@@ -158,7 +158,7 @@ class Understood(BaseModel):
 
 
 class Contenders(BaseModel):
-    """The likeliest pictures that were not shown. With these, suggesting needs no new ranking."""
+    """The likeliest pictures. With these, suggesting needs no new ranking."""
 
     basis: str = ""  # As for results. It also says in which index these are places.
     places: list[int] = []

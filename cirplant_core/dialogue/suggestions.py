@@ -1,16 +1,20 @@
 """Which phrases to offer, given the pictures that are still in the running."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
 from ..composers.blend import ANYONE
 from ..language.words import stems
 from ..ranking.phrases.presence import Presence
-from ..ranking.phrases.vocabulary import numbered, phrases
+from ..ranking.phrases.vocabulary import phrases
 
 _PLAINLY_SHOWN = 3.0  # The clarity that some picture must reach for a phrase to be offered.
+_SURELY_FIT = 2  # So many of the best pictures are taken to fit what was said.
+_STILL_FITS = 7.0  # So does any picture whose log-odds fall no further below theirs.
+_ALREADY_SEEN = 5.0  # The log-odds against a picture on show being the one that is still sought.
 _RARITY_BONUS = 0.2  # Of two phrases that teach as much, the rarer leaves more for the others.
 _LEAST_GAIN = 1e-3  # In nats. A phrase that is true of all the pictures teaches nothing.
 _EXAMPLE_LIKELINESS = 0.2  # An example is chosen mainly for its clarity, and a little for this.
@@ -58,14 +62,20 @@ def offer(
     presence: Presence,
     names: Sequence[str],
     log_odds: np.ndarray,
+    shown: Collection[str],
     barred: np.ndarray,
-    passed: Iterable[str],
     k: int,
 ) -> list[Suggestion]:
-    """The most particular first, since a person taps the first that fits."""
+    """The most particular first, since a person taps the first that fits.
+
+    `names` are the likeliest pictures, best first. A phrase is offered only if it is true of a
+    picture that also fits what was said.
+    """
+    fits = log_odds >= log_odds[:_SURELY_FIT][-1] - _STILL_FITS
+    names, log_odds = list(compress(names, fits)), log_odds[fits]
+    log_odds = log_odds - _ALREADY_SEEN * np.array([name in shown for name in names])
     clarity = presence.clarity(names)
     allowed = ~barred & (clarity.max(axis=0) >= _PLAINLY_SHOWN)
-    allowed[numbered(passed)] = False
     numbers = np.flatnonzero(allowed).tolist()
     chance = presence.chance(clarity := clarity[:, numbers], numbers)
     belief = np.exp(log_odds - log_odds.max())

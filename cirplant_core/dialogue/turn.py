@@ -11,6 +11,7 @@ from ..index import Hit
 from ..ranking import Ranker, Ranking, Request, Scope, Taps, Turn, Upload, Where
 from ..ranking.composing import image_of
 from ..ranking.phrases.presence import Presence
+from ..ranking.phrases.vocabulary import numbered
 from ..ranking.ranker import one_blas_thread
 from ..search import Searcher
 from ..search.inputs import part_of
@@ -146,7 +147,7 @@ class CurrentTurn:
             notices=notices,
             tally=searcher.tally(ranker, scope),
             understood=self._understood(),
-            contenders=self._contenders(ranking, seen.union(hit.id for hit in hits)),
+            contenders=self._contenders(ranking, len(seen) + len(hits)),
             declined_after=[*before.declined_after, *[len(before.pictures)] * new_declines],
         )
 
@@ -158,7 +159,7 @@ class CurrentTurn:
         parts = self._searcher.composer.understood(self._features, feature, self._sentence)
         return [Understood(role=part.role, text=part.text) for part in parts]
 
-    def _contenders(self, ranking: Ranking, seen: set[str]) -> Contenders:
+    def _contenders(self, ranking: Ranking, shown: int) -> Contenders:
         scope, index, basis = self.scope, self._features.index, self._contenders_basis
         if scope.within is not None or not len(index):
             return Contenders(basis=basis)
@@ -167,9 +168,9 @@ class CurrentTurn:
             rows = np.arange(len(index)) if scope.admitted is None else np.flatnonzero(scope.admitted)
             rows = rows[:: len(rows) // _CONTENDERS + 1]
             log_odds = np.zeros(len(rows))
-        gone = index.rows(seen | self.ranker.left_out(scope))
+        gone = index.rows(self.ranker.left_out(scope))
         remaining = np.flatnonzero(~np.isin(rows, gone) & np.isfinite(log_odds))
-        best = remaining[np.argsort(-log_odds[remaining], kind="stable")[:_CONTENDERS]]
+        best = remaining[np.argsort(-log_odds[remaining], kind="stable")[: shown + _CONTENDERS]]
         odds = (log_odds[best] - log_odds[best[:1]]).round(1)
         return Contenders(basis=basis, places=rows[best].tolist(), log_odds=odds.tolist())
 
@@ -178,11 +179,12 @@ class CurrentTurn:
         history, composer, shown = self._history, self._searcher.composer, shown or Results()
         if history.pins or not (self.turn.reference or composer.takes_words_alone):
             return []
+        seen = set(self._ids(shown.pictures))
         if (contenders := shown.contenders).basis != self._contenders_basis:
-            seen, ranker = set(self._ids(shown.pictures)), self.ranker
+            ranker = self.ranker
             is_blank = ranker.request.is_blank
             ranking = Ranking([]) if is_blank else ranker.rank(self.scope, len(seen) + 1)
-            contenders = self._contenders(ranking, seen)
+            contenders = self._contenders(ranking, len(seen))
         if not contenders.places:
             return []
         names = [self._features.index.names[row] for row in contenders.places]
@@ -191,4 +193,5 @@ class CurrentTurn:
         with one_blas_thread():
             barred = ruled_out(presence, said, [note.text for note in notes if not note.wanted])
             log_odds = np.array(contenders.log_odds, np.float32)
-            return offer(presence, names, log_odds, barred, history.passed_phrases(), k)
+            barred[numbered(history.passed_phrases())] = True
+            return offer(presence, names, log_odds, seen, barred, k)

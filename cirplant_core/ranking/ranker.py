@@ -94,7 +94,7 @@ class Ranker:
         if request.taps:
             terms |= tap_terms(request.taps, names)
             if request.taps.chosen:
-                terms |= {f"tap {n}": terms[n] for n in ("caption", "shown", "likeness", "hub") if n in terms}
+                terms |= {f"tap {n}": terms[n] for n in ("caption", "shown", "likeness", "subject", "subject capped") if n in terms}
         if scope.rejected:
             rejected = unit(gallery.vectors(scope.rejected) - gallery.mean)
             closest = (unit(vectors - gallery.mean) @ rejected.T).max(axis=1)

@@ -20,7 +20,8 @@ class Relative(Blend):
     def understood(
         self, features: Features, reference: np.ndarray | None, sentence: str
     ) -> Sequence[Part]:
-        return Resolved(self._text_encoder(features), reference, understand(sentence)).parts
+        encoder = self._text_encoder(features)
+        return Resolved(encoder, features.index, reference, understand(sentence)).parts
 
     def warm_up(self, features: Features) -> None:
         phrase_vectors(self._text_encoder(features))

@@ -7,6 +7,7 @@ import numpy as np
 from ...collection import Features
 from ...encoders import TextImageEncoder, unit
 from ...language.reader import Reading
+from ...language.subjects import subject_of
 from ..blend import Directions, blended_query
 from ..evidence import Evidence, ReferenceImage, Terms, deviations
 from .probes import Probes
@@ -32,7 +33,7 @@ class RelativeEvidence(Evidence):
     ) -> None:
         self.gallery, self._phrases = index, phrases = features.index, phrase_vectors(encoder)
         self._reference = reference = None if shown is None else unit(shown.feature)
-        self._resolved = resolved = Resolved(encoder, reference, reading)
+        self._resolved = resolved = Resolved(encoder, index, reference, reading)
         wanted, removed, replaced = wording = resolved.wording
         self._caption = resolved.caption and f"a photo of {resolved.caption}."
         texts = [text for text in (wanted, *removed, *replaced, self._caption) if text]
@@ -47,6 +48,7 @@ class RelativeEvidence(Evidence):
         if not wanted:
             return
         self._words = directions.words(wanted)
+        self._caption_vector = said[self._caption]
         self.queries["caption"] = directions.words(self._caption)
         counted = resolved.counted(self._words)
         self._probes = Probes(index, phrases, reference, reading.cues(), counted, resolved.place)
@@ -92,4 +94,11 @@ class RelativeEvidence(Evidence):
             terms |= self._probes.terms(vectors)
             shows = self._probes.presence(vectors, self._words)
             terms["new subject" if "surroundings" in terms else "shown"] = shows
+            if new := subject_of(self._resolved.reading.sentence):
+                subject = self._probes.subject(vectors, new.noun, self._caption_vector)
+                name = "announced subject" if new.is_announced else "subject"
+                terms[name] = subject
+                terms[name + " capped"] = np.tanh(subject / 2)
+            if place := self._resolved.place:
+                terms["setting"] = np.minimum(deviations(index, vectors, self._phrases[place]), 2)
         return terms

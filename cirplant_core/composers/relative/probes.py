@@ -7,9 +7,10 @@ import numpy as np
 from ...encoders import unit
 from ...index import VectorIndex, inner
 from ...language.labels import COUNTS, SCALES, VIEWS
+from ...language.subjects import Noun, noun
 from ..blend import GENERIC_PHRASES
 from ..evidence import Terms, standard
-from .vocabulary import ANYTHING, ENDS, OTHER_VIEWS, PLACES, Subject
+from .vocabulary import ANYTHING, ENDS, OTHER_VIEWS, PLACES, SUBJECTS, Subject
 
 _COUNT_SHARPNESS, _HUB_SHARPNESS = 100, 50  # Per cosine.
 _TYPICAL_COUNTS = np.log([1, 2, 3, 7])
@@ -19,6 +20,17 @@ _MISCOUNTED = 0.05  # The chance that is left to a picture which seems to show a
 def _log_sum_exp(values: np.ndarray) -> np.ndarray:
     peak = values.max(axis=-1)
     return np.asarray(peak + np.log(np.exp(values - peak[..., None]).sum(axis=-1)))
+
+
+def place_fits(
+    index: VectorIndex, phrases: Mapping[str, np.ndarray], vectors: np.ndarray
+) -> np.ndarray:
+    """Each picture's score for each of PLACES.
+
+    Some places score high on any picture, so most of the collection's mean is taken out. Taking out
+    all of it would hide the snow in a collection that has snow everywhere.
+    """
+    return np.asarray((vectors - 0.7 * index.mean) @ np.stack([phrases[p] for p in PLACES]).T)
 
 
 class Probes:
@@ -50,7 +62,7 @@ class Probes:
         mean, spread = self._index.derived("usual hubness", self._usual_hubness)
         terms = {"hub": (mean - self._hubness(vectors)) / spread}
         if self._place:
-            logits = _COUNT_SHARPNESS * (vectors @ self._vectors(PLACES).T)
+            logits = _COUNT_SHARPNESS * place_fits(self._index, self._phrases, vectors)
             chance = np.exp(logits[:, PLACES.index(self._place)] - _log_sum_exp(logits))
             terms["place"] = np.log(chance + _MISCOUNTED)
         if self._scales and self._reference is not None:
@@ -64,6 +76,16 @@ class Probes:
         stock = unit(self._vectors(ANYTHING) - 0.5 * generic)
         margin = _HUB_SHARPNESS * (inner(vectors, words) - (vectors @ stock.T).max(axis=1))
         return np.asarray(-np.logaddexp(0, -margin - 1))
+
+    def subject(self, vectors: np.ndarray, wanted: Noun, words: np.ndarray) -> np.ndarray:
+        """Near 0 for a picture of the wanted subject, and less the more it seems of another."""
+        nouns = {each.phrase: noun(each.singular, each.kind) for each in SUBJECTS}
+        own = [phrase for phrase, each in nouns.items() if each.is_a(wanted)]
+        others = [phrase for phrase, each in nouns.items() if not each.may_be(wanted)]
+        fit = (vectors @ (self._vectors(own) if own else words[None]).T).max(axis=1)
+        margin = _COUNT_SHARPNESS * (fit - (vectors @ self._vectors(others).T).max(axis=1))
+        self.margin = margin
+        return np.asarray(-np.logaddexp(0, -margin))
 
     def _hubness(self, vectors: np.ndarray) -> np.ndarray:
         return _log_sum_exp(_HUB_SHARPNESS * (vectors @ self._vectors(ANYTHING).T))

@@ -8,10 +8,12 @@ from itertools import groupby
 import numpy as np
 
 from ...encoders import TextImageEncoder
+from ...index import VectorIndex
 from ...language.labels import COUNTS, KINDS, PRONOUNS, VIEWS
 from ...language.reader import Part, Reading, Wording, settings_in
 from ...language.subjects import PREPOSITIONS, noun, subject_of
 from ...language.words import content_words
+from .probes import place_fits
 from .vocabulary import COLOURS, PLACES, SUBJECT_PHRASES, SUBJECTS, Subject, phrase_vectors
 
 # "Just standing" is said of whatever the reference shows.
@@ -20,9 +22,14 @@ _ACTION = re.compile(r"(?:(?:just|now|still|only|both|all) )*\w{3,}ing\b", re.IG
 
 class Resolved:
     def __init__(
-        self, encoder: TextImageEncoder, reference: np.ndarray | None, reading: Reading
+        self,
+        encoder: TextImageEncoder,
+        index: VectorIndex,
+        reference: np.ndarray | None,
+        reading: Reading,
     ) -> None:
-        self._encoder, self._reference, self.reading = encoder, reference, reading
+        self._encoder, self._index, self._reference = encoder, index, reference
+        self.reading = reading
 
     def _best(self, vectors: Sequence[np.ndarray] | np.ndarray) -> int:
         return int((np.asarray(vectors) @ self._reference).argmax())
@@ -55,7 +62,10 @@ class Resolved:
                 map(settings_in, (wanted, *removed, *replaced))
             )
             stays = bool(new and new.is_swap and self.changes_subject and not names_place)
-        return PLACES[self._best_phrase(PLACES)] if stays else None
+        if not stays or self._reference is None:
+            return None
+        fits = place_fits(self._index, phrase_vectors(self._encoder), self._reference)
+        return PLACES[int(fits.argmax())]
 
     @cached_property
     def names_subject(self) -> bool:
