@@ -66,6 +66,7 @@ ROWS = [
     Row("Hunt, far: found in three turns", "far", _found),
     Row("Hunt, detour: found in three turns", "detour", _found),
     Row("Approach: the goal comes first", "approaches", _found),
+    Row("Terse pair: in the top 12 of a single search", "terse alone", _on_page(), None, _ONE_TURN),
     Row("Terse chain: in the top 12 on turns 2 to 5", "terse", _on_page(slice(1, 5))),
     Row("Fuller chain: in the top 12 on turns 2 to 5", "changes", _on_page(slice(1, 5))),
     Row(
@@ -92,6 +93,8 @@ ROWS = [
     Row("Tapping, far: found in three taps", "far by tapping", _found, _MORE, ()),
     Row("Pinned six, terse: RecallSubset@1", "terse pinned", _first, None, _ONE_TURN),
     Row("Pinned six, fuller: RecallSubset@1", "changes pinned", _first, None, _ONE_TURN),
+    Row("Removal: hits without the thing", "removals", _share(_FIRST_TURN), None, _ONE_TURN),
+    Row("Removal: hits still without it a turn later", "removals", _share(slice(2, 3))),
     Row("Walk on the sample: comes first", "walks", _first),
     Row("Walk on the sample, pinned: comes first", "walks pinned", _first, None, _ONE_TURN),
 ]
@@ -125,7 +128,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds images/, the captions and the dialogues")
     parser.add_argument("--composer", default="relative")
-    parser.add_argument("--only", nargs="+", choices=[row.kind for row in ROWS], metavar="KIND")
+    parser.add_argument("--only", nargs="+", choices={row.kind for row in ROWS}, metavar="KIND")
     options = parser.parse_args()
     logging.getLogger("cirplant").setLevel(logging.ERROR)
     photos, sample = Collection.open(options.folder / "images"), Collection.open("sample")

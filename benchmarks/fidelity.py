@@ -9,20 +9,20 @@ import logging
 import os
 from functools import partial
 from pathlib import Path
+from typing import get_args
 from unittest import mock
 
 import numpy as np
 
-from cirplant_core import Collection, Searcher
+from cirplant_core import Collection
 from cirplant_core.composers import DEFAULT, open_composer
 from cirplant_core.encoders import unit
 from cirplant_core.evaluation.simulated_dialogue import SimulatedDialogue
 from cirplant_core.index import VectorIndex
 
 from .common import PAGE, table
-from .dialogue import found_by_turn
-from .flickr import Flickr
-from .sentences import halves, results
+from .flickr import Flickr, Half
+from .people import chain, hunt
 
 
 def found_by_caption(photos: Collection, flickr: Flickr) -> list[bool]:
@@ -36,11 +36,18 @@ def found_by_caption(photos: Collection, flickr: Flickr) -> list[bool]:
 def outcomes(photos: Collection, flickr: Flickr) -> dict[str, np.ndarray]:
     """For each measure, 100 or 0 for each case."""
     composer = open_composer(DEFAULT)
-    pairs = list(results(Searcher(photos, composer), halves(flickr.folder / "terse.csv")["both"]))
-    found = {"Rs@1": [p.first_of_subset for p in pairs], "R@12": [p.on_page for p in pairs]}
     start = partial(SimulatedDialogue, composer.features_of(photos), composer)
+    subsets = [each for half in get_args(Half) for each in flickr.subsets("terse.csv", half)]
+    found = {
+        name: [
+            page.has_one
+            for rows in subsets
+            for page in chain(rows, partial(start, memory=False), pinned=pinned)
+        ]
+        for name, pinned in (("Rs@1", True), ("R@12", False))
+    }
     for name, scripts in flickr.supplied().items():
-        found[name] = [found_by_turn(flickr, script, start)[-1] for script in scripts]
+        found[name] = [any(page.has_one for page in hunt(flickr, each, start)) for each in scripts]
     found["captions"] = found_by_caption(photos, flickr)
     return {name: 100 * np.array(each, float) for name, each in found.items()}
 

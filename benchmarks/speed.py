@@ -57,11 +57,12 @@ def _large_turns(folder: Path, sentences: list[str], extra: list[Path]) -> Figur
     seconds = turn_seconds(photos, iter(sentences))
     peak = peak_gigabytes()
     names, searcher = photos.index.names[:: len(photos) // 50], Searcher(photos, "blend")
-    rows, overlaps = np.arange(len(photos)), []
+    overlaps = []
     for name, sentence in zip(names, sentences[-len(names) :], strict=True):
-        question = searcher.question(name, sentence)
-        exact = [question.scores(photos.index, chunk) for chunk in np.array_split(rows, 100)]
-        best = photos.index.best(rows, np.concatenate(exact), PAGE, [name])
+        # A search within named pictures scores every one of them.
+        parts = (photos.index.names[n : n + 10_000] for n in range(0, len(photos), 10_000))
+        exact = [hit for part in parts for hit in searcher.search(name, sentence, within=part)]
+        best = sorted(exact, key=lambda hit: -hit.score)[:PAGE]
         found = searcher.search(name, sentence)
         overlaps.append(len({hit.id for hit in best} & {hit.id for hit in found}) / PAGE)
     (added := folder / "added").mkdir(exist_ok=True)

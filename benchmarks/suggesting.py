@@ -26,10 +26,7 @@ _TURNS = ("the first turn", "the second turn")
 
 def _plain_turn(talk: Dialogue, sentence: str) -> float:
     """Without even what a turn keeps for the suggestions' sake."""
-    with (
-        mock.patch.object(turn, "_BREADTH", 0),
-        mock.patch.object(turn.CurrentTurn, "_contenders", lambda *_: Contenders()),
-    ):
+    with mock.patch.object(turn.CurrentTurn, "_contenders", lambda *_: Contenders()):
         return timed(talk.say, sentence)[0]
 
 

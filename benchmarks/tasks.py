@@ -42,6 +42,8 @@ def on_flickr(flickr: Flickr, photos: Collection, half: Half) -> dict[str, list[
         subsets = flickr.subsets(f"{name}.csv", half)
         tasks[name] = [partial(people.chain, rows) for rows in subsets]
         tasks[f"{name} pinned"] = [partial(people.chain, rows, pinned=True) for rows in subsets]
+    pairs = (row for rows in flickr.subsets("terse.csv", half) for row in rows)
+    tasks["terse alone"] = [partial(people.chain, [row]) for row in pairs]
     subjects = sorted(people.SUBJECTS)[half == "held out" :: 2]
     return tasks | {
         "approaches": [partial(people.approach, script) for script in flickr.approaches(half)],

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from benchmarks.walks import follow, make_walk
+from benchmarks.people import walk
 from cirplant_core import Collection, Dialogue, images
 from cirplant_core.composers import open_composer
 from cirplant_core.encoders import open_encoder, unit
@@ -123,7 +123,7 @@ def test_a_resnet_sees_what_is_alike(sample, name):
 def share_of_steps_right(*, memory):
     composer, rng = open_composer("cirplant"), random.Random(1)
     start = partial(Dialogue, Collection.open("sample"), composer=composer, memory=memory)
-    return np.mean([follow(make_walk(rng), start, pinned=False) for _ in range(30)], (0, 1))[0]
+    return np.mean([page.hits[0] in page.right for _ in range(30) for page in walk(rng, start)])
 
 
 @pytest.mark.browser
