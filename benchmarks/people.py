@@ -101,8 +101,12 @@ def tap(flickr: Flickr, script: Script, start: Start, *, taps: bool = True) -> I
         yield Page(talk, number, hits, {goal})
         if goal in hits or number == 3:
             return
-        true = [each for each in talk.suggestions() if flickr.is_true(each.text, goal)] if taps else []
-        hits = _ids(talk.choose(true[0], PAGE) if true else (talk.decline if taps else talk.more)(PAGE))
+        true = (
+            [each for each in talk.suggestions() if flickr.is_true(each.text, goal)] if taps else []
+        )
+        hits = _ids(
+            talk.choose(true[0], PAGE) if true else (talk.decline if taps else talk.more)(PAGE)
+        )
 
 
 def approach(script: Script, start: Start) -> Iterator[Page]:
@@ -162,7 +166,9 @@ def swap(
 def narrow(flickr: Flickr, subject: str, form: str, place: int, start: Start) -> Iterator[Page]:
     """Names a subject, and taps one of the first suggestions without much thought."""
     talk, showing = start(None), flickr.naming(SUBJECTS[subject][1])
-    yield Page(talk, 0, _ids(talk.say(form.format(one=subject, many=SUBJECTS[subject][0]), PAGE)), showing)
+    yield Page(
+        talk, 0, _ids(talk.say(form.format(one=subject, many=SUBJECTS[subject][0]), PAGE)), showing
+    )
     for offered in talk.suggestions()[place : place + 1]:
         yield Page(talk, 1, _ids(talk.choose(offered, PAGE)), showing)
 

@@ -29,6 +29,11 @@ def deviations(index: VectorIndex, vectors: np.ndarray, query: np.ndarray) -> np
     return np.asarray(inner(vectors, query) - index.mean @ query)
 
 
+def softplus(values: np.ndarray) -> np.ndarray:
+    """Like max(0, value), with a rounded corner."""
+    return np.asarray(np.logaddexp(0, values))
+
+
 class Evidence:
     """Most composers have one term, which is the score of their query."""
 

@@ -88,7 +88,7 @@ def _still_wanted(text: str, later: Wording) -> str:
     for phrase in _phrases(later.wanted):
         for family in _FAMILIES:
             old, new = family & stems(text), family & stems(phrase)
-            was_of, is_of = stems(text) - old, stems(phrase) - new
+            was_of, is_of = stems(text) - _ATTRIBUTES, stems(phrase) - _ATTRIBUTES
             # "A white shirt" and "a black skirt" both hold; "red" and "make it blue" do not.
             if old and new and (not was_of or not is_of or was_of & is_of):
                 text = _without(text, old - new)

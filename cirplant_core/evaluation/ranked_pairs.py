@@ -10,7 +10,7 @@ from ..composers import WEIGHT, Composer
 from ..datasets import Dataset, Pair
 from ..progress import Meter, OnProgress
 from ..ranking import Ranker, Request, Scope, Turn
-from ..ranking.composing import evidence_on
+from ..ranking.references import evidence_on
 
 DEPTH = 50
 _BATCH = 256

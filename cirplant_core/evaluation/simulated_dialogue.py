@@ -70,6 +70,11 @@ class SimulatedDialogue:
         collection = cast(Collection, _Unchanging(self._searcher.features()))
         return CurrentTurn(collection, self._searcher, self._history, _no_upload)
 
+    @property
+    def shown(self) -> list[str]:
+        """The results of this turn so far, on all its pages."""
+        return [picture.id or "" for picture in self._shown.pictures]
+
     def _page(self, earlier: a.Results | None, k: int) -> list[Hit]:
         hits, self._shown = self.current_turn().extend(earlier, k)
         return hits
@@ -103,8 +108,7 @@ class SimulatedDialogue:
 
     def place_of(self, right: Sequence[str], within: int = DEEPEST) -> int | None:
         """How far down this turn's results one must read, if no further than `within`."""
-        shown, turn = self._shown, self.current_turn()
-        names = [picture.id or "" for picture in shown.pictures]
+        shown, names, turn = self._shown, self.shown, self.current_turn()
         for depth in _DEPTHS:  # As a person asks for more, so that the first page stays as it was.
             if len(names) < min(depth, within) and shown.has_more and not first_place(names, right):
                 hits, shown = turn.extend(shown, depth - len(names))

@@ -45,7 +45,7 @@ PREPOSITIONS = frozenset(
 _ADDS = re.compile(r"^(?:and|plus)\b|\b(?:add|also|too|as well|another|include)\b", re.I)
 _SWAPS = re.compile(r"\binstead\b|\b(?:make|change|turn|swap) (?:it|them|that|this)\b", re.I)
 _MOVES_ON = re.compile(
-    r"\b(?:now|next(?! to)|actually|this time|show me|find|switch to|(?:what|how) about|"
+    r"^next\b(?! to)|\b(?:now|actually|this time|show me|find|switch to|(?:what|how) about|"
     r"let['’]?s (?:see|try|have|do)|i['’]?d like|i want|give me)\b",
     re.I,
 )
@@ -80,7 +80,7 @@ class Noun(NamedTuple):
         return self.kind == other.kind == "person" and is_listed[0] != is_listed[1]
 
 
-class Subject(NamedTuple):
+class Topic(NamedTuple):
     noun: Noun
     is_announced: bool  # As by "now" or "instead". Otherwise it may describe the old one again.
     is_swap: bool  # It takes the old one's place, and the rest of the picture is to stay.
@@ -110,7 +110,7 @@ def _head(part: Part, *, any_thing: bool) -> Noun | None:
     skipped = len(re.findall(r"\w+|[^\w\s]", part.text)) - len(re.findall(r"\w+|[^\w\s]", opening))
     words: list[tuple[str, str]] = []
     for word, cue in list(_words(part))[skipped if part.text.endswith(opening) else 0 :]:
-        opens_with_verb = not words and word.endswith("ing") and cue not in KINDS
+        opens_with_verb = not words and word.endswith("ing") and stem(word) != word
         if word in PREPOSITIONS and not (word == "of" and words):
             break
         if opens_with_verb or word in ("the", "his", "her", "their", "its"):
@@ -119,7 +119,9 @@ def _head(part: Part, *, any_thing: bool) -> Noun | None:
     nouns = [noun(*word) for word in words]
     for place, each in enumerate(nouns):
         # In "a bike rider" and "a dog park", the first noun only describes the second.
-        describes = place + 1 < len(words) and (nouns[place + 1].kind or words[place + 1][1] in SETTINGS)
+        describes = place + 1 < len(words) and (
+            nouns[place + 1].kind or words[place + 1][1] in SETTINGS
+        )
         if each.kind and not describes:
             return each
     if any_thing and words and content_words(last := words[-1][0]) and not words[-1][1]:
@@ -129,8 +131,14 @@ def _head(part: Part, *, any_thing: bool) -> Noun | None:
     return None
 
 
+def adds_detail(sentence: str) -> bool:
+    """Whether it reads as the rest of the sentence before, as "on a bike" and "and a dog" do."""
+    first = sentence.lower().split()[:1]
+    return bool({*PREPOSITIONS, "and"}.intersection(first) - {"without"})
+
+
 @lru_cache(maxsize=4096)
-def subject_of(sentence: str) -> Subject | None:
+def subject_of(sentence: str) -> Topic | None:
     """None where the sentence only adds a detail, as "on a bike" and "a dog too" do."""
     reading = understand(sentence)
     if _ADDS.search(reading.sentence):
@@ -140,5 +148,5 @@ def subject_of(sentence: str) -> Subject | None:
     is_announced = is_swap or bool(_MOVES_ON.search(reading.sentence))
     for part in reading.with_role("change"):
         if head := _head(part, any_thing=is_announced):
-            return Subject(head, is_announced, is_swap)
+            return Topic(head, is_announced, is_swap)
     return None

@@ -3,46 +3,43 @@
 They work with any composer, since each is that composer's own score or a cosine between pictures.
 """
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..collection import Features
 from ..composers import Composer
-from ..composers.evidence import Evidence, Terms, deviations, standard
+from ..composers.evidence import Evidence, Terms, deviations, softplus, standard
 from ..encoders import unit
 from ..language.reader import understand
-from ..language.subjects import PREPOSITIONS, subject_of
-from .composing import image_of
+from ..language.subjects import adds_detail
+from .references import image_of
 from .request import Request, Turn
-from .weights import WEIGHTS, slid, weighted_sum
+from .weights import per_deviation, weighted_sum, weights_for
 
-_JOINED_TURNS = 3
-_FADE = 0.8  # The share of a turn's evidence that survives the next turn.
+_JOINED_SENTENCES = 3
+_FADE = 0.6  # The share of a turn's evidence that survives the next turn.
 _PICK_SHARPNESS = 6.0  # Per cosine: how surely a person picks the result most like their goal.
-
-
-def _softplus(values: np.ndarray) -> np.ndarray:
-    return np.asarray(np.logaddexp(0, values))
 
 
 class Memory:
     def __init__(self, composer: Composer, features: Features, request: Request) -> None:
         self._composer, self._features, self._request = composer, features, request
-        self._gallery = composer.gallery(features)
-        self._picks = [turn for turn in request.earlier if turn.pick]
-        said = [turn for turn in request.earlier if turn.sentence]
-        self._ages = [len(request.earlier) - request.earlier.index(turn) for turn in said]
+        self._gallery, turns = composer.gallery(features), request.earlier
+        ages = [age for age, turn in enumerate(reversed(turns)) if turn.sentence][::-1]
+        said = [turn for turn in turns if turn.sentence]
         latest = understand(request.turn.sentence).wording.wanted
-        joined = " ".join([*(turn.sentence for turn in said), latest][-_JOINED_TURNS:]).strip()
+        joined = " ".join([*(turn.sentence for turn in said), latest][-_JOINED_SENTENCES:])
         self._latest, self._joined, *self._unwanted = self._words_alone(
-            [latest, joined, *(f"no {thing}" for thing in request.unwanted)]
+            [latest, joined.strip(), *(f"no {thing}" for thing in request.unwanted)]
         )
-        self._earlier = [self._evidence_on(turn) for turn in said]
-        self._said = said
-        self._has_latest = bool(latest)
-        self._start = self._direction(self._picks[0]) if self._picks else None
+        self._earlier, self._fades = [*map(self._evidence_on, said)], _FADE ** np.array(ages)
+        self._picks = [turn for turn in turns if turn.pick]
+        self._here = self._vector(request.turn)
+        trail = (vector for turn in self._picks if (vector := self._vector(turn)) is not None)
+        self._trail = [unit(vector - self._gallery.mean) for vector in trail]
+        has_start = self._picks and self._picks[0].reference is not None
+        self._start = self._trail[0] if has_start and self._trail else None
 
     def _words_alone(self, texts: Sequence[str]) -> np.ndarray:
         """A query for each text, with as little of any picture in it as the composer allows."""
@@ -51,9 +48,9 @@ class Memory:
             return composer.queries(features, None, texts)
         image = image_of(features, self._request.turn.reference)
         assert image
-        texts = [*texts, ""]
-        *queries, nothing = composer.queries(features, np.tile(image.feature, (len(texts), 1)), texts)
-        return np.stack([*queries[:2], *(query - nothing for query in queries[2:])])
+        references = np.tile(image.feature, (len(texts) + 1, 1))
+        *queries, wordless = composer.queries(features, references, [*texts, ""])
+        return np.stack([*queries[:2], *(query - wordless for query in queries[2:])])
 
     def _evidence_on(self, turn: Turn) -> Evidence:
         """With that turn's own reference, since "younger" meant younger than it."""
@@ -65,11 +62,9 @@ class Memory:
             image = image_of(features, self._request.turn.reference)
         return composer.evidence(features, [image], [turn.sentence], 1)[0]
 
-    def _direction(self, turn: Turn) -> np.ndarray | None:
-        """What is particular to a turn's reference."""
-        if (image := image_of(self._features, turn.reference)) is None:
-            return None
-        return unit(self._composer.project(self._features, image.feature) - self._gallery.mean)
+    def _vector(self, turn: Turn) -> np.ndarray | None:
+        image = image_of(self._features, turn.reference)
+        return None if image is None else self._composer.project(self._features, image.feature)
 
     @property
     def queries(self) -> list[np.ndarray]:
@@ -79,83 +74,78 @@ class Memory:
             return [joined]
         return [joined, joined + standard(self._gallery, self._start) / 2]
 
-    def terms(self, names: Sequence[str], vectors: np.ndarray) -> tuple[Terms, Terms]:
-        """Those that hold in any case, and those that hold if the goal is still the same."""
-        gallery, request = self._gallery, self._request
+    def terms(
+        self, names: Sequence[str], vectors: np.ndarray, latest: np.ndarray
+    ) -> tuple[Terms, Terms]:
+        """The terms that count in any case, and those for the goal still being the same one.
+
+        `latest` is what the latest turn alone makes of each picture, in log-odds.
+        """
+        gallery, here = self._gallery, self._here
         always: Terms = {}
         if len(self._unwanted):
             lacks = np.stack([deviations(gallery, vectors, query) for query in self._unwanted])
-            always["unwanted"] = -_softplus(-2 * lacks - 1).sum(axis=0)
+            always["unwanted"] = -softplus(-2 * lacks - 1).sum(axis=0)
         if not self._earlier:
             return always, {}
-        here = self._direction(request.turn)
-        if here is not None:
-            ref = self._composer.project(self._features, image_of(self._features, request.turn.reference).feature)
-            names, vectors = [*names, ""], np.vstack([vectors, ref])
-        weights = slid(WEIGHTS["collection"], 1)
-        def fit(evidence):
-            terms = evidence.terms(names, vectors)
-            terms.pop("hub", None)
-            w = weights | slid(evidence.own_weights, 1)
-            return weighted_sum(terms, w) / sum(w.get(n, 0) for n in ("query", "blend", "caption", "large words") if n in terms)
-        fits = np.stack([fit(evidence) for evidence in self._earlier])
-        fades = _FADE ** (np.array(self._ages) - 1)
-        ones = np.ones(len(names))
+        always["joined"] = deviations(gallery, vectors, self._joined)
+        # The reference is scored too, in the last column.
+        scored = (names, vectors) if here is None else ([*names, ""], np.vstack([vectors, here]))
+        fits = np.stack([_fit(evidence, *scored) for evidence in self._earlier])
+        seen = {name for turn in self._picks for name in (*turn.shown, turn.pick)}
         goal = {
-            "joined": deviations(gallery, vectors, self._joined),
-            "latest": deviations(gallery, vectors, self._latest) * self._has_latest,
-            "earlier": fades @ fits,
-            "mean earlier": fades @ fits / fades.sum(),
-            "last": fits[-1],
-            "weakest": fits.min(axis=0),
-            "misses": -fades @ _softplus(2 * (1 - fits)) / 2,
+            "latest": latest,
+            "joined": always["joined"],
+            "earlier": self._fades @ fits[:, : len(names)] / self._fades.sum(),
+            "picks": self._picked_for(vectors),
+            "passed over": np.array([name in seen for name in names]),
         }
+        cues = {
+            "prior": 1.0,
+            "turns": len(self._earlier) - 1.0,
+            "adds a detail": adds_detail(self._request.turn.sentence),
+            "relative": understand(self._request.turn.sentence).is_relative,
+            "revises": self._request.revises,
+        }
+        if here is not None:
+            shortfall = np.clip(fits[:, -1:] - fits[:, :-1] - 1, 0, 1)
+            always["lapses"] = -np.sqrt(self._fades) @ shortfall
+            always |= self._of_references(vectors, unit(here - gallery.mean))
+            goal["likeness"] = always["likeness again"]
+            cues["reference fits earlier"] = self._fades @ fits[:, -1] / self._fades.sum()
+            cues["reference fits latest"] = deviations(gallery, here[None], self._latest)[0]
+        return always, goal | {name: np.full(len(names), cue) for name, cue in cues.items()}
+
+    def _of_references(self, vectors: np.ndarray, here: np.ndarray) -> Terms:
+        gallery = self._gallery
+        terms = {"likeness again": deviations(gallery, vectors, here)}
+        if not self._trail:
+            return terms
+        likeness = np.stack([deviations(gallery, vectors, each) for each in self._trail], axis=1)
+        # An earlier reference gets no credit for being like itself.
+        others = unit(vectors - gallery.mean) @ np.stack(self._trail).T < 0.98
+        terms["trail"] = (likeness * others).sum(axis=1) / np.maximum(others.sum(axis=1), 1)
         if self._start is not None:
             # Reward likeness to the first reference, but do not penalise difference: the person
             # may have started from any picture.
-            goal["start"] = _softplus(deviations(gallery, vectors, self._start) - 1)
-        directions = unit(vectors - gallery.mean)
-        if self._picks:
-            goal["picks"] = sum(_FADE**age * self._choice(t, directions) for age, t in enumerate(self._picks[::-1])) * ones
-            shown = {name for turn in self._picks for name in (*turn.shown, turn.pick)}
-            goal["passed over"] = np.array([name in shown for name in names], float)
-            past = [d for turn in self._picks if (d := self._direction(turn)) is not None]
-            if past:
-                cos = directions @ np.stack(past).T
-                other = cos < 0.98
-                z = np.stack([deviations(gallery, vectors, d) for d in past], 1)
-                goal["trail"] = (z * other).sum(1) / np.maximum(other.sum(1), 1)
-        reading = understand(request.turn.sentence)
-        first = (re.findall(r"\w+", request.turn.sentence.lower()) or [""])[0]
-        subject = subject_of(request.turn.sentence)
-        earlier_q = unit(sum(standard(gallery, e.queries.get("caption", next(iter(e.queries.values())))) * f for e, f in zip(self._earlier, fades)))
-        d = gallery._deviations
-        cues = {
-            "prior": 1, "relative": reading.is_relative, "revises": request.revises,
-            "adds detail": first in PREPOSITIONS or first == "and",
-            "contrasts": bool(reading.with_role("remove") or reading.with_role("replace") or re.search(r"\b(just|only|now|instead|but|more|less)\b", request.turn.sentence.lower())),
-            "announces": bool(subject and subject.is_announced),
-            "parts": len(reading.parts) - 1,
-            "turns": fades.sum() - 1,
-            "agreement": np.corrcoef(d @ earlier_q, d @ self._latest)[0, 1] * self._has_latest,
-        }
-        if here is not None:
-            goal["likeness"] = deviations(gallery, vectors, here)
-            goal["lapses"] = -fades @ np.clip(fits[:, -1:] - fits - 1, 0, 1)
-            cues["reference fits earlier"] = goal["mean earlier"][-1]
-            cues["reference fits latest"] = goal["latest"][-1]
-            cues["stays near"] = 0 if self._start is None else here @ self._start
-        goal |= {name: ones * value for name, value in cues.items()}
-        if here is not None:
-            goal = {name: values[:-1] for name, values in goal.items()}
-        always |= {f"any {name}": goal[name] for name in ("mean earlier", "trail", "joined", "latest", "picks", "start", "lapses", "likeness") if name in goal}
-        return always, goal
+            terms["start"] = softplus(likeness[:, 0] - 1) * others[:, 0]
+            terms["circling"] = terms["trail"] * (here @ self._start)
+        return terms
 
-    def _choice(self, turn: Turn, directions: np.ndarray) -> np.ndarray | float:
-        """How much likelier the pick was than the others shown, had each picture been the goal."""
-        if turn.pick not in turn.shown:
-            return 0.0
-        shown = unit(self._gallery.vectors(turn.shown) - self._gallery.mean)
-        appeal = _PICK_SHARPNESS * (directions @ shown.T)
-        chosen = appeal[:, turn.shown.index(turn.pick)]
-        return np.asarray(chosen - np.log(np.exp(appeal).mean(axis=1)))
+    def _picked_for(self, vectors: np.ndarray) -> np.ndarray:
+        """How much likelier each pick was than the others shown, had this picture been the goal."""
+        gallery, total = self._gallery, np.zeros(len(vectors))
+        directions = unit(vectors - gallery.mean)
+        for age, turn in enumerate(reversed(self._picks)):
+            if turn.pick in turn.shown:
+                shown = unit(gallery.vectors(turn.shown) - gallery.mean)
+                appeal = _PICK_SHARPNESS * (directions @ shown.T)
+                picked = appeal[:, turn.shown.index(turn.pick)]
+                total += _FADE ** (age / 2) * (picked - np.log(np.exp(appeal).mean(axis=1)))
+        return total
+
+
+def _fit(evidence: Evidence, names: Sequence[str], vectors: np.ndarray) -> np.ndarray:
+    """How well each picture fits a turn's words, in standard deviations."""
+    weights = weights_for("collection", evidence, slider=1) | {"hub": 0}
+    return weighted_sum(evidence.terms(names, vectors), weights) / per_deviation(evidence, weights)

@@ -9,17 +9,17 @@ from threadpoolctl import ThreadpoolController
 
 from ..collection import Features
 from ..composers import Composer
-from ..composers.evidence import Evidence, Terms, standard
+from ..composers.evidence import Evidence, Terms, softplus, standard
 from ..encoders import unit
 from ..errors import CirplantError
-from ..index import Hit
-from .composing import evidence_on, reference_of
+from ..index import Hit, VectorIndex
+from .references import evidence_on, reference_of
 from .memory import Memory
 from .request import Request, Upload
 from .reranking import reranked_scores
 from .scope import Scope
 from .taps import tap_terms, toward_taps
-from .weights import WEIGHTS, slid, weighted_sum
+from .weights import Table, per_deviation, weighted_sum, weights_for
 
 _CANDIDATES = 400  # About how many more pictures than were asked for have all their terms weighed.
 _LOOKED_AT_ON_DEMAND = 100
@@ -74,7 +74,10 @@ class Ranker:
             return rows, vectors
         if not (len(gallery) if scope.admitted is None else scope.admitted.any()):
             return np.empty(0, int), np.empty(0)
-        queries = [*(self.memory.queries if self.memory else ()), standard(gallery, self.query(scope))]
+        queries = [
+            *(self.memory.queries if self.memory else ()),
+            standard(gallery, self.query(scope)),
+        ]
         # A trained composer's queries lie in a space of its own, where phrases have no direction.
         if taps and taps.chosen and gallery is taps.features.index:
             queries += [3 * query + toward_taps(taps) for query in queries]
@@ -83,27 +86,33 @@ class Ranker:
         return rows, gallery.at(rows)
 
     def terms(self, scope: Scope, names: Sequence[str], vectors: np.ndarray) -> Terms:
-        request, gallery = self.request, self.gallery
+        return self.terms_and_goal(scope, names, vectors)[0]
+
+    def terms_and_goal(
+        self, scope: Scope, names: Sequence[str], vectors: np.ndarray
+    ) -> tuple[Terms, Terms]:
+        """The terms of the sum, and those that its term "same goal" was made from."""
+        request, gallery, goal = self.request, self.gallery, Terms()
         terms = self.evidence.terms(names, vectors)
-        self.goal = {}
         if self.memory:
-            always, self.goal = self.memory.terms(names, vectors)
-            terms |= always
-            if self.goal:
-                terms["goal"] = np.logaddexp(0, weighted_sum(self.goal, slid(WEIGHTS["goal"], request.weight)))
+            latest = weighted_sum(terms, self.weights(scope))
+            remembered, goal = self.memory.terms(names, vectors, latest)
+            terms |= remembered
+        if goal:
+            # Adds the chance that the goal is the same as before to the chance that it is new.
+            weights = weights_for("same goal", None, request.weight)
+            terms["same goal"] = softplus(weighted_sum(goal, weights))
         if request.taps:
-            terms |= tap_terms(request.taps, names)
-            if request.taps.chosen:
-                terms |= {f"tap {n}": terms[n] for n in ("caption", "shown", "likeness", "subject", "subject capped") if n in terms}
+            terms |= tap_terms(request.taps, names, terms)
         if scope.rejected:
             rejected = unit(gallery.vectors(scope.rejected) - gallery.mean)
             closest = (unit(vectors - gallery.mean) @ rejected.T).max(axis=1)
             terms["rejected"] = np.maximum(closest - _SINKS_FROM, 0) / (1 - _SINKS_FROM)
-        return terms
+        return terms, goal
 
     def weights(self, scope: Scope) -> dict[str, float]:
-        fitted = WEIGHTS["subset" if scope.is_subset else "collection"]
-        return slid({**fitted, **self.evidence.own_weights}, self.request.weight)
+        table: Table = "subset" if scope.is_subset else "collection"
+        return weights_for(table, self.evidence, self.request.weight)
 
     def query(self, scope: Scope) -> np.ndarray:
         """The unit vector whose scores come closest to the sum of the latest turn's terms."""
@@ -112,7 +121,7 @@ class Ranker:
         return unit(np.sum(parts, axis=0))
 
     @cached_property
-    def gallery(self) -> Any:
+    def gallery(self) -> VectorIndex:
         return self.composer.gallery(self.features)
 
     @cached_property
@@ -142,9 +151,9 @@ class Ranker:
         if self.memory or self.request.taps:
             return log_odds
         gallery, query, weights = self.gallery, self.query(scope), self.weights(scope)
-        per_deviation = sum(abs(weights.get(name, 0)) for name in self.evidence.queries)
+        in_deviations = log_odds / per_deviation(self.evidence, weights)
         spread = max(gallery.spread(query), 1e-6)
-        return np.asarray(gallery.mean @ query + spread * log_odds / per_deviation)
+        return np.asarray(gallery.mean @ query + spread * in_deviations)
 
     def _require_intact(self, hits: list[Hit]) -> None:
         """Opening a collection mends zeroed vectors. This catches damage done since."""
@@ -160,7 +169,9 @@ class Ranker:
 
 def _best(scores: np.ndarray, k: int) -> np.ndarray:
     """Where the k best scores are, with any that tie with the last of them."""
-    return np.flatnonzero(scores >= np.partition(scores, -min(k, len(scores)))[-min(k, len(scores))])
+    return np.flatnonzero(
+        scores >= np.partition(scores, -min(k, len(scores)))[-min(k, len(scores))]
+    )
 
 
 def _ordered(names: list[str], scores: np.ndarray, tie_break: TieBreak | None) -> list[Hit]:

@@ -10,6 +10,9 @@ from .phrases.vocabulary import numbered
 from .request import Taps
 
 _NOTICED = 0.7  # The chance that a person who reads past a true phrase would have tapped it.
+_FITS_FROM = 2.5  # The clarity at which a picture is taken to show a phrase.
+# A tap shows that the sentence's best matches were not it, though its subject is still wanted.
+_REWEIGHED = ("caption", "likeness", "subject", "new subject")
 
 
 def toward_taps(taps: Taps) -> np.ndarray:
@@ -17,16 +20,17 @@ def toward_taps(taps: Taps) -> np.ndarray:
     return Presence(taps.features).toward(numbered(taps.chosen))
 
 
-def tap_terms(taps: Taps, names: Sequence[str]) -> Terms:
+def tap_terms(taps: Taps, names: Sequence[str], so_far: Terms) -> Terms:
     presence, chosen = Presence(taps.features), numbered(taps.chosen)
-    numbers = [*chosen, *numbered(taps.passed)]
+    numbers, count, shown = [*chosen, *numbered(taps.passed)], len(chosen), set(taps.shown)
     clarity = presence.clarity(names, numbers)
     chance = presence.chance(clarity, numbers)
-    shown = set(taps.shown)
-    fits = (clarity[:, : len(chosen)] >= 2.5).all(axis=1)
-    return {
-        "tapped": np.log(chance[:, : len(chosen)]).sum(axis=1),
-        "tapped clarity": np.minimum(clarity[:, : len(chosen)], 3).sum(axis=1),
-        "passed": np.log1p(-_NOTICED * chance[:, len(chosen) :]).sum(axis=1),
+    fits = (clarity[:, :count] >= _FITS_FROM).all(axis=1)
+    terms = {
+        "tapped": np.log(chance[:, :count]).sum(axis=1),
+        "read past": np.log1p(-_NOTICED * chance[:, count:]).sum(axis=1),
+        # A result that was on show and fits the phrase keeps its place.
         "passed over": np.array([name in shown for name in names]) & ~fits,
     }
+    again = (name for name in _REWEIGHED if taps.chosen and name in so_far)
+    return terms | {f"{name} after a tap": so_far[name] for name in again}

@@ -1,31 +1,37 @@
-"""The weighted sum that turns terms into log-odds. `python -m tools.fit_weights` fits the weights."""
+"""The weighted sum that turns terms into log-odds. `python -m tools.fit_weights` fits it."""
 
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from ..composers import WEIGHT
-from ..composers.evidence import Terms
+from ..composers.evidence import Evidence, Terms
 
 FILE = Path(__file__).with_name("weights.toml")
-# By table: "collection" or "subset" for the sum, and "goal" for the sum inside its term "goal".
+# "collection" and "subset" are for the sum, and "same goal" for the sum inside the term so named.
+Table = Literal["collection", "subset", "same goal"]
 WEIGHTS: dict[str, dict[str, float]] = tomllib.loads(FILE.read_text("utf-8"))
 
 _OF_PICTURES = frozenset(
-    (
-        *("likeness", "resemblance", "tied", "kept", "near copy", "surroundings", "same subject"),
-        *("same count", "same scene", "large likeness", "start", "picks", "trail"),
-    )
+    {"likeness", "tied", "part", "near copy", "same count", "same scene", "large likeness"}
+    | {"likeness after a tap", "likeness again", "start", "trail", "circling", "picks"}
 )
-# The composer has applied the slider to the first three, and the rest depend on neither side.
-_UNSLID = frozenset(("query", "blend", "blend without", "goal", "rejected", "passed over"))
+# A composer has already applied the slider to its query, and the rest belong to neither side.
+_UNSLID = frozenset(
+    {"query", "blend", "blend without", "latest"}
+    | {"same goal", "rejected", "passed over", "tapped", "read past"}
+)
 _MOST_BY_PICTURES = 3
 
 
-def slid(weights: Mapping[str, float], slider: float) -> dict[str, float]:
+def weights_for(table: Table, evidence: Evidence | None, slider: float) -> dict[str, float]:
     """The person's slider scales what the words count and what the pictures count."""
+    weights = (
+        WEIGHTS["set by hand"] | WEIGHTS[table] | dict(evidence.own_weights if evidence else {})
+    )
     by_pictures = min((1 - slider) / (1 - WEIGHT), _MOST_BY_PICTURES)
     scales = dict.fromkeys(_OF_PICTURES, by_pictures) | dict.fromkeys(_UNSLID, 1.0)
     return {name: value * scales.get(name, slider / WEIGHT) for name, value in weights.items()}
@@ -35,3 +41,8 @@ def weighted_sum(terms: Terms, weights: Mapping[str, float]) -> np.ndarray:
     """A term that has no weight is left out."""
     weighed = (weights.get(name, 0) * values.astype(float) for name, values in terms.items())
     return np.asarray(sum(weighed))
+
+
+def per_deviation(evidence: Evidence, weights: Mapping[str, float]) -> float:
+    """About how many log-odds one standard deviation of the composer's score is worth."""
+    return sum(abs(weights.get(name, 0)) for name in evidence.queries)

@@ -9,17 +9,13 @@ from ...encoders import TextImageEncoder, unit
 from ...language.reader import Reading
 from ...language.subjects import subject_of
 from ..blend import Directions, blended_query
-from ..evidence import Evidence, ReferenceImage, Terms, deviations
+from ..evidence import Evidence, ReferenceImage, Terms, deviations, softplus
 from .probes import Probes
 from .reference import Resolved
-from .vocabulary import SUBJECT_PHRASES, phrase_vectors
+from .vocabulary import phrase_vectors
 
-_RESEMBLES_AT = 2.0  # In standard deviations of likeness.
+_PLAINLY_SO = 2.0  # In standard deviations. Beyond it, more of a likeness earns nothing.
 _NEAR_COPY_FROM = 0.6  # A cosine, once the collection's mean is taken out.
-
-
-def _softplus(values: np.ndarray) -> np.ndarray:
-    return np.asarray(np.logaddexp(0, values))
 
 
 class RelativeEvidence(Evidence):
@@ -51,54 +47,35 @@ class RelativeEvidence(Evidence):
         self._caption_vector = said[self._caption]
         self.queries["caption"] = directions.words(self._caption)
         counted = resolved.counted(self._words)
-        self._probes = Probes(index, phrases, reference, reading.cues(), counted, resolved.place)
+        self._probes = Probes(index, phrases, reference, reading.cues(), counted)
         self.queries |= self._probes.queries
         if not (shown and resolved.subject and reference is not None):
             return
         if resolved.changes_subject:
-            self.queries["surroundings"] = reference - self._typical_of(resolved.subject.phrase)
             self._replaced = self._replaced or [directions.of(resolved.subject.phrase)]
-            return
-        self.queries["likeness"] = reference - index.mean
-        if reading.with_role("keep") or shown.is_part:
-            self.queries["kept"] = self.queries["likeness"]
-        if not resolved.names_subject:
-            self.queries["same subject"] = directions.of(resolved.subject.phrase)
-
-    def _typical_of(self, subject: str) -> np.ndarray:
-        """The mean of the collection's pictures of this subject."""
-        index = self.gallery
-
-        def subjects() -> np.ndarray:
-            phrases = np.stack([self._phrases[phrase] for phrase in SUBJECT_PHRASES])
-            return np.asarray((index.sample @ phrases.T).argmax(axis=1))
-
-        own = index.sample[index.derived("subjects", subjects) == SUBJECT_PHRASES.index(subject)]
-        return np.asarray((own.sum(axis=0) + index.mean) / (len(own) + 1))
+        else:
+            self.queries["likeness"] = reference - index.mean
+            if shown.is_part:
+                self.queries["part"] = self.queries["likeness"]
 
     def terms(self, names: Sequence[str], vectors: np.ndarray) -> Terms:
         index, terms = self.gallery, super().terms(names, vectors)
         if (likeness := terms.get("likeness")) is not None:
             if self._resolved.reading.is_relative:
                 # "Closer" rules out what is unlike the reference. Another sentence may start anew.
-                terms["tied"] = np.minimum(likeness, _RESEMBLES_AT)
-            else:
-                terms["resemblance"] = _softplus(2 * likeness - _RESEMBLES_AT) / 4
+                terms["tied"] = np.minimum(likeness, _PLAINLY_SO)
             cosines = unit(vectors - index.mean) @ unit(self.queries["likeness"])
-            terms["near copy"] = _softplus(20 * (cosines - _NEAR_COPY_FROM)) / 2
+            terms["near copy"] = softplus(20 * (cosines - _NEAR_COPY_FROM)) / 2
         for name, things in (("removed", self._removed), ("replaced", self._replaced)):
             if things:
                 shows = np.stack([deviations(index, vectors, thing) for thing in things])
-                terms[name] = -_softplus(2 * shows - 1).sum(axis=0)
-        if self._probes:
-            terms |= self._probes.terms(vectors)
-            shows = self._probes.presence(vectors, self._words)
-            terms["new subject" if "surroundings" in terms else "shown"] = shows
-            if new := subject_of(self._resolved.reading.sentence):
-                subject = self._probes.subject(vectors, new.noun, self._caption_vector)
-                name = "announced subject" if new.is_announced else "subject"
-                terms[name] = subject
-                terms[name + " capped"] = np.tanh(subject / 2)
-            if place := self._resolved.place:
-                terms["setting"] = np.minimum(deviations(index, vectors, self._phrases[place]), 2)
-        return terms
+                terms[name] = -softplus(2 * shows - 1).sum(axis=0)
+        if not self._probes:
+            return terms
+        if place := self._resolved.place:
+            is_there = deviations(index, vectors, self._phrases[place])
+            terms["place"] = np.minimum(is_there, _PLAINLY_SO)
+        if topic := subject_of(self._resolved.reading.sentence):
+            name = "new subject" if topic.is_announced else "subject"
+            terms[name] = self._probes.subject(vectors, topic.noun, self._caption_vector)
+        return terms | self._probes.terms(vectors)

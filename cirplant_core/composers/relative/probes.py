@@ -4,15 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from ...encoders import unit
 from ...index import VectorIndex, inner
 from ...language.labels import COUNTS, SCALES, VIEWS
 from ...language.subjects import Noun, noun
-from ..blend import GENERIC_PHRASES
-from ..evidence import Terms, standard
-from .vocabulary import ANYTHING, ENDS, OTHER_VIEWS, PLACES, SUBJECTS, Subject
+from ..evidence import Terms, softplus, standard
+from .vocabulary import ANYTHING, ENDS, OTHER_VIEWS, SUBJECTS, Subject
 
-_COUNT_SHARPNESS, _HUB_SHARPNESS = 100, 50  # Per cosine.
+_SHARPNESS, _HUB_SHARPNESS = 100, 50  # Per cosine.
 _TYPICAL_COUNTS = np.log([1, 2, 3, 7])
 _MISCOUNTED = 0.05  # The chance that is left to a picture which seems to show another number.
 
@@ -20,17 +18,6 @@ _MISCOUNTED = 0.05  # The chance that is left to a picture which seems to show a
 def _log_sum_exp(values: np.ndarray) -> np.ndarray:
     peak = values.max(axis=-1)
     return np.asarray(peak + np.log(np.exp(values - peak[..., None]).sum(axis=-1)))
-
-
-def place_fits(
-    index: VectorIndex, phrases: Mapping[str, np.ndarray], vectors: np.ndarray
-) -> np.ndarray:
-    """Each picture's score for each of PLACES.
-
-    Some places score high on any picture, so most of the collection's mean is taken out. Taking out
-    all of it would hide the snow in a collection that has snow everywhere.
-    """
-    return np.asarray((vectors - 0.7 * index.mean) @ np.stack([phrases[p] for p in PLACES]).T)
 
 
 class Probes:
@@ -41,10 +28,9 @@ class Probes:
         reference: np.ndarray | None,
         cues: Collection[str],
         counted: Subject | None,
-        place: str | None,
     ) -> None:
         self._index, self._phrases, self._reference = index, phrases, reference
-        self._cues, self._counted, self._place = cues, counted, place
+        self._cues, self._counted = cues, counted
         ends = (pair for scale in SCALES for pair in (scale, scale[::-1]))
         self._scales = [self._axis(toward, [away]) for toward, away in ends if toward in cues]
         views = [self._axis(cue, OTHER_VIEWS[cue]) for cue in VIEWS if cue in cues]
@@ -61,21 +47,10 @@ class Probes:
     def terms(self, vectors: np.ndarray) -> Terms:
         mean, spread = self._index.derived("usual hubness", self._usual_hubness)
         terms = {"hub": (mean - self._hubness(vectors)) / spread}
-        if self._place:
-            logits = _COUNT_SHARPNESS * place_fits(self._index, self._phrases, vectors)
-            chance = np.exp(logits[:, PLACES.index(self._place)] - _log_sum_exp(logits))
-            terms["place"] = np.log(chance + _MISCOUNTED)
         if self._scales and self._reference is not None:
             steps = [inner(vectors, axis) - self._reference @ axis for axis in self._scales]
             terms["comparison"] = np.tanh(steps).sum(axis=0)
         return terms | self._counting(vectors)
-
-    def presence(self, vectors: np.ndarray, words: np.ndarray) -> np.ndarray:
-        """Near 0 for a picture that the words describe as well as any stock phrase, else less."""
-        generic = self._vectors(GENERIC_PHRASES).mean(axis=0)
-        stock = unit(self._vectors(ANYTHING) - 0.5 * generic)
-        margin = _HUB_SHARPNESS * (inner(vectors, words) - (vectors @ stock.T).max(axis=1))
-        return np.asarray(-np.logaddexp(0, -margin - 1))
 
     def subject(self, vectors: np.ndarray, wanted: Noun, words: np.ndarray) -> np.ndarray:
         """Near 0 for a picture of the wanted subject, and less the more it seems of another."""
@@ -83,9 +58,8 @@ class Probes:
         own = [phrase for phrase, each in nouns.items() if each.is_a(wanted)]
         others = [phrase for phrase, each in nouns.items() if not each.may_be(wanted)]
         fit = (vectors @ (self._vectors(own) if own else words[None]).T).max(axis=1)
-        margin = _COUNT_SHARPNESS * (fit - (vectors @ self._vectors(others).T).max(axis=1))
-        self.margin = margin
-        return np.asarray(-np.logaddexp(0, -margin))
+        margin = _SHARPNESS * (fit - (vectors @ self._vectors(others).T).max(axis=1))
+        return -softplus(-margin)
 
     def _hubness(self, vectors: np.ndarray) -> np.ndarray:
         return _log_sum_exp(_HUB_SHARPNESS * (vectors @ self._vectors(ANYTHING).T))
@@ -100,7 +74,7 @@ class Probes:
         phrases = self._vectors(self._counted.counted)
 
         def chances(pictures: np.ndarray) -> np.ndarray:
-            logits = _COUNT_SHARPNESS * (pictures @ phrases.T)
+            logits = _SHARPNESS * (pictures @ phrases.T)
             return np.asarray(np.exp(logits - _log_sum_exp(logits)[..., None]))
 
         found = chances(vectors)

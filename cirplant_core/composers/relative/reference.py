@@ -13,7 +13,6 @@ from ...language.labels import COUNTS, KINDS, PRONOUNS, VIEWS
 from ...language.reader import Part, Reading, Wording, settings_in
 from ...language.subjects import PREPOSITIONS, noun, subject_of
 from ...language.words import content_words
-from .probes import place_fits
 from .vocabulary import COLOURS, PLACES, SUBJECT_PHRASES, SUBJECTS, Subject, phrase_vectors
 
 # "Just standing" is said of whatever the reference shows.
@@ -48,7 +47,11 @@ class Resolved:
         new, old = subject_of(self.reading.sentence), self.subject
         if not (new and new.is_announced and new.noun.kind and old):
             return False
-        return bool(self.reading.with_role("replace")) or not new.noun.is_a(noun(old.singular)) or old is SUBJECTS[0]
+        return (
+            bool(self.reading.with_role("replace"))
+            or not new.noun.is_a(noun(old.singular))
+            or old is SUBJECTS[0]
+        )
 
     @cached_property
     def place(self) -> str | None:
@@ -64,8 +67,13 @@ class Resolved:
             stays = bool(new and new.is_swap and self.changes_subject and not names_place)
         if not stays or self._reference is None:
             return None
-        fits = place_fits(self._index, phrase_vectors(self._encoder), self._reference)
-        return PLACES[int(fits.argmax())]
+        # Some places score high on any picture, so most of the collection's mean is taken out.
+        # Taking out all of it would hide the snow in a collection that has snow everywhere.
+        particular, vectors = (
+            self._reference - 0.7 * self._index.mean,
+            phrase_vectors(self._encoder),
+        )
+        return max(PLACES, key=lambda place: vectors[place] @ particular)
 
     @cached_property
     def names_subject(self) -> bool:
