@@ -84,7 +84,8 @@ def _ids(hits: Sequence[Any]) -> list[str]:
 def hunt(flickr: Flickr, script: Script, start: Start) -> Iterator[Page]:
     """Adds a phrase on each turn and picks the nearest hit, until the last wanted photo shows."""
     talk, goal = start(script["start"]), script["turns"][-1]["wants"]
-    for number, turn in enumerate(script["turns"]):
+    detour = sum(turn["wants"] != goal for turn in script["turns"])
+    for number, turn in enumerate(script["turns"], -detour):
         hits = _ids(talk.say(turn["say"], PAGE))
         if turn["wants"] == goal:
             yield Page(talk, number, hits, {goal})

@@ -35,10 +35,11 @@ SHARES = {
 }  # fmt: skip
 PINNED_SHARES = {"terse pinned": 2, "changes pinned": 1, "walks pinned": 0.7}
 _JUDGED_BY_FIRST = {"approaches", "walks", *PINNED_SHARES}
+_HUNTS, _HUNT_STAKES = ("near", "far", "detour", "approaches"), (0.5, 0.8, 1.8)
 _BEST, _SAMPLED = 150, (30, 20)  # Pictures in an example: the best, other candidates, and the rest.
 _HOPELESS = 2e-3  # A target less likely than this is given up, as its sentence may be nonsense.
 _MISS_COST, _SOFTNESS = 3.0, 0.7  # Of a right picture left off the page; the latter in log-odds.
-_SHRINKAGE = 5e-4
+_SHRINKAGE = {"collection": 5e-4, "subset": 4e-3}
 _HEADER = "# Log-odds for each unit of a term. `python -m tools.fit_weights` writes this file.\n"
 
 
@@ -48,6 +49,7 @@ class Example(NamedTuple):
     is_right: np.ndarray
     stands_for: np.ndarray  # A sampled picture stands for the others like it that were left out.
     wants_many: bool
+    turn: int
 
 
 def example_of(page: Page, rng: np.random.Generator) -> Example | None:
@@ -69,7 +71,9 @@ def example_of(page: Page, rng: np.random.Generator) -> Example | None:
     if is_right.all() or not is_right.any():
         return None
     terms, goal = ranker.terms_and_goal(scope, names, ranker.gallery.vectors(names))
-    return Example(terms, goal, is_right, np.array([counts[n] for n in names]), len(page.right) > 1)
+    return Example(
+        terms, goal, is_right, np.array([counts[n] for n in names]), len(page.right) > 1, page.turn
+    )
 
 
 def examples_of(photos: Collection, dialogues: Sequence[tasks.Task]) -> Iterator[Example]:
@@ -91,15 +95,23 @@ def _columns(tables: Sequence[Terms], sizes: Sequence[int], names: Sequence[str]
     )
 
 
+def _stakes(kind: str, examples: Sequence[Example]) -> torch.Tensor:
+    """In a hunt, an early miss can be made good later, and a last one cannot."""
+    by_turn = _HUNT_STAKES if kind.split()[0] in _HUNTS else (1.0,)
+    stakes = torch.tensor([by_turn[min(each.turn, len(by_turn) - 1)] for each in examples])
+    return stakes / stakes.sum()
+
+
 def fit(
     by_kind: Mapping[str, Sequence[Example]], shares: Mapping[str, float], table: str
 ) -> dict[str, dict[str, float]]:
     """Makes the right pictures likely by softmax, and puts them on the page."""
     kinds = [kind for kind in shares for _ in by_kind[kind]]
     examples = [example for kind in shares for example in by_kind[kind]]
-    share = torch.tensor([shares[kind] / len(by_kind[kind]) for kind in kinds])
+    share = torch.cat([shares[kind] * _stakes(kind, by_kind[kind]) for kind in shares])
     sizes = [len(each.is_right) for each in examples]
-    by_hand = {name: w for name, w in WEIGHTS["set by hand"].items() if name != "same goal"}
+    elsewhere = {"same goal", *WEIGHTS[table]}
+    by_hand = {name: w for name, w in WEIGHTS["set by hand"].items() if name not in elsewhere}
     terms = _columns([each.terms for each in examples], sizes, [*WEIGHTS[table], *by_hand])
     goal = _columns([each.goal for each in examples], sizes, [*WEIGHTS["same goal"]])
     has_goal = torch.tensor([[float(bool(each.goal))] for each in examples])
@@ -124,7 +136,7 @@ def fit(
         found = (on_page * right).sum(1)
         missed = torch.where(many, 2 * (1 - found / on_page.sum(1).clamp(min=0.1)), 1 - found)
         total = (_MISS_COST * missed - torch.log(chance + _HOPELESS)) @ share / share.sum()
-        total = total + _SHRINKAGE * torch.cat(fitted).square().sum()
+        total = total + _SHRINKAGE[table] * torch.cat(fitted).square().sum()
         total.backward()
         return total.detach()
 

@@ -20,6 +20,7 @@ from .weights import per_deviation, weighted_sum, weights_for
 _JOINED_SENTENCES = 3
 _FADE = 0.6  # The share of a turn's evidence that survives the next turn.
 _PICK_SHARPNESS = 6.0  # Per cosine: how surely a person picks the result most like their goal.
+_SAME_PICTURE = 0.98  # A cosine.
 
 
 class Memory:
@@ -74,14 +75,9 @@ class Memory:
             return [joined]
         return [joined, joined + standard(self._gallery, self._start) / 2]
 
-    def terms(
-        self, names: Sequence[str], vectors: np.ndarray, latest: np.ndarray
-    ) -> tuple[Terms, Terms]:
-        """The terms that count in any case, and those for the goal still being the same one.
-
-        `latest` is what the latest turn alone makes of each picture, in log-odds.
-        """
-        gallery, here = self._gallery, self._here
+    def terms(self, names: Sequence[str], vectors: np.ndarray) -> tuple[Terms, Terms]:
+        """The terms that count in any case, and those for the goal still being the same one."""
+        gallery, here, request = self._gallery, self._here, self._request
         always: Terms = {}
         if len(self._unwanted):
             lacks = np.stack([deviations(gallery, vectors, query) for query in self._unwanted])
@@ -89,48 +85,49 @@ class Memory:
         if not self._earlier:
             return always, {}
         always["joined"] = deviations(gallery, vectors, self._joined)
+        always |= self._along_the_trail(vectors)
         # The reference is scored too, in the last column.
         scored = (names, vectors) if here is None else ([*names, ""], np.vstack([vectors, here]))
         fits = np.stack([_fit(evidence, *scored) for evidence in self._earlier])
+        earlier = self._fades @ fits / self._fades.sum()
         seen = {name for turn in self._picks for name in (*turn.shown, turn.pick)}
         goal = {
-            "latest": latest,
-            "joined": always["joined"],
-            "earlier": self._fades @ fits[:, : len(names)] / self._fades.sum(),
+            "earlier": earlier[: len(names)],
             "picks": self._picked_for(vectors),
             "passed over": np.array([name in seen for name in names]),
         }
+        if self._start is not None:
+            # Reward likeness to the first reference, but do not penalise difference: the person
+            # may have started from any picture.
+            goal["start"] = softplus(deviations(gallery, vectors, self._start) - 1)
         cues = {
             "prior": 1.0,
-            "turns": len(self._earlier) - 1.0,
-            "adds a detail": adds_detail(self._request.turn.sentence),
-            "relative": understand(self._request.turn.sentence).is_relative,
-            "revises": self._request.revises,
+            "adds a detail": adds_detail(request.turn.sentence),
+            "revises": request.revises,
         }
         if here is not None:
             shortfall = np.clip(fits[:, -1:] - fits[:, :-1] - 1, 0, 1)
             always["lapses"] = -np.sqrt(self._fades) @ shortfall
-            always |= self._of_references(vectors, unit(here - gallery.mean))
-            goal["likeness"] = always["likeness again"]
-            cues["reference fits earlier"] = self._fades @ fits[:, -1] / self._fades.sum()
+            always["likeness again"] = deviations(gallery, vectors, here - gallery.mean)
+            cues["reference fits earlier"] = earlier[-1]
             cues["reference fits latest"] = deviations(gallery, here[None], self._latest)[0]
         return always, goal | {name: np.full(len(names), cue) for name, cue in cues.items()}
 
-    def _of_references(self, vectors: np.ndarray, here: np.ndarray) -> Terms:
-        gallery = self._gallery
-        terms = {"likeness again": deviations(gallery, vectors, here)}
+    def _along_the_trail(self, vectors: np.ndarray) -> Terms:
+        """Likeness to the earlier references, which tells more if the person keeps near them."""
         if not self._trail:
-            return terms
+            return {}
+        gallery = self._gallery
         likeness = np.stack([deviations(gallery, vectors, each) for each in self._trail], axis=1)
         # An earlier reference gets no credit for being like itself.
-        others = unit(vectors - gallery.mean) @ np.stack(self._trail).T < 0.98
-        terms["trail"] = (likeness * others).sum(axis=1) / np.maximum(others.sum(axis=1), 1)
-        if self._start is not None:
-            # Reward likeness to the first reference, but do not penalise difference: the person
-            # may have started from any picture.
-            terms["start"] = softplus(likeness[:, 0] - 1) * others[:, 0]
-            terms["circling"] = terms["trail"] * (here @ self._start)
-        return terms
+        others = unit(vectors - gallery.mean) @ np.stack(self._trail).T < _SAME_PICTURE
+        trail = (likeness * others).sum(axis=1) / np.maximum(others.sum(axis=1), 1)
+        if self._here is None:
+            return {"trail": trail}
+        return {
+            "trail": trail,
+            "circling": trail * (unit(self._here - gallery.mean) @ self._trail[0]),
+        }
 
     def _picked_for(self, vectors: np.ndarray) -> np.ndarray:
         """How much likelier each pick was than the others shown, had this picture been the goal."""

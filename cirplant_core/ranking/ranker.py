@@ -96,12 +96,14 @@ class Ranker:
         terms = self.evidence.terms(names, vectors)
         if self.memory:
             latest = weighted_sum(terms, self.weights(scope))
-            remembered, goal = self.memory.terms(names, vectors, latest)
+            remembered, goal = self.memory.terms(names, vectors)
             terms |= remembered
-        if goal:
-            # Adds the chance that the goal is the same as before to the chance that it is new.
-            weights = weights_for("same goal", None, request.weight)
-            terms["same goal"] = softplus(weighted_sum(goal, weights))
+            if goal:
+                # Its sum can weigh any of the other terms again, and the latest turn as a whole.
+                goal = terms | goal | {"latest": latest}
+                # This adds the chance that the goal is the same to the chance that it is new.
+                weights = weights_for("same goal", None, request.weight)
+                terms["same goal"] = softplus(weighted_sum(goal, weights))
         if request.taps:
             terms |= tap_terms(request.taps, names, terms)
         if scope.rejected:

@@ -12,7 +12,7 @@ from .request import Taps
 _NOTICED = 0.7  # The chance that a person who reads past a true phrase would have tapped it.
 _FITS_FROM = 2.5  # The clarity at which a picture is taken to show a phrase.
 # A tap shows that the sentence's best matches were not it, though its subject is still wanted.
-_REWEIGHED = ("caption", "likeness", "subject", "new subject")
+_REWEIGHED = ("caption", "likeness", "subject")
 
 
 def toward_taps(taps: Taps) -> np.ndarray:

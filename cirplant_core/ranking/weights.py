@@ -29,9 +29,9 @@ _MOST_BY_PICTURES = 3
 
 def weights_for(table: Table, evidence: Evidence | None, slider: float) -> dict[str, float]:
     """The person's slider scales what the words count and what the pictures count."""
-    weights = (
-        WEIGHTS["set by hand"] | WEIGHTS[table] | dict(evidence.own_weights if evidence else {})
-    )
+    weights = WEIGHTS[table]
+    if evidence:
+        weights = WEIGHTS["set by hand"] | weights | dict(evidence.own_weights)
     by_pictures = min((1 - slider) / (1 - WEIGHT), _MOST_BY_PICTURES)
     scales = dict.fromkeys(_OF_PICTURES, by_pictures) | dict.fromkeys(_UNSLID, 1.0)
     return {name: value * scales.get(name, slider / WEIGHT) for name, value in weights.items()}

@@ -36,8 +36,7 @@ class RelativeEvidence(Evidence):
         said = dict(zip(texts, encoder.encode_texts(texts), strict=True)) if texts else {}
         directions = Directions(phrases | said)
 
-        self._removed = [*map(directions.of, removed)]
-        self._replaced = [*map(directions.of, replaced)]
+        self._removed = [*map(directions.of, (*removed, *replaced))]
         self._probes = None
         blend = blended_query(index, directions, reference, wording, weight)
         self.queries = {"blend" if wanted else "blend without": blend}
@@ -49,11 +48,7 @@ class RelativeEvidence(Evidence):
         counted = resolved.counted(self._words)
         self._probes = Probes(index, phrases, reference, reading.cues(), counted)
         self.queries |= self._probes.queries
-        if not (shown and resolved.subject and reference is not None):
-            return
-        if resolved.changes_subject:
-            self._replaced = self._replaced or [directions.of(resolved.subject.phrase)]
-        else:
+        if shown and reference is not None and not resolved.changes_subject:
             self.queries["likeness"] = reference - index.mean
             if shown.is_part:
                 self.queries["part"] = self.queries["likeness"]
@@ -66,10 +61,9 @@ class RelativeEvidence(Evidence):
                 terms["tied"] = np.minimum(likeness, _PLAINLY_SO)
             cosines = unit(vectors - index.mean) @ unit(self.queries["likeness"])
             terms["near copy"] = softplus(20 * (cosines - _NEAR_COPY_FROM)) / 2
-        for name, things in (("removed", self._removed), ("replaced", self._replaced)):
-            if things:
-                shows = np.stack([deviations(index, vectors, thing) for thing in things])
-                terms[name] = -softplus(2 * shows - 1).sum(axis=0)
+        if self._removed:
+            shows = np.stack([deviations(index, vectors, thing) for thing in self._removed])
+            terms["removed"] = -softplus(2 * shows - 1).sum(axis=0)
         if not self._probes:
             return terms
         if place := self._resolved.place:

@@ -34,8 +34,7 @@ class Probes:
         ends = (pair for scale in SCALES for pair in (scale, scale[::-1]))
         self._scales = [self._axis(toward, [away]) for toward, away in ends if toward in cues]
         views = [self._axis(cue, OTHER_VIEWS[cue]) for cue in VIEWS if cue in cues]
-        axes = {"view": views, "scale": self._scales}
-        self.queries = {name: np.sum(each, axis=0) for name, each in axes.items() if each}
+        self.queries = {"view": np.sum(views, axis=0)} if views else {}
 
     def _vectors(self, phrases: Sequence[str]) -> np.ndarray:
         return np.stack([self._phrases[phrase] for phrase in phrases])
