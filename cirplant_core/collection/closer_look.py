@@ -27,10 +27,9 @@ _BATCH = 4
 
 
 class LearningState(BaseModel):
-    """What learnt.json holds. The file exists once learning has begun."""
+    """learnt.json. It is there once learning has begun."""
 
-    # Once learning has finished, new pictures get a closer look automatically.
-    finished: bool = False
+    finished: bool = False  # Once it has been, new pictures follow unasked.
     weights: dict[str, float] = {}  # Of the evidence, if the user's own pairs improved on ours.
 
 
@@ -67,7 +66,7 @@ class CloserLook:
                     self._unreadable = set()  # The files have changed, so they may be back.
                 index = self._catalogue.snapshot(space)
                 self._snapshot = pictures, rows, index
-                # A snapshot is slow in a large collection, so spend only 5% of the time on them.
+                # Snapshots grow dearer with the collection: keep them to 5% of the time.
                 self._next_snapshot = began + 20 * (monotonic() - began)
             return index
 
@@ -89,7 +88,7 @@ class CloserLook:
     def take(
         self, names: Sequence[str], progress: OnProgress | None = None, seconds: float = math.inf
     ) -> bool:
-        """Take a closer look at these. False if time ran out; finished work is kept."""
+        """Look at these. False if time ran out first; what was done by then is kept."""
         if not names:
             return True
         encoder, deadline = self.encoder(), monotonic() + seconds
@@ -109,7 +108,7 @@ class CloserLook:
         return True
 
     def _read(self, others: OtherCollections, name: str) -> tuple[str, Image.Image] | None:
-        """The picture to encode, or None if it is already done or cannot be read."""
+        """None if it needs no encoding, or can have none."""
         catalogue, encoder = self._catalogue, self.encoder()
         if (entry := catalogue.entry(name)) and (digest := entry.hash):
             path = self._roots.root_of(name) / entry.path

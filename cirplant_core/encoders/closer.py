@@ -16,7 +16,7 @@ VECTOR, REGIONS = slice(-ROW_WIDTH), slice(-ROW_WIDTH, None)
 
 
 class CloserEncoder(Encoder):
-    """The larger encoder and the detector as one. Creating it downloads both models."""
+    """Making one downloads both models."""
 
     def __init__(self) -> None:
         self.large = open_text_image_encoder(os.environ.get("CIRPLANT_LARGE_MODEL") or LARGE_MODEL)

@@ -15,7 +15,7 @@ from .libraries import quiet_transformers
 from .resnet import translate_timm
 
 DETECTOR = "facebook/detr-resnet-50"
-# DETR is usually given 800 pixels, but 320 is enough to count and size the main subjects.
+# DETR is usually given 800 pixels. Counts and sizes of what matters rank as well from 320.
 PREPROCESSING = Preprocessing(320, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225), 3)
 _KEPT = 24
 ROW_WIDTH = 1 + 6 * _KEPT

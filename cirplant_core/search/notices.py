@@ -42,7 +42,7 @@ def _unmatched_words(ranker: Ranker, hits: Sequence[Hit]) -> str | None:
 
 
 def _names_a_thing(text: str) -> bool:
-    """False for "closer" or "make it red", which are not meant to match a picture alone."""
+    """ "Closer" or "make it red" matches no picture well by itself, and is not meant to."""
     reading = understand(text)
     unexplained = (
         part.text[word.start : word.end]

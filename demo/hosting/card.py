@@ -13,7 +13,7 @@ from cirplant_core.encoders.clip import DEFAULT_MODEL, LARGE_MODEL
 from cirplant_core.encoders.detector import DETECTOR
 from cirplant_core.encoders.feature_maps import split_name
 
-PYTHON_VERSION = "3.12.12"  # ZeroGPU offers only two versions of Python, and this is one.
+PYTHON_VERSION = "3.12.12"  # One of the two that ZeroGPU has.
 _LOOKUP_SECONDS = 10
 
 
@@ -28,7 +28,7 @@ def hub_models(collection: Collection, composer: Composer | None) -> list[str]:
 
 
 def _is_open_to_all(model: str) -> bool:
-    """Whether the model is public. The Hub preloads with no token, so it can preload no other."""
+    """The Hub preloads with no token. Any other model is downloaded when the Space starts."""
     from huggingface_hub import model_info
 
     if model in (DEFAULT_MODEL, LARGE_MODEL, DETECTOR):
@@ -42,7 +42,7 @@ def _is_open_to_all(model: str) -> bool:
 
 
 def _with_its_files(model: str) -> str:
-    """Name the files that we downloaded, since a repository may hold four formats of weights."""
+    """Those that we downloaded. A whole repository may hold the weights in four formats."""
     from huggingface_hub import try_to_load_from_cache
 
     if not isinstance(config := try_to_load_from_cache(model, "config.json"), str):
@@ -66,8 +66,7 @@ def space_card(name: str, models: Sequence[str], downloads_its_data: bool) -> st
     if models:
         front["preload_from_hub"] = list(map(_with_its_files, models))
     if downloads_its_data:
-        # By default the Hub gives up on a Space that takes 30 minutes to start.
-        front["startup_duration_timeout"] = "2h"
+        front["startup_duration_timeout"] = "2h"  # Otherwise it is given up after 30 minutes.
     lines = [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in front.items()]
     about = "Show a picture, say what should differ, pick a result and go on. Made with cirplant."
     return "\n".join(["---", *lines, "---", "", about, ""])
