@@ -44,5 +44,10 @@ class Evidence:
         # The terms that are linear in a picture's vector, and so can be looked up in the index.
         self.queries = {"query": query}
 
+    @property
+    def words(self) -> np.ndarray:
+        """The query that owes most to the sentence and least to the reference."""
+        return self.queries.get("caption", next(iter(self.queries.values())))
+
     def terms(self, names: Sequence[str], vectors: np.ndarray) -> Terms:
         return {name: deviations(self.gallery, vectors, q) for name, q in self.queries.items()}

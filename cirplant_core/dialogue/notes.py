@@ -119,6 +119,18 @@ def _is_of_the_scene(note: Note) -> bool:
     return not note.wanted or bool(says_where_or_when and not nouns_in(note.text))
 
 
+def can_be_added(phrase: str, notes: Iterable[Note]) -> bool:
+    """Whether the phrase leaves every note as it is, and names no other kind of animal."""
+    wording = understand(phrase).wording
+    animals = [each for each in nouns_in(phrase) if each.kind == "animal"]
+    for note in notes:
+        named = [each for each in nouns_in(note.text) if note.wanted and each.kind == "animal"]
+        is_another = named and animals and not any(map(animals[0].may_be, named))
+        if is_another or _after(note, wording) != note:
+            return False
+    return True
+
+
 def notes_from(
     sentences: Iterable[tuple[int, str]],
     forgotten: Collection[str] = (),

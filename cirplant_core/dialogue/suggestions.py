@@ -1,6 +1,6 @@
 """Which phrases to offer, given the pictures that are still in the running."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
@@ -10,6 +10,7 @@ from ..composers.blend import ANYONE
 from ..language.words import stems
 from ..ranking.phrases.presence import Presence
 from ..ranking.phrases.vocabulary import phrases
+from .notes import Note, can_be_added
 
 _PLAINLY_SHOWN = 3.0  # The clarity that some picture must reach for a phrase to be offered.
 _SURELY_FIT = 2  # So many of the best pictures are taken to fit what was said.
@@ -42,7 +43,9 @@ def ruled_out(presence: Presence, said: Iterable[str], removed: Sequence[str]) -
     return np.asarray(unwanted | presence.meanings.alike[repeats].any(axis=0))
 
 
-def _most_telling(belief: np.ndarray, chance: np.ndarray, alike: np.ndarray, k: int) -> list[int]:
+def _most_telling(
+    belief: np.ndarray, chance: np.ndarray, alike: np.ndarray, suits: Callable[[int], bool], k: int
+) -> list[int]:
     """Greedily, by what a tap would teach about the pictures that no earlier phrase has claimed."""
     chosen: list[int] = []
     surprise, is_open = chance * np.log(chance), np.ones(chance.shape[1], bool)
@@ -52,9 +55,12 @@ def _most_telling(belief: np.ndarray, chance: np.ndarray, alike: np.ndarray, k: 
         gain = belief @ surprise - tapped * np.log(tapped)
         if not (is_open := is_open & (gain > _LEAST_GAIN)).any():
             break
-        chosen.append(best := int(np.where(is_open, gain / tapped**_RARITY_BONUS, -1).argmax()))
-        belief, is_open = belief * (1 - chance[:, best]), is_open & ~alike[best]
-        is_open[best] = False
+        for best in np.argsort(-gain / tapped**_RARITY_BONUS, kind="stable").tolist():
+            was_open, is_open[best] = is_open[best], False
+            if was_open and suits(best):  # Asked last, since it takes reading the phrase.
+                chosen.append(best)
+                belief, is_open = belief * (1 - chance[:, best]), is_open & ~alike[best]
+                break
     return chosen
 
 
@@ -64,6 +70,7 @@ def offer(
     log_odds: np.ndarray,
     shown: Collection[str],
     barred: np.ndarray,
+    notes: Sequence[Note],
     k: int,
 ) -> list[Suggestion]:
     """The most particular first, since a person taps the first that fits.
@@ -80,7 +87,8 @@ def offer(
     chance = presence.chance(clarity := clarity[:, numbers], numbers)
     belief = np.exp(log_odds - log_odds.max())
     alike = presence.meanings.alike[allowed][:, allowed]
-    chosen = _most_telling(belief, chance, alike, k)
+    texts = [phrases()[number].text for number in numbers]
+    chosen = _most_telling(belief, chance, alike, lambda n: can_be_added(texts[n], notes), k)
 
     offered: list[Suggestion] = []
     appeal = _EXAMPLE_LIKELINESS * log_odds
@@ -89,5 +97,5 @@ def offer(
         example = int(np.where(shows_it, clarity[:, column] + appeal, -np.inf).argmax())
         appeal[example] -= 100  # It serves again only if no other picture can.
         earlier = tuple(each.text for each in offered)
-        offered.append(Suggestion(phrases()[numbers[column]].text, names[example], earlier))
+        offered.append(Suggestion(texts[column], names[example], earlier))
     return offered

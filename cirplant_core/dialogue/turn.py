@@ -203,4 +203,4 @@ class CurrentTurn:
             barred = ruled_out(presence, said, [note.text for note in notes if not note.wanted])
             log_odds = np.array(contenders.log_odds, np.float32)
             barred[numbered(history.passed_phrases())] = True
-            return offer(presence, names, log_odds, seen, barred, k)
+            return offer(presence, names, log_odds, seen, barred, notes, k)

@@ -138,8 +138,12 @@ def adds_detail(sentence: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def subject_of(sentence: str) -> Topic | None:
-    """None where the sentence only adds a detail, as "on a bike" and "a dog too" do."""
+def subject_of(sentence: str, *, any_thing: bool = False) -> Topic | None:
+    """None where the sentence only adds a detail, as "on a bike" and "a dog too" do.
+
+    Unless `any_thing` is set or the sentence announces a new subject, only a person, an animal or a
+    vehicle is one: "a red ball" may just be something else in the picture.
+    """
     reading = understand(sentence)
     if _ADDS.search(reading.sentence):
         return None
@@ -147,6 +151,6 @@ def subject_of(sentence: str) -> Topic | None:
     is_swap = bool(stays or reading.with_role("replace") or _SWAPS.search(reading.sentence))
     is_announced = is_swap or bool(_MOVES_ON.search(reading.sentence))
     for part in reading.with_role("change"):
-        if head := _head(part, any_thing=is_announced):
+        if head := _head(part, any_thing=any_thing or is_announced):
             return Topic(head, is_announced, is_swap)
     return None

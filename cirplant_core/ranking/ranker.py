@@ -14,11 +14,12 @@ from ..encoders import unit
 from ..errors import CirplantError
 from ..index import Hit, VectorIndex
 from .references import evidence_on, reference_of
+from ..language.subjects import subject_of
 from .memory import Memory
 from .request import Request, Upload
 from .reranking import reranked_scores
 from .scope import Scope
-from .taps import tap_terms, toward_taps
+from .taps import straying, tap_terms, toward_taps
 from .weights import Table, per_deviation, weighted_sum, weights_for
 
 _CANDIDATES = 400  # About how many more pictures than were asked for have all their terms weighed.
@@ -104,8 +105,10 @@ class Ranker:
                 # This adds the chance that the goal is the same to the chance that it is new.
                 weights = weights_for("same goal", None, request.weight)
                 terms["same goal"] = softplus(weighted_sum(goal, weights))
-        if request.taps:
-            terms |= tap_terms(request.taps, names, terms)
+        if taps := request.taps:
+            terms |= tap_terms(taps, names, terms)
+            if taps.shown and subject_of(request.turn.sentence, any_thing=True):
+                terms["strays"] = straying(self.evidence, vectors, taps.shown)
         if scope.rejected:
             rejected = unit(gallery.vectors(scope.rejected) - gallery.mean)
             closest = (unit(vectors - gallery.mean) @ rejected.T).max(axis=1)
