@@ -104,16 +104,31 @@ def serve(tmp_path):
         assert "Traceback" not in server.log.read_text()
 
 
-@pytest.fixture
-def hub():
+@pytest.fixture(scope="session")
+def empty_hub():
     stand_in = Hub()
+    yield stand_in
+    stand_in.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def no_real_hub(empty_hub, monkeypatch, request):
+    """Only a test of a real model may reach the real Hub, or see the developer's token."""
+    if not request.node.get_closest_marker("model"):
+        empty_hub.take_requests(monkeypatch)
+
+
+@pytest.fixture
+def hub(no_real_hub, monkeypatch):
+    stand_in = Hub()
+    stand_in.take_requests(monkeypatch)
     yield stand_in
     stand_in.shutdown()
 
 
 @pytest.fixture
 def cli_on_hub(hub):
-    """In a new process, since huggingface_hub reads its address when it is imported."""
+    """In a new process, with no terminal."""
 
     def run(*arguments, code=0, env=None):
         command, env = [*FAKE_CLI, *map(str, arguments)], os.environ | hub.env | (env or {})

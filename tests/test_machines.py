@@ -125,3 +125,10 @@ def test_a_refusal_from_the_hub_is_put_in_words(folder, hub, cli_on_hub, status,
         message = cli_on_hub("index", *arguments, code=1).err.splitlines()[-1]
         assert f"HTTP {status}" in message and remedy in message and "Not now." in message
         assert "HfHubHTTPError" not in message
+
+
+def test_the_tests_themselves_reach_only_the_stand_in(hub):
+    from huggingface_hub import HfApi, hf_api, hf_hub_url
+
+    addresses = [HfApi().endpoint, hf_api.api.endpoint, hf_hub_url("me/model", "config.json")]
+    assert all(each.startswith(hub.url) for each in [*addresses, os.environ["HF_ENDPOINT"]])

@@ -50,7 +50,6 @@ def test_only_models_that_are_open_to_all_are_preloaded(hub, tmp_path, monkeypat
     def models(name, composer=None):
         return card.hub_models(SimpleNamespace(encoder=SimpleNamespace(name=name)), composer)
 
-    monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", hub.url)
     hub.models = {"me/open": {"gated": False}, "me/gated": {"gated": "manual"}}
     assert models(DEFAULT_MODEL, Cirplant()) == [DEFAULT_MODEL, LARGE_MODEL, DETECTOR]
     assert models("me/open") == ["me/open"]

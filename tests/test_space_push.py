@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 
 import pytest
 import yaml
-from huggingface_hub import constants
 
 from cirplant_core import Collection, Study
 from demo.hosting import build, hub_limits
@@ -23,12 +22,7 @@ STUDY = ("--study", "pilot", "--store", "me/answers")
 
 @pytest.fixture(autouse=True)
 def on_the_hub(hub, monkeypatch):
-    """In this process, which is quick, and with only a corner of the app to upload."""
-    downloads = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, hub.url)
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", downloads)
-    monkeypatch.setattr(constants, "ENDPOINT", hub.url)
-    monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
-    monkeypatch.setenv("HF_TOKEN", "hf_test")
+    """With only a corner of the app to upload."""
     requirements = (ROOT / "requirements.txt").read_text()
     monkeypatch.setattr(
         build, "_copy_app", lambda out: (out / "requirements.txt").write_text(requirements)

@@ -14,6 +14,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
+from huggingface_hub import constants, hf_api
+
 NEEDS_A_PLAN = (
     "Static Spaces are free for everyone, but hosting Gradio and Docker Spaces on free cpu-basic "
     "requires a PRO subscription."
@@ -59,6 +61,16 @@ class Hub(ThreadingHTTPServer):
         self.models = {}  # What anyone may know of each public one, by OWNER/NAME.
         self.env = {"HF_ENDPOINT": self.url, "HF_TOKEN": "hf_test", "HF_HUB_DISABLE_XET": "1"}
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def take_requests(self, monkeypatch):
+        """Those of this process, whose client read its address on import, and of its children."""
+        downloads = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, self.url)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", downloads)
+        monkeypatch.setattr(constants, "ENDPOINT", self.url)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
+        monkeypatch.setattr(hf_api.api, "endpoint", self.url)
+        for name, value in self.env.items():
+            monkeypatch.setenv(name, value)
 
     def hardware_refusal(self, hardware):
         if self.paid:
