@@ -1,5 +1,6 @@
 """`dialogue_blocks`, launched by itself and rendered inside another's Blocks."""
 
+import httpx
 import imagecodecs
 import numpy as np
 import pytest
@@ -161,3 +162,9 @@ def test_it_renders_in_a_host_s_tab_with_the_host_s_composer(new_page, launched,
     assert ann.say("red")[0].startswith("blue/night")
     expect(ann.pictures.first).to_be_in_viewport(ratio=1)
     assert not overflows(ann.page)
+
+
+def test_launched_alone_it_does_not_store_an_upload_over_the_limit(photos, launched):
+    address = f"{launched(dialogue_blocks(photos))}gradio_api/upload"
+    replies = [httpx.post(address, files={"files": bytes(n * 10**6)}) for n in (9, 11)]
+    assert [reply.status_code for reply in replies] == [200, 413]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cirplant_core import Collection
+from cirplant_core import CirplantError, Collection
 from cirplant_core.datasets import open_dataset
 
 from .support.web import client_for
@@ -42,6 +42,16 @@ def test_evaluate_scores_the_held_out_rows(folder, cli, splits, options, scored)
     assert ("flatter" in ran.err, "--split is ignored" in ran.err) == (bool(options), False)
 
 
+@pytest.mark.parametrize("name", ["train", "Training"])
+def test_train_keeps_to_the_training_rows(folder, cli, monkeypatch, tmp_path, name):
+    def stop(pairs, *_, **__):
+        raise CirplantError(f"{len(pairs.pairs)} pairs")
+
+    monkeypatch.setattr("cirplant_core.training.train", stop)
+    table = with_splits(folder, "holdout", name)
+    assert "2 pairs" in cli("train", table, "--out", tmp_path / "run", code=1).err
+
+
 def test_several_held_out_splits_of_unusual_names_need_a_choice(folder, cli):
     assert "--split: a, b" in cli("evaluate", with_splits(folder, "train", "a", "b"), code=1).err
 
@@ -69,6 +79,14 @@ def test_our_export_keeps_its_names_and_is_ranked_in_its_folder(export, folder, 
             "evaluate", export / inside, "--gallery", gallery, "--composer", "blend", "--json"
         )
         assert (json.loads(ran.out)["gallery"], json.loads(ran.out)["recall_subset@1"]) == (36, 100)
+
+
+@pytest.mark.parametrize("cell", [" only.png", "./ only.png", '" only.png"'])
+def test_a_leading_space_survives_a_spreadsheet_that_drops_the_quotes(folder, cell):
+    (folder / A).rename(folder / " only.png")
+    (folder / "pairs.csv").write_text(f"sentence,reference,target\nblue,{cell}, {B}")
+    (pair,) = open_dataset(folder / "pairs.csv").pairs
+    assert (pair.reference, pair.target) == (" only.png", B)
 
 
 def test_another_picture_of_the_same_name_is_not_taken_for_an_exported_one(export, folder, cli):

@@ -2,7 +2,9 @@
 
 import os
 import sys
+from types import SimpleNamespace
 
+import psutil
 import pytest
 import watchfiles
 
@@ -50,6 +52,20 @@ def test_a_watcher_that_fails_says_so_and_still_follows(tmp_path, monkeypatch, c
     with Collection.open(folder) as photos:
         photos.upkeep.watch()
         until(lambda: "cannot be watched" in caplog.text, 30)
+        put(folder / "b.jpg")
+        until(lambda: "b.jpg" in photos, 30)
+
+
+@pytest.mark.slow
+def test_a_network_drive_is_followed_though_it_sends_no_events(tmp_path, monkeypatch):
+    folder = put(tmp_path / "nas/photos/a.jpg").parent
+    kinds = [("/", "ext4"), (str(folder.parent), "autofs"), (str(folder.parent), "nfs4")]
+    mounts = [SimpleNamespace(mountpoint=point, fstype=kind) for point, kind in kinds]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
+    monkeypatch.setattr(watching, "_POLL_MS", 50)
+    monkeypatch.setattr(watchfiles, "watch", lambda *_, stop_event, **__: iter(stop_event.wait, 1))
+    with Collection.open(folder) as photos:
+        photos.upkeep.watch()
         put(folder / "b.jpg")
         until(lambda: "b.jpg" in photos, 30)
 

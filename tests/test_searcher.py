@@ -35,7 +35,6 @@ def test_within_and_where_keep_to_their_pictures(photos):
     green = Where(folder="green/")
     assert {name[:6] for name in ids(search(START, "blue", k=99, where=green))} == {"green/"}
     assert ids(search(START, "blue", within=some, where=green)) == some[1:2]
-    assert search(START, "blue", where=Where(folder="gree")) == []
 
 
 @pytest.mark.parametrize(

@@ -152,7 +152,7 @@ class NearCopies:
 
 
 def original_of(collection: Collection, data: bytes, name: str) -> str | None:
-    """The picture of which an outside file is a resized or compressed copy. `name` is tried first."""
+    """The picture of which an outside file is a smaller copy. `name` is tried first."""
     picture = images.decode(data, _READABLE_SIDE)
 
     def distance(each: str) -> float:

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
+import psutil
+
 from ..errors import CirplantError, first_line, log
 from ..storage import cache
 from . import apple_photos
@@ -16,6 +18,18 @@ _LOOK_FOR_DRIVES_MS = 1000  # Plugging one in or pulling it out sends no event.
 _POLL_MS = 3000
 _LONGEST_PAUSE = 300  # Seconds.
 _EVERYTHING = ("",)
+_REMOTE = (  # How the names of network file systems begin.
+    *("nfs", "cifs", "smb", "afp", "webdav", "davfs", "9p", "drvfs", "ceph", "vboxsf"),
+    *("fuse.sshfs", "fuse.rclone", "fuse.gvfsd", "fuse.glusterfs", "fuse.s3fs"),
+)
+
+
+def _is_on_a_network_drive(folder: Path) -> bool:
+    """Such a drive sends no event for what another machine changes."""
+    above = [m for m in psutil.disk_partitions(all=True) if folder.is_relative_to(m.mountpoint)]
+    # Of mounts at one point, the last covers the others.
+    mount = max(reversed(above), key=lambda each: len(each.mountpoint), default=None)
+    return bool(mount and mount.fstype.lower().startswith(_REMOTE))
 
 
 class Watcher:
@@ -54,6 +68,9 @@ class Watcher:
             yield _EVERYTHING
             while not (self._stopping.wait(_LOOK_FOR_DRIVES_MS / 1000) or self._present()):
                 pass
+            return
+        if any(_is_on_a_network_drive(folder.resolve()) for folder in present):
+            yield from self._now_and_then()
             return
         # A folder may be only a library's originals, and it is the database that hides a photo.
         libraries = {each for folder in present if (each := apple_photos.library_of(folder))}
@@ -109,14 +126,15 @@ class Watcher:
                     "The folders cannot be watched (%s), so they are looked through now and then.",
                     first_line(error),
                 )
-                self._poll()
+                for names in self._now_and_then():
+                    self._take_in(names)
 
-    def _poll(self) -> None:
+    def _now_and_then(self) -> Iterator[Collection[str]]:
         """A large library is looked through less often, to keep that to a tenth of the time."""
         pause = 0.0
         while not self._stopping.wait(pause):
             began = time.monotonic()
-            self._take_in(_EVERYTHING)
+            yield _EVERYTHING
             pause = min(max(_POLL_MS / 1000, 10 * (time.monotonic() - began)), _LONGEST_PAUSE)
 
     def _take_in(self, names: Collection[str]) -> None:

@@ -10,6 +10,7 @@ from ..errors import CirplantError, log
 from ..hub import DATASET_PREFIX, dataset_folder, trimmed
 from . import circo, cirr, dialogues, fashioniq, own, table
 from .own import HELD_OUT as HELD_OUT
+from .own import TRAINING as TRAINING
 from .pairs import Dataset, Origin, Pair
 
 __all__ = ["Dataset", "Pair"]

@@ -12,7 +12,7 @@ from .pairs import Dataset, Pair, below_root, choose_split
 from .table import Row, split_name, splits
 
 HELD_OUT, ALL = "held-out", "all"  # Taken for a split's name, unless a table has one so named.
-_TRAINING = ("train", "training")
+TRAINING = ("train", "training")
 _PREFERRED = ("val", "validation", "valid", "dev", "test")
 
 
@@ -47,9 +47,11 @@ def join(
             name = str(Path(name).relative_to(root.absolute()))
         name = below_root(name, where)
         # macOS may store an accented name in another form than the one people type.
-        forms = (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
-        name = next((form for form in forms if os.path.exists(root / form)), name)
-        paths[name] = name
+        forms = [name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)]
+        # A spreadsheet saves a name's leading space without quotes, where it reads as padding.
+        forms.append(f" {name}")
+        name = next((form for form in forms if form in known or os.path.exists(root / form)), name)
+        paths[name] = known.get(name, name)
         return name
 
     def split(cell: str) -> list[str]:
@@ -96,7 +98,7 @@ def join(
 def may_be_in(split: str | None, rows: Iterable[Row]) -> Iterable[Row]:
     """As far as can be told before all rows have been read."""
     if split == HELD_OUT:
-        return (row for row in rows if row.split not in _TRAINING)
+        return (row for row in rows if row.split not in TRAINING)
     return (
         row for row in rows if split in (None, ALL) or row.split in ("", split_name(split or ""))
     )
@@ -104,7 +106,7 @@ def may_be_in(split: str | None, rows: Iterable[Row]) -> Iterable[Row]:
 
 def _held_out(source: Path, names: Sequence[str]) -> str | None:
     """None where the names do not tell training rows from others."""
-    others = [name for name in names if name not in _TRAINING]
+    others = [name for name in names if name not in TRAINING]
     if usual := next((name for name in _PREFERRED if name in others), None):
         return usual
     if len(others) in (0, len(names)):

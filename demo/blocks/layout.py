@@ -51,6 +51,11 @@ class DialogueBlocks(gr.Blocks):  # type: ignore[misc]
             if self.parent is None:
                 self._lay_out()
         self.queue(max_size=limits.queue)
+        self._upload_bytes = limits.upload_bytes
+
+    def launch(self, *arguments: Any, **options: Any) -> Any:
+        """Gradio would otherwise store an upload of any size before we could refuse it."""
+        return super().launch(*arguments, **{"max_file_size": self._upload_bytes} | options)
 
     def render(self) -> "DialogueBlocks":
         self._lay_out()

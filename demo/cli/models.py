@@ -40,8 +40,9 @@ def train(
     model: o.Model = None,
 ) -> None:
     """Fit a composer to pairs. After a kill, the same command carries on."""
-    if not split and "train" in datasets.splits_of(datasets.locate(dataset)):
-        split = "train"
+    if not split:
+        splits = datasets.splits_of(datasets.locate(dataset))
+        split = next((name for name in datasets.TRAINING if name in splits), None)
     pairs = chosen_pairs(dataset, split, images, only, needs_images=not features)
     from cirplant_core import training
 

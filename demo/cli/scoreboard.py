@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from cirplant_core.datasets import TRAINING
 from cirplant_core.evaluation.dialogues import INTEGRAL, DialogueScores
 from cirplant_core.evaluation.findings import Summary
 from cirplant_core.evaluation.gallery import Gallery
@@ -23,13 +24,9 @@ def cautions(among: Gallery, summary: Summary) -> list[str]:
             f"chance scores Recall@5 {summary.chance['recall@5']:.1f}. Rank a whole folder with "
             "--gallery FOLDER."
         )
-    trained_on = [
-        p for p in dataset.pairs if "train" in (dataset.split, *p.labels.get("split", ()))
-    ]
-    if trained_on:
-        found.append(
-            f"Pairs from the train split, which flatter a composer trained on them: {len(trained_on):,}."
-        )
+    splits = ((dataset.split, *pair.labels.get("split", ())) for pair in dataset.pairs)
+    if count := sum(any(name in TRAINING for name in own) for own in splits):
+        found.append(f"Training pairs, which flatter a composer trained on them: {count:,}.")
     if dataset.kind == "pairs" and dataset.split:
         found.append(
             f"Only the rows of the split {dataset.split} are scored. --split all takes all."
