@@ -227,3 +227,18 @@ def test_another_collection_s_stars_and_pairs_are_neither_shown_nor_forgotten(ro
     assert WrittenPairs(other, OWNER, lambda _: False).listing() == ([], 0)
     Shortlist(other, OWNER).forget_missing()
     assert where(photos) == "a.jpg"
+
+
+def test_a_raw_file_that_looks_like_a_document_still_passes_to_its_jpeg(root):
+    (root / "shot.dng").write_bytes(dng(receipt(1)))
+    where = hold(photos := Collection.open(root), "shot.dng")
+    save(root / "shot.jpg", brighter(receipt(1)))
+    photos.refresh()
+    assert where(photos) == "shot.jpg"
+
+
+def test_a_dialogue_whose_reference_has_gone_is_known_by_its_pins_after_a_move(root, tmp_path):
+    (talk := Dialogue(Collection.open(root), "a.jpg")).pin(["other.jpg"])
+    (root / "a.jpg").unlink()
+    moved = Collection.open(root.rename(tmp_path / "moved"))
+    assert Dialogue.resume(moved, talk.id).pinned == ["other.jpg"]

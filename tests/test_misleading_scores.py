@@ -73,4 +73,5 @@ def test_an_export_that_cannot_be_ranked_as_it_was_says_why(library, cli, tmp_pa
 def test_subsets_that_all_score_alike_still_leave_doubt():
     figure = Figure(np.tile([100.0, 0.0], 10), np.ones(20))
     (interval,) = Clusters(np.arange(20) // 2).intervals([figure])
-    assert interval == pytest.approx([100 * end for end in binomtest(5, 10).proportion_ci()])
+    unseen = binomtest(0, 10).proportion_ci().high  # Subsets that might be all wrong or all right.
+    assert interval == pytest.approx([50 - 50 * unseen, 50 + 50 * unseen])

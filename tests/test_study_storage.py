@@ -29,7 +29,12 @@ def expected(tmp_path):
 
 
 def assert_whole(study, expected):
-    assert json.loads(json.dumps(asdict(study.report()), default=dict)) == expected["report"]
+    # That release gave two subsets without a right answer the interval 0 to 0.
+    interval = [0, pytest.approx(84.19, abs=0.01)]
+    today = {"interval": interval, "interval_after_exclusions": interval}
+    today["alpha"] = pytest.approx(expected["report"]["alpha"])
+    found = json.loads(json.dumps(asdict(study.report()), default=dict))
+    assert found == expected["report"] | today
     assert export(study, "csv").decode() == expected["csv"]
     assert asdict(study.next_trial("midway")) == expected["held"]
     with pytest.raises(CirplantError, match="withdrawn"):

@@ -108,7 +108,6 @@ def test_nothing_that_reaches_a_participant_names_a_pair_or_an_image(cirr):
         "done",
         "total",
         "practice",
-        "warning",
         "instructions",
     }
     picture = client.get(f"/api/judge/picture/{state['token']}/1?study=pilot")

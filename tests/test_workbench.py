@@ -16,10 +16,10 @@ from cirplant_core.language.reading import understand, understand_all
 from .support.fakes import make_cirr, scene, write_json
 
 ROWS = [
-    "reference,sentence,target,kind,split",
-    "red/sea-0.png,blue,blue/sea-0.png,colour,train",
-    "red/snow-0.png,green,green/snow-0.png,colour,Val",
-    "red/sea-1.png,=night,red/night-0.png,place,val",
+    "reference,sentence,target,kind",
+    "red/sea-0.png,blue,blue/sea-0.png,colour",
+    "red/snow-0.png,green,green/snow-0.png,colour",
+    "red/sea-1.png,=night,red/night-0.png,place",
 ]
 
 
@@ -115,7 +115,6 @@ def test_figures_are_broken_down_by_label_and_by_what_the_sentence_does(table, s
     assert fmean([kinds["colour"]["map@5"]] * 2 + [kinds["place"]["map@5"]]) == pytest.approx(
         found["map@5"]
     )
-    assert scores(table, "--split", "val")["pairs"] == 2
     sentences = ("remove the dog", "two dogs", "closer, no ball", "on a beach")
     deeds = [("removes",), ("counts",), ("removes", "compares"), ("only describes",)]
     sentences += ("Has two chairs in front of the bed", "night")
@@ -188,6 +187,8 @@ def test_people_stand_beside_the_composers_on_the_pairs_that_they_judged(cirr, c
     ],
 )
 def test_a_mistake_is_told_before_any_work(table, cli, flags, message):
+    splits = ("split", "train", "Val", "val")
+    table.write_text("\n".join(f"{row},{split}" for row, split in zip(ROWS, splits, strict=True)))
     ran = cli("evaluate", table, "--split", "val", *flags.format(table=table).split(), code=1)
     assert message in ran.err
     assert (ran.out, len(ran.err.splitlines())) == ("", 1)

@@ -58,7 +58,14 @@ def is_document(thumbnail: bytes) -> bool:
     return bool(flat > _FLAT_SHARE or strokes + _SMOOTH_WEIGHT * smooth > _LEAST_PRINT)
 
 
-def is_edit(old: Fingerprint, new: Fingerprint, thumbnail: bytes, *, time_is_unique: bool) -> bool:
+def is_edit(
+    old: Fingerprint,
+    new: Fingerprint,
+    thumbnail: bytes,
+    *,
+    time_is_unique: bool,
+    is_raw_and_jpeg: bool,
+) -> bool:
     """Whether the file with this thumbnail, which took another's place, is the same picture.
 
     A capture time proves that only if no other picture has it, as in a burst, and if it is not a
@@ -71,7 +78,9 @@ def is_edit(old: Fingerprint, new: Fingerprint, thumbnail: bytes, *, time_is_uni
             return False
         if time_is_unique and old.taken.second:
             return True
-    if is_document(thumbnail):  # Two receipts or chats of one layout have the same outlines.
+    # Two receipts or chats of one layout have the same outlines. But a RAW file and a JPEG of one
+    # name are shown as one shot, so there the outlines need only agree.
+    if not is_raw_and_jpeg and is_document(thumbnail):
         return False
     orders = (old.sketch, new.sketch), (new.sketch, old.sketch)  # An edit can also undo a crop.
     return any(_best_correlation(*order) >= _LEAST_CORRELATION for order in orders)

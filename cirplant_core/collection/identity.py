@@ -70,10 +70,10 @@ class Identities:
         return found + [each for each in left if not catalogue.entry(each)]
 
     def _edited(self, digest: str, old: Fingerprint | None, names: Iterable[str]) -> list[str]:
-        newcomers = [entry for name in dict.fromkeys(names) for entry in self._in_place_of(name)]
+        newcomers = [(name, e) for name in dict.fromkeys(names) for e in self._in_place_of(name)]
         if newcomers and (old := old or self._recalled(digest)):
-            return [entry.id for entry in newcomers if self._is_edit(digest, old, entry)]
-        return [entry.id for entry in newcomers if self._has_same_vector(digest, entry)]
+            return [e.id for name, e in newcomers if self._is_edit(name, digest, old, e)]
+        return [entry.id for _, entry in newcomers if self._has_same_vector(digest, entry)]
 
     def record_edits(self, arrived: Sequence[str], unread: Container[str]) -> None:
         """Find what became of each picture that left its id. `arrived` were just read."""
@@ -95,7 +95,7 @@ class Identities:
             newcomers = list(self._in_place_of(name, moved))
             if (newcomers or not holders) and (thumbnail := catalogue.thumbnail(digest)):
                 old = fingerprint_of(thumbnail, taken)
-                later = [e.hash for e in newcomers if self._is_edit(digest, old, e)]
+                later = [e.hash for e in newcomers if self._is_edit(name, digest, old, e)]
                 later += catalogue.hashes_with(old.pixels)
                 edits |= {(digest, new) for new in later if new and new != digest}
         self._edits.add(edits)
@@ -115,11 +115,12 @@ class Identities:
             if entry.hash and (not was_elsewhere or is_raw(name) != is_raw(entry.id)):
                 yield entry
 
-    def _is_edit(self, digest: str, old: Fingerprint, entry: Entry) -> bool:
+    def _is_edit(self, name: str, digest: str, old: Fingerprint, entry: Entry) -> bool:
         if not ((new := self.fingerprint(entry)) and (thumbnail := self._thumbnail(entry))):
             return False
         at_once = self._catalogue.descriptions.hashes_taken_at(new.taken) if new.taken else set()
-        return is_edit(old, new, thumbnail, time_is_unique=at_once <= {digest, entry.hash})
+        unique, developed = at_once <= {digest, entry.hash}, is_raw(name) != is_raw(entry.id)
+        return is_edit(old, new, thumbnail, time_is_unique=unique, is_raw_and_jpeg=developed)
 
     def _recalled(self, digest: str) -> Fingerprint | None:
         """For a picture that was stored without a fingerprint: a catalogue may still know it."""

@@ -28,7 +28,8 @@ def current_ids(collection: Collection, pictures: Iterable[Picture | None]) -> l
 
 def is_about(collection: Collection, history: History) -> bool:
     """A folder that was moved, or that another server has elsewhere, is known by its pictures."""
-    pictures = [step.picture for step in history.steps if step.picture and step.picture.id]
+    held = [*(step.picture for step in history.steps), *history.pins, *history.step.marks.rejected]
+    pictures = [picture for picture in held if picture and picture.id]
     if history.collection == collection.key or current_ids(collection, pictures):
         return True
     # Servers with one database must go on with each other's dialogues before the pictures can tell.
