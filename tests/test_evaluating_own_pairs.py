@@ -101,11 +101,18 @@ def long_table(tmp_path):
     return tmp_path / "pairs.csv"
 
 
-@pytest.mark.parametrize("command", ["evaluate", "index"])
-def test_a_long_table_without_images_is_refused_from_its_first_rows(long_table, cli, command):
+@pytest.mark.parametrize("line", ["evaluate", "index", "train --out {}", "evaluate --gallery {}"])
+def test_a_long_table_without_images_is_refused_from_its_first_rows(long_table, folder, cli, line):
     with long_table.open("a") as file:
         file.write("\n,a last row that would be refused if it were reached,,")
-    assert "are all missing, such as" in cli(command, long_table, code=1).err
+    ran = cli(*(word.format(folder) for word in line.split()), long_table, code=1)
+    assert "are all missing, such as" in ran.err
+
+
+def test_a_long_table_may_name_the_gallery_s_files(folder, tmp_path, cli):
+    (table := tmp_path / "t.csv").write_text("reference,sentence,target" + f"\n{A},x,{B}" * 1001)
+    ran = cli("evaluate", table, "--gallery", folder, "--composer", "image-only", "--json")
+    assert json.loads(ran.out)["pairs"] == 1001
 
 
 def test_ready_made_features_need_no_images(long_table, cli):

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from ..errors import CirplantError, log
@@ -51,7 +52,7 @@ def location_of(path: Path) -> str:
 
 def splits_of(path: Path) -> list[str]:
     if path.suffix.lower() in _TABLES and path.is_file():
-        return table.splits(table.read_rows(path))
+        return table.splits_in(path)
     return [split for layout in _LAYOUTS for split in layout.splits(path)]
 
 
@@ -62,7 +63,7 @@ def find_dataset(
     root = None if images is None else locate(images)
     if path.is_file():
         if needs_images and path.suffix.lower() in _TABLES:
-            _check_first_rows(path, split, root)
+            _check_first_rows(path, split, root, None)
         return _own_pairs(path, split, root)
     if split == HELD_OUT:  # A published dataset gives val by default.
         split = "val" if path == sample_folder() else None
@@ -131,16 +132,33 @@ def _table_pairs(path: Path, rows: Sequence[table.Row], root: Path | None) -> Da
     return _joined(path, rows, folder, _parts_of(folder), "line")
 
 
-def _check_first_rows(path: Path, split: str | None, root: Path | None) -> None:
+def check_in_gallery(
+    location: Location, split: str | None, images: Location | None, gallery: Location
+) -> None:
+    """For a table whose names may also be those of another folder's files."""
+    path, folder = locate(location), locate(gallery)
+    if path.suffix.lower() in _TABLES and path.is_file() and _is_plain(folder):
+        _check_first_rows(path, split, None if images is None else locate(images), folder)
+
+
+def _is_plain(folder: Path) -> bool:
+    return folder.is_dir() and not splits_of(folder)
+
+
+def _check_first_rows(
+    path: Path, split: str | None, root: Path | None, gallery: Path | None
+) -> None:
     """A long table whose images are elsewhere is refused before the rest of it is read."""
-    rows = (row for row in table.read_rows(path) if row.sentence)
-    head = list(islice(rows, 1))  # Often only the first row names the folder.
-    first = list(islice(own.may_be_in(split, chain(head, rows)), _FIRST_ROWS))
+    # Often only the first row names the folder.
+    head = list(islice((row for row in table.read_rows(path) if row.sentence), 1))
+    rows = table.read_rows(path, partial(own.may_be_in, split))
+    first = list(islice((row for row in rows if row.sentence), _FIRST_ROWS))
     if len(first) < _FIRST_ROWS:
         return
     start = _table_pairs(path, [*head, *first], root)
     names = [name for pair in start.pairs[1:] for name in pair.pictures]
-    if not any(start.path(name).is_file() for name in names):
+    places = [*map(start.path, names), *(gallery / name for name in names if gallery)]
+    if not any(map(os.path.isfile, places)):
         raise CirplantError(
             f"The images of the first {_FIRST_ROWS:,} rows of {start} are all missing, such as "
             f"{names[0]!r} at {start.path(names[0])}. Put them there, or name their folder with "

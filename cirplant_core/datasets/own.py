@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -95,13 +95,11 @@ def join(
     return Dataset("pairs", source, None, pairs, root, paths)
 
 
-def may_be_in(split: str | None, rows: Iterable[Row]) -> Iterable[Row]:
-    """As far as can be told before all rows have been read."""
-    if split == HELD_OUT:
-        return (row for row in rows if row.split not in TRAINING)
-    return (
-        row for row in rows if split in (None, ALL) or row.split in ("", split_name(split or ""))
-    )
+def may_be_in(asked: str | None, split: str) -> bool:
+    """Whether a row of this split is wanted, as far as can be told before all have been read."""
+    if asked == HELD_OUT:
+        return split not in TRAINING
+    return asked is None or asked == ALL or split in ("", split_name(asked))
 
 
 def _held_out(source: Path, names: Sequence[str]) -> str | None:

@@ -4,7 +4,8 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -108,8 +109,8 @@ def _body(path: Path) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
     )
 
 
-def read_rows(path: Path) -> Iterator[Row]:
-    """Those with no sentence yet are among them."""
+def read_rows(path: Path, in_split: Callable[[str], bool] | None = None) -> Iterator[Row]:
+    """Those with no sentence yet are among them. Those of unwanted splits are passed quickly."""
     header, records = _body(path)
     while not header[-1]:
         header.pop()
@@ -117,7 +118,10 @@ def read_rows(path: Path) -> Iterator[Row]:
     for name in ("reference", "sentence", "target", "folder", "split"):
         if columns.count(name) > 1:
             raise CirplantError(f"{path} has two columns for the {name}. Rename or remove one.")
+    at = columns.index("split") if "split" in columns else len(header)
     for line, record in records:
+        if in_split and not in_split(split_name(_text(record[at])) if record[at:] else ""):
+            continue
         texts, cells = [*map(_text, record)], [*map(_name, record)]
         if not any(texts) or texts[: len(header)] == header:
             continue
@@ -150,12 +154,22 @@ def read_rows(path: Path) -> Iterator[Row]:
         )
 
 
+@lru_cache(maxsize=64)
 def split_name(typed: str) -> str:
     return unicodedata.normalize("NFKC", typed).casefold().strip(". ")
 
 
 def splits(rows: Iterable[Row]) -> list[str]:
     return sorted({row.split for row in rows if row.sentence and row.split})
+
+
+def splits_in(path: Path) -> list[str]:
+    """Reads in full only as many rows as it takes to find a sentence in each."""
+    found = set[str]()
+    for row in read_rows(path, lambda name: name != "" and name not in found):
+        if row.sentence:
+            found.add(row.split)
+    return sorted(found)
 
 
 def written(path: Path, rows: Sequence[Row]) -> list[Row]:

@@ -61,6 +61,8 @@ def evaluate(
     check_request(1, weight)
     # The ids of a table's pairs already say which rows are meant.
     split = split or (None if only and dataset != datasets.SAMPLE else datasets.HELD_OUT)
+    if gallery and not features:
+        datasets.check_in_gallery(dataset, split, images, gallery)
     pairs = chosen_pairs(dataset, split, images, only, needs_images=not (features or gallery))
     if submission:
         _check_submission(pairs, names, gallery, only)
