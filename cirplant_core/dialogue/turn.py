@@ -13,19 +13,20 @@ from ..ranking.composing import image_of
 from ..ranking.phrases.presence import Presence
 from ..ranking.ranker import one_blas_thread
 from ..search import Searcher
-from ..search.question import part_of
-from ..storage import content_hash
-from .actions import Contenders, Picture, Results, Understood
-from .filtering import in_force
+from ..search.inputs import part_of
+from ..storage.files import content_hash
+from .actions import Contenders, Results, Understood
+from .filters import in_force
 from .history import History
-from .pictures import current_ids, file_bytes, picture_of
+from .picture import Picture
+from .picture_ids import current_ids, file_bytes, picture_of
 from .requests import Remembered, latest_sentence, notes_of, remembered
 from .suggestions import Suggestion, offer, ruled_out
 
 _CONTENDERS = 200
 
 
-class OpenTurn:
+class CurrentTurn:
     def __init__(
         self,
         collection: Collection,
@@ -71,7 +72,12 @@ class OpenTurn:
     def ranker(self) -> Ranker:
         history, settings, memory = self._history, self._history.settings, Remembered()
         # Every pinned picture has been seen, so memory and taps have nothing to tell them apart by.
-        if settings.memory and settings.weight and history.steps[self._said].sentence and not history.pins:
+        if (
+            settings.memory
+            and settings.weight
+            and history.steps[self._said].sentence
+            and not history.pins
+        ):
             memory = remembered(history, self._said, self._found, self._ids)
         request = Request(self.turn, *memory, self._taps(), settings.weight)
         return Ranker(self._searcher.composer, self._features, request)
@@ -112,7 +118,7 @@ class OpenTurn:
         parts += [sorted(marks.forgotten), self._features.index.fingerprint, self._indexing]
         parts += filter(None, [self._searcher.composer.state(self._features)])
         if self._where.has_date_or_place:  # A sidecar may have changed a date.
-            parts += [self._where, self._collection.upkeep.revision]
+            parts += [self._where, self._collection.updater.revision]
         return content_hash(ascii(parts).encode())
 
     @property
@@ -162,11 +168,15 @@ class OpenTurn:
         if scope.within is not None or not len(index):
             return Contenders(basis=basis)
         rows, log_odds = ranking.rows, ranking.log_odds
-        if self.ranker.request.is_blank:  # Nothing tells the pictures apart, so a few stand for all.
-            rows = np.arange(len(index)) if scope.admitted is None else np.flatnonzero(scope.admitted)
+        if (
+            self.ranker.request.is_blank
+        ):  # Nothing tells the pictures apart, so a few stand for all.
+            rows = (
+                np.arange(len(index)) if scope.admitted is None else np.flatnonzero(scope.admitted)
+            )
             rows = rows[:: len(rows) // _CONTENDERS + 1]
             log_odds = np.zeros(len(rows))
-        gone = index.places(seen | self.ranker.left_out(scope))
+        gone = index.rows(seen | self.ranker.left_out(scope))
         remaining = np.flatnonzero(~np.isin(rows, gone) & np.isfinite(log_odds))
         best = remaining[np.argsort(-log_odds[remaining], kind="stable")[:_CONTENDERS]]
         odds = (log_odds[best] - log_odds[best[:1]]).round(1)

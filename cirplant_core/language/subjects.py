@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .labels import KINDS, SETTINGS
-from .reading import Part, understand
+from .reader import Part, understand
 from .words import content_words, stem
 
 # Each noun, its other names after a slash, and its kinds. The reader knows the rest of the people,
@@ -119,7 +119,9 @@ def _head(part: Part, *, any_thing: bool) -> Noun | None:
     nouns = [noun(*word) for word in words]
     for place, each in enumerate(nouns):
         # In "a bike rider" and "a dog park", the first noun only describes the second.
-        describes = place + 1 < len(words) and (nouns[place + 1].kind or words[place + 1][1] in SETTINGS)
+        describes = place + 1 < len(words) and (
+            nouns[place + 1].kind or words[place + 1][1] in SETTINGS
+        )
         if each.kind and not describes:
             return each
     if any_thing and words and content_words(last := words[-1][0]) and not words[-1][1]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...encoders import TextImageEncoder
 from ...language.labels import COUNTS, KINDS, PRONOUNS, VIEWS
-from ...language.reading import Part, Reading, Wording, settings_in
+from ...language.reader import Part, Reading, Wording, settings_in
 from ...language.subjects import PREPOSITIONS, noun, subject_of
 from ...language.words import content_words
 from .vocabulary import COLOURS, PLACES, SUBJECT_PHRASES, SUBJECTS, Subject, phrase_vectors
@@ -41,7 +41,11 @@ class Resolved:
         new, old = subject_of(self.reading.sentence), self.subject
         if not (new and new.is_announced and new.noun.kind and old):
             return False
-        return bool(self.reading.with_role("replace")) or not new.noun.is_a(noun(old.singular)) or old is SUBJECTS[0]
+        return (
+            bool(self.reading.with_role("replace"))
+            or not new.noun.is_a(noun(old.singular))
+            or old is SUBJECTS[0]
+        )
 
     @cached_property
     def place(self) -> str | None:
