@@ -88,9 +88,7 @@ def hunt(flickr: Flickr, script: Script, start: Start) -> Iterator[Page]:
         talk.pick(flickr.pick(hits, turn["wants"]))
 
 
-def hunt_by_tapping(
-    flickr: Flickr, script: Script, start: Start, *, taps: bool = True
-) -> Iterator[Page]:
+def hunt_by_tapping(flickr: Flickr, script: Script, start: Start, *, taps: bool = True) -> Iterator[Page]:
     """Says one phrase, then three times taps the first true suggestion, or else declines."""
     talk, (sentence, goal) = start(script["start"]), script["turns"][0].values()
     hits = _ids(talk.say(sentence, PAGE))
@@ -98,12 +96,8 @@ def hunt_by_tapping(
         yield Page(talk, number, hits, {goal})
         if goal in hits or number == 3:
             return
-        true = (
-            [each for each in talk.suggestions() if flickr.is_true(each.text, goal)] if taps else []
-        )
-        hits = _ids(
-            talk.choose(true[0], PAGE) if true else (talk.decline if taps else talk.more)(PAGE)
-        )
+        true = [each for each in talk.suggestions() if flickr.is_true(each.text, goal)] if taps else []
+        hits = _ids(talk.choose(true[0], PAGE) if true else (talk.decline if taps else talk.more)(PAGE))
 
 
 def approach(script: Script, start: Start) -> Iterator[Page]:

@@ -88,7 +88,9 @@ class NearCopies:
                 found = self._remembered(self._compare_thumbnails, other, name)
                 if found and found.worst <= _DOUBTFUL and not self._is_another_shot(other, name):
                     likely.append((found, other))
-        for found, other in sorted(likely)[: _FULL_COMPARISONS if self._thorough else 1]:
+        for found, other in sorted(likely)[:_FULL_COMPARISONS]:
+            if certain and not self._thorough:
+                break
             with suppress(CirplantError):
                 if self._thorough or found.worst > 1 or self._is_document(other):
                     found = self._remembered(self._compare_originals, other, name)

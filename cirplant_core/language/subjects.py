@@ -119,9 +119,7 @@ def _head(part: Part, *, any_thing: bool) -> Noun | None:
     nouns = [noun(*word) for word in words]
     for place, each in enumerate(nouns):
         # In "a bike rider" and "a dog park", the first noun only describes the second.
-        describes = place + 1 < len(words) and (
-            nouns[place + 1].kind or words[place + 1][1] in SETTINGS
-        )
+        describes = place + 1 < len(words) and (nouns[place + 1].kind or words[place + 1][1] in SETTINGS)
         if each.kind and not describes:
             return each
     if any_thing and words and content_words(last := words[-1][0]) and not words[-1][1]:

@@ -52,9 +52,7 @@ class Memory:
         image = image_of(features, self._request.turn.reference)
         assert image
         texts = [*texts, ""]
-        *queries, nothing = composer.queries(
-            features, np.tile(image.feature, (len(texts), 1)), texts
-        )
+        *queries, nothing = composer.queries(features, np.tile(image.feature, (len(texts), 1)), texts)
         return np.stack([*queries[:2], *(query - nothing for query in queries[2:])])
 
     def _evidence_on(self, turn: Turn) -> Evidence:
@@ -92,20 +90,14 @@ class Memory:
             return always, {}
         here = self._direction(request.turn)
         if here is not None:
-            ref = self._composer.project(
-                self._features, image_of(self._features, request.turn.reference).feature
-            )
+            ref = self._composer.project(self._features, image_of(self._features, request.turn.reference).feature)
             names, vectors = [*names, ""], np.vstack([vectors, ref])
         weights = slid(WEIGHTS["collection"], 1)
-
         def fit(evidence):
             terms = evidence.terms(names, vectors)
             terms.pop("hub", None)
             w = weights | slid(evidence.own_weights, 1)
-            return weighted_sum(terms, w) / sum(
-                w.get(n, 0) for n in ("query", "blend", "caption", "large words") if n in terms
-            )
-
+            return weighted_sum(terms, w) / sum(w.get(n, 0) for n in ("query", "blend", "caption", "large words") if n in terms)
         fits = np.stack([fit(evidence) for evidence in self._earlier])
         fades = _FADE ** (np.array(self._ages) - 1)
         ones = np.ones(len(names))
@@ -124,13 +116,7 @@ class Memory:
             goal["start"] = _softplus(deviations(gallery, vectors, self._start) - 1)
         directions = unit(vectors - gallery.mean)
         if self._picks:
-            goal["picks"] = (
-                sum(
-                    _FADE**age * self._choice(t, directions)
-                    for age, t in enumerate(self._picks[::-1])
-                )
-                * ones
-            )
+            goal["picks"] = sum(_FADE**age * self._choice(t, directions) for age, t in enumerate(self._picks[::-1])) * ones
             shown = {name for turn in self._picks for name in (*turn.shown, turn.pick)}
             goal["passed over"] = np.array([name in shown for name in names], float)
             past = [d for turn in self._picks if (d := self._direction(turn)) is not None]
@@ -142,25 +128,12 @@ class Memory:
         reading = understand(request.turn.sentence)
         first = (re.findall(r"\w+", request.turn.sentence.lower()) or [""])[0]
         subject = subject_of(request.turn.sentence)
-        earlier_q = unit(
-            sum(
-                standard(gallery, e.queries.get("caption", next(iter(e.queries.values())))) * f
-                for e, f in zip(self._earlier, fades)
-            )
-        )
+        earlier_q = unit(sum(standard(gallery, e.queries.get("caption", next(iter(e.queries.values())))) * f for e, f in zip(self._earlier, fades)))
         d = gallery._deviations
         cues = {
-            "prior": 1,
-            "relative": reading.is_relative,
-            "revises": request.revises,
+            "prior": 1, "relative": reading.is_relative, "revises": request.revises,
             "adds detail": first in PREPOSITIONS or first == "and",
-            "contrasts": bool(
-                reading.with_role("remove")
-                or reading.with_role("replace")
-                or re.search(
-                    r"\b(just|only|now|instead|but|more|less)\b", request.turn.sentence.lower()
-                )
-            ),
+            "contrasts": bool(reading.with_role("remove") or reading.with_role("replace") or re.search(r"\b(just|only|now|instead|but|more|less)\b", request.turn.sentence.lower())),
             "announces": bool(subject and subject.is_announced),
             "parts": len(reading.parts) - 1,
             "turns": fades.sum() - 1,
@@ -175,20 +148,7 @@ class Memory:
         goal |= {name: ones * value for name, value in cues.items()}
         if here is not None:
             goal = {name: values[:-1] for name, values in goal.items()}
-        always |= {
-            f"any {name}": goal[name]
-            for name in (
-                "mean earlier",
-                "trail",
-                "joined",
-                "latest",
-                "picks",
-                "start",
-                "lapses",
-                "likeness",
-            )
-            if name in goal
-        }
+        always |= {f"any {name}": goal[name] for name in ("mean earlier", "trail", "joined", "latest", "picks", "start", "lapses", "likeness") if name in goal}
         return always, goal
 
     def _choice(self, turn: Turn, directions: np.ndarray) -> np.ndarray | float:

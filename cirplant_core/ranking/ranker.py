@@ -74,10 +74,7 @@ class Ranker:
             return rows, vectors
         if not (len(gallery) if scope.admitted is None else scope.admitted.any()):
             return np.empty(0, int), np.empty(0)
-        queries = [
-            *(self.memory.queries if self.memory else ()),
-            standard(gallery, self.query(scope)),
-        ]
+        queries = [*(self.memory.queries if self.memory else ()), standard(gallery, self.query(scope))]
         # A trained composer's queries lie in a space of its own, where phrases have no direction.
         if taps and taps.chosen and gallery is taps.features.index:
             queries += [3 * query + toward_taps(taps) for query in queries]
@@ -93,17 +90,11 @@ class Ranker:
             always, self.goal = self.memory.terms(names, vectors)
             terms |= always
             if self.goal:
-                terms["goal"] = np.logaddexp(
-                    0, weighted_sum(self.goal, slid(WEIGHTS["goal"], request.weight))
-                )
+                terms["goal"] = np.logaddexp(0, weighted_sum(self.goal, slid(WEIGHTS["goal"], request.weight)))
         if request.taps:
             terms |= tap_terms(request.taps, names)
             if request.taps.chosen:
-                terms |= {
-                    f"tap {n}": terms[n]
-                    for n in ("caption", "shown", "likeness", "hub")
-                    if n in terms
-                }
+                terms |= {f"tap {n}": terms[n] for n in ("caption", "shown", "likeness", "hub") if n in terms}
         if scope.rejected:
             rejected = unit(gallery.vectors(scope.rejected) - gallery.mean)
             closest = (unit(vectors - gallery.mean) @ rejected.T).max(axis=1)
@@ -169,9 +160,7 @@ class Ranker:
 
 def _best(scores: np.ndarray, k: int) -> np.ndarray:
     """Where the k best scores are, with any that tie with the last of them."""
-    return np.flatnonzero(
-        scores >= np.partition(scores, -min(k, len(scores)))[-min(k, len(scores))]
-    )
+    return np.flatnonzero(scores >= np.partition(scores, -min(k, len(scores)))[-min(k, len(scores))])
 
 
 def _ordered(names: list[str], scores: np.ndarray, tie_break: TieBreak | None) -> list[Hit]:

@@ -41,11 +41,7 @@ class Resolved:
         new, old = subject_of(self.reading.sentence), self.subject
         if not (new and new.is_announced and new.noun.kind and old):
             return False
-        return (
-            bool(self.reading.with_role("replace"))
-            or not new.noun.is_a(noun(old.singular))
-            or old is SUBJECTS[0]
-        )
+        return bool(self.reading.with_role("replace")) or not new.noun.is_a(noun(old.singular)) or old is SUBJECTS[0]
 
     @cached_property
     def place(self) -> str | None:

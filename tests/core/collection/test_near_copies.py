@@ -59,6 +59,13 @@ def test_documents_of_one_template_differ_and_each_keeps_its_own_copy(tmp_path, 
     assert listed(photos) == stacked(photos) == [["1.png", "half.jpg"]]
 
 
+def test_a_copy_stacks_though_its_thumbnail_is_closer_to_another_invoice(tmp_path):
+    own, other = invoice("1,785.00"), invoice("1,786.00")
+    halved(own).save(tmp_path / "half.jpg", quality=80)
+    photos = collection_of(tmp_path, {"own.png": own, "other.png": other})
+    assert listed(photos) == stacked(photos) == [["half.jpg", "own.png"]]
+
+
 def test_a_small_copy_of_another_invoice_is_no_copy_of_this_one(tmp_path):
     pictures = {"a.png": invoice("1,283.00"), "b.jpg": halved(invoice("1,288.00"))}
     photos = collection_of(tmp_path / "p", pictures)

@@ -61,10 +61,10 @@ def test_a_network_drive_is_followed_though_it_sends_no_events(tmp_path, monkeyp
     kinds = [("/", "ext4"), (str(folder.parent), "autofs"), (str(folder.parent), "nfs4")]
     mounts = [SimpleNamespace(mountpoint=point, fstype=kind) for point, kind in kinds]
     monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
-    monkeypatch.setattr(watching, "_POLL_MS", 50)
+    monkeypatch.setattr(watcher, "_POLL_MS", 50)
     monkeypatch.setattr(watchfiles, "watch", lambda *_, stop_event, **__: iter(stop_event.wait, 1))
     with Collection.open(folder) as photos:
-        photos.upkeep.watch()
+        photos.updater.watch()
         put(folder / "b.jpg")
         until(lambda: "b.jpg" in photos, 30)
 
