@@ -29,7 +29,8 @@ def _exif_moment(header: Header, tag: int) -> Moment | None:
 
 def _exif_position(gps: Tags) -> Position | None:
     def angle(tag: int, hemisphere: int) -> float:
-        parts = [float(part) for part in numbers(gps, tag)]
+        # Older Pillows raise an error for a zero denominator.
+        parts = [float(p) if getattr(p, "denominator", 1) else math.nan for p in numbers(gps, tag)]
         # Cameras that give minutes with a fraction may write the seconds as 0/0.
         if len(parts) == 3 and math.isnan(parts[2]) and not numbers(gps, tag)[2].numerator:
             parts.pop()

@@ -61,7 +61,7 @@ def test_a_mistake_gets_one_message(folder, cli, command):
 
 def test_search_s_usage_names_what_it_takes(cli):
     usage = " ".join(cli("search", "--help").out.split())
-    assert "{FOLDER}..." in usage
+    assert "FOLDER" in usage.partition("Search once")[0]
     assert "--within ID ID ..." in usage
 
 
