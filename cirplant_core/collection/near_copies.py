@@ -82,7 +82,7 @@ class NearCopies:
 
     def _source_of(self, name: str, others: set[str]) -> str | None:
         """The closest of the others that this is a copy of. What cannot be read now is no copy."""
-        likely, certain = [], []
+        likely, certain = [], list[tuple[PixelDifference, str]]()
         for other in others:
             with suppress(CirplantError):
                 found = self._remembered(self._compare_thumbnails, other, name)

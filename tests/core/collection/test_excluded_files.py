@@ -22,8 +22,9 @@ UUIDS = [f"{n}A0B1C2D-0000-4000-8000-00000000000{n}" for n in range(3)]
 
 def test_backups_and_partial_downloads_are_not_photos(tmp_path):
     kept = ["a.jpg", "a_original.jpg", "old", "b.jpg.1", "my.backup/part.jpg", "c.tmp.jpg"]
-    leftovers = """a.jpg_original a.jpg_exiftool_tmp ~syncthing~a.jpg.tmp a.jpg~ a.jpg.BAK a.jpg.part
-        a.jpg.crdownload a.jpg.!qB a.jpg~RF12ab.TMP a.jpg.~1~ d.jpg.download/d.jpg""".split()
+    leftovers = """a.jpg_original a.jpg_exiftool_tmp ~syncthing~a.jpg.tmp a.jpg~ a.jpg.BAK
+        a.jpg.part a.jpg.crdownload a.jpg.!qB a.jpg~RF12ab.TMP a.jpg.~1~
+        d.jpg.download/d.jpg""".split()
     original = put(tmp_path / "a.jpg")
     for name in kept + leftovers:
         (tmp_path / "p" / name).parent.mkdir(exist_ok=True)
