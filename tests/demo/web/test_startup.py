@@ -110,14 +110,15 @@ def test_meanwhile_the_password_holds_and_programs_wait_for_their_answers(starti
 
 FETCH = """
 import sys
-from cirplant_core import hub, progress
+from cirplant_core import progress
+from cirplant_core.storage import downloads
 
 class Watched(dict):
     def update(self, new):
         print(*next(iter(new.values()))[1:3])
 
 progress._preparations = Watched()
-print(sorted(path.name for path in hub.model_folder("me/model").iterdir()))
+print(sorted(path.name for path in downloads.model_folder("me/model").iterdir()))
 """
 
 
