@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from ...encoders import TextImageEncoder
+from ...index import VectorIndex
 from ...language.labels import COUNTS, KINDS, PRONOUNS, VIEWS
 from ...language.reader import Part, Reading, Wording, settings_in
 from ...language.subjects import PREPOSITIONS, noun, subject_of
@@ -20,9 +21,14 @@ _ACTION = re.compile(r"(?:(?:just|now|still|only|both|all) )*\w{3,}ing\b", re.IG
 
 class Resolved:
     def __init__(
-        self, encoder: TextImageEncoder, reference: np.ndarray | None, reading: Reading
+        self,
+        encoder: TextImageEncoder,
+        index: VectorIndex,
+        reference: np.ndarray | None,
+        reading: Reading,
     ) -> None:
-        self._encoder, self._reference, self.reading = encoder, reference, reading
+        self._encoder, self._index, self._reference = encoder, index, reference
+        self.reading = reading
 
     def _best(self, vectors: Sequence[np.ndarray] | np.ndarray) -> int:
         return int((np.asarray(vectors) @ self._reference).argmax())
@@ -41,7 +47,11 @@ class Resolved:
         new, old = subject_of(self.reading.sentence), self.subject
         if not (new and new.is_announced and new.noun.kind and old):
             return False
-        return bool(self.reading.with_role("replace")) or not new.noun.is_a(noun(old.singular)) or old is SUBJECTS[0]
+        return (
+            bool(self.reading.with_role("replace"))
+            or not new.noun.is_a(noun(old.singular))
+            or old is SUBJECTS[0]
+        )
 
     @cached_property
     def place(self) -> str | None:
@@ -55,7 +65,15 @@ class Resolved:
                 map(settings_in, (wanted, *removed, *replaced))
             )
             stays = bool(new and new.is_swap and self.changes_subject and not names_place)
-        return PLACES[self._best_phrase(PLACES)] if stays else None
+        if not stays or self._reference is None:
+            return None
+        # Some places score high on any picture, so most of the collection's mean is taken out.
+        # Taking out all of it would hide the snow in a collection that has snow everywhere.
+        particular, vectors = (
+            self._reference - 0.7 * self._index.mean,
+            phrase_vectors(self._encoder),
+        )
+        return max(PLACES, key=lambda place: vectors[place] @ particular)
 
     @cached_property
     def names_subject(self) -> bool:
