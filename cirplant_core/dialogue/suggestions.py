@@ -14,8 +14,8 @@ from .notes import Note, can_be_added
 
 _PLAINLY_SHOWN = 3.0  # The clarity that some picture must reach for a phrase to be offered.
 _SURELY_FIT = 2  # So many of the best pictures are taken to fit what was said.
-_STILL_FITS = 7.0  # So does any picture whose log-odds fall no further below theirs.
-_ALREADY_SEEN = 5.0  # The log-odds against a picture on show being the one that is still sought.
+_STILL_FITS = 8.0  # So does any picture whose log-odds fall no further below theirs.
+_ALREADY_SEEN = 10.0  # The log-odds against a picture on show being the one that is still sought.
 _RARITY_BONUS = 0.2  # Of two phrases that teach as much, the rarer leaves more for the others.
 _LEAST_GAIN = 1e-3  # In nats. A phrase that is true of all the pictures teaches nothing.
 _EXAMPLE_LIKELINESS = 0.2  # An example is chosen mainly for its clarity, and a little for this.
