@@ -60,7 +60,8 @@ class Hub(ThreadingHTTPServer):
         self.space_bytes, self.folder_entries = 10**9, 10_000
         self.models = {}  # What anyone may know of each public one, by OWNER/NAME.
         self.env = {"HF_ENDPOINT": self.url, "HF_TOKEN": "hf_test", "HF_HUB_DISABLE_XET": "1"}
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        # `shutdown` waits for the next poll, which by default is half a second away.
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def take_requests(self, monkeypatch):
         """Those of this process, whose client read its address on import, and of its children."""
