@@ -1,6 +1,6 @@
 """SigLIP 2 on OpenVINO, as graphs built straight from the checkpoint's tensors.
 
-Building them by hand allows the rotation that makes int8 safe (see openvino_tower.py) and token merging,
+Building them by hand allows the rotation that makes int8 safe (see `Tower`) and token merging,
 and leaves the 800 MB word table on disk. Tests hold the outputs to transformers'.
 """
 

@@ -55,7 +55,8 @@ class DialogueBlocks(gr.Blocks):
 
     def launch(self, *arguments: Any, **options: Any) -> Any:
         """Gradio would otherwise store an upload of any size before we could refuse it."""
-        return super().launch(*arguments, **{"max_file_size": self._upload_bytes} | options)
+        options.setdefault("max_file_size", self._upload_bytes)
+        return super().launch(*arguments, **options)
 
     def render(self) -> "DialogueBlocks":
         self._lay_out()

@@ -92,6 +92,12 @@ def apple_library(folder, table="ZASSET"):
     return library, database
 
 
+def change_times(library):
+    """In one process, a reader shares the writable map of the -shm file that our "Photos" made."""
+    files = library.glob("database/*")
+    return {file: file.name.endswith("-shm") or file.stat().st_mtime_ns for file in files}
+
+
 def shown(photos):
     return [name.rpartition("/")[2].partition(".")[0] for name in photos.ids]
 
@@ -106,10 +112,10 @@ def test_apple_photos_hidden_and_deleted_stay_out(tmp_path, table, below, photos
             database.close()
         elif photos_is == "locking":
             database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
-        before = {file: file.stat().st_mtime_ns for file in library.glob("database/*")}
+        before = change_times(library)
         photos = Collection.open(library / below)
         assert (shown(photos), photos.left_out) == (UUIDS[:1], {"deleted or hidden": 3})
-        assert {file: file.stat().st_mtime_ns for file in library.glob("database/*")} == before
+        assert change_times(library) == before
 
 
 def test_a_library_from_before_macos_catalina_is_read_too(tmp_path):
