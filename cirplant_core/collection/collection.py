@@ -1,5 +1,6 @@
 """Folders of pictures, or a dataset's, ready to be searched."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -162,6 +163,20 @@ class Collection:
             return index.stored_name(found[0])
         former = self._catalogue.former_entry(name.encode(errors="replace").decode())
         return self.find(former.hash) if former and former.hash else None
+
+    def resolve_folder(self, folder: str) -> str | None:
+        """Today's name of a subfolder, which may have been renamed. None if it holds no picture."""
+        if not folder or self._has_subfolder(folder):
+            return folder
+        for old in self._catalogue.former_ids_below(folder):
+            now, rest = self.resolve(old) or "", old.removeprefix(folder)
+            if now.endswith(rest):
+                return now.removesuffix(rest)
+        return None
+
+    def _has_subfolder(self, folder: str) -> bool:
+        names = self.index.names  # They are sorted, so a folder's lie after "a/" and before "a0".
+        return bisect_left(names, f"{folder}/") < bisect_left(names, f"{folder}0")
 
     def entry(self, name: str) -> FileRecord:
         catalogue, stored = self._catalogue, self.resolve(name)

@@ -84,8 +84,8 @@ class WhenAndWhere:
         return int((self._columns().start == _NO_DATE).sum())
 
     @cached_property
-    def unplaced(self) -> int:
-        return int((self._columns().place == NO_PLACE).sum())
+    def is_placed(self) -> np.ndarray:
+        return np.asarray(self._columns().place != NO_PLACE)
 
     @cached_property
     def counts(self) -> dict[Place, int]:

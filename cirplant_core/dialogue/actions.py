@@ -34,6 +34,13 @@ class Filtering(BaseModel, frozen=True):
     unmet: tuple[str, ...] = ()
 
 
+class Provisional(BaseModel, frozen=True):
+    """What it takes to read a sentence's dates and places again, as the collection is later."""
+
+    said_on: date
+    reference: str | None
+
+
 class Start(BaseModel):
     """Always the first action. Only a dialogue of format 1 starts with pins or marks."""
 
@@ -52,6 +59,8 @@ class Say(BaseModel):
     type: Literal["say"] = "say"
     sentence: str
     filtering: Filtering | None = None
+    # Words are a filter only if some picture has that date or place, and it may be yet to come.
+    provisional: Provisional | None = None
 
 
 class Choose(BaseModel, frozen=True):

@@ -14,10 +14,11 @@ from ..search import Reference
 from ..search.inputs import check_request, checked_box, clean_sentence
 from . import actions as a
 from .export import exported
-from .filters import said_again, saying
+from .filters import saying
 from .history import History
 from .picture import Picture
 from .picture_ids import current_id, current_ids, is_about, picture_of
+from .rework import repeating, taking_back
 from .store import Visitor
 from .stored_dialogue import StoredDialogue
 from .suggestions import Suggestion
@@ -156,7 +157,8 @@ class Dialogue(StoredDialogue):
     def saying(self, now: History, sentence: str, about: Picture | None = None) -> a.Say:
         """`about` is the reference, if it is being picked in the same entry."""
         reference = current_id(self.collection, about or now.reference)
-        return saying(self._searcher(now), now, clean_sentence(sentence), reference)
+        sentence, indexing = clean_sentence(sentence), self.collection.progress is not None
+        return saying(self._searcher(now), now, sentence, reference, indexing=indexing)
 
     def _suggested(self, now: History, k: int = SUGGESTIONS) -> list[Suggestion]:
         step, shown = self._shown or (None, None)
@@ -198,14 +200,11 @@ class Dialogue(StoredDialogue):
         return a.Pick(picture=picture, among=among)
 
     def pointing(self, now: History, box: Sequence[float] | None) -> list[a.Action]:
-        """The sentence, if there is one yet, is said again of the part."""
+        """The sentence and the taps, if there are any yet, are said again of the part."""
         if now.reference is None:
             raise CirplantError("There is no reference to point at. Choose a picture first.")
         part = now.reference.model_copy(update={"box": None if box is None else checked_box(box)})
-        if now.step.sentence is None:
-            return [a.Pick(picture=part)]
-        taken_back = [a.TakeBack()] * (1 + len(now.step.declines))
-        return [*taken_back, a.Pick(picture=part), said_again(now)]
+        return [*taking_back(now), a.Pick(picture=part), *repeating(now, len(now.steps) + 1)]
 
     def pinning(self, ids: Iterable[str]) -> a.Pin:
         if not 1 <= len(names := dict.fromkeys(ids)) <= MAX_PINS:

@@ -1,5 +1,6 @@
 """Which dates and places are in force. The latest of each kind holds until it is removed."""
 
+from datetime import date
 from typing import Literal, NamedTuple
 
 from ..language.reader import is_spelt_out
@@ -55,15 +56,40 @@ def said_again(history: History, rest: str | None = None) -> a.Say:
     return a.Say(sentence=sentence, filtering=step.filtering.model_copy(update=changes))
 
 
-def saying(searcher: Searcher, history: History, sentence: str, reference: str | None) -> a.Say:
-    if history.step.filtering and is_spelt_out(sentence):  # A correction of the other words.
-        return said_again(history, sentence)
-    found = searcher.filters_in(sentence, reference)
+def _filtering(searcher: Searcher, sentence: str, context: a.Provisional) -> a.Filtering | None:
+    found = searcher.filters_in(sentence, context.reference, context.said_on)
     when = a.When(after=found.after, before=found.before) if found.after or found.before else None
     if not (when or found.place or found.unmet):
-        return a.Say(sentence=sentence)
-    filtering = a.Filtering(rest=found.rest, when=when, place=found.place, unmet=tuple(found.unmet))
-    return a.Say(sentence=sentence, filtering=filtering)
+        return None
+    return a.Filtering(rest=found.rest, when=when, place=found.place, unmet=tuple(found.unmet))
+
+
+def saying(
+    searcher: Searcher, history: History, sentence: str, reference: str | None, *, indexing: bool
+) -> a.Say:
+    if history.step.filtering and is_spelt_out(sentence):  # A correction of the other words.
+        return said_again(history, sentence)
+    context = a.Provisional(said_on=date.today(), reference=reference)
+    filtering = _filtering(searcher, sentence, context)
+    may_change = searcher.reads_filters and (indexing or (filtering and filtering.unmet))
+    return a.Say(
+        sentence=sentence, filtering=filtering, provisional=context if may_change else None
+    )
+
+
+def with_filters_read_again(searcher: Searcher, history: History) -> History:
+    """The dialogue with its provisional sentences read as the collection is now."""
+
+    def current(action: a.Action) -> a.Action:
+        if not (isinstance(action, a.Say) and action.provisional):
+            return action
+        filtering = _filtering(searcher, action.sentence, action.provisional)
+        return action.model_copy(update={"filtering": filtering})
+
+    return History(
+        a.LogEntry(step=entry.step, actions=list(map(current, entry.actions)))
+        for entry in history.entries
+    )
 
 
 def with_filters(say: a.Say, when: a.When | None, place: str | None, *, narrow: bool) -> a.Say:

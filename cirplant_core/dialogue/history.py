@@ -28,6 +28,7 @@ class Step(NamedTuple):
     filtering: a.Filtering | None = None
     choice: a.Choose | None = None  # If the sentence is a suggestion that was tapped.
     declines: tuple[a.Decline, ...] = ()
+    provisional: a.Provisional | None = None
 
     @property
     def words(self) -> str:
@@ -65,6 +66,7 @@ class History:
         marks = Marks(tuple(start.rejected), frozenset(start.forgotten))
         self.steps = [Step(None, marks, start.picture)]
         self.entries = [first]
+        self.latest = 0  # Where the last entry left the head, wherever a reader stands since.
         self._undo: list[_Earlier] = []
         self._redo: list[_Earlier] = []
         for entry in rest:
@@ -104,6 +106,7 @@ class History:
                 for action in entry.actions:
                     self._apply(action)
         self.entries.append(entry)
+        self.latest = self.head
 
     def _reverse(self, source: list[_Earlier], opposite: list[_Earlier], what: str) -> None:
         if not source:
@@ -123,7 +126,8 @@ class History:
                 if step.sentence is not None and not step.choice:
                     parent = step.parent
                     self._put(self.head, step._replace(withdrawn=True))
-                self._grow(Step(parent, marks, sentence=sentence, filtering=filtering))
+                said = Step(parent, marks, sentence=sentence, filtering=filtering)
+                self._grow(said._replace(provisional=action.provisional))
             case a.Choose(phrase=phrase):
                 self._grow(Step(self.head, marks, sentence=phrase, choice=action))
             case a.Pick(picture=picture, among=among):

@@ -75,11 +75,20 @@ class DialogueStore:
         whose = {"owner": visitor.token, "expires": visitor.expires} if visitor else {}
         self._database.write(insert(dialogues).values(id=id, version=0, unconverted="", **whose))
 
-    def copy(self, id: str, new_id: str, visitor: Visitor) -> None:
+    def copy(self, id: str, new_id: str, visitor: Visitor, history: History) -> None:
+        """Only as far as `history` goes: later entries, results and uploads are left behind."""
+        hashes = [step.picture.hash for step in history.steps if step.picture]
+        held = {
+            entries: entries.c.number < len(history.entries),
+            results: results.c.step < len(history.steps),
+            uploads: uploads.c.hash.in_(hashes),
+        }
         with self._database.transaction():
             self._add_dialogue(new_id, visitor)
-            for table in (entries, results, uploads):
-                for row in self._database.rows(select(table).where(table.c.dialogue == id)):
+            for table, is_held in held.items():
+                for row in self._database.rows(
+                    select(table).where(table.c.dialogue == id, is_held)
+                ):
                     self._database.write(insert(table).values((new_id, *row[1:])))
 
     def load(self, id: str) -> DialogueRecord:

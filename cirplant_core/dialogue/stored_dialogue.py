@@ -14,6 +14,7 @@ from ..ranking import Upload
 from ..search import Reference, Searcher
 from ..search.inputs import admit
 from . import actions as a
+from .filters import with_filters_read_again
 from .history import History
 from .picture import Picture
 from .picture_ids import picture_of
@@ -39,6 +40,12 @@ class StoredDialogue:
         self.reads_filters = True  # Off for strangers, who would learn when and where from them.
         self._unsaved = {}
         self._shown: tuple[int, a.Results] | None = None  # A step, and its results as last seen.
+        self._rewound_to: int | None = None
+
+    def rewind(self, entries: int) -> None:
+        """Show it as it stood after this many entries. It can then be read and copied, no more."""
+        if 0 < entries < len(self.history.entries):
+            self.history, self._rewound_to = History(self.history.entries[:entries]), entries
 
     @property
     def composer(self) -> Composer:
@@ -77,6 +84,10 @@ class StoredDialogue:
         for attempt in itertools.count():
             self.collection.catch_up()
             history, version, _ = self._store.load(self.id)
+            if self._rewound_to:
+                history = History(history.entries[: self._rewound_to])
+            if any(step.provisional for step in history.steps):
+                history = with_filters_read_again(self._searcher(history), history)
             yield history, version
             if attempt > 3 and time.monotonic() > deadline:
                 raise CirplantError("Others keep changing this dialogue. Try again.")
@@ -87,6 +98,7 @@ class StoredDialogue:
 
         Where a step is named, an exact repeat of the last entry is a double click or a retry.
         """
+        assert not self._rewound_to
         hits: list[Hit] = []
         for history, version in self._attempts():
             latest = history.head
@@ -120,18 +132,28 @@ class StoredDialogue:
             turn, kept = self.current_turn(history), self._stored_results(history) or a.Results()
             if kept.basis != turn.basis:
                 count = max(least, kept.asked, len(kept.pictures))
-                _, kept = turn.extend(None, count)
+                kept = self._ranked_again(history, kept.declined_after, count)
             elif kept.has_more and len(kept.pictures) < least:
                 _, kept = turn.extend(kept, least - len(kept.pictures))
             else:
                 break
-            if self._store.write(self.id, version, shown=(history.head, kept)):
+            if self._rewound_to or self._store.write(self.id, version, shown=(history.head, kept)):
                 break
         assert kept
         self.history, self._shown = history, (history.head, kept)
         return kept
 
+    def _ranked_again(self, history: History, declined_after: list[int], count: int) -> a.Results:
+        """Page by page, each with the declines made before it, so that Undo restores the order."""
+        step, pages = history.step, None
+        for made, end in [*enumerate(declined_after), (len(step.declines), count)]:
+            history.steps[history.head] = step._replace(declines=step.declines[:made])
+            if (missing := end - (len(pages.pictures) if pages else 0)) > 0:
+                _, pages = self.current_turn(history).extend(pages, missing)
+        assert pages
+        return pages.model_copy(update={"declined_after": declined_after, "asked": count})
+
     def copy_for(self, visitor: Visitor) -> str:
         """Store it again under a new id, so that a shared link's original stays as it is."""
-        self._store.copy(self.id, new_id := secrets.token_urlsafe(16), visitor)
+        self._store.copy(self.id, new_id := secrets.token_urlsafe(16), visitor, self.history)
         return new_id

@@ -72,7 +72,12 @@ class CurrentTurn:
     def ranker(self) -> Ranker:
         history, settings, memory = self._history, self._history.settings, Remembered()
         # Every pinned picture has been seen, so memory and taps have nothing to tell them apart by.
-        if settings.memory and settings.weight and history.steps[self._said].sentence and not history.pins:
+        if (
+            settings.memory
+            and settings.weight
+            and history.steps[self._said].sentence
+            and not history.pins
+        ):
             memory = remembered(history, self._said, self._found, self._ids)
         request = Request(self.turn, *memory, self._taps(), settings.weight)
         return Ranker(self._searcher.composer, self._features, request)
@@ -100,7 +105,8 @@ class CurrentTurn:
 
     @cached_property
     def _where(self) -> Where:
-        folder = self._history.settings.folder
+        chosen = self._history.settings.folder
+        folder = self._collection.resolve_folder(chosen) or chosen
         if self._searcher.reads_filters:
             return in_force(self._history).where(folder)
         return Where(folder=folder)
@@ -163,8 +169,12 @@ class CurrentTurn:
         if scope.within is not None or not len(index):
             return Contenders(basis=basis)
         rows, log_odds = ranking.rows, ranking.log_odds
-        if self.ranker.request.is_blank:  # Nothing tells the pictures apart, so a few stand for all.
-            rows = np.arange(len(index)) if scope.admitted is None else np.flatnonzero(scope.admitted)
+        if (
+            self.ranker.request.is_blank
+        ):  # Nothing tells the pictures apart, so a few stand for all.
+            rows = (
+                np.arange(len(index)) if scope.admitted is None else np.flatnonzero(scope.admitted)
+            )
             rows = rows[:: len(rows) // _CONTENDERS + 1]
             log_odds = np.zeros(len(rows))
         gone = index.rows(seen | self.ranker.left_out(scope))

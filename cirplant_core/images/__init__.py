@@ -26,7 +26,8 @@ WEB_SIDE = 1600
 # Twice the encoders' input, so that decoding a JPEG at reduced size does not move its vector.
 WORKING_SIDE = 448
 SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .png .webp .heic .heif .hif .avif .jxl .gif .bmp .tif .tiff".split()
+    ".jpg .jpeg .jpe .jfif .png .webp .heic .heif .hif .avif .jxl .gif .bmp .tif .tiff "
+    ".psd .jp2 .j2k .jpf .jpx .tga".split()
 )
 
 

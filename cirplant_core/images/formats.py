@@ -17,8 +17,11 @@ from PIL import (
     BmpImagePlugin,
     GifImagePlugin,
     Image,
+    Jpeg2KImagePlugin,
     JpegImagePlugin,
     PngImagePlugin,
+    PsdImagePlugin,
+    TgaImagePlugin,
     TiffImagePlugin,
     WebPImagePlugin,
 )
@@ -43,6 +46,10 @@ _SIGNATURES = {
     "GIF": rb"GIF8[79]a",
     "BMP": rb"BM",
     "TIFF": rb"(II|MM)(\*\0|\0\*)|II\+\0|MM\0\+",
+    "PSD": rb"8BPS\0\x01",
+    "JPEG 2000": rb"\0\0\0\x0cjP  \r\n\x87\n|\xff\x4f\xff\x51",
+    # TGA has no signature, so this is a header with a known kind of picture, palette and depth.
+    "TGA": rb".(\0[\x02\x03\x0a\x0b]\0{4}.|\x01[\x01\x09]....[\x10\x18\x20]).{8}[\x08\x10\x18\x20]",
 }
 
 pillow_heif.register_heif_opener()
@@ -74,6 +81,9 @@ _READERS: dict[str, Callable[[IO[bytes]], Image.Image]] = {
     "GIF": _Gif,
     "BMP": BmpImagePlugin.BmpImageFile,
     "TIFF": _Tiff,
+    "PSD": PsdImagePlugin.PsdImageFile,
+    "JPEG 2000": Jpeg2KImagePlugin.Jpeg2KImageFile,
+    "TGA": TgaImagePlugin.TgaImageFile,
 }
 
 

@@ -27,7 +27,7 @@ def _unmatched_words(ranker: Ranker, hits: Sequence[Hit]) -> str | None:
     if not isinstance(encoder, TextImageEncoder) or not (limits := encoder.weak_match):
         return None
     wanted = understand(ranker.request.turn.sentence).wording.wanted
-    if not (ranker.composer.takes_words_alone and ranker.request.weight and _names_a_thing(wanted)):
+    if not (ranker.composer.takes_words_alone and ranker.request.weight and names_a_thing(wanted)):
         return None
     (words,) = encoder.encode_texts([wanted])
 
@@ -41,7 +41,7 @@ def _unmatched_words(ranker: Ranker, hits: Sequence[Hit]) -> str | None:
     return wanted if is_weak(hit.score for hit in index.search(words, 3)) else None
 
 
-def _names_a_thing(text: str) -> bool:
+def names_a_thing(text: str) -> bool:
     """ "Closer" or "make it red" matches no picture well by itself, and is not meant to."""
     reading = understand(text)
     unexplained = (

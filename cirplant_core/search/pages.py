@@ -4,6 +4,7 @@ import numpy as np
 
 from ..collection import Collection
 from ..collection.details import WhenAndWhere
+from ..index import VectorIndex
 from ..ranking import Where
 
 
@@ -12,9 +13,15 @@ def newest(known: WhenAndWhere, admitted: np.ndarray | None) -> np.ndarray:
     return order if admitted is None else order[admitted[order]]
 
 
-def tally(where: Where, admitted: np.ndarray, known: WhenAndWhere) -> str:
-    left = f"{np.count_nonzero(admitted):,} of {len(admitted):,} pictures"
-    counts = {"date": where.is_dated and known.undated, "place": where.place and known.unplaced}
+def tally(where: Where, admitted: np.ndarray, index: VectorIndex, known: WhenAndWhere) -> str:
+    """Counts among the pictures of the subfolder, if there is one."""
+    inside = Where(folder=where.folder).admitted(index, lambda: known)
+    inside = np.ones(len(admitted), bool) if inside is None else inside
+    left = f"{np.count_nonzero(admitted):,} of {np.count_nonzero(inside):,} pictures"
+    counts = {
+        "date": where.is_dated and np.count_nonzero(inside & ~known.between(None, None)),
+        "place": where.place and np.count_nonzero(inside & ~known.is_placed),
+    }
     lacking = [
         f"; {n:,} {'has' if n == 1 else 'have'} no {what}" for what, n in counts.items() if n
     ]
@@ -34,5 +41,5 @@ def browse(
         rows = np.arange(len(index)) if admitted is None else np.flatnonzero(admitted)
     counted = ""
     if admitted is not None and where.has_date_or_place:
-        counted = tally(where, admitted, collection.when_and_where(index))
+        counted = tally(where, admitted, index, collection.when_and_where(index))
     return [index.names[row] for row in rows[page]], len(rows), counted

@@ -71,12 +71,14 @@ class Searcher:
             log.warning("%s", counted)
         return hits
 
-    def filters_in(self, sentence: str, reference: str | Upload | None) -> Filters:
+    def filters_in(
+        self, sentence: str, reference: str | Upload | None, today: date | None = None
+    ) -> Filters:
         collection = self._pictures
         if not (self.reads_filters and isinstance(collection, Collection)) or collection.dataset:
             return Filters(sentence)
         about = collection.descriptions.of(reference if isinstance(reference, str) else "")
-        return read_filters(sentence, collection.when_and_where(), about, date.today())
+        return read_filters(sentence, collection.when_and_where(), about, today or date.today())
 
     def features(self) -> Features:
         """The pictures as they are now, in the composer's space."""
@@ -113,7 +115,8 @@ class Searcher:
         """What a filter of dates or places leaves, in words. Empty if there is none."""
         if scope.admitted is None or not scope.where.has_date_or_place:
             return ""
-        return tally(scope.where, scope.admitted, self._known(ranker.features))
+        features = ranker.features
+        return tally(scope.where, scope.admitted, features.index, self._known(features))
 
     def notices(self, ranker: Ranker, scope: Scope, hits: list[Hit]) -> list[str]:
         notices = notices_for(ranker, hits)

@@ -19,8 +19,10 @@ from cirplant_core.progress import OnProgress
 from .pictures import embedded
 
 _HERE = Path(__file__).parent
-_STYLES = (_HERE.parent / "ui" / "common" / "base.css", _HERE / "report.css")
-_SCRIPTS = [_HERE / f"{name}.js" for name in ("elements", "charts", "scores", "pairs", "report")]
+_COMMON = _HERE.parent / "ui" / "common"
+_STYLES = (_COMMON / "base.css", _HERE / "report.css")
+_OWN_SCRIPTS = ("elements", "charts", "scores", "pairs", "report")
+_SCRIPTS = (_COMMON / "dom.js", *(_HERE / f"{name}.js" for name in _OWN_SCRIPTS))
 _TOP = 5
 _CURVE_DEPTH = 50
 

@@ -1,30 +1,10 @@
-// The report's scripts are joined into one module, this file first.
-// Text only ever becomes a text node, so a name or a sentence stays text.
+// The report's scripts are joined into one module: the pages' dom.js, this file, and the others.
 
-const data = JSON.parse(document.getElementById("data").textContent);
+const data = JSON.parse($("data").textContent);
 const { summary } = data;
 const composers = data.composers.map((each) => each.name);
 
-function filled(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes ?? {})) {
-    if (typeof value === "function") element[name] = value;
-    else if (value != null && value !== false) element.setAttribute(name, value);
-  }
-  element.append(...children.flat(Infinity).filter(Boolean));
-  return element;
-}
-
-// h("p.fine.soft", {title: "…"}, child, [children], false)
-function h(kind, attributes, ...children) {
-  const [tag, ...classes] = kind.split(".");
-  return filled(document.createElement(tag), { class: classes.join(" ") || null, ...attributes }, children);
-}
-
-const svg = (tag, attributes, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-
 const number = (count) => count.toLocaleString("en");
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 const figureName = (key) =>
   key.replace("recall_subset", "RecallSubset").replace("recall", "Recall").replace("map@", "mAP@").replace("cirr_average", "CIRR average");
@@ -36,11 +16,8 @@ const named = (name, place = composers.indexOf(name)) =>
 
 // `choices` holds [value, text], or [title, choices] for a group of them.
 function menu(label, choices, onchange, chosen) {
-  const option = ([value, text]) =>
-    Array.isArray(text)
-      ? h("optgroup", { label: value }, text.map(option))
-      : h("option", { value, selected: value === chosen }, text);
-  const select = h("select", { "aria-label": label, onchange: () => onchange(select.value) }, choices.map(option));
+  const entry = ([value, text]) => (Array.isArray(text) ? h("optgroup", { label: value }, text.map(entry)) : option(value, text, chosen));
+  const select = h("select", { "aria-label": label, onchange: () => onchange(select.value) }, choices.map(entry));
   return h("label.menu", null, h("span.fine", null, label), select);
 }
 

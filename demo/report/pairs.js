@@ -4,7 +4,7 @@ const PER_PAGE = 20;
 const hasPictures = data.pictures.some(Boolean);
 
 function enlarge(picture) {
-  const dialog = document.getElementById("enlarged");
+  const dialog = $("enlarged");
   dialog.replaceChildren(h("img", { src: data.pictures[picture], alt: "" }), h("p.fine", null, data.names[picture]));
   dialog.onclick = () => dialog.close();
   dialog.showModal();

@@ -15,8 +15,8 @@ const introduced = ({ name, description, features }) =>
   h("li", null, named(name), h("span.fine", null, ` ${description} Features: ${features}.`));
 
 document.title = `${data.dataset} · cirplant evaluation`;
-filled(document.getElementById("contents"), null, present.map(([title, { id }]) => h("a", { href: `#${id}` }, title)));
-filled(document.getElementById("page"), null, [
+fill($("contents"), present.map(([title, { id }]) => h("a", { href: `#${id}` }, title)));
+fill($("page"), [
   h("div.intro", null, h("h3", null, "Evaluation"), h("h1", null, data.dataset), h("p.soft", null, facts), h("ul", null, data.composers.map(introduced))),
   data.warnings.map((warning) => h("p.banner.warm", null, warning)),
   present.map(([, element]) => element),

@@ -1,12 +1,15 @@
 """A dataset's own subsets and sentences, less whatever an open study is asking about."""
 
 from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 from cirplant_core import Collection, Dialogue
 from cirplant_core.datasets import SAMPLE, Pair, sample_folder
 from cirplant_core.storage.files import read_json
 from cirplant_core.subsets import longest_loop
+
+from .tiles import tile
 
 Hidden = Callable[[Pair], bool]
 _EXAMPLES = (
@@ -38,6 +41,25 @@ def offers(talk: Dialogue, hidden: Hidden) -> list[Pair]:
     return usable(talk.collection, [p for p in pairs if not pins or pins == {*p.members}], hidden)
 
 
+def _is_for_training(collection: Collection, pair: Pair) -> bool:
+    """The sample is served with both of its splits, each in a folder of its name."""
+    dataset = collection.dataset
+    assert dataset is not None
+    return (dataset.split or PurePosixPath(dataset.images[pair.reference]).parts[0]) == "train"
+
+
+def subset_card(collection: Collection, pairs: Sequence[Pair]) -> dict[str, Any]:
+    """The first member is one that a sentence was written for, since the subset opens on it."""
+    references = {pair.reference for pair in pairs}
+    members = sorted(pairs[0].members, key=lambda name: name not in references)
+    return {
+        "id": pairs[0].subset,
+        "pairs": len(pairs),
+        "for_training": _is_for_training(collection, pairs[0]),
+        "members": [tile(collection, name) for name in members if name in collection],
+    }
+
+
 def subset_view(collection: Collection, pins: Sequence[str], hidden: Hidden) -> Any:
     """The pairs among the pinned pictures, if those are one of the dataset's subsets."""
     subsets = collection.dataset.subsets.values() if collection.dataset else ()
@@ -47,6 +69,7 @@ def subset_view(collection: Collection, pins: Sequence[str], hidden: Hidden) -> 
     edges = [pair for pair in usable(collection, pairs, hidden) if pair.target]
     return {
         "withheld": any(map(hidden, pairs)),
+        "for_training": _is_for_training(collection, pairs[0]),
         "edges": [
             {"id": p.id, "reference": p.reference, "target": p.target, "sentence": p.sentence}
             for p in edges

@@ -15,14 +15,15 @@ from cirplant_core.collection.folders.roots import printable
 from cirplant_core.collection.indexing.file_reader import FORBIDDEN, VIDEO
 from cirplant_core.datasets import SAMPLE
 from cirplant_core.progress import preparation
+from cirplant_core.study.storage.locations import study_names
 
-from .annotations import examples
+from .annotations import examples, subset_card
 from .limits import Refusal
 from .service import SearchService
 from .tiles import tile
 
 Offset = Annotated[int, Query(ge=0)]
-_SUBSETS, _LISTED = 12, 200
+_SUBSETS, _MOST_SUBSETS, _LISTED = 12, 120, 200
 _WHY = {VIDEO: "a video", FORBIDDEN: "this account may not open it"}
 _KEEP = {"cache-control": "private, max-age=86400"}
 
@@ -85,26 +86,25 @@ def collection_routes(service: SearchService) -> APIRouter:
         files = [] if service.public else [*sorted(skipped.items()), *sorted(others)]
         return {"files": files[offset : offset + _LISTED], "total": len(files)}
 
+    @routes.get("/research")
+    def research() -> Any:
+        """Whether the pages for researchers are of use here, and so start in view."""
+        return bool(collection.dataset or study_names())
+
     @routes.get("/subsets")
-    def subsets(offset: Offset = 0, number: int | None = None) -> Any:
-        """A page from `offset` on, or the page that starts with the subset of this `number`."""
+    def subsets(first: int | None = None, count: Annotated[int, Query(ge=1)] = _SUBSETS) -> Any:
+        """From the subset whose number is `first`, or else from the start."""
         grouped = collection.dataset.subsets if collection.dataset else {}
-        every = sorted(grouped.items())
-        if number is not None:
-            if number not in grouped:
-                span = f" They run from {min(grouped)} to {max(grouped)}." if grouped else ""
-                raise Refusal(404, f"There is no subset {number}.{span}")
-            offset = sorted(grouped).index(number)
-        page = [
-            {
-                "id": number,
-                "pairs": len(pairs),
-                "members": [tile(collection, n) for n in pairs[0].members if n in collection],
-            }
-            for number, pairs in every[offset : offset + _SUBSETS]
-        ]
-        following = offset + _SUBSETS if offset + _SUBSETS < len(every) else None
-        return {"subsets": page, "offset": offset, "next": following}
+        numbers = sorted(grouped)
+        if first is not None and first not in grouped:
+            span = f" They run from {numbers[0]} to {numbers[-1]}." if grouped else ""
+            raise Refusal(404, f"There is no subset {first}.{span}")
+        numbers = numbers if first is None else numbers[numbers.index(first) :]
+        count = min(count, _MOST_SUBSETS)
+        return {
+            "subsets": [subset_card(collection, grouped[number]) for number in numbers[:count]],
+            "next": next(iter(numbers[count:]), None),
+        }
 
     @routes.get("/thumbnail")
     def thumbnail(id: str) -> Response:

@@ -10,6 +10,7 @@ from cirplant_core.dialogue.dialogue import SUGGESTIONS
 from cirplant_core.dialogue.filters import overruled_by
 from cirplant_core.dialogue.history import History
 from cirplant_core.dialogue.picture_ids import current_id, picture_of
+from cirplant_core.dialogue.rework import forgetting
 from cirplant_core.search.inputs import clean_sentence
 
 from .annotations import usable
@@ -70,7 +71,7 @@ def plan(service: SearchService, talk: Dialogue, command: Command, now: History)
         case "point":
             return talk.pointing(now, command.box)
         case "undo" | "redo":
-            if command.version not in (None, len(now.entries)):
+            if command.version not in (None, len(now.entries)) or now.head != now.latest:
                 raise Refusal(
                     409, "Another window has changed this dialogue. This is how it is now."
                 )
@@ -95,7 +96,7 @@ def plan(service: SearchService, talk: Dialogue, command: Command, now: History)
                 a.Allow(picture=p) for p in rejected if text in (p.id, current_id(collection, p))
             ]
         case "forget":
-            return [a.Forget(note=text[:20])]
+            return forgetting(now, text[:20])
         case "set":
             change = configure(service, command.settings)
             return [*overruled_by(change, now), change]

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
+from cirplant_core import Collection, Where
 from cirplant_core.collection.details import PhotoInfo
 from cirplant_core.dialogue.actions import When
 from cirplant_core.dialogue.filters import ActiveFilters
@@ -17,9 +18,9 @@ from cirplant_core.search.pages import browse
 from .collection_routes import Offset, known_id
 from .limits import Refusal
 from .service import NO_DATES_OR_PLACES, SearchService
-from .tiles import stacked_tiles
+from .tiles import Tile, stacked_tiles
 
-_BROWSED, _LISTED, _PLACES = 48, 200, 1000
+_BROWSED, _MOST_BROWSED, _LISTED, _PLACES = 48, 960, 200, 1000
 
 
 def filters_view(filters: ActiveFilters, tally: str) -> dict[str, Any]:
@@ -50,6 +51,32 @@ def _subfolders(names: Sequence[str], folder: str) -> list[str]:
     return found
 
 
+def _nearest_folder(collection: Collection, folder: str) -> str:
+    """The folder under today's name, or the closest above it if it has gone."""
+    while (found := collection.resolve_folder(folder)) is None and not collection.progress:
+        folder = folder.rpartition("/")[0]
+    return folder if found is None else found
+
+
+def _whole_stacks(
+    collection: Collection, where: Where, offset: int, count: int, *, by_time: bool
+) -> tuple[list[Tile], int | None, int, str]:
+    """`count` tiles, the offset of the next, and `browse`'s total and tally.
+
+    It reads on to the start of one more tile, so that the last burst is not cut in two.
+    """
+    reach = count + _BROWSED // 4
+    while True:
+        span = slice(offset, offset + reach)
+        names, total, tally = browse(collection, where, span, by_time=by_time)
+        tiles = stacked_tiles(collection, names)
+        if len(tiles) > count:
+            return tiles[:count], offset + names.index(tiles[count]["id"]), total, tally
+        if span.stop >= total or reach > _MOST_BROWSED:
+            return tiles, span.stop if span.stop < total else None, total, tally
+        reach *= 2
+
+
 def library_routes(service: SearchService) -> APIRouter:
     routes, collection = APIRouter(prefix="/api"), service.collection
     is_on = service.dates_and_places
@@ -62,22 +89,26 @@ def library_routes(service: SearchService) -> APIRouter:
     def page(
         folder: str = "",
         offset: Offset = 0,
+        count: Annotated[int, Query(ge=1, le=_MOST_BROWSED)] = _BROWSED,
         after: date | None = None,
         before: date | None = None,
         place: Annotated[str, Query(max_length=300)] = "",
     ) -> Any:
         if (after or before or place) and not is_on:
             raise Refusal(403, NO_DATES_OR_PLACES)
-        filters, end = ActiveFilters(When(after=after, before=before), place), offset + _BROWSED
-        where = filters.where(folder)
-        names, total, tally = browse(collection, where, slice(offset, end), by_time=is_on)
-        tiles = stacked_tiles(collection, names)
+        filters = ActiveFilters(When(after=after, before=before), place)
+        where = filters.where(_nearest_folder(collection, folder))
+        tiles, after_them, total, tally = _whole_stacks(
+            collection, where, offset, count, by_time=is_on
+        )
         if is_on and collection.when_and_where().undated < len(collection):
             for each in tiles:
                 each["month"] = _date_words(collection.info(each["id"]), "month") or "No date"
         return {
+            "folder": where.folder,
+            "folders": _subfolders(collection.index.names, where.folder),
             "tiles": tiles,
-            "next": end if end < total else None,
+            "next": after_them,
             "total": total,
             "filters": filters_view(filters, tally) if is_on else None,
         }

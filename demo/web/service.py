@@ -119,11 +119,29 @@ class SearchService:
             talk.history.stand_at(step)
         return self._served(talk)
 
+    def open_for(self, token: str, id: str, step: int | None, version: int | None) -> Dialogue:
+        """Only its owner sees what was added after the `version` that a link names."""
+        talk = self.open(id)
+        if version and talk.owner != token:
+            talk.rewind(version)
+        if step is not None:
+            talk.history.stand_at(step)
+        return talk
+
+    def snapshot(self, token: str, id: str, version: int) -> str:
+        """The id of a copy that no browser owns, and that therefore never changes."""
+        talk, nobody = self.open(id), self.visitor(f"shared by {token}")
+        talk.rewind(version)
+        self._make_room(nobody)
+        return talk.copy_for(nobody)
+
     @contextmanager
-    def changing(self, token: str, id: str, step: int | None = None) -> Iterator[Dialogue]:
+    def changing(
+        self, token: str, id: str, step: int | None = None, version: int | None = None
+    ) -> Iterator[Dialogue]:
         """Whoever follows another's link goes on in a copy of their own."""
         with self.queue.turn():
-            talk = self.open(id, step)
+            talk = self.open_for(token, id, step, version)
             if talk.owner != token:
                 self._make_room(self.visitor(token))
                 talk = self.open(talk.copy_for(self.visitor(token)), step)

@@ -9,10 +9,10 @@ from cirplant_core.collection.near_copies import stacks
 from cirplant_core.datasets import Pair
 from cirplant_core.dialogue.actions import Results
 from cirplant_core.dialogue.filters import in_force
-from cirplant_core.dialogue.picture import Picture
-from cirplant_core.dialogue.picture_ids import current_id, current_ids
+from cirplant_core.dialogue.picture_ids import current_ids
 from cirplant_core.dialogue.requests import notes_of
 from cirplant_core.errors import DatabaseUnavailable
+from cirplant_core.search.cutoff import good_matches
 from cirplant_core.search.inputs import clean_sentence
 
 from .annotations import offers, subset_view
@@ -20,45 +20,10 @@ from .library_routes import filters_view
 from .service import SearchService
 from .standings import WHOLE_DEPTH, place_of_target, standings
 from .tiles import Tile, stacked_tiles, tile
+from .trail import picture_tile, spoken, trail_view
 
 PAGE = 12
 _MOST_FILLS = 4
-
-
-def _picture(talk: Dialogue, picture: Picture | None) -> Tile | None:
-    if picture is None:
-        return None
-    if picture.box:
-        whole = _picture(talk, picture.model_copy(update={"box": None}))
-        return (whole or {}) | {"box": picture.box}
-    if picture.id is None:
-        address = f"api/dialogues/{talk.id}/upload?hash={picture.hash}"
-        return {"id": "your upload", "upload": True, "thumbnail": address, "image": address}
-    if name := current_id(talk.collection, picture):
-        return tile(talk.collection, name)
-    return {"id": picture.id, "missing": True}
-
-
-def _trail(talk: Dialogue) -> list[dict[str, Any]]:
-    history = talk.history
-    return [
-        {
-            "step": turn.said or turn.reference,
-            "picture": _picture(talk, history.steps[turn.reference].picture),
-            "sentence": history.sentence(turn),
-            "tapped": history.steps[turn.said or 0].choice is not None,
-        }
-        for turn in history.turns()
-    ]
-
-
-def _branch(talk: Dialogue, end: int) -> dict[str, Any]:
-    history, turns = talk.history, talk.history.turns(end)
-    return {
-        "step": end,
-        "picture": _picture(talk, history.steps[turns[-1].reference].picture),
-        "sentences": list(filter(None, map(history.sentence, turns)))[-3:],
-    }
 
 
 def _results(service: SearchService, talk: Dialogue, *, more: bool) -> Results:
@@ -90,6 +55,20 @@ def _offer(talk: Dialogue, pair: Pair) -> dict[str, Any]:
     return offer
 
 
+def _passed_over(talk: Dialogue, results: Results, tiles: list[Tile]) -> int:
+    """How many of the tiles were on show at the last "None of these", if it brought any others."""
+    count = 0 if results.pinned else max(results.declined_after, default=0)
+    earlier = set(current_ids(talk.collection, results.pictures[:count]))
+    return next((place for place, each in enumerate(tiles) if each["id"] not in earlier), 0)
+
+
+def _good_matches(talk: Dialogue, results: Results, tiles: list[Tile]) -> int | None:
+    step = talk.history.step
+    if step.choice or results.pinned or results.declined_after or not results.understood:
+        return None
+    return good_matches(talk.collection, step.words, [each["id"] for each in tiles])
+
+
 def view(
     service: SearchService, talk: Dialogue, *, more: bool = False, beside: str | None = None
 ) -> Any:
@@ -101,7 +80,7 @@ def view(
     except CirplantError as error:  # Such as a missing reference. The trail is still of use.
         results, suggestions = Results(has_more=False, notices=[str(error)]), []
     collection, history, registry = talk.collection, talk.history, service.composers
-    trail, pins, notices = _trail(talk), talk.pinned, list(results.notices)
+    turns, pins, notices = trail_view(talk), talk.pinned, list(results.notices)
     names = current_ids(collection, results.pictures)
     if (key := registry.key_of(history.settings.composer)) is None:
         key = registry.key_of(talk.composer.name)
@@ -112,34 +91,37 @@ def view(
     with suppress(CirplantError):  # A link may name a composer that this server does not have.
         composers += [registry.get(beside)] if beside and beside != key else []
     hidden = service.studies.secrets() if collection.dataset else None
+    tiles = [tile(collection, n) for n in names] if pins else stacked_tiles(collection, names)
+    settings = history.settings.model_dump(exclude={"when", "place"})
+    folder = collection.resolve_folder(settings["folder"]) or settings["folder"]
     return {
         "id": talk.id,
         "step": history.head,
         "version": len(history.entries),
-        "trail": trail,
-        "branches": [_branch(talk, end) for end in history.other_branches()],
+        **turns,
         "can_undo": history.can_undo,
         "can_redo": history.can_redo,
-        "reference": trail[-1]["picture"],
-        "sentence": history.step.sentence,
+        "reference": turns["trail"][-1]["picture"],
+        "sentence": spoken(history.step.sentence),
+        "typed_at": history.since_typing()[0],
         "tapped": history.step.choice is not None,
         "suggestions": [
             {"text": each.text, "example": tile(collection, each.example)} for each in suggestions
         ],
-        "results": [tile(collection, n) for n in names]
-        if pins
-        else stacked_tiles(collection, names),
+        "results": tiles,
+        "passed_over": _passed_over(talk, results, tiles),
+        "good_matches": _good_matches(talk, results, tiles),
         "count": len(names),
         "has_more": results.has_more and len(results.pictures) < service.limits.results,
         "notices": notices,
         "notes": [note._asdict() for note in notes_of(history)[0]],
         "understood": [part.model_dump() for part in results.understood],
-        "rejected": [_picture(talk, picture) for picture in history.step.marks.rejected],
+        "rejected": [picture_tile(talk, picture) for picture in history.step.marks.rejected],
         "pins": [tile(collection, name) for name in pins],
         "standings": [standings(talk, each) for each in composers if pins],
         "whole_depth": WHOLE_DEPTH,
         "offers": [_offer(talk, pair) for pair in offers(talk, hidden)] if hidden else [],
         "subset": subset_view(collection, pins, hidden) if hidden and pins else None,
         "filters": filters_view(in_force(history), results.tally) if talk.reads_filters else None,
-        "settings": history.settings.model_dump(exclude={"when", "place"}) | {"composer": key},
+        "settings": settings | {"composer": key, "folder": folder},
     }

@@ -71,13 +71,9 @@ def test_every_page_scrolls_under_a_finger(app, study, hub, new_page):
 
 def test_no_page_is_without_the_request_to_scroll():
     ui = ROOT / "demo/ui"
-    assert 'import "./framed.js"' in (ui / "common/dom.js").read_text()
     pages = list(ui.rglob("*.html"))
     assert pages
-    for page in pages:
-        script = page.with_suffix(".js")
-        text = page.read_text() + (script.read_text() if script.exists() else "")
-        assert "/framed.js" in text or "/dom.js" in text, page
+    assert [page for page in pages if "/framed.js" not in page.read_text()] == []
 
 
 @pytest.mark.parametrize("script", ["late", "quiet"])

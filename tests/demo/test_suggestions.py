@@ -42,7 +42,7 @@ def test_none_of_these_brings_others_but_more_results_ranks_as_ever(photos):
 
     view = act(client, begin(client), "say", text="snow")
     talk = client.service.open(act(client, view, "more")["id"])
-    assert talk.results(1).declined == []
+    assert talk.history.step.declines == ()
 
 
 def test_the_api_offers_and_chooses(photos):
@@ -81,7 +81,7 @@ def test_a_tap_is_a_turn_that_undo_takes_back(new_page, serve_here, photos):
     settle(page)
     assert trail(page)[1].endswith(offered[-1])
     assert len(trail(page)) == 2
-    expect(page.locator(".results-heading h2")).to_have_text(f"“snow” + “{offered[-1]}”")
+    assert pages.chips(page) == ["snow", offered[-1]]
     expect(page.locator("#sentence")).to_have_value("")
     assert shown(page) != before
     page.reload()
@@ -106,8 +106,13 @@ def test_on_a_phone_they_stay_under_the_thumb(new_page, serve_here, photos):
         expect(row).to_be_in_viewport(ratio=0.95)
     assert not pages.overflows(page)
     click(page, "None of these")
-    assert shown(page)[: len(before)] == before
-    assert len(shown(page)) > len(before)
+    after = shown(page)
+    assert len(after) >= len(before)
+    assert set(after).isdisjoint(before)
+    click(page, "Show the 12 earlier results")
+    assert shown(page) == before + after
+    click(page, "Undo")
+    assert shown(page) == before
 
 
 @pytest.mark.browser

@@ -29,6 +29,7 @@ def opened(new_page, url, **options):
     page = new_page(**options)
     page.goto(url)
     page.wait_for_selector(".tile")
+    settle(page)
     return page
 
 
@@ -72,7 +73,17 @@ def reference(page):
 
 
 def trail(page):
-    return page.locator("#turns li").all_inner_texts()
+    return page.locator("#turns .words").all_text_contents()
+
+
+def chips(page):
+    """All that counts now, as the row above the results says it."""
+    return page.locator(".chips .chip").all_text_contents()
+
+
+def open_settings(page):
+    if not page.locator("#composer").is_visible():
+        page.get_by_text("Settings", exact=True).click()
 
 
 def slow_double_click(page, locator, between):

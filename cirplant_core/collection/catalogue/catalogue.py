@@ -122,6 +122,11 @@ class Catalogue:
         found = self._database.run("SELECT path, hash FROM former WHERE id = ?", name)
         return FileRecord(name, os.fsdecode(found[0][0]), 0, found[0][1]) if found else None
 
+    def former_ids_below(self, folder: str) -> list[str]:
+        """A few of them, which is enough to tell where the folder went."""
+        query = "SELECT id FROM former WHERE id > ? AND id < ? LIMIT 20"
+        return [name for (name,) in self._database.run(query, f"{folder}/", f"{folder}0")]
+
     def ids_with(self, digest: str) -> list[str]:
         found = self._database.run("SELECT id FROM files WHERE hash = ? ORDER BY id", digest)
         return [name for (name,) in found]

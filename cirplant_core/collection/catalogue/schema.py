@@ -55,4 +55,6 @@ MIGRATIONS = [
     INSERT OR IGNORE INTO undescribed SELECT id FROM details;
     DELETE FROM files WHERE hash IS NULL AND id LIKE '%.json'
     """,
+    # Files that were passed over are looked at again, since more formats are now read or listed.
+    "DELETE FROM files WHERE hash IS NULL AND left_out IS NULL AND id NOT LIKE '%.json'",
 ]

@@ -27,6 +27,8 @@ from .vector_reuse import OtherCollections
 RAW, VIDEO, FORBIDDEN = "RAW", "video", "forbidden"  # The kinds of file that are left out.
 _VIDEO_SUFFIXES = ".3gp .avi .flv .m2ts .m4v .mkv .mov .mp .mp4 .mpeg .mpg .mts .webm .wmv".split()
 _UNREAD_RAW_SUFFIXES = ".3fr .crw .dcr .erf .iiq .kdc .mef .mrw .raw .x3f".split()
+_UNREAD_SUFFIXES = ".afphoto .exr .jxr .kra .pcx .pgm .ppm .psb .wdp .xcf".split()
+_UNREAD = "a kind of picture that we do not read; export it as JPEG or PNG"
 _MEMORY_WORDS = re.compile("out of memory|sufficient memory|allocate memory|bad_alloc", re.I)
 _NO_MEMORY = "there was not enough memory to read it; it is tried again at the next start"
 
@@ -92,6 +94,8 @@ class FileReader:
         path = self._path(entry := FileRecord(*file))
         suffix, raw = path.suffix.lower(), is_raw(entry.id)
         claims_to_be_image = self._is_dataset or suffix in images.SUFFIXES
+        if suffix in _UNREAD_SUFFIXES:
+            return Read(entry._replace(problem=_UNREAD))
         if suffix in _VIDEO_SUFFIXES:
             return Read(entry._replace(left_out=VIDEO))
         if suffix in _UNREAD_RAW_SUFFIXES:
@@ -100,7 +104,7 @@ class FileReader:
             if not (claims_to_be_image or raw):
                 with path.open("rb") as opened:
                     head = opened.read(SIGNATURE_BYTES)
-                if not formats_of(head):
+                if formats_of(head) in ([], ["TGA"]):  # Other data may look like TGA's header.
                     return Read(entry._replace(left_out=VIDEO if is_video(head) else None))
             return self._read_picture(others, entry, path)
         except (images.UnreadableImage, MemoryError) as error:

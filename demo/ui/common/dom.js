@@ -1,6 +1,5 @@
 // Building elements. Text only ever becomes a text node, so a name or a sentence stays text.
-
-import "./framed.js"; // Every page builds its elements here, so every page gets it.
+// The evaluation report embeds this file, so it imports nothing.
 
 const SVG = "http://www.w3.org/2000/svg";
 const ICONS = {
@@ -23,6 +22,7 @@ const ICONS = {
   calendar: "M4 6h16v14H4zm0 5h16M8 3v5m8-5v5",
   place: "M12 21c-4-4-7-7-7-11a7 7 0 0 1 14 0c0 4-3 7-7 11zm0-13a2 2 0 1 0 0 4 2 2 0 0 0 0-4z",
   download: "M12 4v12m-5-5 5 5 5-5M4 16v4h16v-4",
+  link: "M10 14a4 4 0 0 0 6 0l3-3a4 4 0 0 0-6-6l-1 1m2 4a4 4 0 0 0-6 0l-3 3a4 4 0 0 0 6 6l1-1",
   folder: "M3 6h6l2 2h10v11H3z",
 };
 
@@ -73,6 +73,9 @@ export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}
 let toastTimer;
 export function toast(message) {
   $("toast").textContent = message;
+  // As a popover it lies above a modal dialog, provided that it was shown after that one.
+  $("toast").popover = "manual";
+  for (const shown of [false, true]) $("toast").togglePopover?.(shown);
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => fill($("toast")), 3000 + 50 * message.length);
 }

@@ -1,5 +1,7 @@
 // Talking to the server. Addresses are relative, so that the app works below a proxy's path.
 
+import { h } from "./dom.js";
+
 export class Refused extends Error {
   constructor(message, status) {
     super(message);
@@ -27,6 +29,15 @@ const wellFormed = (key, value) => value?.toWellFormed?.() ?? value;
 
 export const ask = async (address, options) => (await send(address, options)).json();
 
+// [the reply] or [null, the error].
+export async function outcome(request) {
+  try {
+    return [await request()];
+  } catch (error) {
+    return [null, error];
+  }
+}
+
 // Wraps a request so that only its latest call settles: a reply that was overtaken is dropped.
 export function latest(request) {
   let calls = 0;
@@ -36,12 +47,11 @@ export function latest(request) {
   });
 }
 
+// Unlike a plain link, it does not save a refusal as a file. The server's name for the file wins.
 export async function download(address, name, options) {
-  const link = document.createElement("a");
   const response = await send(address, options);
-  link.href = URL.createObjectURL(await response.blob());
-  link.download = name;
-  link.click();
+  const given = response.headers.get("content-disposition")?.split("filename*=UTF-8''")[1];
+  h("a", { href: URL.createObjectURL(await response.blob()), download: given ? decodeURIComponent(given) : name }).click();
   return response;
 }
 

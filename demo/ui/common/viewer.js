@@ -6,17 +6,26 @@ import { sharedZoom } from "./zoom.js";
 
 // A picture is {source, name, about}. "Side by side" keeps `held` on the left. "Keep this one" puts
 // the shown picture there instead, so that any two can be compared.
-export function openViewer(pictures, place, { held = null, actions = () => [] } = {}) {
+export function openViewer(pictures, place, { held = null, actions = () => [], onstep = () => {}, onclose = () => {} } = {}) {
   let left = null;
   const stage = h("div.stage");
   const controls = h("div.row.controls");
-  const dialog = h("dialog.viewer", { tabindex: -1, onclose: () => dialog.remove() }, stage, controls);
+  const dialog = h("dialog.viewer", { tabindex: -1, onclose: close, oncancel: close }, stage, controls);
   const zoom = sharedZoom(stage, step);
+
+  // The dialog's own event comes too late for what a button inside it does next.
+  function close() {
+    if (!dialog.isConnected) return;
+    dialog.close();
+    dialog.remove();
+    onclose();
+  }
 
   function step(by) {
     do place = (place + by + pictures.length) % pictures.length;
     while (pictures[place].source === left?.source && pictures.length > 1);
     if (!left) zoom.reset();
+    onstep(place);
     render();
   }
 
@@ -48,7 +57,7 @@ export function openViewer(pictures, place, { held = null, actions = () => [] } 
         (several || (held && held.source !== shown.source)) &&
           h("button.button.small", { "aria-pressed": String(Boolean(left)), "data-key": "viewer-beside", onclick: toggleSideBySide }, icon("pair"), "Side by side"),
         // Whatever is done to a picture closes the viewer first, so that the page can take the focus.
-        h("span.row.push", { onclickcapture: ({ target }) => target.closest("button:not([data-stays-open])") && dialog.close() }, actions(place), button("Close", () => {})));
+        h("span.row.push", { onclickcapture: ({ target }) => target.closest("button:not([data-stays-open])") && close() }, actions(place), button("Close", () => {})));
     }, dialog);
   }
 
@@ -60,4 +69,5 @@ export function openViewer(pictures, place, { held = null, actions = () => [] } 
   render();
   document.body.append(dialog);
   dialog.showModal();
+  return { close };
 }

@@ -35,7 +35,8 @@ function consent(state) {
   const decline = () => sheet(state, "Thank you for looking", h("p", {}, `Nothing was recorded. ${howToLeave()}`),
     h("div", {}, button("Back to the consent form", () => consent(state), "plain")));
   sheet(state, "Before you begin", h("p.prose", {}, state.text),
-    h("div.row", {}, button("I agree", () => instructions(state), "primary"), button("I do not agree", decline, "plain")));
+    h("div.row", {}, button("I agree", () => instructions(state), "primary"), button("I do not agree", decline, "plain")),
+    link.has("menu") && !state.practice && h("a", { href: "./" }, "Back to the front page"));
 }
 
 function instructions(state) {

@@ -72,7 +72,8 @@ function lock(problem) {
   };
   fill($("page"), h("form.card.column.lock", { onsubmit }, h("h2", {}, "Results are for the researcher"),
     h("p.soft", {}, "Open the researcher's link that cirplant printed when it started, or enter the secret."),
-    problem && h("p.banner.bad", {}, problem), field, h("button.button.primary", {}, "Open")));
+    problem && h("p.banner.bad", {}, problem), field, h("button.button.primary", {}, "Open"),
+    h("a", { href: "./" }, "Back to the front page")));
 }
 
 // The composer's score repaints this chart alone, and only while the chart is on the page.

@@ -1,9 +1,10 @@
 // Pointing at a part of the reference: on the side panel's picture, or on a large one.
 
 import { clamp, dragBoxes, framed } from "./boxes.js";
+import { change, post } from "./dialogue.js";
 import { button, h, icon } from "../common/dom.js";
 import { openDialog } from "../common/focus.js";
-import { change, currentComposer, post, state } from "./state.js";
+import { currentComposer, state } from "./state.js";
 
 const KEY_STEP = 0.05;
 const MIDDLE = [0.25, 0.25, 0.75, 0.75];
@@ -75,7 +76,7 @@ export function pointingChip() {
   const { reference } = state.view;
   if (!reference?.box && !canPoint()) return null;
   const open = h("button", { "data-key": "point open", "aria-label": reference.box ? "Point at another part" : "Point at a part", disabled: !canPoint(), onclick: openPointing },
-    icon("part"), reference.box ? "this part" : h("span", {}, "Point", h("span.wide-only", {}, " at a part")));
+    icon("part"), reference.box ? "this part" : h("span.wide-only", {}, "Point at a part"));
   return h(reference.box ? "span.chip.split.pointed" : "span.chip.split.plain", {}, open,
     reference.box && h("button", { "data-key": "point clear", title: "Use the whole picture", "aria-label": "Use the whole picture", onclick: () => point(reference, null) }, icon("close")));
 }

@@ -1,13 +1,17 @@
 // An annotated dataset: its written sentences, their targets, and a subset's pairs as a graph.
 
+import { at } from "./address.js";
+import { act } from "./dialogue.js";
 import { button, h, svg } from "../common/dom.js";
-import { actAndShow, state } from "./state.js";
+import { go, state } from "./state.js";
 import { showLarge, thumbnail } from "./tiles.js";
 
 const RADIUS = 118;
 const HALF = 30;
 
-const follow = (number) => actAndShow({ do: "follow", number });
+const follow = (number) => act({ do: "follow", number }, { writing: "" });
+
+export const revealedTarget = () => !at.writing && String(askedPair()?.id) === at.reveal && askedPair().target;
 
 export const askedPair = () => state.view?.offers.find((pair) => pair.asked);
 
@@ -26,32 +30,27 @@ function differs({ place, target }) {
   return here ? here !== place : place && place <= results.length;
 }
 
-function reveal(pair) {
+export function revealPanel() {
+  const pair = askedPair();
+  if (!pair || at.writing) return null;
   if (!pair.target) return h("p.fine", {}, "This split's targets are not published.");
-  if (state.revealed !== pair.id) {
-    return h("div", {}, button("Reveal the target", () => {
-      state.revealed = pair.id;
-      state.render();
-    }));
-  }
-  const found = pair.place === 1;
+  if (!revealedTarget()) return h("div.reveal", {}, button("Reveal the target", () => go({ reveal: pair.id })));
   const target = pair.target_picture;
-  return h(found ? "div.banner.column" : "div.banner.warm.column", { id: "verdict" },
-    h("div.verdict", {},
+  return [
+    h(pair.place === 1 ? "div.banner.reveal" : "div.banner.warm.reveal", { id: "verdict" },
       target && h("button", { title: "Enlarge the target", "data-key": "target", onclick: () => showLarge(target) }, thumbnail(target, `Target: ${target.id}`)),
       h("div", {}, h("strong", {}, verdict(pair)), differs(pair) && h("p", {}, "That is by the composer alone. The results here also heed your earlier turns, marks or folder."))),
     Object.keys(pair.notes).length > 0 && h("dl.notes", {},
-      Object.entries(pair.notes).map(([name, text]) => h("div", {}, h("dt", {}, name), h("dd", {}, text ?? "—")))));
+      Object.entries(pair.notes).map(([name, text]) => h("div", {}, h("dt", {}, name), h("dd", {}, text ?? "—")))),
+  ];
 }
 
-export function offerHints() {
+export function offerList() {
   const { offers } = state.view;
-  const asked = askedPair();
-  return offers.length > 0 && [
-    h("div.row.chips", {}, h("span.fine", {}, state.info.sample ? "Generated for this picture" : "Written for this picture"),
-      offers.map((pair) =>
-        h(pair === asked ? "button.chip" : "button.chip.plain.offer", { "data-key": `offer ${pair.id}`, onclick: () => follow(pair.id) }, pair.sentence || "(blank)"))),
-    asked && reveal(asked),
+  return offers.length > 0 && !at.writing && [
+    h("h3", {}, state.info.sample ? "Generated for this picture" : "Written for this picture"),
+    h("div.row", {}, offers.map((pair) =>
+      h(pair.asked ? "button.chip" : "button.chip.plain.offer", { "data-key": `offer ${pair.id}`, onclick: () => follow(pair.id) }, pair.sentence || "(blank)"))),
   ];
 }
 
@@ -85,15 +84,21 @@ function graph({ edges, loop }) {
 const onLoop = (edge, loop) =>
   loop.includes(edge.reference) && loop[(loop.indexOf(edge.reference) + 1) % loop.length] === edge.target;
 
-export function graphPanel() {
+// Pairs that do not close into a loop are gone through in their own order.
+export function loopButton() {
   const { subset, reference } = state.view;
-  if (subset?.withheld) return h("p.card.soft", {}, "An open study asks about this subset, so its pairs are hidden until it closes.");
   if (!subset?.edges.length) return null;
-  const ring = subset.edges.filter((edge) => onLoop(edge, subset.loop));
-  const here = ring.find((edge) => edge.id === askedPair()?.id)?.target ?? reference?.id;
-  const next = ring.find((edge) => edge.reference === here) ?? ring[0];
-  return h("section.card.column", {}, h("h2", {}, "This subset's pairs"), graph(subset),
-    next
-      ? h("button.button.centre", { "data-key": "loop", "data-repeats": true, onclick: () => follow(next.id) }, "Step round the loop")
-      : h("p.fine", {}, "These pairs do not close into a loop."));
+  const [ring, asked] = [subset.edges.filter((edge) => onLoop(edge, subset.loop)), askedPair()?.id];
+  const edges = ring.length ? ring : subset.edges;
+  const now = edges.find(({ id }) => id === asked);
+  const next = now && !ring.length ? edges[edges.indexOf(now) + 1] : edges.find((edge) => edge.reference === (now?.target ?? reference?.id));
+  return h("button.button.small", { "data-key": "loop", "data-repeats": true, onclick: () => follow((next ?? edges[0]).id) },
+    ring.length ? "Step round the loop" : "Next pair");
+}
+
+export function graphPanel() {
+  const { subset } = state.view;
+  if (subset?.withheld) return h("p.card.soft", {}, "An open study asks about this subset, so its pairs are hidden until it closes.");
+  return subset?.edges.length > 0 && h("section.card.column", {}, h("h2", {}, "This subset's pairs"), graph(subset),
+    !subset.loop.length && h("p.fine", {}, "These pairs do not close into a loop."));
 }

@@ -2,6 +2,7 @@
 
 const GAP = 8;
 const SMALLEST = 230; // Below this many pixels, scrolling is better than fitting.
+const ONE_COLUMN_BELOW = 480;
 
 function layOut(grid) {
   if (!grid.isConnected) return;
@@ -19,7 +20,8 @@ function layOut(grid) {
     return { columns, width, height, size: Math.min(width, height * shape) * Math.max(1, 1 / shape) };
   });
   let best = options.reduce((one, other) => (other.size > one.size ? other : one));
-  const smallest = Math.min(SMALLEST, grid.clientWidth / 2 - GAP);
+  // An upright phone gets one column: two would be no larger than the results.
+  const smallest = innerWidth < ONE_COLUMN_BELOW ? grid.clientWidth : Math.min(SMALLEST, grid.clientWidth / 2 - GAP);
   if (best.size < smallest) {
     best = options.findLast(({ width }) => width >= smallest);
     best.height = Math.min(best.width / shape, room - caption);

@@ -1,9 +1,10 @@
 // Offering to let CIRPLANT learn the collection, and taking it into use once it can be used.
 
+import { act } from "./dialogue.js";
 import { button, counted, h, toast } from "../common/dom.js";
 import { openDialog } from "../common/focus.js";
 import { ask } from "../common/net.js";
-import { act, state, suits } from "./state.js";
+import { state, suits } from "./state.js";
 
 export const CIRPLANT = "cirplant";
 let wantedIn = null; // The dialogue in which it was asked for.
@@ -51,7 +52,7 @@ export function learningOffer() {
   if (!trainable || training || !count) return null;
   const [why, label] = isPaused(state.info)
     ? [sample ? "CIRPLANT is only partly trained." : "CIRPLANT's closer look is paused.", "Carry on"]
-    : sample ? ["The paper's model can learn this sample.", "Train CIRPLANT"] : ["CIRPLANT can study these pictures for better results.", "Take a closer look…"];
+    : sample ? ["The paper's model can learn this sample.", "Train CIRPLANT"] : ["A closer look at these pictures helps with counts, sizes and positions.", "Take a closer look…"];
   return h("p.fine.learning", {}, `${why} `, h("button.link", { "data-key": "learn", onclick: askToLearn }, label));
 }
 
@@ -65,6 +66,6 @@ export function followLearning(before, info) {
   if (usable || !info.training) wantedIn = null;
   if (before.trainable && !info.trainable && cirplant) {
     const inUse = switching || view?.settings.composer === CIRPLANT;
-    toast(inUse ? "CIRPLANT is ready." : "CIRPLANT is ready. Choose it as the composer in a dialogue's Settings.");
+    toast(inUse ? "CIRPLANT is ready." : "CIRPLANT is ready. Choose it as the search method in a dialogue's Settings.");
   }
 }

@@ -1,45 +1,46 @@
-// Writing a pair with all the pinned pictures in view, as the paper's writers did.
+// Writing a pair on Compare's large pictures, with all of them in view, as the paper's writers did.
 
-import { h } from "../common/dom.js";
+import { pick } from "./dialogue.js";
+import { button, h, toast } from "../common/dom.js";
 import { changePairs } from "./saved-pairs.js";
-import { state } from "./state.js";
-import { thumbnail } from "./tiles.js";
+import { go, keep, keepAndRender, own, state } from "./state.js";
 
-// Kept between renders, so that a search does not wipe a half-written sentence.
-const sentence = h("input.field", { name: "sentence", required: true, autocomplete: "off", "aria-label": "The pair's sentence", placeholder: "A sentence that leads to that target alone" });
-let form = null;
-let builtFor = "";
+// A target is chosen with a reference in mind, so it lapses when the reference changes.
+export const isTargetOfDraft = ({ id }) => id === own.pair.target && own.pair.reference === state.view.reference?.id;
 
-function choices(name, label, pictures, chosen) {
-  return h("fieldset.choices", {}, h("legend.fine", {}, label),
-    pictures.map((picture) => h("label", {},
-      h("input", { type: "radio", name, value: picture.id, required: true, checked: picture.id === chosen }),
-      thumbnail(picture))));
+export const choosingTarget = ({ id }) => ({
+  title: `Make ${id} the target`,
+  onclick: () => keepAndRender({ pair: { ...own.pair, reference: state.view.reference?.id, target: id } }),
+});
+
+export const pairRole = ({ id }) => h("p.standing", {},
+  h("button.link", { "aria-label": `Use as reference: ${id}`, "data-key": `refer ${id}`, onclick: () => pick(id) }, "Use as reference"));
+
+// One element for good, so that a render does not move the caret.
+const field = h("input.field", {
+  required: true, autocomplete: "off", "aria-label": "The pair's sentence", placeholder: "A sentence that leads to it alone",
+  oninput: () => keep({ pair: { ...own.pair, sentence: field.value } }),
+});
+
+function save(event) {
+  event.preventDefault();
+  const [{ pins, reference }, { target, sentence }] = [state.view, own.pair];
+  const members = [...new Set([...pins.map(({ id }) => id), reference.id])];
+  changePairs("", { json: { members, reference: reference.id, target, sentence } }, () => {
+    toast("The pair is saved. It is listed below the pictures.");
+    if (own.pair.sentence === sentence) keepAndRender({ pair: { target: "", sentence: "" } });
+  });
 }
 
-function build(pins, reference) {
-  const pinned = pins.map((each) => each.id);
-  const onsubmit = (event) => {
-    event.preventDefault();
-    const pair = Object.fromEntries(new FormData(event.target));
-    changePairs("", { json: { ...pair, members: [...new Set([...pinned, pair.reference])] } }, () => {
-      if (sentence.value === pair.sentence) sentence.value = "";
-    });
-  };
-  const references = !reference || pinned.includes(reference.id) ? pins : [reference, ...pins];
-  return references.length > 1 && h("form.card.column", { id: "writing", onsubmit },
-    h("h2", {}, "Write a pair"),
-    choices("reference", "Reference", references, reference?.id),
-    choices("target", "Target", pins),
-    sentence,
-    h("div", {}, h("button.button.primary", {}, "Save the pair")));
-}
-
-// Built anew when the reference changes, since a target is chosen with a reference in mind.
-export function writingPanel() {
+export function pairForm() {
   const { pins, reference } = state.view;
-  const own = reference?.upload || reference?.missing ? null : reference;
-  const key = JSON.stringify([own?.id, pins.map((each) => each.id)]);
-  if (key !== builtFor) [form, builtFor] = [build(pins, own), key];
-  return form;
+  const hasReference = Boolean(reference?.image) && !reference.upload;
+  const hasTarget = hasReference && pins.some(isTargetOfDraft);
+  if (field.value !== own.pair.sentence) field.value = own.pair.sentence;
+  return h("form.column", { id: "writing", onsubmit: save },
+    h("h2", {}, "Write a pair"),
+    h("p.fine", {}, !hasReference ? "First press “Use as reference” under one of the pictures."
+      : hasTarget ? "Say how the target differs from the reference." : "Click the picture that is to be the target."),
+    field,
+    h("div.row", {}, h("button.button.small.primary", { disabled: !hasTarget, "data-key": "save-pair" }, "Save the pair"), button("Done", () => go({ writing: "" }))));
 }

@@ -1,7 +1,7 @@
 // The Shortlist tab: the starred pictures together, and ways to take them away.
 
-import { button, counted, h, icon, toast } from "../common/dom.js";
-import { openDialog } from "../common/focus.js";
+import { copy } from "./copying.js";
+import { button, counted, h, icon } from "../common/dom.js";
 import { query } from "../common/net.js";
 import { changeShortlist, contentOf, shortlist } from "./stars.js";
 import { headers, state } from "./state.js";
@@ -11,19 +11,9 @@ import { tile } from "./tiles.js";
 const seen = new Map();
 
 export const leaveShortlist = () => seen.clear();
+export const shortlistPictures = () => [...seen.values()];
 
-async function copyPaths() {
-  const text = shortlist.paths.join("\n");
-  try {
-    await navigator.clipboard.writeText(text);
-    toast(`${counted(shortlist.paths.length, "path")} copied.`);
-  } catch { // Browsers offer the clipboard only over HTTPS and on localhost.
-    const box = h("textarea.field", { readonly: true, rows: 8, "aria-label": "Paths" }, text);
-    const dialog = h("dialog.sheet", {}, h("div.column", {}, h("h2", {}, "Copy these paths"), box, button("Close", () => dialog.close(), "small.push")));
-    openDialog(dialog);
-    box.select();
-  }
-}
+const copyPaths = () => copy(shortlist.paths.join("\n"), "Paths", `${counted(shortlist.paths.length, "path")} copied.`);
 
 export function shortlistPage() {
   const { tiles, missing } = shortlist;
@@ -32,7 +22,7 @@ export function shortlistPage() {
     if (tiles.some((each) => each.id === id && contentOf(each) !== content)) seen.delete(content); // It was edited.
   }
   for (const each of tiles) seen.set(contentOf(each), each);
-  const [shown, offline] = [[...seen.values()], tiles.filter((each) => each.offline).length];
+  const [shown, offline] = [shortlistPictures(), tiles.filter((each) => each.offline).length];
   const zip = `api/shortlist/zip${query({ visitor: isPublic ? headers["x-visitor"] : null })}`;
   return [
     shown.length > 0 && h("div.row.spread", {}, h("h2", {}, `${counted(tiles.length, "picture")} starred`),
@@ -42,7 +32,8 @@ export function shortlistPage() {
     missing.length > 0 && h("div.banner.warm.row", {},
       h("span", {}, `Starred, but no longer in the collection: ${missing.slice(0, 5).join(", ")}${missing.length > 5 ? ` and ${missing.length - 5} more` : ""}.`),
       button("Forget", () => changeShortlist("/missing", { method: "DELETE" }), "small.push")),
-    shown.length ? h("div.grid.dense.starred", {}, shown.map((each) => tile(each, { among: shown })))
-      : h("p.empty", {}, "Nothing is starred yet. Press the star on any picture, on any turn, and it is kept here."),
+    state.info.progress && h("p.banner", {}, "Indexing is under way. Starred pictures appear here as it reaches them."),
+    shown.length ? h("div.grid.dense.starred", {}, shown.map((each) => tile(each)))
+      : shortlist.isRead && !state.info.progress && h("p.empty", {}, "Nothing is starred yet. Press the star on any picture, on any turn, and it is kept here."),
   ];
 }

@@ -1,11 +1,16 @@
-// The side panel: the reference, the trail and the settings.
+// The side panel: the reference, the settings and sharing.
 
+import { at, linkTo } from "./address.js";
+import { canPoint, draggableReference } from "./box-selection.js";
+import { copy } from "./copying.js";
+import { offerList } from "./dataset.js";
+import { act, pinAround } from "./dialogue.js";
 import { $, button, fill, fillOrHide, h, icon, option, toast } from "../common/dom.js";
 import { askToLearn, CIRPLANT, cirplantIn, isPaused, learningOffer, stopAwaitingCirplant } from "./learn-offer.js";
-import { ask, latest, query } from "../common/net.js";
-import { canPoint, draggableReference } from "./box-selection.js";
-import { act, actAndShow, pinAround, post, showingSentence, startOver, state, suits } from "./state.js";
+import { ask, download, latest, query } from "../common/net.js";
+import { headers, state, suits } from "./state.js";
 import { showLarge, thumbnail } from "./tiles.js";
+import { renderTrail } from "./trail.js";
 
 const TRAIN = "train";
 let listedFolder = null;
@@ -30,32 +35,9 @@ function renderReference({ reference, pins }) {
       button([icon("six"), "Pin its six look-alikes"], () => pinAround(reference.id)));
 }
 
-// An impatient click may be queued behind the one that reached the end.
-const undoOrRedo = (name) => showingSentence(() => (state.view[`can_${name}`] ? post(state.view, { do: name }) : state.view));
-
-function renderTrail({ trail, branches, can_undo, can_redo }) {
-  const stop = (step, picture, text, current) => h("li", {},
-    h("button", { "aria-current": current && "step", title: "Go to this turn", "data-key": `step ${step}`, onclick: () => actAndShow({ do: "go", number: step }) },
-      thumbnail(picture), text));
-  const words = (sentence, last, tapped) =>
-    sentence ? h(tapped ? "span.tapped" : "span", {}, sentence) : h("span.soft", {}, sentence === null && last ? "What should differ?" : "by the picture alone");
-  const move = (name, label, possible) =>
-    h("button.button.small", { "aria-label": label, "data-key": `history ${name}`, "data-repeats": true, disabled: !possible, onclick: () => undoOrRedo(name) },
-      icon(name), h("span", {}, label));
-  const list = h("ol.trail", { id: "turns" }, trail.map(({ step, picture, sentence, tapped }, number) =>
-    stop(step, picture, words(sentence, number === trail.length - 1, tapped), number === trail.length - 1)));
-  fill($("trail"),
-    h("h3", {}, "Trail"), list,
-    h("div.row.history", {}, move("undo", "Undo", can_undo), move("redo", "Redo", can_redo), button("Start over", startOver)));
-  $("branches").hidden = !branches.length;
-  fill($("branch-count"), `Other branches (${branches.length})`);
-  fill($("branch-list"), branches.map(({ step, picture, sentences }) => stop(step, picture, words(sentences.join(" → ")))));
-  list.scrollLeft = list.scrollWidth;
-}
-
 // The menu holds the chosen folder, those above it and those just below: never a whole tree.
 async function renderFolders(folder) {
-  const key = `${folder} ${state.info.count}`;
+  const key = `${folder} ${state.info.revision}`;
   if (key === listedFolder) return;
   listedFolder = key;
   const below = await subfolders(folder).catch(() => []);
@@ -68,7 +50,7 @@ async function renderFolders(folder) {
 export const ranksWhilePaused = () => isPaused(state.info) && state.view.settings.composer === CIRPLANT;
 
 function renderSettings() {
-  const { settings, id, step, reference } = state.view;
+  const { settings, reference } = state.view;
   const { composers, trainable, training, sample } = state.info;
   const current = composers.find(({ key }) => key === settings.composer);
   const titleOf = ({ key, title }) => (key === CIRPLANT && trainable && sample ? `${title} (partly trained)` : title);
@@ -81,7 +63,6 @@ function renderSettings() {
   $("weight-field").hidden = !current?.weighs || !reference;
   $("weight").value = settings.weight;
   $("memory").checked = settings.memory;
-  $("export").href = `api/dialogues/${id}/export${query({ step })}`;
   renderFolders(settings.folder);
 }
 
@@ -89,13 +70,25 @@ export function renderSide() {
   if (!state.view) return fill($("mini"));
   renderReference(state.view);
   renderTrail(state.view);
+  fillOrHide($("offers"), offerList());
   renderSettings();
 }
 
 const set = (settings) => act({ do: "set", settings });
 
+// The link is to a copy, so whatever is said or uploaded afterwards stays private.
+async function copyLink() {
+  const [{ id, step, version }, { tab, beside }] = [state.view, at];
+  const snapshot = await ask(`api/dialogues/${id}/snapshots${query({ version })}`, { headers, method: "POST" });
+  await copy(linkTo({ d: snapshot.id, step, tab, beside }), "Link", "Link copied. It shows the dialogue as it is now, and nothing that you add later.");
+}
+
+function exportDialogue() {
+  const { id, step, version } = state.view;
+  return download(`api/dialogues/${id}/export${query({ step, version })}`, "dialogue.json", { headers });
+}
+
 export function listenToSettings() {
-  $("settings").open = matchMedia("(min-width: 801px)").matches;
   $("weight").onchange = ({ target }) => set({ weight: Number(target.value) });
   $("memory").onchange = ({ target }) => set({ memory: target.checked });
   $("folder").onchange = ({ target }) => set({ folder: target.value });
@@ -104,16 +97,9 @@ export function listenToSettings() {
       target.value = state.view.settings.composer; // That one ranks until CIRPLANT can.
       return askToLearn();
     }
-    if (target.value === state.beside) state.beside = "";
     stopAwaitingCirplant();
-    set({ composer: target.value });
+    act({ do: "set", settings: { composer: target.value } }, target.value === at.beside ? { beside: "" } : {});
   };
-  $("copy-link").onclick = async () => {
-    try {
-      await navigator.clipboard.writeText(location.href);
-      toast("Link copied. Whoever has it sees this dialogue, and can go on in a copy.");
-    } catch {
-      toast(`The link is ${location.href}`);
-    }
-  };
+  const orToast = (work) => () => work().catch((error) => toast(error.message));
+  fill($("sharing"), button([icon("link"), "Copy link"], orToast(copyLink)), button([icon("download"), "Export JSON"], orToast(exportDialogue)));
 }

@@ -2,9 +2,9 @@
 
 import { toast } from "../common/dom.js";
 import { ask } from "../common/net.js";
-import { headers, state } from "./state.js";
+import { headers, state, whileBusy } from "./state.js";
 
-export const shortlist = { tiles: [], paths: [], missing: [] };
+export const shortlist = { tiles: [], paths: [], missing: [], isRead: false };
 const intended = new Map(); // What a click asked for, until the server has it.
 let line = Promise.resolve();
 
@@ -20,7 +20,7 @@ export function changeShortlist(path = "", options = {}, settled = () => {}) {
   return (line = line.then(async () => {
     const before = JSON.stringify(shortlist);
     try {
-      Object.assign(shortlist, await ask(`api/shortlist${path}`, { headers, ...options }));
+      Object.assign(shortlist, await ask(`api/shortlist${path}`, { headers, ...options }), { isRead: true });
     } catch (error) {
       if (!isReading) toast(error.message);
     }
@@ -33,5 +33,5 @@ export function toggleStar(picture) {
   const [key, json] = [contentOf(picture), { id: picture.id, starred: !isStarred(picture) }];
   intended.set(key, json);
   state.render();
-  return changeShortlist("", { json }, () => intended.get(key) === json && intended.delete(key));
+  return whileBusy(() => changeShortlist("", { json }, () => intended.get(key) === json && intended.delete(key)));
 }

@@ -1,23 +1,39 @@
-// What the Search page knows, and the requests that change it.
+// All that the Search page is drawn from: the address, the server's replies, and what is not yet sent.
 
+import { at, lastScroll, rememberScroll, writeAddress } from "./address.js";
 import { $, toast } from "../common/dom.js";
-import { ask, keptToken, query } from "../common/net.js";
+import { stored } from "../common/local-value.js";
+import { ask, keptToken, outcome } from "../common/net.js";
 
 export const headers = { "x-visitor": keptToken("cirplant-visitor") };
 export const state = {
   info: null, // The collection.
   view: null, // The dialogue, or null before one has begun.
-  left: null, // The id of the dialogue that "Start over" left.
-  tab: "search",
-  folder: "", // Being browsed.
-  filters: { when: { after: null, before: null }, place: "" }, // Of the pictures being browsed.
-  chosen: new Map(), // Pictures ticked for pinning.
-  beside: "", // Compare's second composer.
-  revealed: null, // The pair whose target is on show.
+  ahead: null, // What the sentence box will hold once the requests on their way are answered.
   gestures: 0, // Counts what the person has asked for, so that background work can give way.
   render: () => {},
   watchProgress: () => {},
 };
+
+const kept = stored("cirplant-tab", "sessionStorage");
+const isNewVisit = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+
+// What belongs to this browser tab alone. It outlasts a reload. Change it with `keep`.
+export const own = {
+  draft: null, // What is typed in the sentence box, if that is not the turn's own sentence.
+  chosen: [], // Pictures ticked for pinning.
+  pair: { target: "", sentence: "" }, // The pair that is being written.
+  left: null, // The dialogue and step that "Start over" left.
+  research: null, // Whether that part of the menu is open, once the person has said.
+  ...(!isNewVisit && kept.get()),
+};
+
+export const keep = (changes) => kept.set(Object.assign(own, changes));
+
+export function keepAndRender(changes) {
+  keep(changes);
+  state.render();
+}
 
 export const currentComposer = () =>
   state.info.composers.find(({ key }) => key === state.view?.settings.composer) ?? state.info.composers[0];
@@ -25,139 +41,71 @@ export const currentComposer = () =>
 export const suits = (composer, reference) =>
   (reference ? composer.uploads || !(reference.upload || reference.box) : composer.words_alone);
 
-export function writeAddress() {
-  const [d, tab] = [state.view?.id, state.tab === "search" ? undefined : state.tab];
-  const now = new URLSearchParams(location.search);
-  const moved = (now.get("d") ?? undefined) !== d || (now.get("tab") ?? undefined) !== tab;
-  history[moved ? "pushState" : "replaceState"](null, "", `./${query({ d, tab, beside: d && state.beside })}`.replace(/\?$/, ""));
-}
+let awaited = 0;
 
-let line = { last: Promise.resolve(), waiting: 0 };
-
-// Requests go one at a time, so a quick Enter after a click is asked of the picked picture.
-// If one fails, those behind it are dropped: they were meant for a picture that never came.
-export function change(request) {
-  const own = line;
-  state.gestures += 1;
-  own.waiting += 1;
+// The page is marked as busy until all such work is done.
+export async function whileBusy(work) {
+  awaited += 1;
   $("frame").ariaBusy = "true";
-  own.last = own.last.then(async () => {
-    if (own !== line) return false;
-    try {
-      const view = await request();
-      if (own !== line) return false;
-      state.view = view;
-      writeAddress();
-      return true;
-    } catch (error) {
-      if (own !== line) return false;
-      toast(error.message);
-      dropPending();
-      if (error.status === 409) change(() => read(state.view.id));
-      return false;
-    } finally {
-      own.waiting -= 1;
-      state.render();
-      $("frame").ariaBusy = String(line.waiting > 0);
-    }
+  try {
+    return await work();
+  } finally {
+    awaited -= 1;
+    $("frame").ariaBusy = String(awaited > 0);
+  }
+}
+
+const lists = [];
+
+// A list that mirrors the server. `addressOf` says which one the page needs now, if any.
+export function mirroredList(addressOf, onload = (reply) => reply) {
+  const list = { value: null, problem: null, address: null, calls: 0 };
+  list.load = async (quietly) => {
+    const address = addressOf();
+    if (!address || address === list.address) return;
+    const [call, before] = [++list.calls, JSON.stringify([list.value, list.problem])];
+    list.address = address;
+    const [reply, error] = await outcome(() => ask(address));
+    if (call !== list.calls) return;
+    if (error) list.address = null;
+    if (error && list.value && !quietly) toast(error.message);
+    Object.assign(list, error ? { problem: error.message } : { value: onload(reply), problem: null });
+    if (JSON.stringify([list.value, list.problem]) !== before) state.render();
+  };
+  lists.push(list);
+  return list;
+}
+
+// For when pictures have come or gone.
+export function reloadLists() {
+  for (const list of lists) list.address = null;
+  return Promise.all(lists.map((list) => list.load(true)));
+}
+
+let arrivals = 0;
+let isArriving = false;
+
+// Draws the page that the address names, and then scrolls to `top`, if that is given.
+export async function arrive(top = null, first = async () => {}) {
+  const arrival = top === null ? null : ++arrivals;
+  isArriving ||= top !== null;
+  await whileBusy(async () => {
+    await first();
+    state.render();
+    await Promise.all(lists.map((list) => list.load(false)));
+    if (arrival !== arrivals) return;
+    scrollTo(0, top);
+    isArriving = false;
+    rememberScroll();
   });
-  return own.last;
 }
 
-// Whatever is still on its way is for a page that is no longer shown.
-export function dropPending() {
-  line = { last: Promise.resolve(), waiting: 0 };
+addEventListener("scroll", () => isArriving || rememberScroll(), { passive: true });
+
+// A long list opens where it was left when one comes back to it. Any other page opens at its top.
+export function go(changes, options) {
+  const comesBack = ("tab" in changes && changes.tab !== at.tab) || (changes.d === "" && at.d);
+  if (!writeAddress(changes, options)) return arrive();
+  const isList = at.tab === "subsets" || (at.tab === "search" && !at.d);
+  return arrive(comesBack && isList ? lastScroll() : 0);
 }
-
-// Reads the step that is shown again, unless the person does something meanwhile.
-export async function catchUp() {
-  const { view, gestures } = state;
-  const fresh = !line.waiting && (await read(view.id, view.step).catch(() => null));
-  if (!fresh || gestures !== state.gestures) return false;
-  state.view = fresh;
-  if (JSON.stringify(fresh) !== JSON.stringify(view)) state.render();
-  return true;
-}
-
-// Words go on among the pictures being browsed. A picture's look-alikes are from any time and place.
-export function create(reference, folder = state.folder) {
-  const { when, place } = reference ? {} : state.filters;
-  return ask("api/dialogues", { headers, json: { reference, folder, when, place } });
-}
-
-// Every action names the step that it was made from, and the server branches there.
-export const post = ({ id, step, version }, action) =>
-  ask(`api/dialogues/${id}`, { headers, json: { step, version, beside: state.beside || null, ...action } });
-
-export const act = (action) => change(async () => post(state.view ?? (await create(null)), action));
-
-export const read = (id, step) => ask(`api/dialogues/${encodeURIComponent(id)}${query({ step, beside: state.beside })}`);
-
-// Empties the box for the next sentence at once, and puts the words back if the request fails.
-async function withEmptyBox(request) {
-  const [box, typed] = [$("sentence"), $("sentence").value];
-  box.value = "";
-  box.focus({ preventScroll: true });
-  scrollTo(0, 0);
-  const done = await change(request);
-  if (!done && !box.value && line.waiting === 0) box.value = typed;
-  return done;
-}
-
-export function pick(id) {
-  if (state.tab === "shortlist") state.tab = "search";
-  const seen = state.view; // The grid that was clicked, whatever arrives before this is sent.
-  return withEmptyBox(() => (seen ? post({ ...seen, id: state.view.id }, { do: "pick", text: id }) : create(id)));
-}
-
-export function upload(file) {
-  const most = state.info.upload_bytes;
-  if (file.size > most) return toast(`That file is over the limit of ${most / 1e6} MB. Use a smaller one.`);
-  if (state.tab === "shortlist") state.tab = "search";
-  const typed = !state.view && $("sentence").value; // Words typed ahead are meant for this picture.
-  const sent = withEmptyBox(() => {
-    const from = { dialogue: state.view?.id, step: state.view?.step, beside: state.beside };
-    return ask(`api/uploads${query(from)}`, { headers, method: "POST", body: file });
-  });
-  if (typed) $("sentence").value = typed;
-  return sent;
-}
-
-export function startOver() {
-  state.left = state.view?.id ?? state.left;
-  state.tab = "search";
-  dropPending();
-  return withEmptyBox(() => null);
-}
-
-// For steps that bring their own sentence, which the box then shows unless it was typed in since.
-export async function showingSentence(request) {
-  const typed = $("sentence").value;
-  const done = await change(request);
-  if (done && $("sentence").value === typed) $("sentence").value = (!state.view?.tapped && state.view?.sentence) || "";
-  return done;
-}
-
-export const actAndShow = (action) => showingSentence(() => post(state.view, action));
-
-const scrolls = new Map();
-
-// Only Subsets is a list that one comes back to. The other tabs open at their top.
-export function showTab(tab, { record = true } = {}) {
-  if (state.tab !== tab) scrolls.set(state.tab, scrollY);
-  state.tab = tab;
-  if (record) writeAddress();
-  state.render();
-  scrollTo(0, (tab === "subsets" && scrolls.get(tab)) || 0);
-}
-
-export async function pinAndCompare(action, start) {
-  const typed = $("sentence").value;
-  const before = state.view?.step;
-  if (!(await change(async () => post(state.view ?? (await create(start)), action)))) return false;
-  if (before !== undefined && before !== state.view.step && $("sentence").value === typed) $("sentence").value = "";
-  showTab("compare");
-  return true;
-}
-
-export const pinAround = (id) => pinAndCompare({ do: "around", text: id }, id);

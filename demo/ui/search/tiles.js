@@ -1,99 +1,69 @@
 // One picture in a grid, with what can be done to it.
 
+import { at, writeAddress } from "./address.js";
 import { framed } from "./boxes.js";
-import { button, fill, h, icon } from "../common/dom.js";
-import { ask, query } from "../common/net.js";
-import { canPoint, openPointing } from "./box-selection.js";
+import { act, pick, pinAround } from "./dialogue.js";
+import { h, icon } from "../common/dom.js";
+import { renderEnlarged } from "./enlarged.js";
 import { isStarred, toggleStar } from "./stars.js";
-import { act, pick, pinAround, state } from "./state.js";
-import { openViewer } from "../common/viewer.js";
+import { go, keepAndRender, own } from "./state.js";
 
-export function thumbnail(picture, alt = picture?.id) {
+export function thumbnail(picture, alt = picture?.id, { lazy = false } = {}) {
   if (!picture || picture.missing) return h("span.blank", { title: picture?.id }, picture ? "missing" : "words");
   if (picture.box) return framed(picture.thumbnail, alt, picture.box).element;
-  return h("img", { src: picture.thumbnail, alt });
+  return h("img", { loading: lazy && "lazy", src: picture.thumbnail, alt });
 }
 
-const reject = (id) => act({ do: "reject", text: id });
+export const reject = (id) => act({ do: "reject", text: id });
 
-// It leaves the enlarged view open, so that one can go through the pictures and star several.
-function starButton(picture) {
-  const show = () => (element.ariaPressed = String(isStarred(picture)));
-  const element = button([icon("star"), h("span", {}, "Star")], () => {
-    toggleStar(picture).then(show);
-    show();
-  }, "small.star");
-  element.ariaLabel = "Star";
-  element.dataset.staysOpen = "";
-  show();
-  return element;
+// The page beneath is not drawn again, so that the focus can return to what was clicked.
+export function showLarge({ id }) {
+  writeAddress({ large: id });
+  renderEnlarged();
 }
 
-function factsOf({ id, upload, offline }) {
-  const line = h("span.facts");
-  const show = ({ facts }) => fill(line, [offline && "Offline: this is its thumbnail", ...facts].filter(Boolean).join(" · "));
-  if (!upload) ask(`api/info${query({ id })}`).then(show, () => {});
-  return line;
+export const isChosen = ({ id }) => own.chosen.some((each) => each.id === id);
+
+export function toggleChosen(picture) {
+  const { id, thumbnail } = picture;
+  keepAndRender({ chosen: isChosen(picture) ? own.chosen.filter((each) => each.id !== id) : [...own.chosen, { id, thumbnail }] });
 }
 
-function actionsOn(picture, result) {
-  const file = picture.upload ? picture.image : `api/save${query({ id: picture.id })}`;
-  return [
-    !picture.upload && starButton(picture),
-    !picture.offline && h("a.button.small", { href: file, download: picture.upload ? "upload.jpg" : "" }, "Save"),
-    canPoint() && picture.image === state.view.reference.image && button([icon("part"), "Point at a part"], openPointing),
-    !picture.upload && [
-      button("Pin its six look-alikes", () => pinAround(picture.id)),
-      button(state.chosen.has(picture.id) ? "Do not pin" : "Choose for pinning", () => toggleChosen(picture)),
-      result && button("Not this", () => reject(picture.id)),
-      picture.id !== state.view?.reference?.id && button("Use as reference", () => pick(picture.id), "small.primary"),
-    ],
-  ];
+const isSpread = ({ id }) => at.spread.includes(id);
+
+function stackButton(picture) {
+  const { id, stack } = picture;
+  const onclick = () => go({ spread: isSpread(picture) ? at.spread.filter((each) => each !== id) : [...at.spread, id] });
+  const label = isSpread(picture) ? "Fold" : [stack.some(isStarred) && icon("star"), `+${stack.length} alike`];
+  return h("button.badge.right", { title: "Its copies, and other frames of the same burst", "aria-expanded": String(isSpread(picture)), "data-key": `stack ${id}`, onclick }, label);
 }
 
-// Next and previous go through `among`. Side by side starts with the reference on the left.
-export function showLarge(picture, among = [picture], result = false) {
-  const all = among.flatMap((each) => [each, ...(each.stack ?? [])]);
-  const reference = state.view?.reference;
-  openViewer(all.map((each) => ({ source: each.image, name: each.id, about: () => factsOf(each) })), all.findIndex(({ id }) => id === picture.id), {
-    held: reference?.image && { source: reference.image, name: `Reference: ${reference.id}` },
-    actions: (place) => actionsOn(all[place], result),
-  });
-}
-
-function toggleChosen(picture) {
-  if (!state.chosen.delete(picture.id)) state.chosen.set(picture.id, picture);
-  state.render();
-}
-
-export function tile(picture, { badge, result = false, plain = false, among = [picture] } = {}) {
+// `press` is what a click on the picture does, if that is not to go on from it.
+export function tile(picture, { badge, result = false, plain = false, lazy = false, press } = {}) {
   const { id, stack = [] } = picture;
-  const chosen = state.chosen.has(id);
   const tool = (name, label, onclick, more) =>
     h("button", { title: label, "aria-label": `${label}: ${id}`, "data-key": `${name} ${id}`, onclick, ...more }, icon(name));
-  const unstack = () => {
-    const spread = [{ ...picture, stack: [] }, ...stack].map((each) => tile(each, { result, among }));
-    element.replaceWith(...spread);
-    spread[0].querySelector(".pick").focus();
-  };
   const element = h("div.tile", { "data-id": id },
-    h("button.pick", { title: `Go on from ${id}`, "data-key": `pick ${id}`, onclick: () => pick(id) }, thumbnail(picture)),
+    h("button.pick", { title: `Go on from ${id}`, "data-key": `pick ${id}`, onclick: () => pick(id), ...press }, thumbnail(picture, id, { lazy })),
     badge,
     picture.offline && h("span.badge.away", {}, "Offline"),
     !plain && tool("star", "Star", () => toggleStar(picture), { class: "star", "aria-pressed": String(isStarred(picture)) }),
-    stack.length > 0 &&
-      h("button.badge.right", { title: "Show the copies and near-copies", onclick: unstack }, `+${stack.length} alike`),
+    stack.length > 0 && stackButton(picture),
     h("div.tools", {},
-      tool("enlarge", "Enlarge", () => showLarge(picture, among, result)),
+      tool("enlarge", "Enlarge", () => showLarge(picture)),
       !plain && [
         tool("six", "Pin its six look-alikes", () => pinAround(id)),
-        tool("pin", "Choose for pinning", () => toggleChosen(picture), { "aria-pressed": String(chosen) }),
+        tool("pin", "Choose for pinning", () => toggleChosen(picture), { "aria-pressed": String(isChosen(picture)) }),
         result && tool("close", "Not this", () => reject(id)),
       ]));
-  element.classList.toggle("stacked", stack.length > 0);
-  element.classList.toggle("chosen", chosen);
+  element.classList.toggle("stacked", stack.length > 0 && !isSpread(picture));
+  element.classList.toggle("chosen", isChosen(picture));
   return element;
 }
+
+// The picture's tile, and those of its stack if that is laid out.
+export const tilesOf = (picture, options) =>
+  [tile(picture, options), isSpread(picture) && picture.stack?.map((each) => tile(each, { ...options, badge: null }))];
 
 // Arrow keys move through a grid, whatever its number of columns.
 export function moveWithArrows(event) {

@@ -11,6 +11,7 @@ from tests.support.pages import (
     focused,
     in_both_browsers,
     late_reply,
+    open_settings,
     opened,
     overflows,
     pick,
@@ -22,7 +23,7 @@ from tests.support.pages import (
 )
 
 pytestmark = pytest.mark.browser
-THREE = ["keep: sea", "change: green", "remove: ball"]
+SPELT_OUT, THREE = "keep: sea; change: green; remove: ball", ["keep sea", "green", "no ball"]
 
 
 @pytest.fixture
@@ -34,7 +35,7 @@ def url(serve_here, photos):
 def page(new_page, url):
     page = opened(new_page, url)
     pick(page)
-    say(page, "; ".join(THREE))
+    say(page, SPELT_OUT)
     return page
 
 
@@ -54,16 +55,16 @@ def correct(page, chip, role=None, text=None):
 @in_both_browsers
 def test_a_correction_changes_the_results_and_can_be_undone(page):
     results = say(page, "green")
-    assert (chips(page), results[0].split("/")[0]) == (["change: green"], "green")
-    correct(page, "change: green", role="remove")
-    assert chips(page) == trail(page) == ["remove: green"]
+    assert (chips(page), results[0].split("/")[0]) == (["green"], "green")
+    correct(page, "green", role="Leave out")
+    assert chips(page) == trail(page) == ["no green"]
     assert not shown(page)[0].startswith("green/")
-    expect(page.locator("#sentence")).to_have_value("remove: green")
-    correct(page, "remove: green", role="change", text="yellow")
+    expect(page.locator("#sentence")).to_have_value("no green")
+    correct(page, "no green", role="Want", text="yellow")
     assert shown(page)[0].startswith("yellow/")
     for _ in range(2):
         click(page, "Undo")
-    assert (chips(page), shown(page)) == (["change: green"], results)
+    assert (chips(page), shown(page)) == (["green"], results)
 
 
 def test_only_earlier_turns_are_remembered_beside_them(page):
@@ -73,8 +74,9 @@ def test_only_earlier_turns_are_remembered_beside_them(page):
     assert chips(page) == []
     say(page, "snow")
     click(page, f"Not this: {shown(page)[0]}")
-    assert chips(page) == ["change: snow"]
+    assert chips(page) == ["snow"]
     expect(page.locator("#notes button")).to_have_text(["green", "not this"])
+    open_settings(page)
     page.select_option("#composer", label="Blend")
     settle(page)
     assert chips(page) == []
@@ -82,27 +84,27 @@ def test_only_earlier_turns_are_remembered_beside_them(page):
 
 
 def test_a_chip_s_text_stays_text_and_stays_one_part(page):
-    correct(page, "change: green", text="red; remove: sea")
-    assert chips(page) == ["keep: sea", "change: red, remove: sea", "remove: ball"]
-    correct(page, "remove: ball", text=NASTY)
+    correct(page, "green", text="red; remove: sea")
+    assert chips(page) == ["keep sea", "red, remove: sea", "no ball"]
+    correct(page, "no ball", text=NASTY)
     assert "<img src=x" in chips(page)[2]
     expect(page.locator("#understood img")).to_have_count(0)
-    correct(page, "keep: sea", text=" ")
+    correct(page, "keep sea", text=" ")
     assert len(chips(page)) == 2
 
 
 @in_both_browsers
 def test_the_keyboard_corrects_and_keeps_its_place(page):
-    page.get_by_label("Correct “change: green”").press("Enter")
+    page.get_by_label("Correct “green”").press("Enter")
     page.keyboard.press("Escape")
     expect(page.locator("dialog")).to_have_count(0)
     assert (chips(page), focused(page)) == (THREE, "part 1")
     page.keyboard.press("Enter")
     page.keyboard.type("blue")
-    for key in ("Shift+Tab", "ArrowRight", "Tab", "Enter"):
+    for key in ("Shift+Tab", "ArrowRight", "ArrowRight", "Tab", "Enter"):
         page.keyboard.press(key)
     settle(page)
-    assert (chips(page)[1], focused(page)) == ("remove: blue", "part 1")
+    assert (chips(page)[1], focused(page)) == ("no blue", "part 1")
     for left in (2, 1, 0):
         page.get_by_label("Drop “").last.press("Enter")
         settle(page)
@@ -112,10 +114,10 @@ def test_the_keyboard_corrects_and_keeps_its_place(page):
 
 
 def test_a_double_click_drops_one_chip_and_leaves_the_editor_open(page):
-    slow_double_click(page, page.get_by_label("Drop “keep: sea”"), lambda: settle(page))
+    slow_double_click(page, page.get_by_label("Drop “keep sea”"), lambda: settle(page))
     settle(page)
     assert chips(page) == THREE[1:]
-    page.get_by_label("Correct “change: green”").dblclick()
+    page.get_by_label("Correct “green”").dblclick()
     expect(page.get_by_label("Its words")).to_be_focused()
     page.mouse.click(5, 5)
     expect(page.locator("dialog")).to_have_count(0)
@@ -123,25 +125,25 @@ def test_a_double_click_drops_one_chip_and_leaves_the_editor_open(page):
 
 def test_two_quick_corrections_both_hold_and_a_draft_survives(page):
     page.fill("#sentence", "half typed")
-    with late_reply(page, "api/dialogues", page.get_by_label("Drop “keep: sea”").click):
-        page.get_by_label("Drop “remove: ball”").click()
+    with late_reply(page, "api/dialogues", page.get_by_label("Drop “keep sea”").click):
+        page.get_by_label("Drop “no ball”").click()
     settle(page)
-    assert chips(page) == ["change: green"]
+    assert chips(page) == ["green"]
     expect(page.locator("#sentence")).to_have_value("half typed")
 
 
 def test_with_words_alone_the_last_chip_stays(new_page, url):
     page = opened(new_page, url)
     say(page, "green")
-    assert chips(page) == ["change: green"]
+    assert chips(page) == ["green"]
     expect(page.get_by_label("Drop “")).to_have_count(0)
 
 
 def test_compare_is_corrected_too(page):
     click(page, "Pin its six look-alikes", exact=True)
     say(page, "green")
-    correct(page, "change: green", text="blue")
-    expect(page.locator("#hints h2")).to_have_text("Ranked for “change: blue”")
+    correct(page, "green", text="blue")
+    expect(page.locator("#hints h2")).to_have_text("Ranked for “blue”")
 
 
 def test_on_a_phone_they_take_one_line(new_page, url):
@@ -149,21 +151,21 @@ def test_on_a_phone_they_take_one_line(new_page, url):
     pick(page)
     say(page, "red")
     pick(page)
-    say(page, "; ".join([*THREE, "change: " + "very " * 20 + "snowy"]))
+    say(page, SPELT_OUT + "; change: " + "very " * 20 + "snowy")
     assert page.locator(".pick").first.bounding_box()["y"] < 280
     assert not overflows(page)
-    page.get_by_label("Correct “remove: ball”").tap()
+    page.get_by_label("Correct “no ball”").tap()
     expect(page.locator("dialog")).to_be_in_viewport(ratio=1)
-    page.get_by_role("radio", name="keep").tap()
+    page.get_by_role("radio", name="Keep").tap()
     page.get_by_role("button", name="Apply").tap()
     settle(page)
-    assert "keep: ball" in chips(page)
+    assert "keep ball" in chips(page)
 
 
 def test_a_sentence_that_nothing_matches_says_so(page, photos, monkeypatch):
     monkeypatch.setattr(photos.encoder, "weak_match", WeakMatch(0.55, 0.55))
     say(page, "zebra")
     expect(page.locator("#hints .banner")).to_contain_text("Nothing here matches “zebra” well")
-    assert chips(page) == ["change: zebra"]
-    correct(page, "change: zebra", text="green snow")
+    assert chips(page) == ["zebra"]
+    correct(page, "zebra", text="green snow")
     expect(page.locator("#hints .banner")).to_have_count(0)

@@ -98,8 +98,9 @@ def test_on_a_phone_the_pictures_come_first(new_page, serve_here, cirr, viewport
     click(page, "Reveal the target")
     expect(page.locator("#content :focus")).to_have_count(1)
     page.evaluate("scrollTo(0, 0)")
-    (grid,), (verdict,) = boxes(page, ".six"), boxes(page, "#verdict")
-    assert grid["y"] < 210 < grid["y"] + grid["height"] < verdict["y"]
+    (sentence,), (verdict,), pictures = (boxes(page, x) for x in ("#hints h2", "#verdict", ".pick"))
+    assert sentence["y"] < verdict["y"] < pictures[0]["y"] < 270
+    assert pictures[0]["width"] > 230  # A result is 170 wide.
     assert not overflows(page)
 
     click(page, "Enlarge: ")

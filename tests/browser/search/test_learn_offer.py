@@ -11,7 +11,7 @@ from cirplant_core.composers.config import ModelConfig
 from cirplant_core.progress import Progress
 from demo.web import composer_registry
 from tests.support.fakes import FakeDetector
-from tests.support.pages import click, focused, opened, pick, say, settle
+from tests.support.pages import click, focused, open_settings, opened, pick, say, settle
 
 pytestmark = pytest.mark.browser
 OFFER = "CIRPLANT (take a closer look…)"
@@ -55,6 +55,7 @@ def test_the_cost_is_told_first_and_the_results_catch_up(
     click(page, "Not now")
     pick(page)
     say(page, "green")
+    open_settings(page)
     page.select_option("#composer", label=OFFER)
     expect(chosen(page)).to_have_text("Relative")
     assert (photos.closer_look.learnt, photos.closer_look.job.progress) == (None, None)
@@ -77,6 +78,7 @@ def test_after_a_restart_it_offers_to_carry_on(new_page, serve, folder):
     page = opened(new_page, server.url)
     pick(page)
     say(page, "green")
+    open_settings(page)
     click(page, "Take a closer look")
     click(page, "Start", exact=True)
     expect(page.locator("#status")).to_contain_text("Looking closer: 8 of 36")

@@ -44,7 +44,7 @@ def test_a_sentence_s_filters_are_chips_that_can_be_removed(page):
     expect(page.locator("#tally")).to_contain_text("leaves 2 of 9")
     click(page, "Remove the filter 2019")
     assert set(shown(page)) == PARIS
-    click(page, "Correct “change: blue”")
+    click(page, "Correct “blue”")
     page.get_by_label("Its words").fill("green")
     click(page, "Apply")
     assert (shown(page)[0], set(shown(page))) == ("paris/again.jpg", PARIS)
@@ -64,9 +64,11 @@ def test_removing_a_filter_that_was_the_whole_sentence_asks_for_words(page):
 
 def test_the_controls_filter_the_start_page_and_then_the_dialogue(page):
     click(page, "When and where")
-    page.get_by_label("From").fill("2020-01-01")
+    page.get_by_label("First day").fill("2020-01-01")
     page.get_by_label("Place").select_option("France")
     click(page, "Apply")
+    expect(page.locator("#content .tile")).to_have_count(3)
+    page.reload()
     expect(page.locator("#content .tile")).to_have_count(3)
     assert say(page, "yellow")[0] == "nice.jpg"
     expect(page.locator("#filters .chip")).to_have_text(["from 2020", "France"])
@@ -122,7 +124,7 @@ def test_a_served_library_follows_its_folders(new_page, serve, tmp_path):
     expect(tile(page, "old/x.jpg")).to_contain_text("Offline")
     press(page, "new/roma.jpg", "Enlarge")
     with page.expect_download() as download:
-        page.get_by_role("link", name="Save").click()
+        page.get_by_role("button", name="Save").click()
     assert download.value.suggested_filename == "roma.jpg"
     click(page, "Close", exact=True)
     page.get_by_text("1 video file left out").click()

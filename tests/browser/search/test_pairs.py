@@ -22,12 +22,14 @@ def page(new_page, serve_here, dataset):
 
 
 def write(page, target, sentence):
-    """Save a pair with whichever reference the form offers, and return what the list shows."""
-    page.locator("#writing fieldset").last.get_by_alt_text(target, exact=True).click()
+    """Save a pair from the reference on show, and return the pictures that the list shows."""
+    click(page, "Write a pair")
+    page.get_by_title(f"Make {target} the target").click()
     page.get_by_label("The pair's sentence").fill(sentence)
     click(page, "Save the pair")
     row = page.locator(".saved").first
     expect(row).to_have_text(sentence)
+    click(page, "Done")
     return [image.get_attribute("alt") for image in row.locator("img").all()]
 
 

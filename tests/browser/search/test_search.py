@@ -10,9 +10,11 @@ from tests.support.pages import (
     NASTY,
     click,
     in_both_browsers,
+    open_settings,
     opened,
     overflows,
     pick,
+    reference,
     say,
     settle,
     shown,
@@ -66,7 +68,7 @@ def test_a_dialogue_from_browsing_to_export(new_page, serve, folder):
 
     click(page, f"Enlarge: {shown(page)[0]}")
     with page.expect_download() as saved:
-        page.get_by_role("link", name="Save").click()
+        page.get_by_role("button", name="Save").click()
     assert saved.value.suggested_filename == shown(page)[0].split("/")[-1]
     page.keyboard.press("Escape")
 
@@ -99,6 +101,7 @@ def test_uploading_pasting_and_the_settings(new_page, url, tmp_path):
     page.set_input_files("#upload", tmp_path / "phone.HEIC")
     expect(page.locator("#reference img")).to_have_attribute("alt", "your upload")
     assert say(page, "green")[0].startswith("green/night")
+    open_settings(page)
     page.locator("#weight").fill("0")
     settle(page)
     assert shown(page)[0].startswith("yellow/night")
@@ -124,6 +127,8 @@ def test_on_a_phone_in_the_dark_the_reference_and_the_box_stay_in_view(new_page,
     phone = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "color_scheme": "dark"}
     page = opened(new_page, url, **phone)
     assert not overflows(page)
+    expect(page.get_by_role("link", name="Results")).to_have_count(0)
+    click(page, "Research tools")
     expect(page.get_by_role("link", name="Results")).to_be_in_viewport(ratio=1)
     say(page, "blue")
     pick(page)
@@ -139,16 +144,18 @@ def test_on_a_phone_in_the_dark_the_reference_and_the_box_stay_in_view(new_page,
 def test_pinning_comparing_and_writing_a_pair(new_page, url):
     page = opened(new_page, url)
     click(page, "Pin its six look-alikes: red/sea-0.png")
-    expect(page.locator("#pin-bar")).to_contain_text("Pinned to 6 pictures")
+    expect(page.locator("#pin-bar")).to_contain_text("6 pinned")
     six = say(page, "yellow")
     assert (six[0], len(six)) == ("red/sea-0.png", 6)
     expect(page.locator(".contender").nth(1)).to_contain_text("overall")
     page.select_option("#beside", "image-only")
     expect(page.locator(".standing.first")).to_have_count(2)
-    page.locator("#writing fieldset").last.get_by_alt_text(six[2], exact=True).click()
+    click(page, "Write a pair")
+    pick(page, 2)
     page.get_by_label("The pair's sentence").fill(NASTY)
     click(page, "Save the pair")
     expect(page.locator(".saved")).to_have_text(NASTY)
+    click(page, "Done")
     pick(page, 1)
     assert set(say(page, "red")) == set(six)
     click(page, "Unpin")
@@ -158,8 +165,7 @@ def test_pinning_comparing_and_writing_a_pair(new_page, url):
     for name in handful:
         click(page, f"Choose for pinning: {name}")
     click(page, "Pin these")
-    expect(page.locator(".contender")).to_have_count(3)
-    assert set(shown(page)) == set(handful)
+    assert (shown(page)[0], set(shown(page)[1:])) == (reference(page), set(handful))
 
 
 @in_both_browsers
@@ -168,9 +174,11 @@ def test_a_dataset_s_subsets_sentences_and_loop(new_page, serve_here, cirr):
     click(page, "Subsets")
     click(page, "Subset 2")
     expect(page.locator(".graph line")).to_have_count(9)
-    references = []
+    references, step = [], page.get_by_role("button", name="Step round the loop")
+    place = step.bounding_box()
     for _ in range(7):
         click(page, "Step round the loop")
+        assert step.bounding_box() == place
         references.append(shown(page)[0])
     assert (len(set(references)), references[0]) == (6, references[6])
     click(page, "Reveal the target")

@@ -56,8 +56,8 @@ def test_going_back_deletes_nothing(page):
     go(page, page.locator("#turns button").first)
     assert trail(page) == ["red"]
     page.reload()
-    page.get_by_text("Other branches (1)").click()
-    go(page, page.locator("#branch-list button"))
+    expect(page.locator("#later li")).to_have_text(["snow", "green"])
+    go(page, page.locator("#later button").last)
     assert (trail(page), shown(page)) == (["red", "snow", "green"], results)
     expect(page.locator("#sentence")).to_have_value("green")
 
@@ -66,11 +66,11 @@ def test_other_branches_are_all_the_real_ones_and_no_undone_pick(page):
     say(page, "red")
     pick(page)
     click(page, "Undo")
-    expect(page.locator("#branches")).to_be_hidden()
-    for place in range(10):
+    expect(page.locator("#branch-list li, #later li")).to_have_count(0)
+    for place in range(4):
         pick(page, place)
         go(page, page.locator("#turns button").first)
-    expect(page.locator("#branch-list li")).to_have_count(10)
+    expect(page.locator("#branch-list li, #later li")).to_have_count(4)
 
 
 @in_both_browsers
@@ -150,9 +150,10 @@ def test_a_reply_that_comes_after_start_over_is_dropped(page):
 
 def test_a_folder_s_late_page_does_not_replace_the_next_folder_s(page):
     click(page, "Start over")
-    with late_reply(page, "folder=red&offset", page.locator('[data-key="folder red"]').click):
-        click(page, "green", exact=True)
+    with late_reply(page, "browse?folder=red", page.locator('[data-key="folder red"]').click):
+        page.locator('[data-key="folder green"]').click()
         expect(page.locator(".tile").first).to_have_attribute("data-id", "green/night-0.png")
+    settle(page)
     assert {name.split("/")[0] for name in shown(page)} == {"green"}
 
 
