@@ -38,8 +38,8 @@ def notes(view):
 def test_going_back_deletes_nothing(client):
     end = walk(client, "blue", "snow", "green")
     back = act(client, end, "go", number=end["trail"][0]["step"])
-    (branch,) = back["branches"]
-    again = act(client, back, "go", number=branch["step"])
+    assert [turn["sentence"] for turn in back["later"]] == ["snow", "green"]
+    again = act(client, back, "go", number=back["later"][-1]["step"])
     assert (said(again), shown(again)) == (["blue", "snow", "green"], shown(end))
 
 
@@ -113,10 +113,10 @@ def test_other_branches_are_all_the_real_ones_and_only_those(client):
     view = act(client, act(client, begin(client), "say", text="a typo"), "say", text="blue")
     for name in shown(view)[:3]:
         view = act(client, act(client, view, "pick", text=name), "undo")
-    assert view["branches"] == []
+    assert view["branches"] == view["later"] == []
     for name in shown(view):
         view = act(client, act(client, view, "pick", text=name), "go", number=view["step"])
-    assert [branch["picture"]["id"] for branch in view["branches"]] == shown(view)[::-1]
+    assert [end["picture"]["id"] for end in view["later"] + view["branches"]] == shown(view)[::-1]
 
 
 def test_a_removal_holds_past_the_turns_that_are_remembered(client):

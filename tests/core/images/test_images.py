@@ -24,7 +24,7 @@ def top_and_bottom(data):
     return np.array([image.getpixel((image.width // 2, y)) for y in (4, image.height - 4)])
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "HEIF", "AVIF", "GIF", "BMP", "TIFF"])
+@pytest.mark.parametrize("kind", "JPEG PNG WEBP HEIF AVIF GIF BMP TIFF JPEG2000 TGA".split())
 def test_every_format_gives_the_same_picture(kind):
     assert np.allclose(top_and_bottom(encoded(scene(RED, BLUE), kind)), [RED, BLUE], atol=12)
 
