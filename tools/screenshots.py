@@ -29,9 +29,10 @@ def main() -> None:
         page.wait_for_selector('#results[data-sentence="on grass"]')
         save(page, "search.webp")
 
+        page.get_by_role("button", name="Start over").click()
         page.get_by_role("button", name="Subsets").click()
         page.locator(".subset").nth(1).click()
-        page.locator(".offer").first.click()
+        page.get_by_role("button", name="Step round the loop").click()
         page.get_by_role("button", name="Reveal the target").click()
         page.select_option("#beside", "text-only")
         save(page, "compare.webp")

@@ -106,6 +106,8 @@ class Visit:
             if not sentence.strip():
                 raise CirplantError("Describe a picture, or click one.")
             self._begin(None, sentence)
+        elif not sentence.strip() and self.turns[-1].get("suggested"):
+            return  # After a tap the box is empty, so searching with it asks for nothing new.
         elif (earlier := self.typed) is None:
             self._change(partial(talk.say, sentence, PAGE), talk.undo)
         elif sentence != earlier:

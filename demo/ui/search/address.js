@@ -71,9 +71,16 @@ export function listenToHistory(follow) {
 
 const scrolls = stored("cirplant-scrolls", "sessionStorage");
 
-export const lastScroll = () => new Map(scrolls.get()).get(placeOf(at)) ?? 0;
+// A list keeps its scroll position, whatever has become of the dialogue meanwhile.
+function scrolledPage() {
+  const { d, step, tab, first } = at;
+  if (tab === "subsets" || tab === "shortlist") return `${tab} ${first}`;
+  return d ? `${tab} ${d} ${step}` : placeOf({ ...at, first: "" });
+}
+
+export const lastScroll = () => new Map(scrolls.get()).get(scrolledPage()) ?? 0;
 
 export function rememberScroll() {
-  const others = (scrolls.get() ?? []).filter(([place]) => place !== placeOf(at));
-  scrolls.set([...others.slice(-REMEMBERED_SCROLLS), [placeOf(at), scrollY]]);
+  const others = (scrolls.get() ?? []).filter(([page]) => page !== scrolledPage());
+  scrolls.set([...others.slice(-REMEMBERED_SCROLLS), [scrolledPage(), scrollY]]);
 }

@@ -76,7 +76,7 @@ function leaveGoneDialogue(error) {
   toast(error.message);
   state.view = null;
   keep({ left: null });
-  go({ ...addressOf(null), tab: "search" }, { replace: true });
+  go({ ...addressOf(null), tab: "search", large: "" }, { replace: true });
 }
 
 // Reads the step that is shown again, unless the person does something meanwhile.

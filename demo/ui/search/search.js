@@ -103,6 +103,7 @@ function listen() {
   ignoreDoubleClicks();
   listenToHistory(() => {
     for (const dialog of document.querySelectorAll("dialog.sheet, dialog.pointing")) dialog.close();
+    if (!at.large) renderEnlarged();
     followAddress();
   });
   listenToSettings();

@@ -105,6 +105,7 @@ addEventListener("scroll", () => isArriving || rememberScroll(), { passive: true
 // A long list opens where it was left when one comes back to it. Any other page opens at its top.
 export function go(changes, options) {
   const comesBack = ("tab" in changes && changes.tab !== at.tab) || (changes.d === "" && at.d);
+  if (!isArriving) rememberScroll();
   if (!writeAddress(changes, options)) return arrive();
   const isList = at.tab === "subsets" || (at.tab === "search" && !at.d);
   return arrive(comesBack && isList ? lastScroll() : 0);

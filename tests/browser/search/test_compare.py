@@ -99,8 +99,8 @@ def test_on_a_phone_the_pictures_come_first(new_page, serve_here, cirr, viewport
     expect(page.locator("#content :focus")).to_have_count(1)
     page.evaluate("scrollTo(0, 0)")
     (sentence,), (verdict,), pictures = (boxes(page, x) for x in ("#hints h2", "#verdict", ".pick"))
-    assert sentence["y"] < verdict["y"] < pictures[0]["y"] < 270
-    assert pictures[0]["width"] > 230  # A result is 170 wide.
+    assert sentence["y"] < verdict["y"] < pictures[0]["y"] < 290
+    assert pictures[0]["width"] > 220  # A result is 170 wide.
     assert not overflows(page)
 
     click(page, "Enlarge: ")

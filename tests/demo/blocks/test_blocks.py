@@ -49,6 +49,15 @@ def test_undo_takes_back_each_gesture_in_turn(photos, folder, tmp_path):
         assert page_of(visit) == earlier.pop()
 
 
+def test_an_empty_box_after_a_tap_changes_nothing(photos):
+    visit = visit_to(photos)
+    visit.say("snow")
+    visit.choose(visit.suggestions[0].text)
+    before = page_of(visit)
+    visit.say(" ")
+    assert page_of(visit) == before
+
+
 def test_the_limits_are_public_mode_s(photos, folder, tmp_path):
     visit, upload = visit_to(photos, turns=1, uploads=1, results=20), tmp_path / "upload.png"
     for write, message in (
