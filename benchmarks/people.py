@@ -5,7 +5,11 @@ They know the captions, and the dialogue never does. docs/figures.md describes e
 
 import random
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
+
+from tools.sample.scenes import Scene, all_scenes
+from tools.sample.sentences import sentence as sentence_between
 
 from .common import PAGE
 from .flickr import Flickr, Half, Row, Script
@@ -55,6 +59,7 @@ _WANDERS = ("now a {one}", "a {one} instead", "a {one}", "show me a {one}", "wha
 _SWAPS = ("a {new} instead of the {old}", "a {new} instead", "same place but a {new}")
 _REMOVES = ("no {}", "remove the {}", "without the {}")
 _DETAILS = ("closer", "just one", "two of them", "further away", "running", "no hats", "darker")
+_SCENES = all_scenes()
 
 
 class Page(NamedTuple):
@@ -79,7 +84,8 @@ def _ids(hits: Sequence[Any]) -> list[str]:
 def hunt(flickr: Flickr, script: Script, start: Start) -> Iterator[Page]:
     """Adds a phrase on each turn and picks the nearest hit, until the last wanted photo shows."""
     talk, goal = start(script["start"]), script["turns"][-1]["wants"]
-    for number, turn in enumerate(script["turns"]):
+    detour = sum(turn["wants"] != goal for turn in script["turns"])
+    for number, turn in enumerate(script["turns"], -detour):
         hits = _ids(talk.say(turn["say"], PAGE))
         if turn["wants"] == goal:
             yield Page(talk, number, hits, {goal})
@@ -88,7 +94,7 @@ def hunt(flickr: Flickr, script: Script, start: Start) -> Iterator[Page]:
         talk.pick(flickr.pick(hits, turn["wants"]))
 
 
-def hunt_by_tapping(flickr: Flickr, script: Script, start: Start, *, taps: bool = True) -> Iterator[Page]:
+def tap(flickr: Flickr, script: Script, start: Start, *, taps: bool = True) -> Iterator[Page]:
     """Says one phrase, then three times taps the first true suggestion, or else declines."""
     talk, (sentence, goal) = start(script["start"]), script["turns"][0].values()
     hits = _ids(talk.say(sentence, PAGE))
@@ -96,8 +102,12 @@ def hunt_by_tapping(flickr: Flickr, script: Script, start: Start, *, taps: bool 
         yield Page(talk, number, hits, {goal})
         if goal in hits or number == 3:
             return
-        true = [each for each in talk.suggestions() if flickr.is_true(each.text, goal)] if taps else []
-        hits = _ids(talk.choose(true[0], PAGE) if true else (talk.decline if taps else talk.more)(PAGE))
+        true = (
+            [each for each in talk.suggestions() if flickr.is_true(each.text, goal)] if taps else []
+        )
+        hits = _ids(
+            talk.choose(true[0], PAGE) if true else (talk.decline if taps else talk.more)(PAGE)
+        )
 
 
 def approach(script: Script, start: Start) -> Iterator[Page]:
@@ -141,37 +151,60 @@ def wander(flickr: Flickr, half: Half, rng: random.Random, start: Start) -> Iter
 def swap(
     flickr: Flickr, half: Half, rng: random.Random, start: Start, *, spelt_out: bool = False
 ) -> Iterator[Page]:
-    """Wants another subject in the same setting, of which the collection has a page at least."""
+    """Wants another subject in the same setting, of which the collection has five pages."""
     while True:
         (old, new), setting = rng.sample(list(SUBJECTS), 2), rng.choice(list(SETTINGS))
         was, now, where = SUBJECTS[old][1], SUBJECTS[new][1], SETTINGS[setting]
         references = (flickr.naming(was, 3) & flickr.naming(where, 3)) - flickr.naming(now)
         right = flickr.naming(now) & flickr.naming(where)
-        if len(right) >= 2 * PAGE and (references_here := flickr.of_half(references, half)):
+        if len(right) >= 5 * PAGE and (references_here := flickr.of_half(references, half)):
             break
     talk, sentence = start(rng.choice(references_here)), rng.choice(_SWAPS).format(old=old, new=new)
     hits = _ids(talk.say(f"a {new} {setting}" if spelt_out else sentence, PAGE))
     yield Page(talk, 0, hits, right)
 
 
-def narrow(flickr: Flickr, subject: str, place: int, start: Start) -> Iterator[Page]:
+def narrow(flickr: Flickr, subject: str, form: str, place: int, start: Start) -> Iterator[Page]:
     """Names a subject, and taps one of the first suggestions without much thought."""
-    talk, showing = start(None), flickr.naming(SUBJECTS[subject.split()[1]][1])
-    yield Page(talk, 0, _ids(talk.say(subject, PAGE)), showing)
+    talk, showing = start(None), flickr.naming(SUBJECTS[subject][1])
+    yield Page(
+        talk, 0, _ids(talk.say(form.format(one=subject, many=SUBJECTS[subject][0]), PAGE)), showing
+    )
     for offered in talk.suggestions()[place : place + 1]:
         yield Page(talk, 1, _ids(talk.choose(offered, PAGE)), showing)
 
 
 def remove(flickr: Flickr, half: Half, rng: random.Random, start: Start) -> Iterator[Page]:
-    """Removes a thing from a photo that shows it, then asks for a setting, still without it."""
+    """Removes a thing from a photo that shows it, then asks for a setting, still without it.
+
+    Each page comes twice: judged by the thing's absence alone, and by all that was wanted.
+    """
     thing = rng.choice(list(REMOVABLE))
     reference = rng.choice(flickr.of_half(flickr.naming(REMOVABLE[thing], 3), half))
     talk, without = start(reference), flickr.captions.keys() - flickr.naming(REMOVABLE[thing])
     # The rest of the scene should stay, so only the nearest by their captions are right.
     nearest = sorted(without, key=lambda name: (-flickr.overlap(name, reference), name))[:100]
     hits = _ids(talk.say(rng.choice(_REMOVES).format(thing), PAGE))
-    yield Page(talk, 0, hits, set(nearest))
+    yield from (Page(talk, 0, hits, right) for right in (without, set(nearest)))
     talk.pick(next((hit for hit in hits if hit in without), hits[0]))
     setting = rng.choice([each for each in SETTINGS if thing not in each])
     hits = _ids(talk.say(setting, PAGE))
-    yield Page(talk, 1, hits, without & flickr.naming(SETTINGS[setting]))
+    there = without & flickr.naming(SETTINGS[setting])
+    yield from (Page(talk, 1, hits, right) for right in (without, there))
+
+
+def walk(rng: random.Random, start: Start, *, pinned: bool = False) -> Iterator[Page]:
+    """On the sample: changes one attribute on each turn, and wants the rest to stay."""
+    names = [rng.choice(list(_SCENES))]
+    while len(names) < 6:
+        here, attribute = _SCENES[names[-1]], [rng.choice(Scene._fields)]
+        onward = [n for n, s in _SCENES.items() if here.differences(s) == attribute]
+        if onward := [name for name in onward if name not in names]:
+            names.append(rng.choice(onward))
+    talk = start(names[0])
+    if pinned:
+        talk.pin(names)
+    for number, (before, after) in enumerate(pairwise(names)):
+        hits = _ids(talk.say(sentence_between(_SCENES[before], _SCENES[after], rng), PAGE))
+        yield Page(talk, number, hits, {after})
+        talk.pick(min(hits, key=lambda hit: len(_SCENES[hit].differences(_SCENES[after]))))

@@ -4,14 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from ...encoders import unit
 from ...index import VectorIndex, inner
 from ...language.labels import COUNTS, SCALES, VIEWS
-from ..blend import GENERIC_PHRASES
-from ..evidence import Terms, standard
-from .vocabulary import ANYTHING, ENDS, OTHER_VIEWS, PLACES, Subject
+from ...language.subjects import Noun, noun
+from ..evidence import Terms, softplus, standard
+from .vocabulary import ANYTHING, ENDS, OTHER_VIEWS, SUBJECTS, Subject
 
-_COUNT_SHARPNESS, _HUB_SHARPNESS = 100, 50  # Per cosine.
+_SHARPNESS, _HUB_SHARPNESS = 100, 50  # Per cosine.
 _TYPICAL_COUNTS = np.log([1, 2, 3, 7])
 _MISCOUNTED = 0.05  # The chance that is left to a picture which seems to show another number.
 
@@ -29,15 +28,13 @@ class Probes:
         reference: np.ndarray | None,
         cues: Collection[str],
         counted: Subject | None,
-        place: str | None,
     ) -> None:
         self._index, self._phrases, self._reference = index, phrases, reference
-        self._cues, self._counted, self._place = cues, counted, place
+        self._cues, self._counted = cues, counted
         ends = (pair for scale in SCALES for pair in (scale, scale[::-1]))
         self._scales = [self._axis(toward, [away]) for toward, away in ends if toward in cues]
         views = [self._axis(cue, OTHER_VIEWS[cue]) for cue in VIEWS if cue in cues]
-        axes = {"view": views, "scale": self._scales}
-        self.queries = {name: np.sum(each, axis=0) for name, each in axes.items() if each}
+        self.queries = {"view": np.sum(views, axis=0)} if views else {}
 
     def _vectors(self, phrases: Sequence[str]) -> np.ndarray:
         return np.stack([self._phrases[phrase] for phrase in phrases])
@@ -49,21 +46,19 @@ class Probes:
     def terms(self, vectors: np.ndarray) -> Terms:
         mean, spread = self._index.derived("usual hubness", self._usual_hubness)
         terms = {"hub": (mean - self._hubness(vectors)) / spread}
-        if self._place:
-            logits = _COUNT_SHARPNESS * (vectors @ self._vectors(PLACES).T)
-            chance = np.exp(logits[:, PLACES.index(self._place)] - _log_sum_exp(logits))
-            terms["place"] = np.log(chance + _MISCOUNTED)
         if self._scales and self._reference is not None:
             steps = [inner(vectors, axis) - self._reference @ axis for axis in self._scales]
             terms["comparison"] = np.tanh(steps).sum(axis=0)
         return terms | self._counting(vectors)
 
-    def presence(self, vectors: np.ndarray, words: np.ndarray) -> np.ndarray:
-        """Near 0 for a picture that the words describe as well as any stock phrase, else less."""
-        generic = self._vectors(GENERIC_PHRASES).mean(axis=0)
-        stock = unit(self._vectors(ANYTHING) - 0.5 * generic)
-        margin = _HUB_SHARPNESS * (inner(vectors, words) - (vectors @ stock.T).max(axis=1))
-        return np.asarray(-np.logaddexp(0, -margin - 1))
+    def subject(self, vectors: np.ndarray, wanted: Noun, words: np.ndarray) -> np.ndarray:
+        """Near 0 for a picture of the wanted subject, and less the more it seems of another."""
+        nouns = {each.phrase: noun(each.singular, each.kind) for each in SUBJECTS}
+        own = [phrase for phrase, each in nouns.items() if each.is_a(wanted)]
+        others = [phrase for phrase, each in nouns.items() if not each.may_be(wanted)]
+        fit = (vectors @ (self._vectors(own) if own else words[None]).T).max(axis=1)
+        margin = _SHARPNESS * (fit - (vectors @ self._vectors(others).T).max(axis=1))
+        return -softplus(-margin)
 
     def _hubness(self, vectors: np.ndarray) -> np.ndarray:
         return _log_sum_exp(_HUB_SHARPNESS * (vectors @ self._vectors(ANYTHING).T))
@@ -78,7 +73,7 @@ class Probes:
         phrases = self._vectors(self._counted.counted)
 
         def chances(pictures: np.ndarray) -> np.ndarray:
-            logits = _COUNT_SHARPNESS * (pictures @ phrases.T)
+            logits = _SHARPNESS * (pictures @ phrases.T)
             return np.asarray(np.exp(logits - _log_sum_exp(logits)[..., None]))
 
         found = chances(vectors)
