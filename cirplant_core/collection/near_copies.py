@@ -82,13 +82,15 @@ class NearCopies:
 
     def _source_of(self, name: str, others: set[str]) -> str | None:
         """The closest of the others that this is a copy of. What cannot be read now is no copy."""
-        likely, certain = [], []
+        likely, certain = [], list[tuple[PixelDifference, str]]()
         for other in others:
             with suppress(CirplantError):
                 found = self._remembered(self._compare_thumbnails, other, name)
                 if found and found.worst <= _DOUBTFUL and not self._is_another_shot(other, name):
                     likely.append((found, other))
-        for found, other in sorted(likely)[: _FULL_COMPARISONS if self._thorough else 1]:
+        for found, other in sorted(likely)[:_FULL_COMPARISONS]:
+            if certain and not self._thorough:
+                break
             with suppress(CirplantError):
                 if self._thorough or found.worst > 1 or self._is_document(other):
                     found = self._remembered(self._compare_originals, other, name)
@@ -152,7 +154,7 @@ class NearCopies:
 
 
 def original_of(collection: Collection, data: bytes, name: str) -> str | None:
-    """The picture of which an outside file is a resized or compressed copy. `name` is tried first."""
+    """The picture of which an outside file is a smaller copy. `name` is tried first."""
     picture = images.decode(data, _READABLE_SIDE)
 
     def distance(each: str) -> float:
