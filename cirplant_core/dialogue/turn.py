@@ -107,7 +107,7 @@ class CurrentTurn:
     @cached_property
     def _where(self) -> Where:
         chosen = self._history.settings.folder
-        folder = self._collection.resolve_folder(chosen) or chosen
+        folder = chosen and (self._collection.resolve_folder(chosen) or chosen)
         if self._searcher.reads_filters:
             return in_force(self._history).where(folder)
         return Where(folder=folder)
