@@ -106,7 +106,8 @@ class CurrentTurn:
 
     @cached_property
     def _where(self) -> Where:
-        folder = self._history.settings.folder
+        chosen = self._history.settings.folder
+        folder = chosen and (self._collection.resolve_folder(chosen) or chosen)
         if self._searcher.reads_filters:
             return in_force(self._history).where(folder)
         return Where(folder=folder)
