@@ -1,64 +1,97 @@
-"""What the closer look costs: `python -m benchmarks.closer FLICKR WORK_FOLDER`."""
+"""What the closer look adds and costs: `python -m benchmarks.closer FLICKR`."""
 
 import argparse
-import os
+import logging
 import shutil
 import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from statistics import median
 
-import numpy as np
+from cirplant_core import Collection, Searcher, images
+from cirplant_core.composers import open_composer
+from cirplant_core.composers.closer.evidence import WEIGHTS as CLOSER_WEIGHTS
+from cirplant_core.composers.relative import Relative
+from cirplant_core.datasets import open_dataset
+from cirplant_core.ranking.weights import WEIGHTS
+from cirplant_core.training.evidence_weights import examples_of, fit
 
-from cirplant_core import Collection, images
-from cirplant_core.collection.indexing.pack import PACK_NAME, write_pack
+from .common import PAGE, scratch_home
+from .figures import processor
+from .flickr import Flickr
+from .pairs import compared
 
-from . import synthetic
-from .common import scratch_home
-from .figures import timed
-from .speed import Bench, turn_seconds
-
-_ROUNDS = 3
+_TIMED_PHOTOS, _TIMED_TURNS = 48, 20
+_PAGE_AMONG_NAMED = 2  # The same share of the photos that a table names as a page is of all.
 
 
-def learning(bench: Bench) -> np.ndarray:
-    """Prints the ratio, and returns what was learnt of the photos."""
-    bench.real.closer_look.encoder().encode_images([images.load(bench.paths[0], 224)])
-    with tempfile.TemporaryDirectory() as folder, scratch_home():
-        for path in bench.paths[::34]:
+def _processor_seconds(work: Callable[[], object]) -> float:
+    began = time.process_time()
+    work()
+    return time.process_time() - began
+
+
+def costs(flickr: Flickr) -> None:
+    paths = sorted((flickr.folder / "images").iterdir())[:_TIMED_PHOTOS]
+    with tempfile.TemporaryDirectory() as folder:
+        empty = Collection.open(folder)
+        for encoder in (empty.encoder, empty.closer_look.encoder()):  # Loading is not timed.
+            encoder.encode_images([images.load(paths[0], images.WORKING_SIDE)])
+            encoder.encode_texts(["warming up"])
+        for path in paths:
             shutil.copy(path, folder)
-        indexing, photos = timed(Collection.open, folder)
-        looking, _ = timed(photos.closer_look.cover, photos.index)
-        rates = f"{len(photos) / looking:.1f} against {len(photos) / indexing:.1f} a second"
-        print(f"learn: {looking / indexing:.2f}× the time of indexing ({rates})", flush=True)
-        return photos.closer_look.index(photos.index).vectors(photos.ids)
+        with scratch_home():
+            indexing = _processor_seconds(partial(Collection.open, folder))
+            photos = Collection.open(folder)
+            looking = _processor_seconds(partial(photos.closer_look.cover, photos.index))
+
+            def turns(searcher: Searcher, ending: str) -> None:
+                for number in range(_TIMED_TURNS):
+                    searcher.search(photos.ids[number], f"with {number} {ending}")
+
+            Searcher(photos).search(photos.ids[0], "warming up")
+            plain = _processor_seconds(partial(turns, Searcher(photos, Relative()), "hats"))
+            closer = _processor_seconds(partial(turns, Searcher(photos), "caps"))
+    print(f"Processor time on {processor()}")
+    for work, ours, other, theirs, count in (
+        ("Looking at a photo", looking, "indexing it", indexing, len(paths)),
+        ("A turn with the closer look", closer, "one without", plain, _TIMED_TURNS),
+    ):
+        times = f"{1000 * ours / count:.0f} against {1000 * theirs / count:.0f} ms"
+        print(f"{work}: {ours / theirs:.1f}× {other} ({times})")
 
 
-def turns(bench: Bench, rows: np.ndarray, count: int = 100_000) -> None:
-    """The synthetic pictures are dealt the real ones' rows, which serves for timing alone."""
-    synthetic.large_collection(bench.real, count, folder := bench.work / str(count))
-    photos = Collection.open(folder)
-    dealt = (
-        [*map(photos.hash_of, photos.ids)],
-        rows.astype(np.float16)[np.arange(count) % len(rows)],
-    )
-    write_pack(folder, {photos.closer_look.encoder().space: dealt})
-    photos.closer_look.cover(photos.index)
-    (folder / PACK_NAME).unlink()
-    composers = ("blend", "relative", "cirplant")
-    rounds = [[turn_seconds(photos, bench.sentences, c) for c in composers] for _ in range(_ROUNDS)]
-    blend, default, closer = (1000 * median(each) for each in zip(*rounds, strict=True))
-    print(f"a turn: {closer / default:.2f}× the default's ({closer:.0f} against {default:.0f} ms)")
-    print(f"the default: {default / blend:.2f}× the blend's ({blend:.0f} ms)")
+def print_fit(photos: Collection, flickr: Flickr) -> None:
+    """The closer look's weights, fitted beside the ranker's on the half that is not reported."""
+    fitted = {row["reference"] for rows in flickr.subsets("terse.csv", "fitted") for row in rows}
+    pairs = [p for p in open_dataset(flickr.folder / "terse.csv").pairs if p.reference in fitted]
+    for table, examples in examples_of(Searcher(photos), pairs, None).items():
+        start = WEIGHTS["set by hand"] | WEIGHTS[table] | dict.fromkeys(CLOSER_WEIGHTS[table], 0.0)
+        weights = fit(examples, start)
+        print(table, {name: round(weights[name], 1) for name in CLOSER_WEIGHTS[table]})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("flickr", type=Path, help="holds images/ and captions.json")
-    parser.add_argument("work", type=Path)
+    parser.add_argument("folder", type=Path, help="holds images/ and terse.csv")
+    parser.add_argument("--only", nargs="+", choices=["ranks", "costs", "fit"])
+    parser.add_argument("--named", action="store_true", help="rank only terse.csv's own photos")
     options = parser.parse_args()
-    os.environ["CIRPLANT_HOME"] = str(options.work / "home")
-    bench = Bench(options.flickr, options.work)
-    turns(bench, learning(bench))
+    logging.getLogger("cirplant").setLevel(logging.ERROR)
+    flickr, parts = Flickr(options.folder), options.only or ["ranks", "costs"]
+    if "costs" in parts:
+        costs(flickr)
+    if parts == ["costs"]:
+        return
+    photos = Collection.open(options.folder / ("terse.csv" if options.named else "images"))
+    photos.closer_look.cover(photos.index)
+    if "fit" in parts:
+        print_fit(photos, flickr)
+    if "ranks" in parts:
+        composers = {"the default": Relative(), "with the closer look": open_composer()}
+        k = _PAGE_AMONG_NAMED if options.named else PAGE
+        print(compared(photos, composers, flickr.subsets("terse.csv", "held out"), k))
 
 
 if __name__ == "__main__":

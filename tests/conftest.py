@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import pytest
@@ -39,7 +39,6 @@ def home(tmp_path, monkeypatch, request):
     if not request.node.get_closest_marker("model"):
         monkeypatch.setenv("CIRPLANT_MODEL", "fake")
         monkeypatch.setenv("CIRPLANT_LARGE_MODEL", "fake-large")
-        monkeypatch.setenv("CIRPLANT_DETECTOR", "fake-detector")
         encoders.open_encoder.cache_clear()
     return tmp_path / "home"
 
@@ -91,6 +90,16 @@ def cirr(tmp_path):
 @pytest.fixture(scope="session")
 def bert(tmp_path_factory):
     return fakes.make_bert(tmp_path_factory.mktemp("models") / "tiny-bert")
+
+
+@pytest.fixture
+def short_course(bert, monkeypatch):
+    """CIRPLANT is taught on a few subsets, with a tiny BERT."""
+    from cirplant_core.training.teaching import student, syllabus
+
+    recipe = replace(student.RECIPE, bert=str(bert), epochs=2, batch=16)
+    monkeypatch.setattr(student, "RECIPE", recipe)
+    monkeypatch.setattr(syllabus, "_MOST_SUBSETS", 4)
 
 
 @dataclass

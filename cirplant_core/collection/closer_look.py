@@ -1,10 +1,11 @@
-"""A second, slower pass over a collection's pictures, which may cover only some of them."""
+"""A larger encoder's slower pass over a collection's pictures, which may cover only some."""
 
 import math
+import os
 import threading
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from time import monotonic
 
@@ -13,42 +14,84 @@ from pydantic import BaseModel
 
 from .. import images
 from ..background import Background
+from ..encoders import open_text_image_encoder
 from ..encoders.base import Lazy
-from ..encoders.closer import CloserEncoder
+from ..encoders.clip import LARGE_MODEL, LARGE_SPACE
+from ..errors import CirplantError
 from ..index import VectorIndex
 from ..progress import Meter, OnProgress
-from ..storage.files import content_hash, read_json, write_json
-from .catalogue.catalogue import Catalogue
+from ..storage.files import cache, content_hash, read_json, write_json
+from .catalogue.catalogue import Catalogue, catalogue_key
+from .closer_look_upgrade import packed_with_regions, space_with_regions, stored_with_regions
 from .folders.roots import Roots
-from .indexing.pack import read_pack
+from .indexing.pack import read_pack, spaces_in
 from .indexing.vector_reuse import OtherCollections
 
 _BATCH = 4
+_FORMAT = 2
+RECORD_NAME = "learnt.json"
+Weights = dict[str, dict[str, float]]  # By the ranker's table, and then by term.
 
 
 class LearningState(BaseModel):
     """learnt.json. It is there once learning has begun."""
 
+    format: int = 1  # The first had a detector's regions, and weights for another kind of sum.
     finished: bool = False  # Once it has been, new pictures follow unasked.
-    weights: dict[str, float] = {}  # Of the evidence, if the user's own pairs improved on ours.
+    fitted: Weights = {}  # Where the person's own pairs improved on ours.
+
+
+def large_model() -> str:
+    return os.environ.get("CIRPLANT_LARGE_MODEL") or LARGE_MODEL
 
 
 class CloserLook:
     def __init__(self, catalogue: Catalogue, source: Path, roots: Roots) -> None:
         self._catalogue, self._source, self._roots = catalogue, source, roots
-        self._record = catalogue.folder / "learnt.json"
-        self.encoder = Lazy(CloserEncoder)
+        self._record = catalogue.folder / RECORD_NAME
+        self.encoder = Lazy(lambda: open_text_image_encoder(large_model()))
         self.job, self._lock = Background(), threading.Lock()
+        self.trouble: str | None = None  # Why the encoder could not be had.
         self._unreadable: set[str] = set()
         self._snapshot: tuple[VectorIndex, int, VectorIndex] | None = None
         self._next_snapshot = 0.0
 
     @property
     def learnt(self) -> LearningState | None:
-        return read_json(self._record, LearningState) if self._record.exists() else None
+        """A table's splits go by what was learnt of the whole, and a Space by what it came with."""
+        records = [self._record]
+        if self._source.is_file():
+            whole = catalogue_key([self._source], None)
+            records.append(cache() / "collections" / whole / RECORD_NAME)
+        record = next(filter(Path.exists, records), None)
+        return read_json(record, LearningState) if record else self._brought_along
+
+    @cached_property
+    def _brought_along(self) -> LearningState | None:
+        if not (spaces := spaces_in(self._source)):
+            return None
+        if (self._source / RECORD_NAME).is_file():
+            return read_json(self._source / RECORD_NAME, LearningState)
+        is_packed = space_with_regions(LARGE_SPACE) in spaces
+        return LearningState(format=_FORMAT, finished=True) if is_packed else None
+
+    @property
+    def is_finished(self) -> bool:
+        return bool((learnt := self.learnt) and learnt.finished)
+
+    def is_usable(self) -> bool:
+        """Whether learning has begun, and its model is to be had. A search does not ask twice."""
+        if self.trouble or not self.learnt:
+            return False
+        try:
+            self.encoder()
+        except CirplantError as error:
+            self.trouble = str(error)
+        return not self.trouble
 
     def record(self, **changes: object) -> None:
-        write_json(self._record, (self.learnt or LearningState()).model_dump() | changes)
+        learnt = self.learnt or LearningState(format=_FORMAT)
+        write_json(self._record, learnt.model_dump() | changes)
 
     def index(self, pictures: VectorIndex) -> VectorIndex:
         """Those of the collection's present pictures that have been looked at."""
@@ -56,9 +99,7 @@ class CloserLook:
         space = encoder.space
         with self._lock:
             if self._snapshot is None:
-                self._catalogue.forget_lost_vectors(space)
-                if packed := read_pack(self._source, space):
-                    self._catalogue.add_vectors(space, encoder.name, *packed)
+                self._take_in_stored(encoder.name, space)
             rows, began = self._catalogue.row_count(space), monotonic()
             made_for, rows_then, index = self._snapshot or (None, 0, pictures)
             if made_for is not pictures or (rows != rows_then and began >= self._next_snapshot):
@@ -69,6 +110,16 @@ class CloserLook:
                 # Snapshots grow dearer with the collection: keep them to 5% of the time.
                 self._next_snapshot = began + 20 * (monotonic() - began)
             return index
+
+    def _take_in_stored(self, model: str, space: str) -> None:
+        catalogue, source = self._catalogue, self._source
+        catalogue.forget_lost_vectors(space)
+        if packed := read_pack(source, space) or packed_with_regions(source, space):
+            catalogue.add_vectors(space, model, *packed)
+        if (learnt := self.learnt) and learnt.format == 1:
+            for packed in stored_with_regions(catalogue, space):
+                catalogue.add_vectors(space, model, *packed)
+            self.record(format=_FORMAT)
 
     def missing(self, pictures: VectorIndex, among: Iterable[str] | None = None) -> list[str]:
         index = self.index(pictures)
@@ -127,7 +178,7 @@ class CloserLook:
         self, pictures: VectorIndex, progress: OnProgress | None = None, seconds: float = math.inf
     ) -> bool:
         """Look at every picture that still needs it, and from then on at new ones."""
-        missing = self.missing(pictures)
+        missing, self.trouble = self.missing(pictures), None
         self.record()
         if finished := self.take(missing, progress, seconds):
             self.record(finished=True)

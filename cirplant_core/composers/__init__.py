@@ -1,40 +1,34 @@
 """Reference + sentence -> scores: the training-free blend, CIRPLANT and the baselines."""
 
 import os
+import shlex
 from pathlib import Path
 
 from ..datasets import SAMPLE, Location
 from ..errors import CirplantError
 from ..storage.downloads import model_folder, trimmed
-from ..storage.files import cache, read_json
 from .base import WEIGHT, Composer
 from .baselines import ImageOnly, Random, RandomImageText, TextOnly
 from .blend import Blend
-from .closer.composer import Cirplant
-from .config import CONFIG_NAME, ModelConfig
+from .closer.composer import RelativeWithCloserLook
+from .collection_checkpoint import (
+    CIRPLANT,
+    TRAINED_CIRPLANT,
+    checkpoint_folder,
+    meant_by_stored,
+    stored_name,
+)
+from .config import CONFIG_NAME
 from .outside_loader import import_composer, names_code
 from .relative import Relative
 
-__all__ = ["WEIGHT", "Composer", "open_composer", "reopen_composer"]
+__all__ = ["CIRPLANT", "DEFAULT", "WEIGHT", "Composer", "open_composer", "reopen_composer"]
 
 COMPOSERS: dict[str, type[Composer]] = {
     each.name: each
-    for each in (Relative, Cirplant, Blend, ImageOnly, TextOnly, RandomImageText, Random)
+    for each in (RelativeWithCloserLook, Blend, ImageOnly, TextOnly, RandomImageText, Random)
 }
 DEFAULT = Relative.name
-# On the sample, which has pairs to train on, this name means the paper's architecture.
-SAMPLE_TRAINED = Cirplant.name
-
-
-def sample_checkpoint() -> Path:
-    return cache() / "sample-checkpoint"
-
-
-def sample_config(space: str) -> ModelConfig | None:
-    """The config of the checkpoint that was trained on the sample in this space, if any was."""
-    path = sample_checkpoint() / CONFIG_NAME
-    config: ModelConfig | None = read_json(path, ModelConfig) if path.exists() else None
-    return config if config and config.features.space == space else None
 
 
 def open_composer(
@@ -65,18 +59,30 @@ def reopen_composer(name: str, on: str) -> Composer:
             f"This was ranked by {name!r}, and code is never imported on the word of stored data. "
             "Give that composer, or another, with composer=."
         )
-    return _built_in_or_checkpoint(name, on)
+    return _built_in_or_checkpoint(meant_by_stored(name, on), on)
 
 
 def _built_in_or_checkpoint(name: str, on: str) -> Composer:
-    is_built_in = name in COMPOSERS and (name, on) != (SAMPLE_TRAINED, SAMPLE)
-    return COMPOSERS[name]() if is_built_in else _checkpoint(name)
+    if name in (CIRPLANT, TRAINED_CIRPLANT):
+        return _trained_on(on)
+    return COMPOSERS[name]() if name in COMPOSERS else _checkpoint(name)
+
+
+def _trained_on(location: str) -> Composer:
+    if not ((folder := checkpoint_folder(location)) / CONFIG_NAME).is_file():
+        raise CirplantError(
+            "CIRPLANT must be trained first: run `cirplant learn "
+            f"{shlex.quote(location or 'FOLDER')} --composer cirplant`. "
+            "For the closer look, name no composer: the default uses it."
+        )
+    from .taught import load_checkpoint
+
+    return load_checkpoint(folder, stored_name(location))
 
 
 def _checkpoint(name: str) -> Composer:
-    path = sample_checkpoint() if name == SAMPLE_TRAINED else Path(name).expanduser()
-    if not path.exists():
-        if name in (SAMPLE_TRAINED, "tirg", "maaf", "val", "concatenation"):
+    if not (path := Path(name).expanduser()).exists():
+        if name in ("tirg", "maaf", "val", "concatenation"):
             raise CirplantError(
                 f"{name} must be trained first: run `cirplant train DATASET --composer {name} "
                 "--out DIR`, then give DIR as the composer."
@@ -84,16 +90,16 @@ def _checkpoint(name: str) -> Composer:
         if name.count("/") != 1 or name.startswith(("/", ".", "~")):
             raise CirplantError(
                 f"There is no composer {name!r}. Give a checkpoint's path or Hub name, your own "
-                f"as file.py:Class, or one of: {', '.join(COMPOSERS)}."
+                f"as file.py:Class, or one of: {', '.join([*COMPOSERS, CIRPLANT])}."
             )
         path = model_folder(name)
-    from .checkpoint import TrainedComposer
     from .foreign_weights import load_published
+    from .taught import load_checkpoint
 
     if path.is_file() and path.name not in (CONFIG_NAME, "model.safetensors"):
         return load_published(path.absolute())
     for folder in (path.parent if path.is_file() else path, path / "best"):
         if (folder / CONFIG_NAME).is_file():
-            own = name != SAMPLE_TRAINED and os.path.exists(os.path.expanduser(name))
-            return TrainedComposer.load(folder, str(path.absolute()) if own else name)
+            own = os.path.exists(os.path.expanduser(name))
+            return load_checkpoint(folder, str(path.absolute()) if own else name)
     raise CirplantError(f"{path} has no {CONFIG_NAME}. Give a folder made by `cirplant train`.")

@@ -117,7 +117,6 @@ class TrainedComposer(Composer):
             )
         return self._tensor(batch["input_ids"]), self._tensor(batch["attention_mask"])
 
-    @torch.no_grad()
     def queries(
         self,
         features: Features,
@@ -127,14 +126,16 @@ class TrainedComposer(Composer):
     ) -> np.ndarray:
         if self.config.architecture == "random-image-text":
             references = random_references(features, references, sentences)
-        queries = np.empty((len(sentences), self.network.width), np.float32)
-        by_length = np.argsort([len(sentence) for sentence in sentences], kind="stable")
+        return self._outputs(np.asarray(references), sentences)
+
+    @torch.no_grad()
+    def _outputs(self, given: np.ndarray, sentences: Sequence[str]) -> np.ndarray:
+        by_length, outputs = np.argsort([len(each) for each in sentences], kind="stable"), []
         for batch in np.array_split(by_length, len(sentences) // _BATCH + 1):
             with device_turn():
-                images = self._tensor(np.asarray(references)[batch])
                 words = self.tokens([sentences[i] for i in batch])
-                queries[batch] = self.network(images, *words).cpu()
-        return queries
+                outputs.append(self.network(self._tensor(given[batch]), *words).cpu().numpy())
+        return np.concatenate(outputs)[np.argsort(by_length)]
 
     def is_truncated(self, features: Features, sentence: str) -> bool:
         with self._tokenizer_lock:

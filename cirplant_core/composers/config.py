@@ -3,9 +3,10 @@
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, computed_field
 
 from ..collection import Features
+from ..collection.features import PAPER_ENCODER
 from ..encoders import unit
 from ..encoders.feature_maps import FeatureMapEncoder, MapShape
 from ..errors import CirplantError
@@ -76,7 +77,8 @@ class ModelConfig(BaseModel):
     centre_features: bool = False
     image_layer_norm_eps: float | None = None
     image_token: Literal["normalised", "raw"] = "normalised"
-    readout: Literal["image-token", "residual"] = "image-token"
+    readout: Literal["image-token", "residual", "blend"] = "image-token"
+    directions: int = 0  # How many stock directions the readout "blend" can move along.
     distance: Literal["l2", "squared", "cosine"] = "l2"
 
     @property
@@ -84,5 +86,30 @@ class ModelConfig(BaseModel):
         return _TITLES.get(self.architecture, f"Trained {self.architecture}")
 
     @property
+    def starts_at_blend(self) -> bool:
+        return self.readout == "blend"
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def departures(self) -> list[str]:
+        """How a CIRPLANT differs from the paper's. It is written for people, and never read."""
+        differences = {
+            "no OSCAR weights": not self.initialisation.startswith("OSCAR"),
+            f"image features from {self.features.name}": self.features.name != PAPER_ENCODER,
+            "centred features": self.centre_features,
+            "an image token that is not normalised": self.image_token == "raw",
+            "a readout that keeps a share of the reference": self.readout == "residual",
+            "the encoder's reading of the sentence as extra tokens": self.starts_at_blend,
+            "a readout that starts at the blend": self.starts_at_blend,
+            "a second readout, for subsets": self.starts_at_blend,
+            "candidates that keep the encoder's vectors": self.starts_at_blend,
+            "squared distances in the loss": self.distance == "squared",
+            "a softmax loss": self.distance == "cosine",
+        }
+        is_cirplant = self.architecture == "cirplant"
+        return [said for said, holds in differences.items() if holds and is_cirplant]
+
+    @property
     def description(self) -> str:
-        return f"Started from {self.initialisation}; {self.training}."
+        unlike = f" Unlike the paper's: {'; '.join(self.departures)}." if self.departures else ""
+        return f"Started from {self.initialisation}; {self.training}.{unlike}"

@@ -37,7 +37,8 @@ def softplus(values: np.ndarray) -> np.ndarray:
 class Evidence:
     """Most composers have one term, which is the score of their query."""
 
-    own_weights: Mapping[str, float] = {}  # These take the place of the ranker's.
+    # By the ranker's table, "collection" or "subset". These take the place of its weights.
+    own_weights: Mapping[str, Mapping[str, float]] = {}
 
     def __init__(self, gallery: VectorIndex, query: np.ndarray) -> None:
         self.gallery = gallery

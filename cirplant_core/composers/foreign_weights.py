@@ -17,7 +17,7 @@ from ..storage.files import read_json
 from ..storage.pickles import load_torch
 from .checkpoint import TrainedComposer, load_tokenizer
 from .config import FeatureSource, ModelConfig
-from .networks import CirplantNetwork, Network
+from .networks import CirplantNetwork, Network, build
 
 PAPER_BERT = "google-bert/bert-base-uncased"
 OSCAR_PADDING = 6  # OSCAR's regions end in six box coordinates, which are zeros here.
@@ -101,7 +101,7 @@ def bert_shape(folder: Path) -> dict[str, Any]:
     return {key: stated.get(key, getattr(defaults, key)) for key in _SHAPE}
 
 
-def from_bert(folder: Path, config: ModelConfig) -> CirplantNetwork:
+def from_bert(folder: Path, config: ModelConfig) -> Network:
     """A CIRPLANT with a BERT's weights, and OSCAR's image projection if that fits the features."""
     weights: dict[str, Tensor] = {}
     for file in weight_files(folder):
@@ -115,6 +115,6 @@ def from_bert(folder: Path, config: ModelConfig) -> CirplantNetwork:
         else:
             config.initialisation = f"OSCAR's text layers ({config.initialisation})"
             weights = {key: tensor for key, tensor in weights.items() if key.startswith("bert.")}
-    network = CirplantNetwork(config)
+    network = build(config)
     _fill(network, weights, r"bert\.", folder)
     return network

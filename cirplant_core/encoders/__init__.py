@@ -9,7 +9,6 @@ from ..errors import CirplantError
 from ..storage.downloads import trimmed
 from .base import Encoder, TextImageEncoder, unit
 from .clip import DEFAULT_MODEL, ClipEncoder
-from .detector import Detector
 from .feature_maps import FeatureMapEncoder, split_name
 from .resnet import ResNetEncoder
 
@@ -17,7 +16,6 @@ __all__ = ["Encoder", "TextImageEncoder", "open_encoder", "open_text_image_encod
 
 # The first pattern found in the last part of a model's name chooses its encoder.
 ENCODERS: dict[str, Callable[[str], Encoder]] = {
-    "detr": Detector,
     "resnet": ResNetEncoder,
     "": ClipEncoder,
 }

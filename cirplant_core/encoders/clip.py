@@ -29,8 +29,9 @@ from .tokenizers import PIECES_NAME, AnyTokenizer, Siglip2Tokenizer, Tokenizer
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
 DEFAULT_SPACE = "c7673dc3738bda05"
 LARGE_MODEL = "google/siglip2-large-patch16-256"
+LARGE_SPACE = "e894178a2c28780b"
 # The OpenVINO graphs are checked against these weights only.
-_FAST_SPACES = (DEFAULT_SPACE, "e894178a2c28780b")
+_FAST_SPACES = (DEFAULT_SPACE, LARGE_SPACE)
 _TEXT_LENGTH = {"siglip": 64, "clip": 77}
 _BATCH = 32
 

@@ -131,14 +131,14 @@ def _on_transformers(files: Sequence[Path]) -> _Loaded:
 
 
 def from_timm(weights: Mapping[str, Any]) -> Any:
-    config, renamed = translate_timm(weights)
+    config, renamed = _translate_timm(weights)
     with quiet_transformers() as transformers:
         model = transformers.ResNetModel(config)
     model.load_state_dict(renamed)
     return model
 
 
-def translate_timm(weights: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+def _translate_timm(weights: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
     """transformers' ResNet is timm's under other names. timm itself would need torchvision."""
     renamed, depths = {}, [0, 0, 0, 0]
     for key, tensor in weights.items():

@@ -16,12 +16,12 @@ Table = Literal["collection", "subset", "same goal"]
 WEIGHTS: dict[str, dict[str, float]] = tomllib.loads(FILE.read_text("utf-8"))
 
 _OF_PICTURES = frozenset(
-    {"likeness", "tied", "part", "near copy", "same count", "same scene", "large likeness"}
+    {"likeness", "tied", "part", "near copy", "same count", "large likeness"}
     | {"likeness after a tap", "likeness again", "start", "trail", "circling", "picks"}
 )
 # A composer has already applied the slider to its query, and the rest belong to neither side.
 _UNSLID = frozenset(
-    {"query", "blend", "blend without", "latest"}
+    {"query", "subset query", "blend", "blend without", "latest"}
     | {"same goal", "rejected", "passed over", "tapped", "read past"}
 )
 _MOST_BY_PICTURES = 3
@@ -31,7 +31,7 @@ def weights_for(table: Table, evidence: Evidence | None, slider: float) -> dict[
     """The person's slider scales what the words count and what the pictures count."""
     weights = WEIGHTS[table]
     if evidence:
-        weights = WEIGHTS["set by hand"] | weights | dict(evidence.own_weights)
+        weights = WEIGHTS["set by hand"] | weights | dict(evidence.own_weights.get(table, {}))
     by_pictures = min((1 - slider) / (1 - WEIGHT), _MOST_BY_PICTURES)
     scales = dict.fromkeys(_OF_PICTURES, by_pictures) | dict.fromkeys(_UNSLID, 1.0)
     return {name: value * scales.get(name, slider / WEIGHT) for name, value in weights.items()}

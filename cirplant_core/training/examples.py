@@ -61,6 +61,19 @@ def _stacked(features: Features, names: Sequence[str], device: torch.device) -> 
     return stacked
 
 
+def by_length(
+    rows: list[int], sentences: Sequence[str], size: int, rng: random.Random
+) -> list[list[int]]:
+    """The rows, shuffled, in batches whose sentences are of like length, to pad little."""
+    rng.shuffle(rows)
+    batches = []
+    for start in range(0, len(rows), size * _SORTED_BATCHES):
+        pool = rows[start : start + size * _SORTED_BATCHES]
+        pool.sort(key=lambda row: len(sentences[row]))
+        batches += [pool[first : first + size] for first in range(0, len(pool), size)]
+    return batches
+
+
 class Examples:
     """Only the pairs' references and targets are ever seen, even as negatives."""
 
@@ -83,15 +96,11 @@ class Examples:
         self._categories = [pair.category for pair in pairs]
 
     def batches(self, size: int, rng: random.Random) -> list[list[int]]:
-        """One epoch. A batch holds one category, and sentences of like length, to pad little."""
+        """One epoch. A batch holds one category."""
         batches = []
         for category in dict.fromkeys(self._categories):
             rows = [row for row, own in enumerate(self._categories) if own == category]
-            rng.shuffle(rows)
-            for start in range(0, len(rows), size * _SORTED_BATCHES):
-                pool = rows[start : start + size * _SORTED_BATCHES]
-                pool.sort(key=lambda row: len(self.sentences[row]))
-                batches += [pool[first : first + size] for first in range(0, len(pool), size)]
+            batches += by_length(rows, self.sentences, size, rng)
         rng.shuffle(batches)
         return batches
 

@@ -32,6 +32,11 @@ def starting_point(
     ):
         earlier = open_composer(folder)
         assert isinstance(earlier, TrainedComposer)
+        if earlier.config.starts_at_blend:
+            raise CirplantError(
+                f"{name} was made by `cirplant learn`, which is also what trains it further. "
+                "Give --init a BERT, OSCAR or a checkpoint of `cirplant train`."
+            )
         earlier.config.features.require(features)
         earlier.config.initialisation += f", then {earlier.config.training}"
         return earlier, False

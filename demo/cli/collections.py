@@ -3,18 +3,19 @@
 import json
 from collections import defaultdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
 from cirplant_core import Collection
 from cirplant_core.collection.duplicates import duplicates as find_duplicates
 from cirplant_core.collection.worksheet import write_worksheet
-from cirplant_core.composers import SAMPLE_TRAINED, Composer, open_composer
+from cirplant_core.composers import CIRPLANT, DEFAULT, Composer, open_composer
+from cirplant_core.composers.collection_checkpoint import checkpoint_config
 from cirplant_core.datasets import SAMPLE, Dataset, open_dataset
+from cirplant_core.progress import preparing
 from cirplant_core.storage.files import read_json
-from cirplant_core.training import adaptation
-from cirplant_core.training.adaptation.sample import sample_composer
+from cirplant_core.training import learning, teaching
 
 from . import options as o
 from .output import console, printable, progress_shown, say
@@ -43,11 +44,29 @@ def chosen_pairs(
     return whole.only(read_json(only, list[int])) if only else whole
 
 
+def _require_cirplant(collection: Collection) -> None:
+    if not checkpoint_config(collection.location, collection.encoder.space):
+        console.print(
+            "CIRPLANT is trained on these pictures first, which takes some minutes, once. The "
+            "default composer needs no training, and is the one that uses the closer look."
+        )
+        with preparing("Training CIRPLANT"), progress_shown() as progress:
+            teaching.teach(collection, progress=progress)
+    elif not teaching.is_trained(collection):
+        console.print(
+            "CIRPLANT's training was cut short. `cirplant learn` with --composer cirplant "
+            "carries on."
+        )
+
+
 def composer_for(collection: Collection, name: str | None, features: str | None) -> Composer:
-    """The composer with its features ready. On the sample, `cirplant` is trained if need be."""
+    """The composer with its features ready. CIRPLANT is trained if it never was."""
+    if name == CIRPLANT:
+        if features:
+            console.print("--features does not apply to cirplant, which reads the encoder's own.")
+        _require_cirplant(collection)
+        features = None
     with progress_shown() as progress:
-        if name == SAMPLE_TRAINED and collection.location == SAMPLE:
-            return sample_composer(collection, progress)
         composer = open_composer(name, features=features, on=collection.location)
         composer.gallery(composer.features_of(collection, progress))
     return composer
@@ -58,7 +77,7 @@ def index(
 ) -> None:
     """Index a folder's pictures. Only what is new is encoded."""
     collection = opened(folder, split, images, model)
-    if collection.location != SAMPLE and adaptation.is_learnt(collection):
+    if collection.closer_look.is_finished:
         with progress_shown() as progress:
             collection.closer_look.cover(collection.index, progress)
     for name, reason in (skipped := collection.skipped).items():
@@ -78,29 +97,43 @@ def index(
 def learn(
     folder: o.Folders,
     minutes: Annotated[float | None, Option(min=0, help="Pause once this long has gone.")] = None,
+    composer: Annotated[
+        Literal["relative", "cirplant"] | None,
+        Option(help="Which one learns.", show_default="relative; on the sample, cirplant"),
+    ] = None,
     split: o.Split = None,
     images: o.Images = None,
     model: o.Model = None,
 ) -> None:
-    """Take a closer look at each picture, for --composer cirplant. It downloads 3.7 GB once."""
+    """Take a closer look at each picture (a download of 3.5 GB), or train CIRPLANT on them."""
     collection = opened(folder, split, images, model)
+    if (composer or (CIRPLANT if collection.location == SAMPLE else DEFAULT)) == DEFAULT:
+        return _look_closer(collection, minutes)
     with progress_shown() as progress:
-        outcome = adaptation.learn(collection, minutes, progress)
-    if collection.location != SAMPLE:
-        done = len(collection) - len(collection.closer_look.missing(collection.index))
-        say(f"{done:,} of {len(collection):,} pictures have had a closer look.")
+        finished = teaching.teach(collection, minutes, progress)
+    if config := checkpoint_config(collection.location, collection.encoder.space):
+        say(config.description)
+    ready = "It is ready: use --composer cirplant, or choose CIRPLANT on the page."
+    return say(ready if finished else "The same command carries on.")
+
+
+def _look_closer(collection: Collection, minutes: float | None) -> None:
+    with progress_shown() as progress:
+        outcome = learning.learn(collection, minutes, progress)
+    done = len(collection) - len(collection.closer_look.missing(collection.index))
+    say(f"{done:,} of {len(collection):,} pictures have had a closer look.")
     if trial := outcome.trial:
-        verdict = "so the fit is kept" if outcome.fitted else "so the fit is not kept"
         say(
             f"Fitted to your {trial.pairs:,} pairs, it gets {trial.after:,} right on held-out "
-            f"subsets, against {trial.before:,} as it ships, {verdict}."
+            f"subsets, against {trial.before:,} as it ships, so the fit is "
+            f"{'kept' if trial.wins else 'not kept'}."
         )
     elif outcome.pairs:
         say(
             f"Your {outcome.pairs:,} pairs are not used yet: a fit is tested on 5 separate subsets."
         )
     ending = "It is ready" if outcome.finished else "The same command carries on. It works already"
-    say(f"{ending}: use --composer cirplant, or choose CIRPLANT on the page.")
+    say(f"{ending}: the default composer uses it, with no option to give.")
 
 
 def duplicates(folder: o.Folders, as_json: o.AsJson = False, model: o.Model = None) -> None:

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from cirplant_core import CirplantError, Composer, datasets
-from cirplant_core.composers import DEFAULT, WEIGHT, open_composer
+from cirplant_core.composers import CIRPLANT, DEFAULT, WEIGHT, open_composer
 from cirplant_core.datasets import Dataset, circo
 from cirplant_core.evaluation import rank, write_submission
 from cirplant_core.evaluation.dialogues import score_dialogues
@@ -73,7 +73,8 @@ def evaluate(
     if turns:
         chains(pairs, turns)
     _check_outputs(pairs, [path for path in (report, ranks) if path])
-    on = datasets.location_of(pairs.source)
+    origin = pairs.origin.locations[0] if pairs.origin else pairs.source
+    on = datasets.location_of(datasets.locate(gallery or origin)) if CIRPLANT in names else ""
     composers = {name: open_composer(name, features=features, on=on) for name in names}
     for name in [name for name in names if weight is not None and not composers[name].weighs]:
         console.print(f"{name} has no weight to set, so --weight does not change its ranks.")

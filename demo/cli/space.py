@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option, confirm
 
 from cirplant_core import CirplantError, Study
-from cirplant_core.composers import SAMPLE_TRAINED
+from cirplant_core.composers import CIRPLANT
 from cirplant_core.datasets import SAMPLE
 from cirplant_core.storage.files import database_url
 from cirplant_core.study.replication.replicas import remember_space
@@ -75,7 +75,7 @@ def space(
     contents.overflow = push and f"{push}-data"
     contents.uses_database = uses_database
     if composer or collection.location == SAMPLE:
-        contents.composer = composer_for(collection, composer or SAMPLE_TRAINED, features)
+        contents.composer = composer_for(collection, composer or CIRPLANT, features)
         contents.composer_is_default = bool(composer)
     with progress_shown() as progress:
         built = build(contents, out, progress)

@@ -71,7 +71,7 @@ def build(contents: Contents, out: Path, progress: OnProgress | None = None) -> 
         packed = (
             f"{len(collection):,} images, web-sized, without EXIF or GPS data, with their names"
         )
-    held = [packed]
+    held = [packed, *(["their closer look"] if contents.has_closer_look else [])]
     if not collection.dataset:
         # Said either way, since names hold dates too, and the folder may be run out of public mode.
         settings["CIRPLANT_DATES_AND_PLACES"] = str(int(contents.dates_and_places))
@@ -107,7 +107,7 @@ def build(contents: Contents, out: Path, progress: OnProgress | None = None) -> 
     if contents.store:
         settings["CIRPLANT_STORE"] = contents.store
     write_json(out / SETTINGS_NAME, settings, indent=2)
-    card = space_card(collection.name, hub_models(collection, composer), bool(private))
+    card = space_card(collection.name, hub_models(contents), bool(private))
     (out / "README.md").write_text(card, encoding="utf-8")
     in_space = ["the app", *([f"the composer {composer.title}"] if composer else [])]
     summary = _summary(out, in_space + ([] if private else held))

@@ -6,22 +6,21 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from cirplant_core import Collection
-from cirplant_core.composers import Composer
-from cirplant_core.composers.closer.composer import Cirplant
 from cirplant_core.encoders.clip import DEFAULT_MODEL, LARGE_MODEL
-from cirplant_core.encoders.detector import DETECTOR
 from cirplant_core.encoders.feature_maps import split_name
+
+from .contents import Contents
 
 PYTHON_VERSION = "3.12.12"  # One of the two that ZeroGPU has.
 _LOOKUP_SECONDS = 10
 
 
-def hub_models(collection: Collection, composer: Composer | None) -> list[str]:
+def hub_models(contents: Contents) -> list[str]:
     """The models that the Space will load, and that the Hub can put into its image."""
+    collection, composer = contents.collection, contents.composer
     names = [collection.encoder.name]
-    if isinstance(composer, Cirplant):
-        names += [LARGE_MODEL, DETECTOR]
+    if contents.has_closer_look:
+        names.append(LARGE_MODEL)
     elif composer and not (features := composer.features_of(collection)).from_file:
         names.append(split_name(features.name)[1])
     return list(filter(_is_open_to_all, dict.fromkeys(names)))
@@ -31,7 +30,7 @@ def _is_open_to_all(model: str) -> bool:
     """The Hub preloads with no token. Any other model is downloaded when the Space starts."""
     from huggingface_hub import model_info
 
-    if model in (DEFAULT_MODEL, LARGE_MODEL, DETECTOR):
+    if model in (DEFAULT_MODEL, LARGE_MODEL):
         return True
     if model.count("/") != 1 or os.path.isdir(model):
         return False

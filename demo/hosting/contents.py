@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from cirplant_core import Collection, Study
-from cirplant_core.composers import Composer
+from cirplant_core.composers import DEFAULT, Composer
+from cirplant_core.datasets import SAMPLE
 from cirplant_core.storage.files import database_url
 
 
@@ -18,6 +19,13 @@ class Contents:
     dates_and_places: bool = False
     overflow: str | None = None  # It becomes `private_data` if the Space would be too large.
     uses_database: bool = False
+
+    @property
+    def has_closer_look(self) -> bool:
+        """Only where the default composer leads, since the Space must then load a large model."""
+        leads = self.composer is None or self.composer.name == DEFAULT
+        collection = self.collection
+        return leads and collection.location != SAMPLE and collection.closer_look.is_finished
 
     @property
     def packs_study(self) -> bool:

@@ -24,6 +24,9 @@ def prepare(root: Path) -> None:
     """Take defaults for the environment from a built Space's space.json, and from Spaces."""
     if (root / SETTINGS_NAME).is_file():
         for name, value in read_json(root / SETTINGS_NAME, dict[str, str]).items():
+            if (name, value) == ("CIRPLANT_COMPOSER", "cirplant"):
+                # An earlier version's name for the closer look. A trained one is "./checkpoint".
+                value = "relative"
             os.environ.setdefault(name, str(root / value) if value.startswith("./") else value)
     if on_space():
         os.environ.setdefault("CIRPLANT_PUBLIC", "1")

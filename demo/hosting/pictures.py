@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from cirplant_core import CirplantError, Collection, images
+from cirplant_core.collection.closer_look import RECORD_NAME
 from cirplant_core.collection.indexing.pack import write_pack
-from cirplant_core.composers.closer.composer import Cirplant
 from cirplant_core.datasets import cirr
 from cirplant_core.images.metadata.facts import Metadata
 from cirplant_core.images.metadata.xmp import xmp_of
@@ -59,9 +59,10 @@ def copy_collection(contents: Contents, folder: Path, progress: OnProgress | Non
             np.savez(folder / "features.npz", names=ids, features=vectors, source=features.name)
         else:
             spaces[features.space] = (hashes, vectors)
-    if isinstance(contents.composer, Cirplant):
+    if contents.has_closer_look:
         (look := collection.closer_look).cover(collection.index, progress)
         spaces[look.encoder().space] = (hashes, look.index(collection.index).vectors(names))
+        write_json(folder / RECORD_NAME, look.learnt and look.learnt.model_dump())
     write_pack(folder, spaces)
 
 

@@ -64,6 +64,8 @@ def collection_routes(service: SearchService) -> APIRouter:
             "composers": registry.listing(),
             "trainable": registry.trainable and not service.public,
             "training": training and training._asdict(),
+            "closer_look": None if service.public else registry.closer_look,
+            "looking": (looking := registry.looking) and looking._asdict(),
             "examples": [
                 {"picture": tile(collection, name), "sentences": said}
                 for name, said in examples(collection)
@@ -141,6 +143,13 @@ def collection_routes(service: SearchService) -> APIRouter:
         if not registry.trainable:
             raise CirplantError("There is nothing left to learn here.")
         registry.start_training()
+        return describe()
+
+    @routes.post("/closer-look")
+    def look_closer() -> Any:
+        if service.public:
+            raise Refusal(403, "Visitors cannot start a closer look here.")
+        registry.start_looking()
         return describe()
 
     return routes

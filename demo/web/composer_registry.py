@@ -2,14 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from cirplant_core import CirplantError, Collection, Composer
-from cirplant_core.composers import DEFAULT, SAMPLE_TRAINED, open_composer, sample_config
+from cirplant_core.background import Background
+from cirplant_core.composers import CIRPLANT, DEFAULT, open_composer
+from cirplant_core.composers.collection_checkpoint import (
+    checkpoint_config,
+    meant_by_stored,
+    stored_name,
+)
 from cirplant_core.datasets import SAMPLE
 from cirplant_core.encoders.base import Lazy
-from cirplant_core.progress import OnProgress, Progress
-from cirplant_core.training.adaptation import is_learnt, learn
+from cirplant_core.progress import Progress
+from cirplant_core.training.learning import learn
+from cirplant_core.training.teaching import is_trained, teach
 
 _ALWAYS = (DEFAULT, "blend", "text-only", "image-only")
 
@@ -29,18 +37,21 @@ class Offer:
 
 class ComposerRegistry:
     def __init__(self, collection: Collection, given: Sequence[Composer]) -> None:
-        self._collection, self._job = collection, collection.closer_look.job
+        self._collection, self._job = collection, Background()
+        self._own_cirplant = own = stored_name(collection.location)
+        keys = {name: name for name in _ALWAYS} | {own: CIRPLANT}
         self._offers = {
-            each.name
-            if each.name in (*_ALWAYS, SAMPLE_TRAINED)
-            else f"given-{number}": self._offer(each)
+            keys.get(each.name, f"given-{number}"): self._offer(each)
             for number, each in enumerate(given, 1)
         }
         self._offers |= {n: self._offer(open_composer(n)) for n in _ALWAYS if n not in self._offers}
-        self.default = next(iter(self._offers.values())).load()
         # A checkpoint that was given by its path is the CIRPLANT that the owner wants.
-        self._can_learn = not any(c.title == "CIRPLANT" and c.name != SAMPLE_TRAINED for c in given)
+        self._can_train = not any(c.title == "CIRPLANT" and c.name != own for c in given)
         self._offer_cirplant()
+
+    @property
+    def default(self) -> Composer:
+        return next(iter(self._offers.values())).load()
 
     def _offer(self, composer: Composer) -> Offer:
         return Offer(
@@ -53,34 +64,43 @@ class ComposerRegistry:
             uploads=composer.features_of(self._collection).encoder is not None,
         )
 
-    def _offer_cirplant(self, *, anew: bool = False) -> None:
-        """Once learning has begun, here or in another process."""
-        collection, offer = self._collection, None
-        if not self._can_learn or (SAMPLE_TRAINED in self._offers and not anew):
-            return
-        if collection.location != SAMPLE:
-            if collection.closer_look.learnt:
-                composer = open_composer(SAMPLE_TRAINED, on=collection.location)
-                about = composer.title, composer.description
-                offer = Offer(composer.name, lambda: composer, *about, True, True)
-        elif config := sample_config(collection.encoder.space):
-            load = Lazy(lambda: open_composer(SAMPLE_TRAINED))
-            offer = Offer(SAMPLE_TRAINED, load, config.title, config.description)
-        if offer:  # A new dictionary, since other threads may be going through the old one.
-            self._offers = self._offers | {SAMPLE_TRAINED: offer}
+    def _offer_cirplant(self) -> None:
+        """Once it has been trained, or trained further, here or in another process."""
+        location, offered = self._collection.location, self._offers.get(CIRPLANT)
+        config = self._can_train and checkpoint_config(location, self._collection.encoder.space)
+        if config and not (offered and offered.description == config.description):
+            load, like_blend = (
+                Lazy(partial(open_composer, CIRPLANT, on=location)),
+                config.starts_at_blend,
+            )
+            about = config.title, config.description, like_blend, like_blend
+            # A new dictionary, since other threads may be going through the old one.
+            self._offers = self._offers | {CIRPLANT: Offer(self._own_cirplant, load, *about)}
 
     @property
     def trainable(self) -> bool:
-        """Whether CIRPLANT has yet to learn this collection, or was cut short."""
-        return self._can_learn and not is_learnt(self._collection)
+        """Whether CIRPLANT has yet to be trained on this collection, or was cut short."""
+        return self._can_train and not is_trained(self._collection)
 
     @property
     def training(self) -> Progress | None:
         return self._job.progress
 
     @property
+    def closer_look(self) -> str | None:
+        """What is left to do: "untaken" or "paused". The sample is not worth the download."""
+        look = self._collection.closer_look
+        if look.is_finished or self._collection.location == SAMPLE:
+            return None
+        return "paused" if look.learnt else "untaken"
+
+    @property
+    def looking(self) -> Progress | None:
+        return self._collection.closer_look.job.progress
+
+    @property
     def failure(self) -> str | None:
-        return self._job.failure
+        return self._job.failure or self._collection.closer_look.job.failure
 
     def get(self, key: str | None) -> Composer:
         if key and key not in self._offers:
@@ -89,6 +109,7 @@ class ComposerRegistry:
 
     def key_of(self, name: str) -> str | None:
         """None if the composer that a stored dialogue names is no longer on offer."""
+        name = meant_by_stored(name, self._collection.location)
         return next((key for key, each in self._offers.items() if each.name == name), None)
 
     def named(self, name: str) -> Composer:
@@ -106,9 +127,9 @@ class ComposerRegistry:
         ]
 
     def start_training(self) -> None:
-        def job(progress: OnProgress) -> None:
-            learn(self._collection, progress=progress)
-            self._offer_cirplant(anew=True)
-
         if self.trainable:
-            self._job.start(job)
+            self._job.start(partial(teach, self._collection, None))
+
+    def start_looking(self) -> None:
+        if self.closer_look:
+            self._collection.closer_look.job.start(partial(learn, self._collection, None))

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from cirplant_core import encoders
-from cirplant_core.encoders import Encoder, TextImageEncoder, detector, unit
+from cirplant_core.encoders import TextImageEncoder, unit
 
 COLOURS = {
     "red": (220, 30, 30),
@@ -17,7 +17,7 @@ COLOURS = {
     "yellow": (220, 220, 30),
 }
 PLACES = {"snow": (250, 250, 250), "night": (5, 5, 5), "sea": (20, 200, 220)}
-GREY, DOG = (128, 128, 128), (255, 0, 255)
+GREY = (128, 128, 128)
 
 
 def scene(top, bottom=GREY, seed=None, size=(64, 64)):
@@ -58,25 +58,8 @@ class FakeEncoder(TextImageEncoder):
         return len(text.split()) > 64
 
 
-class FakeDetector(Encoder):
-    """Each cell of a 4 by 4 grid that is magenta is a dog."""
-
-    def __init__(self, name):
-        self.name, self.space, self.images_seen = name, "fake-detector", 0
-
-    def encode_images(self, images):
-        self.images_seen += len(images)
-        rows = []
-        for image in images:
-            cells = np.asarray(image.resize((4, 4), Image.BOX), int)
-            found = np.argwhere(np.abs(cells - DOG).max(axis=2) < 20)
-            dogs = [(18, 0.99, (x + 0.5) / 4, (y + 0.5) / 4, 0.25, 0.25) for y, x in found]
-            rows.append(detector.as_row(np.reshape(dogs, (-1, 6)), image))
-        return np.stack(rows)
-
-
 def register():
-    encoders.ENCODERS = {"^fake-detector": FakeDetector, "^fake": FakeEncoder, **encoders.ENCODERS}
+    encoders.ENCODERS = {"^fake": FakeEncoder, **encoders.ENCODERS}
 
 
 def make_photos(folder, copies=3):

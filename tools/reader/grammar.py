@@ -1,8 +1,7 @@
 """Sentences drawn from the phrase books, with a role and a cue for each word.
 
-A label is a role or a cue of `language/labels.py`, or a hint that only `changes.py` reads:
-plural, only, a change of count (+1, -1, +0 for a swap) or an exact count (=4). Under "unsure"
-stand words at random, whose cues are not known.
+A label is a role or a cue of `language/labels.py`. Under "unsure" stand words at random, whose cues
+are not known. Any other label, such as "plural" or "+1", is a note that nothing reads.
 """
 
 import json
@@ -44,7 +43,6 @@ class Sentence(NamedTuple):
     text: str
     roles: list[int]
     cues: list[int]
-    clauses: list[list[Piece]]
 
 
 def _book(name: str) -> dict[str, list[str]]:
@@ -128,4 +126,4 @@ class Grammar:
         words = [owners[start] for start, _ in word_spans(text)]
         roles = [ROLES.index(word.role) for word in words]
         cues = [UNLABELLED if "unsure" in w.labels else CUES.index(w.cue) for w in words]
-        return Sentence(text, roles, cues, clauses)
+        return Sentence(text, roles, cues)

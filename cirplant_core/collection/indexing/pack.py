@@ -42,7 +42,7 @@ def read_pack(folder: Path, space: str) -> Packed | None:
 def copy_pack(source: Path, target: Path, originals: Mapping[str, str]) -> None:
     """Pack the originals' vectors for copies. `originals` maps a copy's hash to its source's."""
     spaces: dict[str, Packed] = {}
-    for space in _spaces_in(source):
+    for space in spaces_in(source):
         if packed := read_pack(source, space):
             rows = {digest: row for row, digest in enumerate(packed[0])}
             if copies := [copy for copy, original in originals.items() if original in rows]:
@@ -51,7 +51,7 @@ def copy_pack(source: Path, target: Path, originals: Mapping[str, str]) -> None:
         write_pack(target, spaces)
 
 
-def _spaces_in(folder: Path) -> list[str]:
+def spaces_in(folder: Path) -> list[str]:
     try:
         with safe_open(folder / PACK_NAME, "np") as pack:
             names = list(pack.keys())

@@ -1,1 +1,1 @@
-"""CIRPLANT for any collection: the default's evidence, and that of a closer look."""
+"""The default composer, which adds a larger encoder's evidence once `cirplant learn` has run."""

@@ -4,13 +4,21 @@ from collections.abc import Callable
 
 from ..config import Architecture, ModelConfig
 from .base import Network, VectorNetwork
+from .blend_start import BlendStartNetwork
 from .cirplant import CirplantNetwork
 from .fusions import Concatenation, ImageOnly, TextOnly, Tirg
 from .maaf import Maaf
 from .spatial import SpatialNetwork
 from .val import Val
 
-__all__ = ["CirplantNetwork", "Network", "SpatialNetwork", "VectorNetwork", "build"]
+__all__ = [
+    "BlendStartNetwork",
+    "CirplantNetwork",
+    "Network",
+    "SpatialNetwork",
+    "VectorNetwork",
+    "build",
+]
 
 NETWORKS: dict[Architecture, Callable[[ModelConfig], Network]] = {
     "cirplant": CirplantNetwork,
@@ -25,4 +33,6 @@ NETWORKS: dict[Architecture, Callable[[ModelConfig], Network]] = {
 
 
 def build(config: ModelConfig) -> Network:
+    if config.starts_at_blend:
+        return BlendStartNetwork(config)
     return NETWORKS[config.architecture](config)

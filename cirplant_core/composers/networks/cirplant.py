@@ -1,5 +1,7 @@
 """CIRPLANT: BERT over the words and one image token, whose output is the query."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
@@ -9,6 +11,14 @@ from ..config import ModelConfig
 from .base import VectorNetwork
 
 _MASKED = -10000.0
+
+
+def last_token_output(bert: Any, tokens: Tensor, mask: Tensor, after_words: Tensor) -> Tensor:
+    """The tokens after the words have no position, so padding before them changes nothing."""
+    states = torch.cat([bert.embeddings(tokens), after_words], dim=1)
+    visible = nn.functional.pad(mask, (0, after_words.shape[1]), value=1)[:, None, None]
+    bias = torch.where(visible == 0, _MASKED, 0.0).to(states.dtype)
+    return bert.encoder(states, attention_mask=bias).last_hidden_state[:, -1]
 
 
 class CirplantNetwork(VectorNetwork):
@@ -28,11 +38,7 @@ class CirplantNetwork(VectorNetwork):
         image = self.project(features)
         if self.config.image_token == "normalised":
             image = normalize(image, dim=-1)
-        # The image token has no position, so the amount of padding before it changes nothing.
-        states = torch.cat([self.bert.embeddings(tokens), self.dropout(image)[:, None]], dim=1)
-        visible = nn.functional.pad(mask, (0, 1), value=1)[:, None, None]
-        bias = torch.where(visible == 0, _MASKED, 0.0).to(states.dtype)
-        output = self.bert.encoder(states, attention_mask=bias).last_hidden_state[:, -1]
+        output = last_token_output(self.bert, tokens, mask, self.dropout(image)[:, None])
         if self.config.readout == "residual":
             output = self.dropout(output)
             output = self.change(output) + torch.sigmoid(self.keep(output)) * image

@@ -1,7 +1,6 @@
 """How likely a person who wants a picture is to find a phrase true of it."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -9,9 +8,7 @@ import numpy as np
 
 from ...collection import Features
 from ...encoders import TextImageEncoder
-from ...errors import CirplantError
 from ...index import VectorIndex
-from .detecting import detected
 from .vocabulary import Meanings, meanings_in, phrases
 
 # A logistic fit. Clarity is a score in standard deviations of all phrases' scores.
@@ -40,7 +37,6 @@ class Presence:
 
     def __init__(self, features: Features) -> None:
         assert isinstance(features.encoder, TextImageEncoder)
-        self._features = features
         self.index, self.meanings = features.index, meanings_in(features.encoder)
         self._scale = self.index.derived("phrases", partial(_scale, self.index, self.meanings))
 
@@ -50,11 +46,7 @@ class Presence:
 
     def clarity(self, names: Sequence[str], numbers: list[int] | slice = slice(None)) -> np.ndarray:
         """[pictures, phrases], of all the phrases or of those with these numbers."""
-        clarity = self.index.vectors(names) @ self._scale.directions[numbers].T
-        with suppress(CirplantError):  # The closer look's models may have been deleted since.
-            if (by_regions := detected(self._features, names)) is not None:
-                clarity += by_regions[:, numbers] / _PER_CLARITY
-        return np.asarray(clarity)
+        return np.asarray(self.index.vectors(names) @ self._scale.directions[numbers].T)
 
     def chance(self, clarity: np.ndarray, numbers: list[int]) -> np.ndarray:
         log_odds = _PER_CLARITY * clarity + self._scale.offsets[numbers]

@@ -1,4 +1,4 @@
-// Offering to let CIRPLANT learn the collection, and taking it into use once it can be used.
+// Offering the closer look and CIRPLANT's training, and taking CIRPLANT into use once it is ready.
 
 import { act } from "./dialogue.js";
 import { button, counted, h, toast } from "../common/dom.js";
@@ -10,37 +10,40 @@ export const CIRPLANT = "cirplant";
 let wantedIn = null; // The dialogue in which it was asked for.
 
 export const cirplantIn = ({ composers }) => composers.find(({ key }) => key === CIRPLANT);
-export const isPaused = (info) => info.trainable && !info.training && Boolean(cirplantIn(info));
-export const learningState = (info) => String([info.trainable, Boolean(info.training), Boolean(cirplantIn(info))]);
+export const isPaused = (info) => info.closer_look === "paused" && !info.looking;
+export const learningState = (info) => String([info.trainable, Boolean(info.training), Boolean(cirplantIn(info)), info.closer_look, Boolean(info.looking)]);
 
 export function stopAwaitingCirplant() {
   wantedIn = null;
 }
 
-async function start() {
-  const dialogue = state.view?.id;
+async function start(path, started = () => {}) {
   try {
-    await ask("api/training", { method: "POST" });
-    wantedIn = dialogue;
+    await ask(path, { method: "POST" });
+    started();
   } catch (error) {
     toast(error.message);
   }
   state.watchProgress();
 }
 
+export function trainCirplant() {
+  const dialogue = state.view?.id;
+  return start("api/training", () => { wantedIn = dialogue; });
+}
+
 // The closer look is a large download and a long job, so it never starts before that is said.
-export function askToLearn() {
-  const { sample, count, training } = state.info;
-  if (sample || training || isPaused(state.info)) return start();
+function askToLookCloser() {
+  if (isPaused(state.info)) return start("api/closer-look");
   const agree = () => {
     dialog.close();
-    start();
+    start("api/closer-look");
   };
   const dialog = h("dialog.sheet", { "aria-labelledby": "learn-title" }, h("div.column", {},
-    h("h2", { id: "learn-title" }, `Take a closer look at ${counted(count, "picture")}?`),
-    h("p", {}, "CIRPLANT notes what is in each one, how many, how large and where. That helps with sentences such as “closer” or “just one”."),
+    h("h2", { id: "learn-title" }, `Take a closer look at ${counted(state.info.count, "picture")}?`),
+    h("p", {}, "A larger model reads each one. The default composer then finds more of what you describe."),
     h("ul", {},
-      h("li", {}, "It downloads ", h("strong", {}, "3.7 GB"), " of models, once."),
+      h("li", {}, "It downloads ", h("strong", {}, "3.5 GB"), ", once."),
       h("li", {}, "It takes about ", h("strong", {}, "five times as long as indexing"), "."),
       h("li", {}, "You can search meanwhile. If it is stopped, what is done is kept.")),
     h("div.row.push", {}, button("Not now", () => dialog.close(), "plain"), button("Start", agree, "primary"))));
@@ -48,22 +51,24 @@ export function askToLearn() {
 }
 
 export function learningOffer() {
-  const { trainable, training, sample, count } = state.info;
-  if (!trainable || training || !count) return null;
-  const [why, label] = isPaused(state.info)
-    ? [sample ? "CIRPLANT is only partly trained." : "CIRPLANT's closer look is paused.", "Carry on"]
-    : sample ? ["The paper's model can learn this sample.", "Train CIRPLANT"] : ["A closer look at these pictures helps with counts, sizes and positions.", "Take a closer look…"];
-  return h("p.fine.learning", {}, `${why} `, h("button.link", { "data-key": "learn", onclick: askToLearn }, label));
+  const { info } = state;
+  const offer = (why, label, onclick) => h("p.fine.learning", {}, `${why} `, h("button.link", { "data-key": "learn", onclick }, label));
+  const mayTrain = info.trainable && !info.training;
+  if (!info.count) return null;
+  if (isPaused(info)) return offer("The closer look is paused.", "Carry on", askToLookCloser);
+  if (mayTrain && cirplantIn(info)) return offer("CIRPLANT is only partly trained.", "Carry on", trainCirplant);
+  if (mayTrain && info.sample) return offer("The paper's model can learn this sample.", "Train CIRPLANT", trainCirplant);
+  return info.closer_look && !info.looking ? offer("A larger model can study these pictures for better results.", "Take a closer look…", askToLookCloser) : null;
 }
 
-// A closer look is of use from its first picture on. The sample's model is so only once trained.
 export function followLearning(before, info) {
   const cirplant = cirplantIn(info);
-  const usable = cirplant && !(info.sample && info.training);
+  const usable = cirplant && !info.training;
   const { view } = state;
   const switching = usable && view && view.id === wantedIn && suits(cirplant, view.reference);
   if (switching && view.settings.composer !== CIRPLANT) act({ do: "set", settings: { composer: CIRPLANT } });
-  if (usable || !info.training) wantedIn = null;
+  if (!info.training) wantedIn = null;
+  if (before.closer_look && !info.closer_look) toast("The closer look is ready.");
   if (before.trainable && !info.trainable && cirplant) {
     const inUse = switching || view?.settings.composer === CIRPLANT;
     toast(inUse ? "CIRPLANT is ready." : "CIRPLANT is ready. Choose it as the search method in a dialogue's Settings.");

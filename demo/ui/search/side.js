@@ -6,7 +6,7 @@ import { copy } from "./copying.js";
 import { offerList } from "./dataset.js";
 import { act, pinAround } from "./dialogue.js";
 import { $, button, fill, fillOrHide, h, icon, option, toast } from "../common/dom.js";
-import { askToLearn, CIRPLANT, cirplantIn, isPaused, learningOffer, stopAwaitingCirplant } from "./learn-offer.js";
+import { CIRPLANT, cirplantIn, isPaused, learningOffer, stopAwaitingCirplant, trainCirplant } from "./learn-offer.js";
 import { ask, download, latest, query } from "../common/net.js";
 import { headers, state, suits } from "./state.js";
 import { showLarge, thumbnail } from "./tiles.js";
@@ -47,17 +47,16 @@ async function renderFolders(folder) {
 }
 
 // Then the offer to carry on belongs with the results, not in the settings.
-export const ranksWhilePaused = () => isPaused(state.info) && state.view.settings.composer === CIRPLANT;
+export const ranksWhilePaused = () => isPaused(state.info) && state.view.settings.composer === "relative";
 
 function renderSettings() {
   const { settings, reference } = state.view;
-  const { composers, trainable, training, sample } = state.info;
+  const { composers, trainable, training } = state.info;
   const current = composers.find(({ key }) => key === settings.composer);
-  const titleOf = ({ key, title }) => (key === CIRPLANT && trainable && sample ? `${title} (partly trained)` : title);
-  const [offered, underWay] = sample ? ["train it now", "training…"] : ["take a closer look…", "getting ready…"];
+  const titleOf = ({ key, title }) => (key === CIRPLANT && trainable ? `${title} (partly trained)` : title);
   fill($("composer"),
     composers.map((each) => Object.assign(option(each.key, titleOf(each), settings.composer), { disabled: !suits(each, reference) })),
-    trainable && !cirplantIn(state.info) && option(TRAIN, `CIRPLANT (${training ? underWay : offered})`));
+    trainable && !cirplantIn(state.info) && option(TRAIN, `CIRPLANT (${training ? "training…" : "train it now"})`));
   fillOrHide($("learning"), !ranksWhilePaused() && learningOffer());
   $("composer-about").textContent = current?.description ?? "";
   $("weight-field").hidden = !current?.weighs || !reference;
@@ -95,7 +94,7 @@ export function listenToSettings() {
   $("composer").onchange = ({ target }) => {
     if (target.value === TRAIN) {
       target.value = state.view.settings.composer; // That one ranks until CIRPLANT can.
-      return askToLearn();
+      return trainCirplant();
     }
     stopAwaitingCirplant();
     act({ do: "set", settings: { composer: target.value } }, target.value === at.beside ? { beside: "" } : {});

@@ -1,7 +1,6 @@
 // A model being made ready, indexing and training under way, and the files that were passed over.
 
 import { $, counted, fill, fillOrHide, h, toast } from "../common/dom.js";
-import { cirplantIn } from "./learn-offer.js";
 import { doneOfTotal, howFar, megabytes } from "../common/meter.js";
 import { ask, query } from "../common/net.js";
 
@@ -15,11 +14,13 @@ function meter(progress, count, aside) {
     h("span", {}, howFar(progress, count)), h("span.soft", {}, aside));
 }
 
-function learningMeter(info) {
-  const { training, sample } = info;
-  if (sample) return meter(training, `${Math.floor((100 * training.done) / (training.total || 1))}%`, "CIRPLANT is learning from the sample's train split, once.");
-  return meter(training, doneOfTotal(training), cirplantIn(info) ? "You can search with CIRPLANT meanwhile."
-    : info.progress ? "The closer look starts once indexing is done." : "CIRPLANT's models are loading. The first time, that is a download of 3.7 GB.");
+function trainingMeter({ training }) {
+  return meter(training, `${Math.floor((100 * training.done) / (training.total || 1))}%`, "CIRPLANT is learning from these pictures, once. You can search meanwhile.");
+}
+
+function lookingMeter({ looking, closer_look, progress }) {
+  return meter(looking, doneOfTotal(looking), closer_look !== "untaken" ? "You can search meanwhile."
+    : progress ? "The closer look starts once indexing is done." : "The larger model is loading. The first time, that is a download of 3.5 GB.");
 }
 
 function passedOver({ skipped, left_out }) {
@@ -52,6 +53,7 @@ export function renderStatus(info) {
     offline.map((folder) => h("p.banner.warm", {}, `${folder} is offline. Its pictures are still found, and open again once its drive is back.`)),
     preparing && meter(preparing, megabytes(preparing)),
     progress && meter(progress, doneOfTotal(progress), "The newest come first, and you can search what is done."),
-    training && learningMeter(info),
+    training && trainingMeter(info),
+    info.looking && lookingMeter(info),
     !info.public && passedOver(info));
 }

@@ -32,5 +32,5 @@ export async function watchProgress() {
     behind ||= !isCurrent;
   }
   clearTimeout(timer);
-  timer = setTimeout(watchProgress, info.progress || info.training ? AT_WORK_MS : info.public || document.hidden ? 5 * IDLE_MS : IDLE_MS);
+  timer = setTimeout(watchProgress, info.progress || info.training || info.looking ? AT_WORK_MS : info.public || document.hidden ? 5 * IDLE_MS : IDLE_MS);
 }

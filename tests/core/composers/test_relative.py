@@ -68,9 +68,11 @@ def test_the_slider_s_ends_are_the_picture_alone_and_the_words_alone(photos):
 
 
 @pytest.mark.parametrize("sentence", ["same place", "the same", "closer", "no", "it", "fewer"])
-@pytest.mark.parametrize("composer", ["relative", "cirplant"])
-def test_a_relative_sentence_without_a_picture_still_gives_a_page(photos, composer, sentence):
-    assert len(Searcher(photos, composer).search(None, sentence)) == 12
+@pytest.mark.parametrize("learnt", [False, True])
+def test_a_relative_sentence_without_a_picture_still_gives_a_page(photos, learnt, sentence):
+    if learnt:
+        photos.closer_look.cover(photos.index)
+    assert len(Searcher(photos).search(None, sentence)) == 12
 
 
 @pytest.fixture(scope="module")

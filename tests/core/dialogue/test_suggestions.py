@@ -9,14 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cirplant_core import CirplantError, Collection, Composer, Dialogue, Searcher
-from cirplant_core.collection.features import collection_features
 from cirplant_core.composers.relative.vocabulary import file_name
 from cirplant_core.dialogue import actions as a
 from cirplant_core.dialogue.requests import notes_of
 from cirplant_core.dialogue.store import dialogue_store
-from cirplant_core.ranking.phrases import detecting, vocabulary
-from cirplant_core.ranking.phrases.presence import Presence
-from tests.support.fakes import COLOURS, DOG, GREY, PLACES, scene
+from cirplant_core.ranking.phrases import vocabulary
+from tests.support.fakes import COLOURS, PLACES
 
 
 def texts(talk, k=8):
@@ -251,21 +249,6 @@ def test_whatever_is_done_the_log_gives_the_same_suggestions_again(photos, moves
         else:
             talk.say(place, k=2) if move == "say" else talk.more(2)
         assert Dialogue.resume(photos, talk.id).suggestions() == talk.suggestions()
-
-
-def test_after_learning_the_regions_count(tmp_path):
-    (folder := tmp_path / "dogs").mkdir()
-    for dogs in range(3):
-        picture = scene(GREY)
-        picture.paste(DOG, (0, 0, 16 * dogs, 16))
-        picture.save(folder / f"{dogs}.png")
-    photos = Collection.open(folder)
-    presence, numbers = Presence(collection_features(photos)), ["dog", "two dogs"]
-    before = presence.clarity(photos.ids, vocabulary.numbered(numbers))
-    photos.closer_look.cover(photos.index)
-    after = presence.clarity(photos.ids, vocabulary.numbered(numbers))
-    assert (after > before).tolist() == [[False, False], [True, False], [True, True]]
-    assert vocabulary.known(detecting._THINGS) == list(detecting._THINGS)
 
 
 def test_a_front_end_does_not_wait_while_a_new_encoder_reads_the_phrases(talk, monkeypatch):

@@ -1,4 +1,4 @@
-"""SigLIP 2 large and DETR. The first run downloads them."""
+"""SigLIP 2 large. The first run downloads it."""
 
 import os
 import shutil
@@ -10,15 +10,14 @@ import pytest
 
 from cirplant_core import Collection, Dialogue, Searcher, images
 from cirplant_core.composers.relative import vocabulary
-from cirplant_core.encoders import detector, open_encoder, unit
+from cirplant_core.encoders import open_encoder, unit
 from cirplant_core.encoders.clip import LARGE_MODEL, ClipEncoder
-from cirplant_core.training import adaptation
+from cirplant_core.training import learning
 from tools.sample.scenes import all_scenes
 
 pytestmark = pytest.mark.model
 SCENES = all_scenes()
 MUGS = [name for name, scene in SCENES.items() if scene.thing == "mug"]
-CUP = 47
 
 
 @pytest.fixture
@@ -30,13 +29,10 @@ def test_the_fast_graphs_agree_with_transformers(sample, monkeypatch, tmp_path):
     paths = [sample.path(name) for name in MUGS[:3]]
     pictures, texts = [images.load(path, 448) for path in paths], ["two mugs on grass"]
 
-    def outputs(large, found):
-        regions, _ = detector.from_rows(found.encode_images(pictures))
-        sure = (regions.confidence > 0.8) & (regions.category == CUP)
-        boxes = np.sort(np.where(sure, np.stack(regions[2:]), 0), axis=2)
-        return large.encode_images(pictures), large.encode_texts(texts), boxes
+    def outputs(large):
+        return large.encode_images(pictures), large.encode_texts(texts)
 
-    fast = outputs(open_encoder(LARGE_MODEL), open_encoder(detector.DETECTOR))
+    fast = outputs(open_encoder(LARGE_MODEL))
     code = (
         "import sys, numpy, pathlib; from cirplant_core import encoders, images\n"
         "picture = images.load(pathlib.Path(sys.argv[1]), 448)\n"
@@ -46,12 +42,10 @@ def test_the_fast_graphs_agree_with_transformers(sample, monkeypatch, tmp_path):
     arguments = [sys.executable, "-c", code, paths[0], tmp_path / "avx2.npy"]
     subprocess.run(arguments, env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}, check=True)
     monkeypatch.setenv("CIRPLANT_RUNTIME", "torch")
-    plain = outputs(ClipEncoder(LARGE_MODEL), detector.Detector(detector.DETECTOR))
-    for ours, theirs in zip(fast[:2], plain[:2], strict=True):
+    plain = outputs(ClipEncoder(LARGE_MODEL))
+    for ours, theirs in zip(fast, plain, strict=True):
         assert (unit(ours) * theirs).sum(axis=1).min() > 0.98
     assert np.load(tmp_path / "avx2.npy") @ plain[0][0] > 0.98
-    assert plain[2].any()
-    assert np.abs(fast[2] - plain[2]).max() < 0.03
 
 
 @pytest.mark.parametrize(
@@ -79,14 +73,14 @@ def test_only_what_is_absent_gets_a_notice(sample):
         assert talk.notices == []
 
 
-def test_cirplant_counts_on_a_plain_folder(sample, tmp_path):
+def test_the_default_counts_after_a_closer_look(sample, tmp_path):
     chosen = [name for name in MUGS if SCENES[name].light == "day"][:15]
     (folder := tmp_path / "mugs").mkdir()
     for name in chosen:
         shutil.copy(sample.path(name), folder / name)
     photos = Collection.open(folder)
-    assert adaptation.learn(photos).finished
-    searcher, right = Searcher(photos, "cirplant"), []
+    assert learning.learn(photos).finished
+    searcher, right = Searcher(photos), []
     for name in chosen:
         count = SCENES[name].number
         sentence, wanted = ("just one", 1) if count > 1 else ("three of them", 3)

@@ -11,9 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cirplant_core import CirplantError
-from cirplant_core.composers.closer.composer import Cirplant
 from cirplant_core.encoders.clip import DEFAULT_MODEL, LARGE_MODEL
-from cirplant_core.encoders.detector import DETECTOR
 from demo.hosting import card, hub_limits
 from demo.hosting.database import unreachable_warning
 from tests.demo.hosting.test_space_push import front_matter
@@ -46,11 +44,13 @@ def test_a_model_over_a_gigabyte_is_named_as_the_cause(tmp_path):
 
 
 def test_only_models_that_are_open_to_all_are_preloaded(hub, tmp_path, monkeypatch):
-    def models(name, composer=None):
-        return card.hub_models(SimpleNamespace(encoder=SimpleNamespace(name=name)), composer)
+    def models(name, looked=False):
+        photos = SimpleNamespace(encoder=SimpleNamespace(name=name))
+        contents = SimpleNamespace(collection=photos, composer=None, has_closer_look=looked)
+        return card.hub_models(contents)
 
     hub.models = {"me/open": {"gated": False}, "me/gated": {"gated": "manual"}}
-    assert models(DEFAULT_MODEL, Cirplant()) == [DEFAULT_MODEL, LARGE_MODEL, DETECTOR]
+    assert models(DEFAULT_MODEL, looked=True) == [DEFAULT_MODEL, LARGE_MODEL]
     assert models("me/open") == ["me/open"]
     assert models("me/gated") == models("me/private") == models(str(tmp_path)) == []
 

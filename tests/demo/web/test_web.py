@@ -156,6 +156,7 @@ def test_public_limits_refuse_clearly(photos):
     assert "not an image" in client.post("/api/uploads", content=b"<svg/>").json()["error"]
     assert "not on offer" in act(client, view, "set", settings={"composer": "/tmp"})["error"]
     assert client.post("/api/training").status_code == 403
+    assert client.post("/api/closer-look").status_code == 403
     begin(client)
     assert "2 dialogues" in begin(client)["error"]
     client.service.queue = Queue(1)
