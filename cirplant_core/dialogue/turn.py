@@ -9,10 +9,10 @@ from ..collection import Collection, Features, collection_features
 from ..errors import CirplantError
 from ..index import Hit
 from ..ranking import Ranker, Ranking, Request, Scope, Taps, Turn, Upload, Where
-from ..ranking.references import image_of
 from ..ranking.phrases.presence import Presence
 from ..ranking.phrases.vocabulary import numbered
 from ..ranking.ranker import one_blas_thread
+from ..ranking.references import image_of
 from ..search import Searcher
 from ..search.inputs import part_of
 from ..storage.files import content_hash

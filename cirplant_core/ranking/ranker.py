@@ -13,9 +13,9 @@ from ..composers.evidence import Evidence, Terms, softplus, standard
 from ..encoders import unit
 from ..errors import CirplantError
 from ..index import Hit, VectorIndex
-from .references import evidence_on, reference_of
 from ..language.subjects import subject_of
 from .memory import Memory
+from .references import evidence_on, reference_of
 from .request import Request, Upload
 from .reranking import reranked_scores
 from .scope import Scope

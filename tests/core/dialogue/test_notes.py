@@ -88,7 +88,10 @@ def test_not_and_an_attribute_cancels_that_attribute_alone(word):
     ("sentences", "standing"),
     [
         (["old men", "just one", "younger", "a woman"], ["a woman"]),
-        (["a dog on the beach at night", "running", "now a horse"], ["on the beach", "at night", "a horse"]),
+        (
+            ["a dog on the beach at night", "running", "now a horse"],
+            ["on the beach", "at night", "a horse"],
+        ),
         (["a man in a red shirt", "a bike instead"], ["a bike"]),
         (["a skier", "a surfer"], ["a surfer"]),
         (["a cake", "with candles", "flowers instead"], ["flowers"]),
@@ -101,7 +104,16 @@ def test_a_new_subject_retires_the_old_one_and_what_was_said_of_it(sentences, st
 
 @pytest.mark.parametrize(
     "later",
-    ["on a bike", "with a dog", "add a dog", "a dog too", "a surfer", "a person", "a guy", "a ball"],
+    [
+        "on a bike",
+        "with a dog",
+        "add a dog",
+        "a dog too",
+        "a surfer",
+        "a person",
+        "a guy",
+        "a ball",
+    ],
 )
 def test_a_detail_or_another_name_retires_nothing(later):
     assert chips_after("a man", "in a red shirt", later) == ["a man", "in a red shirt", later]
@@ -126,7 +138,8 @@ def test_a_removal_ends_when_the_thing_or_a_kind_of_it_is_asked_for(removal, lat
 
 
 @pytest.mark.parametrize(
-    "sentence", ["now at night", "now running", "white jerseys instead", "make it blue", "a dog park"]
+    "sentence",
+    ["now at night", "now running", "white jerseys instead", "make it blue", "a dog park"],
 )
 def test_these_name_no_subject(sentence):
     assert subject_of(sentence) is None
