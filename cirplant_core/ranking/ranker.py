@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from ..collection import Features
-from ..composers import Composer
+from ..composers import WEIGHT, Composer
 from ..composers.evidence import Evidence, Terms, softplus, standard
 from ..encoders import unit
 from ..errors import CirplantError
@@ -103,7 +103,7 @@ class Ranker:
                 # Its sum can weigh any of the other terms again, and the latest turn as a whole.
                 goal = terms | goal | {"latest": latest}
                 # This adds the chance that the goal is the same to the chance that it is new.
-                weights = weights_for("same goal", None, request.weight)
+                weights = weights_for("same goal", None, self._slider)
                 terms["same goal"] = softplus(weighted_sum(goal, weights))
         if taps := request.taps:
             terms |= tap_terms(taps, names, terms)
@@ -117,7 +117,12 @@ class Ranker:
 
     def weights(self, scope: Scope) -> dict[str, float]:
         table: Table = "subset" if scope.is_subset else "collection"
-        return weights_for(table, self.evidence, self.request.weight)
+        return weights_for(table, self.evidence, self._slider)
+
+    @property
+    def _slider(self) -> float:
+        """Without a reference there is nothing to weigh the words against."""
+        return WEIGHT if self.request.turn.reference is None else self.request.weight
 
     def query(self, scope: Scope) -> np.ndarray:
         """The unit vector whose scores come closest to the sum of the latest turn's terms."""

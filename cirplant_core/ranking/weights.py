@@ -16,7 +16,7 @@ Table = Literal["collection", "subset", "same goal"]
 WEIGHTS: dict[str, dict[str, float]] = tomllib.loads(FILE.read_text("utf-8"))
 
 _OF_PICTURES = frozenset(
-    {"likeness", "tied", "part", "near copy", "same count", "large likeness"}
+    {"likeness", "tied", "part", "same scene", "same count", "large likeness"}
     | {"likeness after a tap", "likeness again", "start", "trail", "circling", "picks"}
 )
 # A composer has already applied the slider to its query, and the rest belong to neither side.
@@ -33,8 +33,9 @@ def weights_for(table: Table, evidence: Evidence | None, slider: float) -> dict[
     if evidence:
         weights = WEIGHTS["set by hand"] | weights | dict(evidence.own_weights.get(table, {}))
     by_pictures = min((1 - slider) / (1 - WEIGHT), _MOST_BY_PICTURES)
+    by_words = min(slider / WEIGHT, 1)
     scales = dict.fromkeys(_OF_PICTURES, by_pictures) | dict.fromkeys(_UNSLID, 1.0)
-    return {name: value * scales.get(name, slider / WEIGHT) for name, value in weights.items()}
+    return {name: value * scales.get(name, by_words) for name, value in weights.items()}
 
 
 def weighted_sum(terms: Terms, weights: Mapping[str, float]) -> np.ndarray:

@@ -15,7 +15,9 @@ from .reference import Resolved
 from .vocabulary import phrase_vectors
 
 _PLAINLY_SO = 2.0  # In standard deviations. Beyond it, more of a likeness earns nothing.
-_NEAR_COPY_FROM = 0.6  # A cosine, once the collection's mean is taken out.
+# Another shot of the same scene has about this cosine, once the collection's mean is taken out.
+# Closer still are the frames of a burst, which would otherwise come first whatever was said.
+_SAME_SCENE, _GIVE_OR_TAKE = 0.75, 0.15
 
 
 class RelativeEvidence(Evidence):
@@ -60,7 +62,7 @@ class RelativeEvidence(Evidence):
                 # "Closer" rules out what is unlike the reference. Another sentence may start anew.
                 terms["tied"] = np.minimum(likeness, _PLAINLY_SO)
             cosines = unit(vectors - index.mean) @ unit(self.queries["likeness"])
-            terms["near copy"] = softplus(20 * (cosines - _NEAR_COPY_FROM)) / 2
+            terms["same scene"] = softplus(20 * (_GIVE_OR_TAKE - abs(cosines - _SAME_SCENE))) / 2
         if self._removed:
             shows = np.stack([deviations(index, vectors, thing) for thing in self._removed])
             terms["removed"] = -softplus(2 * shows - 1).sum(axis=0)

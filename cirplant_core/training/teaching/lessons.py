@@ -68,8 +68,8 @@ def _mined_turns(
 def _taught_lesson(features: Features, turn: Turn, six: list[str]) -> Lesson:
     ranker = Ranker(open_composer(), features, Request(turn))
     (reference,) = features.index.rows([str(turn.reference)])
-    scopes = Scope(), Scope(within=six)
-    return Lesson(*(_chances(ranker.rank(scope, 1), reference) for scope in scopes))
+    among_all, in_subset = ranker.rank(Scope(), 1), ranker.rank(Scope(within=six), 1)
+    return Lesson(_chances(among_all, reference), _chances(in_subset, reference))
 
 
 def _written_lesson(features: Features, pair: WrittenPair) -> Lesson:

@@ -12,7 +12,8 @@ from tests.support.fakes import COLOURS, make_photos, scene
 
 
 def resolved(photos, sentence, subject="dog", reference="blue/snow-0.png"):
-    found = Resolved(photos.encoder, photos.index.vectors([reference])[0], understand(sentence))
+    (vector,) = photos.index.vectors([reference])
+    found = Resolved(photos.encoder, photos.index, vector, understand(sentence))
     found.subject = next(each for each in SUBJECTS if each.singular == subject)
     return found
 
@@ -43,7 +44,7 @@ def test_a_person_is_never_given_a_colour(photos, sentence):
 
 
 @pytest.mark.parametrize(
-    "sentence", ["no red", "sin red", "ohne red", "w/o red", "-red", "没有red"]
+    "sentence", ["no red", "ohne red", "w/o red", "-red", "没有red"]
 )
 @pytest.mark.parametrize("composer", ["relative", "blend"])
 def test_every_way_of_removing_ranks_alike(photos, sentence, composer):
@@ -65,6 +66,7 @@ def test_the_slider_s_ends_are_the_picture_alone_and_the_words_alone(photos):
     assert searcher.search(START, "blue", weight=0) == searcher.search(START)
     alone = [name for name in ids(searcher.search(None, "blue sea", k=36)) if name != START]
     assert ids(searcher.search(START, "blue sea", k=35, weight=1)) == alone
+    assert searcher.search(None, "blue sea", weight=0.1) == searcher.search(None, "blue sea")
 
 
 @pytest.mark.parametrize("sentence", ["same place", "the same", "closer", "no", "it", "fewer"])

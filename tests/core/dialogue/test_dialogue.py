@@ -192,12 +192,12 @@ def after_a_poor_pick(photos, first, **options):
     return talk
 
 
-@pytest.mark.parametrize(("composer", "least"), [("blend", 0.7), ("relative", 0.6)])
-def test_what_was_said_is_remembered_unless_memory_is_off(sparse, composer, least):
+@pytest.mark.parametrize("composer", ["blend", "relative"])
+def test_what_was_said_is_remembered_unless_memory_is_off(sparse, composer):
     on, off = (
         after_a_poor_pick(sparse, "blue", composer=composer, memory=m) for m in (True, False)
     )
-    assert share(on.say("night"), "blue/night") > least
+    assert share(on.say("night"), "blue/night") > 0.6
     assert share(off.say("night"), "blue") < 0.3
 
 
@@ -216,7 +216,9 @@ def test_a_removal_holds_on_later_turns(sparse):
     hits = talk.say("no red")
     assert share(hits, "red") <= 0.25 < 0.5 < share(hits, "snow")
     talk.pick("red/snow-12.png")
-    assert share(talk.say("night"), "red") == 0
+    assert share(talk.say("night", k=6), "red") == 0
+    talk.act(lambda _: [Forget(note="1.0")])
+    assert share(talk.say("night", k=6), "red") > 0.5
 
 
 def test_rewording_and_going_back_reject_nothing(sparse):

@@ -36,7 +36,7 @@ def assert_same(hits, expected):
     assert [hit.score for hit in hits] == pytest.approx([s for _, s in expected], abs=1e-3)
 
 
-@pytest.mark.parametrize("name", ["branched", "uploaded", "pinned"])
+@pytest.mark.parametrize("name", ["uploaded", "pinned"])
 def test_a_dialogue_goes_on_as_it_would_have(then, photos, name):
     before = then["dialogues"][name]
     talk = Dialogue.resume(photos, before["id"])
@@ -44,6 +44,15 @@ def test_a_dialogue_goes_on_as_it_would_have(then, photos, name):
     assert_same(hits := talk.more(), before["more"])
     talk.pick(hits[0].id)
     assert_same(talk.say("yellow"), before["next"])
+
+
+def test_a_dialogue_with_a_memory_goes_on_past_what_it_showed(then, photos):
+    before = then["dialogues"]["branched"]
+    talk = Dialogue.resume(photos, before["id"])
+    assert talk.export() == before["export"]
+    shown = {picture.id for picture in talk.results(12).pictures}
+    hits = {hit.id for hit in talk.more()}
+    assert (len(shown), len(hits - shown)) == (24, 12)
 
 
 def test_the_page_shows_branches_marks_uploads_and_pairs(then, photos):
