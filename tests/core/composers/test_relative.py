@@ -43,9 +43,7 @@ def test_a_person_is_never_given_a_colour(photos, sentence):
     assert "blue" not in resolved(photos, sentence, "man").caption
 
 
-@pytest.mark.parametrize(
-    "sentence", ["no red", "ohne red", "w/o red", "-red", "没有red"]
-)
+@pytest.mark.parametrize("sentence", ["no red", "ohne red", "w/o red", "-red", "没有red"])
 @pytest.mark.parametrize("composer", ["relative", "blend"])
 def test_every_way_of_removing_ranks_alike(photos, sentence, composer):
     hits = Searcher(photos, composer).search(START, sentence)
