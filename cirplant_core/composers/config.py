@@ -64,7 +64,7 @@ class FeatureSource(BaseModel):
 
 
 class ModelConfig(BaseModel):
-    """The defaults are the paper's model. docs/training.md explains each field."""
+    """The defaults are the paper's model. docs/models.md explains each field."""
 
     format: Literal[1] = 1
     architecture: Architecture = "cirplant"
