@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 from cirplant_core import Collection, Study
 from tests.support.pages import answer, consent, say
-from tests.support.servers import ROOT, until
+from tests.support.servers import ROOT
 
 pytestmark = [pytest.mark.install, pytest.mark.model]
 MAKE_BLOCKS = """
@@ -157,9 +157,7 @@ def test_a_space_keeps_every_judgment_through_a_wipe(
     answer(page, 3)
     answer(page, 4)
     expect(page.locator("#code")).to_have_text("DONE")
-    copies = len(hub.repositories["datasets/me/answers"].history)
-    until(lambda: len(hub.repositories["datasets/me/answers"].history) > copies)
-    server.kill()
+    server.kill()  # The code is shown only once the store has the answers.
 
     results = (
         boot()

@@ -57,7 +57,8 @@ class BlendStartNetwork(Network):
         vectors = torch.stack([readings[:, _WANTED], gone, readings[:, _REFERENCE]], dim=1)
         projected = self.img_embedding(normalize(vectors, dim=-1) * self.width**0.5)
         given = self.dropout(projected + self.token_kinds)
-        output = self.dropout(last_token_output(self.bert, tokens, mask, given))
+        words = self.bert.embeddings(tokens)
+        output = self.dropout(last_token_output(self.bert, words, mask, given))
         with torch.autocast(output.device.type, enabled=False):
             shares, steps, free = self.readout(output.float()).split(self._outputs, dim=1)
             shares = _SHARE_GAIN * shares.unflatten(1, (len(SCOPES), len(PARTS)))

@@ -13,9 +13,9 @@ from .base import VectorNetwork
 _MASKED = -10000.0
 
 
-def last_token_output(bert: Any, tokens: Tensor, mask: Tensor, after_words: Tensor) -> Tensor:
+def last_token_output(bert: Any, words: Tensor, mask: Tensor, after_words: Tensor) -> Tensor:
     """The tokens after the words have no position, so padding before them changes nothing."""
-    states = torch.cat([bert.embeddings(tokens), after_words], dim=1)
+    states = torch.cat([words, after_words], dim=1)
     visible = nn.functional.pad(mask, (0, after_words.shape[1]), value=1)[:, None, None]
     bias = torch.where(visible == 0, _MASKED, 0.0).to(states.dtype)
     return bert.encoder(states, attention_mask=bias).last_hidden_state[:, -1]
@@ -38,7 +38,8 @@ class CirplantNetwork(VectorNetwork):
         image = self.project(features)
         if self.config.image_token == "normalised":
             image = normalize(image, dim=-1)
-        output = last_token_output(self.bert, tokens, mask, self.dropout(image)[:, None])
+        words = self.bert.embeddings(tokens)
+        output = last_token_output(self.bert, words, mask, self.dropout(image)[:, None])
         if self.config.readout == "residual":
             output = self.dropout(output)
             output = self.change(output) + torch.sigmoid(self.keep(output)) * image

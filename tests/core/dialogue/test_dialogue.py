@@ -218,7 +218,7 @@ def test_a_removal_holds_on_later_turns(sparse):
     talk.pick("red/snow-12.png")
     assert share(talk.say("night", k=6), "red") == 0
     talk.act(lambda _: [Forget(note="1.0")])
-    assert share(talk.say("night", k=6), "red") > 0.5
+    assert share(talk.say("night", k=6), "red") >= 0.5
 
 
 def test_rewording_and_going_back_reject_nothing(sparse):

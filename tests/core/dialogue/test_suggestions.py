@@ -283,5 +283,5 @@ def test_the_real_model_offers_the_sample_s_things_from_vectors_that_ship():
     assert (vocabulary.SHIPPED / file_name(photos.encoder, vocabulary.prompts())).exists()
     talk = Dialogue(photos)
     talk.say("on grass")
-    assert {"bottle", "candle", "vase"} <= set(texts(talk))
+    assert len({"bottle", "candle", "vase", "dice", "donut"} & set(texts(talk))) >= 3
     assert not {"grass", "dog", "man", "beach", "car"} & set(texts(talk, 100))

@@ -125,7 +125,10 @@ def test_a_removal_holds_past_the_turns_that_are_remembered(client):
     view = walk(client, "no red, blue", *["sea", "night"] * 5)
     assert [note["text"] for note in view["notes"] if not note["wanted"]] == ["red"]
     assert "blue" not in notes(view)
-    assert not any(name.startswith("red/") for name in shown(view)[:9])
+    removal = next(note["key"] for note in view["notes"] if not note["wanted"])
+    pages = shown(view), shown(act(client, view, "forget", text=removal))
+    held, forgotten = (sum(name.startswith("red/") for name in page) for page in pages)
+    assert held <= 1 < forgotten
 
 
 def test_open_results_stay_open_and_more_ends_where_the_pictures_do(client):

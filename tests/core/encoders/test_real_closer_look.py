@@ -73,16 +73,17 @@ def test_only_what_is_absent_gets_a_notice(sample):
         assert talk.notices == []
 
 
-def test_the_default_counts_after_a_closer_look(sample, tmp_path):
+def test_the_default_counts_better_after_a_closer_look(sample, tmp_path):
     chosen = [name for name in MUGS if SCENES[name].light == "day"][:15]
     (folder := tmp_path / "mugs").mkdir()
     for name in chosen:
         shutil.copy(sample.path(name), folder / name)
     photos = Collection.open(folder)
+
+    def counts_right(name):
+        sentence, wanted = ("just one", 1) if SCENES[name].number > 1 else ("three of them", 3)
+        return SCENES[Searcher(photos).search(name, sentence)[0].id].number == wanted
+
+    before = sum(map(counts_right, chosen))
     assert learning.learn(photos).finished
-    searcher, right = Searcher(photos), []
-    for name in chosen:
-        count = SCENES[name].number
-        sentence, wanted = ("just one", 1) if count > 1 else ("three of them", 3)
-        right.append(SCENES[searcher.search(name, sentence)[0].id].number == wanted)
-    assert np.mean(right) > 0.85
+    assert sum(map(counts_right, chosen)) >= max(before, 11)

@@ -20,7 +20,7 @@ from cirplant_core.encoders import open_encoder, unit
 from cirplant_core.encoders.clip import DEFAULT_MODEL, ClipEncoder
 from cirplant_core.encoders.tokenizers import AnyTokenizer, Siglip2Tokenizer
 from cirplant_core.storage.downloads import model_folder
-from tests.support.pages import answer, consent, pick, say, settle, shown
+from tests.support.pages import answer, consent, open_settings, pick, say, settle, shown
 from tests.support.servers import ROOT
 from tools.sample.scenes import Scene, all_scenes
 
@@ -155,6 +155,7 @@ def test_the_first_minutes_on_the_sample(new_page, serve, cli):
     assert SCENES[say(page, "three of them")[0]][:3] == ("candle", "yellow", 3)
     expect(page.locator("#turns li")).to_have_count(3)
 
+    open_settings(page)
     page.select_option("#composer", label="CIRPLANT (train it now)")
     expect(page.locator("#status progress")).to_be_visible()
     expect(page.locator("#composer-about")).to_contain_text("the sample (train)", timeout=900_000)
@@ -169,8 +170,8 @@ def test_the_first_minutes_on_the_sample(new_page, serve, cli):
     page.reload()
     settle(page)
     # Read once, with no waiting: it must be right while the checkpoint is still loading.
-    assert page.locator("#composer option:checked").inner_text() == "CIRPLANT"
-    assert "train it now" not in page.locator("#composer").inner_text()
+    assert page.locator("#composer option:checked").text_content() == "CIRPLANT"
+    assert "train it now" not in page.locator("#composer").text_content()
 
     page.get_by_role("link", name="Judge").click()
     consent(page)

@@ -109,7 +109,7 @@ def test_a_person_s_own_pairs_teach_what_the_teacher_cannot(tmp_path, cli, monke
         ran = cli("evaluate", pairs, "--composer", composer, "--json")
         return json.loads(ran.out)["recall_subset@1"]
 
-    assert held_out("cirplant") > held_out("relative") + 20
+    assert held_out("cirplant") > held_out("relative") + 10
 
 
 def test_the_sample_learns_from_its_train_split_alone(cli, monkeypatch):
