@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..language.labels import SCALES
+from ..language.cues import SCALES
 from ..language.reader import Wording, settings_in, understand
 from ..language.subjects import nouns_in, subject_of
 from ..language.words import content_words, stem, stems
@@ -103,11 +103,13 @@ def _after(note: Note, later: Wording) -> Note | None:
 
 
 def _changes_subject(sentence: str, notes: list[Note]) -> bool:
-    if not (new := subject_of(sentence)):
-        return False
     wishes = [note.text for note in notes if note.wanted]
     named = [each for text in wishes for each in nouns_in(text)]
-    if new.is_announced:
+    # After a dog, "a ball" may be beside it. After a kiwi, "a banana" takes its place.
+    was_a_thing = not named and any(subject_of(text, any_thing=True) for text in wishes)
+    if not (new := subject_of(sentence, any_thing=was_a_thing)):
+        return False
+    if new.is_announced or was_a_thing:
         is_named = any(new.noun.stem in stems(text) for text in wishes)
         return not is_named and all(each.stem != new.noun.stem for each in named)
     return any(map(subject_of, wishes)) and not any(map(new.noun.may_be, named))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..datasets import Pair
-from ..language.labels import COMPARISONS, COUNTS
+from ..language.cues import COMPARISONS, COUNTS
 from ..language.reader import Reading, understand_all
 from ..search.inputs import clean_sentence
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .labels import COMPARISONS, CUES, PRONOUNS, ROLES, SETTINGS
+from .cues import COMPARISONS, CUES, PRONOUNS, ROLES, SETTINGS
 from .spelling import respelt
 from .tokens import Span, word_pieces, word_spans
 from .transformer import linear, shipped_weights, word_states

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from .labels import KINDS, SETTINGS
+from .cues import KINDS, SETTINGS
 from .reader import Part, understand
 from .words import content_words, stem
 

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from ..encoders import TextImageEncoder
 from ..index import Hit
-from ..language.labels import KINDS, SETTINGS
+from ..language.cues import KINDS, SETTINGS
 from ..language.reader import understand
 from ..language.words import content_words
 from ..ranking import Ranker

@@ -22,7 +22,7 @@ def learn(
     collection: Collection, minutes: float | None = None, progress: OnProgress | None = None
 ) -> LearningOutcome:
     """What is done before time runs out is kept, and the next call carries on."""
-    collection.wait()
+    collection.updater.wait()
     look = collection.closer_look
     if not look.cover(collection.index, progress, math.inf if minutes is None else 60 * minutes):
         return LearningOutcome(finished=False)

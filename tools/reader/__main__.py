@@ -13,7 +13,7 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from cirplant_core.language import transformer as t
-from cirplant_core.language.labels import CUES, ROLES
+from cirplant_core.language.cues import CUES, ROLES
 from cirplant_core.language.reader import WEIGHTS_FILE
 from cirplant_core.language.tokens import BUCKETS, word_pieces, word_spans
 

@@ -1,6 +1,6 @@
 """Sentences drawn from the phrase books, with a role and a cue for each word.
 
-A label is a role or a cue of `language/labels.py`. Under "unsure" stand words at random, whose cues
+A label is a role or a cue of `language/cues.py`. Under "unsure" stand words at random, whose cues
 are not known. Any other label, such as "plural" or "+1", is a note that nothing reads.
 """
 
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cirplant_core.encoders.clip import DEFAULT_MODEL
-from cirplant_core.language.labels import CUES, ROLES
+from cirplant_core.language.cues import CUES, ROLES
 from cirplant_core.language.tokens import plain, word_spans
 from cirplant_core.storage.downloads import model_folder
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from ...index import VectorIndex, inner
-from ...language.labels import COUNTS, SCALES, VIEWS
+from ...language.cues import COUNTS, SCALES, VIEWS
 from ...language.subjects import Noun, noun
 from ..evidence import Terms, softplus, standard
 from .vocabulary import ANYTHING, ENDS, OTHER_VIEWS, SUBJECTS, Subject

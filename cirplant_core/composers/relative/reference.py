@@ -9,7 +9,7 @@ import numpy as np
 
 from ...encoders import TextImageEncoder
 from ...index import VectorIndex
-from ...language.labels import COUNTS, KINDS, PRONOUNS, VIEWS
+from ...language.cues import COUNTS, KINDS, PRONOUNS, VIEWS
 from ...language.reader import Part, Reading, Wording, settings_in
 from ...language.subjects import PREPOSITIONS, noun, subject_of
 from ...language.words import content_words

@@ -41,7 +41,7 @@ def is_trained(collection: Collection) -> bool:
 def _material(collection: Collection) -> Iterator[tuple[Collection, Sequence[Pair]]]:
     """The pictures to learn from, and their written pairs. The sample's val split is kept out."""
     if collection.location != SAMPLE:
-        collection.wait()
+        collection.updater.wait()
         yield collection, own_pairs(collection)
         return
     with Collection.open(SAMPLE, split="train", model=collection.encoder) as pictures:

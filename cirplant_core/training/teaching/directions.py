@@ -7,7 +7,7 @@ from ...composers.blend import Directions
 from ...composers.evidence import standard
 from ...composers.relative.vocabulary import ENDS, OTHER_VIEWS, SUBJECTS, phrase_vectors
 from ...encoders import TextImageEncoder
-from ...language.labels import SCALES
+from ...language.cues import SCALES
 
 
 def _vectors(features: Features) -> dict[str, np.ndarray]:

@@ -94,6 +94,8 @@ def test_not_and_an_attribute_cancels_that_attribute_alone(word):
         ),
         (["a man in a red shirt", "a bike instead"], ["a bike"]),
         (["a skier", "a surfer"], ["a surfer"]),
+        (["a kiwi", "closer", "bananas"], ["bananas"]),
+        (["daisies in a field", "a dog"], ["in a field", "a dog"]),
         (["a cake", "with candles", "flowers instead"], ["flowers"]),
         (["a dog", "no hats", "a child"], ["no hats", "a child"]),
     ],
