@@ -1,4 +1,4 @@
-"""A filtered turn beside a plain one, and how soon a new photo is found.
+"""A turn with a filter or a label beside a plain one, and how soon a new photo is found.
 
 `python -m benchmarks.library FLICKR_FOLDER WORK_FOLDER`, with the speed benchmark's folders.
 """
@@ -19,24 +19,28 @@ from . import synthetic
 from .figures import Figures, processor, report, timed
 from .speed import Bench
 
-_FILTERS = ("", "in Paris", "since 2008", "in 2019", "in Italy in July 2019", "the same day")
+_FILTERS: tuple[str, ...] = (
+    "",
+    "in Paris",
+    "since 2008",
+    "in 2019",
+    "in Italy in July 2019",
+    "the same day",
+)
+_FILTERS += ("Marta", "Tom", "allotment", "holiday", "5 stars", "without Marta")
 _DIALOGUES = 12
 
 
 def filtered_turns(photos: Collection, sentences: Iterator[str]) -> Figures:
     """Second turns, each with a sentence not seen before. The filters take turns."""
     times: dict[str, list[float]] = {words: [] for words in _FILTERS}
-    left = {}
     for start in random.Random(0).sample(photos.index.names, _DIALOGUES):
         for words in _FILTERS:
             talk = Dialogue(photos, start)
             talk.pick(talk.say(next(sentences))[0].id)
             times[words].append(timed(talk.say, f"{next(sentences)}, {words}".rstrip(", "))[0])
-            left[words] = talk.notices[-1:]
     plain = median(times.pop(""))
-    ratios = {
-        f"{words} ({left[words][0]}), ×": median(each) / plain for words, each in times.items()
-    }
+    ratios = {f"{words}, ×": median(each) / plain for words, each in times.items()}
     return {"no filter, ms": 1000 * plain} | ratios
 
 
@@ -68,7 +72,7 @@ def main() -> None:
     print(processor())
     for count in options.sizes:
         synthetic.large_collection(bench.real, count, folder := options.work / str(count))
-        synthetic.date_and_place(photos := Collection.open(folder))
+        synthetic.describe(photos := Collection.open(folder))
         photos.catch_up()
         runs = [filtered_turns(photos, bench.sentences) for _ in range(options.runs)]
         photos.updater.watch((settled := threading.Event()).set)

@@ -14,6 +14,7 @@ from cirplant_core.collection.indexing.pack import PACK_NAME, write_pack
 from cirplant_core.collection.places import place_at
 from cirplant_core.encoders import unit
 from cirplant_core.images.metadata.facts import Metadata
+from cirplant_core.images.metadata.labels import Labels
 from cirplant_core.storage.files import content_hash
 
 _PER_FOLDER = 1000
@@ -67,8 +68,16 @@ def large_collection(real: Collection, count: int, folder: Path) -> None:
     done.touch()
 
 
-def date_and_place(photos: Collection) -> None:
-    """At random over twenty years. Half are from Paris, and the others from all over Europe."""
+def _labels(rng: np.random.Generator) -> Labels:
+    people, keywords = (
+        tuple(name for name, share in shares.items() if rng.random() < share)
+        for shares in ({"Marta": 0.1, "Tom": 0.002}, {"holiday": 0.2, "allotment": 0.01})
+    )
+    return Labels(people, keywords, rating=int(rng.integers(6)))
+
+
+def describe(photos: Collection) -> None:
+    """Labels, and dates over twenty years. Half are from Paris, and half from all over Europe."""
     if photos.info(photos.index.names[-1]).taken:
         return
     rng, catalogue = np.random.default_rng(0), Catalogue(photos.key)
@@ -79,7 +88,10 @@ def date_and_place(photos: Collection) -> None:
         catalogue.add_files(
             [],
             {
-                str(name): (Metadata(datetime(2005, 1, 1) + timedelta(day)), towns[number])
+                str(name): (
+                    Metadata(datetime(2005, 1, 1) + timedelta(day), labels=_labels(rng)),
+                    towns[number],
+                )
                 for name, day, number in zip(names, days, numbers, strict=True)
             },
         )

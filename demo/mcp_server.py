@@ -22,11 +22,13 @@ from cirplant_core.collection.folders.roots import printable
 from cirplant_core.dialogue import actions as a
 from cirplant_core.dialogue.filters import in_force, overruled_by, said_again, with_filters
 from cirplant_core.dialogue.history import History
+from cirplant_core.dialogue.labels import labels_in_force
 from cirplant_core.dialogue.picture_ids import picture_of
 from cirplant_core.progress import preparation
 
 _SMALL_SIDE, _LARGE_SIDE = 256, 1024
 _HANDSHAKE_SECONDS, _CALL_SECONDS = 3, 20  # Clients give up on a server that stays silent.
+_LABELS = ("people", "keywords", "title", "caption", "rating", "favourite")
 _INSTRUCTIONS = (
     "Finds the user's photos by dialogue. Call `search`, look at the thumbnails, then call `turn` "
     "with the closest one as `pick` and a sentence on what should differ, until it is found. "
@@ -37,7 +39,8 @@ Sentence = Annotated[
     str,
     Field(
         max_length=1000,
-        description='Such as "a dog on a beach", "same place, no people" or "in Paris in 2019".',
+        description='Such as "a dog on a beach", "same place, no people" or "in Paris in 2019". '
+        "It may name a tagged person, an album, a rating, or words that stand in a picture.",
     ),
 ]
 After = Annotated[date | None, Field(description="Taken on this day or later.")]
@@ -74,6 +77,7 @@ class _Tools:
             "taken": taken,
             "place": info.place,
             "offline": info.offline,
+            **{name: value for name in _LABELS if (value := getattr(info, name))},
         }
 
     def _small(self, name: str) -> bytes:
@@ -84,6 +88,7 @@ class _Tools:
             "dialogue": talk.id,
             "reference": talk.reference,
             "notices": talk.notices,
+            "matched": [str(label) for label in labels_in_force(talk.history).values()],
             "hits": [self._about(hit.id) | {"score": round(hit.score, 4)} for hit in hits],
             "suggestions": [{"text": s.text, "example": s.example} for s in talk.on_offer()],
         }
@@ -165,11 +170,16 @@ class _Tools:
         return _result({"dialogue": talk.id, **state, "dates": where.period, "place": where.place})
 
     def look(self, id: str) -> CallToolResult:
-        """One photo, larger, with its path, date, place and camera."""
+        """One photo, larger, with its path, date, place, labels, camera and the text in it."""
         name = self._photos.entry(id).id
         data, info = self._photos.unchanged_bytes(name), self._photos.info(name)
         large = data and images.to_jpeg(images.decode(data, _LARGE_SIDE), _LARGE_SIDE)
-        facts = {"camera": info.camera, "width": info.width, "height": info.height}
+        facts = {
+            "camera": info.camera,
+            "width": info.width,
+            "height": info.height,
+            "text": info.text,
+        }
         return _result(self._about(name) | facts, [large or self._photos.thumbnail(name)])
 
 

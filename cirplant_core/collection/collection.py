@@ -15,8 +15,9 @@ from ..index import VectorIndex
 from ..progress import OnProgress, Progress
 from ..storage.files import content_hash
 from .catalogue.catalogue import Catalogue, FileRecord, catalogue_key
+from .catalogue.label_index import LabelSearch
 from .closer_look import CloserLook
-from .details import PhotoInfo, WhenAndWhere
+from .details import PhotoInfo, WhenAndWhere, photo_info
 from .fingerprint import Fingerprint
 from .folders.roots import Roots, located, printable
 from .indexing.file_reader import FORBIDDEN
@@ -71,12 +72,14 @@ class Collection:
         return collection
 
     def wait(self) -> None:
-        """Return when indexing is done."""
+        """Return when indexing is done, and the text in the pictures has been read."""
         self.updater.wait()
+        self.updater.texts.read()
 
     def refresh(self, progress: OnProgress | None = None) -> None:
         """Take in the files that came, went, moved or changed since the folders were last read."""
         self.updater.refresh(progress)
+        self.updater.texts.read(progress)
 
     def close(self) -> None:
         """Stop indexing and watching, and let go of the catalogue."""
@@ -197,10 +200,13 @@ class Collection:
         return self.roots.root_of(entry.id) / entry.path
 
     def info(self, name: str) -> PhotoInfo:
-        found, place = self.descriptions.of(name := self.entry(name).id)
-        return PhotoInfo(
-            place=str(place) if place else None, offline=self.is_offline(name), **found._asdict()
-        )
+        entry = self.entry(name)
+        text = self._catalogue.texts.of(entry.hash or "")
+        return photo_info(*self.descriptions.of(entry.id), text, offline=self.is_offline(entry.id))
+
+    def labels(self, index: VectorIndex | None = None) -> LabelSearch:
+        index = self.index if index is None else index
+        return index.derived(LabelSearch, partial(self.descriptions.label_search, index.names))
 
     def when_and_where(self, index: VectorIndex | None = None) -> WhenAndWhere:
         index = self.index if index is None else index

@@ -2,7 +2,7 @@
 
 from calendar import isleap, monthrange, timegm
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..encoders.base import Lazy
+from ..images.metadata.facts import Metadata
+from .folding import folded
 from .places import Place
 
 NO_PLACE = 0
@@ -30,6 +32,22 @@ class PhotoInfo:
     width: int | None
     height: int | None
     offline: bool
+    people: list[str] = field(hash=False)
+    keywords: list[str] = field(hash=False)
+    title: str | None
+    caption: str | None
+    rating: int | None
+    favourite: bool
+    text: str | None  # What could be read in the picture.
+
+
+def photo_info(
+    found: Metadata, place: Place | None, text: str | None, *, offline: bool
+) -> PhotoInfo:
+    facts = found._asdict()
+    labels = facts.pop("labels")._asdict()
+    labels |= {"people": [*labels["people"]], "keywords": [*labels["keywords"]]}
+    return PhotoInfo(**facts, **labels, place=place and str(place), text=text, offline=offline)
 
 
 def seconds_of(moment: date) -> int:
@@ -98,15 +116,29 @@ class WhenAndWhere:
         admitted = start > (_NO_DATE if after is None else seconds_of(after) - 1)
         return admitted if before is None else admitted & (end <= seconds_of(before))
 
+    def in_month(self, month: int) -> np.ndarray:
+        """Which pictures were certainly taken in this month, of any year."""
+        start, end, _ = self._columns()
+        first, last = (s.astype("datetime64[s]").astype("datetime64[M]") for s in (start, end - 1))
+        return np.asarray((first == last) & (first.astype(int) % 12 + 1 == month))
+
     def within(self, place: str) -> np.ndarray:
         table = np.zeros(max(self.places, default=0) + 1, bool)
-        table[[number for number, each in self.places.items() if each.is_in(place)]] = True
+        table[self._numbers_in(place)] = True
         return np.asarray(table[self._columns().place])
+
+    def _numbers_in(self, place: str) -> list[int]:
+        """A country's name means the country, though a state such as Georgia may share it."""
+        name, places = folded(place), self.places.items()
+        country = [n for n, each in places if folded(each.country) == name and each in self.counts]
+        return country or [number for number, each in places if each.is_in(place)]
 
     @cached_property
     def place_names(self) -> dict[str, str]:
         """Each place name without case or accents -> its proper spelling."""
-        return {key: name for place in self.places.values() for key, name in place.names.items()}
+        places = self.places.values()
+        own = {folded(name): name for place in places for name in place[:3] if name}
+        return {key: name for place in places for key, name in place.names.items()} | own
 
     def is_southern(self) -> bool:
         """Whether most pictures are from where summer begins in December."""

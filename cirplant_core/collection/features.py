@@ -75,7 +75,7 @@ def collection_features(
         return Features(
             own.name, own.space, collection.index, own, collection.path, collection.closer_look
         )
-    collection.wait()
+    collection.updater.wait()
     key = source.space if isinstance(source, Encoder) else str(source)
     if (features := _OPENED.get(collection.index, {}).get(key)) is None:
         with _OPENING:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from ..composers import DEFAULT, WEIGHT
+from ..search.labels import Label
 from .picture import Picture
 
 
@@ -14,6 +15,7 @@ class When(BaseModel, frozen=True):
 
     after: date | None = None
     before: date | None = None
+    month: int | None = Field(default=None, ge=1, le=12)  # Of any year.
 
 
 class Settings(BaseModel, frozen=True):
@@ -26,12 +28,13 @@ class Settings(BaseModel, frozen=True):
 
 
 class Filtering(BaseModel, frozen=True):
-    """A sentence's dates and places as they were meant when it was said, and its other words."""
+    """A sentence's dates, places and labels as they were meant when it was said, and the rest."""
 
     rest: str
     when: When | None = None
     place: str | None = None
     unmet: tuple[str, ...] = ()
+    labels: tuple[Label, ...] = ()
 
 
 class Provisional(BaseModel, frozen=True):
@@ -39,6 +42,8 @@ class Provisional(BaseModel, frozen=True):
 
     said_on: date
     reference: str | None
+    has_upload: bool = False
+    sought: tuple[str, ...] = ()  # The people whom earlier turns asked for.
 
 
 class Start(BaseModel):
@@ -184,6 +189,7 @@ class Results(BaseModel):
     pinned: bool = False
     notices: list[str] = []
     tally: str = ""  # What the filter leaves.
+    named: int = 0  # How many of the first pictures have a label that was named.
     understood: list[Understood] = []
     contenders: Contenders = Contenders()
     declined_after: list[int] = []  # For each decline, how many pictures were shown before it.

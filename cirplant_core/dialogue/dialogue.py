@@ -157,8 +157,9 @@ class Dialogue(StoredDialogue):
     def saying(self, now: History, sentence: str, about: Picture | None = None) -> a.Say:
         """`about` is the reference, if it is being picked in the same entry."""
         reference = current_id(self.collection, about or now.reference)
-        sentence, indexing = clean_sentence(sentence), self.collection.progress is not None
-        return saying(self._searcher(now), now, sentence, reference, indexing=indexing)
+        sentence, searcher = clean_sentence(sentence), self._searcher(now)
+        indexing = bool(self.collection.progress or self.collection.updater.texts.is_behind)
+        return saying(searcher, now, sentence, reference, indexing=indexing, picks=bool(about))
 
     def _suggested(self, now: History, k: int = SUGGESTIONS) -> list[Suggestion]:
         step, shown = self._shown or (None, None)

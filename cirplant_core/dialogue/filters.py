@@ -3,10 +3,13 @@
 from datetime import date
 from typing import Literal, NamedTuple
 
+from ..collection.folding import folded
 from ..language.reader import is_spelt_out
 from ..search import Searcher, Where
+from ..search.labels import Label
 from . import actions as a
 from .history import History
+from .labels import label_key, labels_in_force
 
 Kind = Literal["when", "place"]
 
@@ -16,8 +19,11 @@ class ActiveFilters(NamedTuple):
     place: str
 
     def where(self, folder: str) -> Where:
-        when = self.when
-        return Where(folder=folder, after=when.after, before=when.before, place=self.place)
+        return Where(folder=folder, place=self.place, **self.when.model_dump())
+
+
+def _when_of(where: Where) -> a.When:
+    return a.When(after=where.after, before=where.before, month=where.month)
 
 
 def _said_at(history: History, kind: Kind) -> int | None:
@@ -38,6 +44,12 @@ def in_force(history: History) -> ActiveFilters:
     return ActiveFilters(*(getattr(source(kind), kind) for kind in ("when", "place")))
 
 
+def labels_for(history: History) -> list[Label]:
+    """Those that rank. A place that was set by hand is exact, whatever a picture's text names."""
+    is_said = _said_at(history, "place") is not None
+    return [each for each in labels_in_force(history).values() if is_said or each.role != "place"]
+
+
 def overruled_by(change: a.Configure, history: History) -> list[a.Action]:
     """Setting a filter by hand ends the one that a sentence set."""
     kinds: list[Kind] = [kind for kind in ("when", "place") if getattr(change, kind) is not None]
@@ -52,24 +64,55 @@ def said_again(history: History, rest: str | None = None) -> a.Say:
     if step.filtering is None:
         return a.Say(sentence=sentence)
     removed = {kind: None for kind in ("when", "place") if _said_at(history, kind) != history.head}
-    changes = removed | ({} if rest is None else {"rest": rest, "unmet": ()})
+    dropped = set(folded(step.words).split()) - set(folded(sentence).split())
+    labels = tuple(
+        label
+        for number, label in enumerate(step.filtering.labels)
+        if label_key(history.head, number) not in step.marks.forgotten
+        and dropped.isdisjoint(folded(label.text).split())
+    )
+    changes = removed | {"labels": labels} | ({} if rest is None else {"rest": rest, "unmet": ()})
     return a.Say(sentence=sentence, filtering=step.filtering.model_copy(update=changes))
 
 
 def _filtering(searcher: Searcher, sentence: str, context: a.Provisional) -> a.Filtering | None:
-    found = searcher.filters_in(sentence, context.reference, context.said_on)
-    when = a.When(after=found.after, before=found.before) if found.after or found.before else None
-    if not (when or found.place or found.unmet):
+    rest, where, labels, unmet = searcher.filters_in(
+        sentence,
+        context.reference,
+        context.said_on,
+        has_upload=context.has_upload,
+        sought=context.sought,
+    )
+    if not (where.has_date_or_place or labels or unmet):
         return None
-    return a.Filtering(rest=found.rest, when=when, place=found.place, unmet=tuple(found.unmet))
+    when = _when_of(where) if where.is_dated else None
+    return a.Filtering(rest=rest, when=when, place=where.place, unmet=unmet, labels=labels)
 
 
 def saying(
-    searcher: Searcher, history: History, sentence: str, reference: str | None, *, indexing: bool
+    searcher: Searcher,
+    history: History,
+    sentence: str,
+    reference: str | None,
+    *,
+    indexing: bool,
+    picks: bool,
 ) -> a.Say:
+    """`picks` says that the reference is being picked in the same entry."""
     if history.step.filtering and is_spelt_out(sentence):  # A correction of the other words.
         return said_again(history, sentence)
-    context = a.Provisional(said_on=date.today(), reference=reference)
+    is_rewording = history.step.sentence is not None and not history.step.choice
+    earlier = labels_in_force(
+        history, history.head if is_rewording and not picks else None
+    ).values()
+    context = a.Provisional(
+        said_on=date.today(),
+        reference=reference,
+        has_upload=history.reference is not None and not reference,
+        sought=tuple(
+            each.text for each in earlier if (each.field, each.role) == ("people", "named")
+        ),
+    )
     filtering = _filtering(searcher, sentence, context)
     may_change = searcher.reads_filters and (indexing or (filtering and filtering.unmet))
     return a.Say(
@@ -96,11 +139,9 @@ def with_filters(say: a.Say, when: a.When | None, place: str | None, *, narrow: 
     """Filters given beside a sentence narrow its own, or replace them. An empty one lifts."""
     own = say.filtering or a.Filtering(rest=say.sentence)
     if narrow:
-        given, said = when or a.When(), own.when or a.When()
-        both = (
-            ActiveFilters(given, place or "").where("").narrowed(said.after, said.before, own.place)
-        )
-        when = when and a.When(after=both.after, before=both.before)
+        said = ActiveFilters(own.when or a.When(), own.place or "").where("")
+        both = ActiveFilters(when or a.When(), place or "").where("").narrowed(said)
+        when = when and _when_of(both)
         place = None if place is None else both.place or ""
     changes = {kind: new for kind, new in (("when", when), ("place", place)) if new is not None}
     return (

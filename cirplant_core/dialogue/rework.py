@@ -2,6 +2,7 @@
 
 from . import actions as a
 from .history import History
+from .labels import is_label_key
 from .notes import notes_in
 
 
@@ -41,7 +42,7 @@ def forgetting(history: History, key: str) -> list[a.Action]:
     keys |= {note.key for step in typed for note in notes_in(numbers[0], step.words)}
     if not (history.step.choice and key in keys and keys <= forgotten):
         return [a.Forget(note=key)]
-    # The sentence's dates and places have chips of their own, and these stay.
+    # The sentence's dates, places and labels have chips of their own, and these stay.
     if filtering := next((step.filtering for step in typed), None):
         again = repeating(history, len(history.steps))
         removed = [each for each in again if _is_about_a_filter(each)]
@@ -51,4 +52,5 @@ def forgetting(history: History, key: str) -> list[a.Action]:
 
 
 def _is_about_a_filter(action: a.Action) -> bool:
-    return isinstance(action, a.Forget) and action.note.endswith((".when", ".place"))
+    key = action.note if isinstance(action, a.Forget) else ""
+    return key.endswith((".when", ".place")) or is_label_key(key)

@@ -15,9 +15,10 @@ from ..ranking.ranker import one_blas_thread
 from ..ranking.references import image_of
 from ..search import Searcher
 from ..search.inputs import part_of
+from ..search.labels import Label
 from ..storage.files import content_hash
 from .actions import Contenders, Results, Understood
-from .filters import in_force
+from .filters import in_force, labels_for
 from .history import History
 from .picture import Picture
 from .picture_ids import current_ids, file_bytes, picture_of
@@ -99,10 +100,14 @@ class CurrentTurn:
     @cached_property
     def scope(self) -> Scope:
         history = self._history
+        scope = partial(self._searcher.scope, self._features, labels=self._labels)
         if history.pins:
-            return Scope(within=self._ids(history.pins))
-        rejected = self._ids(history.step.marks.rejected)
-        return self._searcher.scope(self._features, self._where, rejected=rejected)
+            return scope(Where(), within=self._ids(history.pins))
+        return scope(self._where, rejected=self._ids(history.step.marks.rejected))
+
+    @cached_property
+    def _labels(self) -> list[Label]:
+        return labels_for(self._history) if self._searcher.reads_filters else []
 
     @cached_property
     def _where(self) -> Where:
@@ -119,8 +124,8 @@ class CurrentTurn:
         parts = [self._searcher.composer.name, history.settings, history.pins, marks.rejected]
         parts += [sorted(marks.forgotten), self._features.index.fingerprint, self._indexing]
         parts += filter(None, [self._searcher.composer.state(self._features)])
-        if self._where.has_date_or_place:  # A sidecar may have changed a date.
-            parts += [self._where, self._collection.updater.revision]
+        if self._where.has_date_or_place or self._labels:  # A sidecar may have changed these.
+            parts += [self._where, self._labels, self._collection.updater.revision]
         return content_hash(ascii(parts).encode())
 
     @property
@@ -132,7 +137,7 @@ class CurrentTurn:
         before, history, scope = earlier or Results(), self._history, self.scope
         seen, searcher, ranker = set(self._ids(before.pictures)), self._searcher, self.ranker
         step = history.steps[self._said]
-        if step.filtering and ranker.request.is_blank and not scope.where.has_date_or_place:
+        if step.filtering and ranker.request.is_blank and not scope.can_be_listed:
             # The sentence was a filter and no more, and that has been removed or set aside.
             pins = list(history.pins)
             return [], Results(pictures=pins, basis=self.basis, has_more=False, pinned=bool(pins))
@@ -152,10 +157,16 @@ class CurrentTurn:
             pinned=bool(history.pins),
             notices=notices,
             tally=searcher.tally(ranker, scope),
+            named=before.named + self._count_named(hits),
             understood=self._understood(),
             contenders=self._contenders(ranking, len(seen) + len(hits)),
             declined_after=[*before.declined_after, *[len(before.pictures)] * new_declines],
         )
+
+    def _count_named(self, hits: list[Hit]) -> int:
+        if (named := self.scope.named) is None:
+            return 0
+        return int(np.count_nonzero(named[self._features.index.rows(hit.id for hit in hits)]))
 
     def _understood(self) -> list[Understood]:
         if self._history.step.choice or not self._sentence:
@@ -170,12 +181,10 @@ class CurrentTurn:
         if scope.within is not None or not len(index):
             return Contenders(basis=basis)
         rows, log_odds = ranking.rows, ranking.log_odds
-        if (
-            self.ranker.request.is_blank
-        ):  # Nothing tells the pictures apart, so a few stand for all.
-            rows = (
-                np.arange(len(index)) if scope.admitted is None else np.flatnonzero(scope.admitted)
-            )
+        if self.ranker.request.is_blank:
+            # Nothing tells the pictures apart, so a few stand for all.
+            tier = scope.tiers()[0]
+            rows = np.arange(len(index)) if tier is None else np.flatnonzero(tier)
             rows = rows[:: len(rows) // _CONTENDERS + 1]
             log_odds = np.zeros(len(rows))
         gone = index.rows(self.ranker.left_out(scope))

@@ -45,6 +45,7 @@ class TextImageEncoder(Encoder):
     """Pixels and words -> unit vectors in one space."""
 
     weak_match: WeakMatch | None = None  # None if the limits have not been measured for this model.
+    tells_documents = False  # Whether its vectors tell a screenshot or a sign from a photo.
 
     def __init__(self) -> None:
         self._sentences: LRUCache[str, np.ndarray] = LRUCache(_REMEMBERED_SENTENCES)

@@ -42,6 +42,8 @@ class Runtime(Protocol):
 
 
 class ClipEncoder(TextImageEncoder):
+    tells_documents = True
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.name = name

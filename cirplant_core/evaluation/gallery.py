@@ -56,7 +56,8 @@ class Gallery:
         if self.collection is None:
             return 0
         read = Searcher(self.collection).filters_in
-        return sum(read(p.sentence, p.reference).rest != p.sentence for p in self.dataset.pairs)
+        said = (read(pair.sentence, pair.reference) for pair in self.dataset.pairs)
+        return sum(each.where.has_date_or_place for each in said)
 
     def path(self, name: str) -> Path:
         return (self.dataset if self.collection is None else self.collection).path(name)

@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 from ..collection.catalogue.descriptions import Description
 from ..collection.details import WhenAndWhere
-from .periods import MONTHS, Calendar, Period, period_at
+from .periods import MONTH_ALONE, MONTHS, Calendar, Period, month_number, period_at, written
 from .phrase_bounds import ends_phrase, is_asserted
-from .places import named_places, same_places
+from .places import absent_places, named_places, same_places
 from .reader import is_spelt_out
 from .words import content_words
 
 _DATE_LEAD = re.compile(
     r"(?<![\w/#$€£.-])(?=\w)(?:(?:taken|shot) )?"
-    r"(?:(?P<lead>in|on|from|during|before|prior to|after|since|until|till|up to|between) )?"
+    r"(?:(?P<lead>in|on|at|from|during|before|prior to|after|since|until|till|up to|between) )?"
     r"(?:(?:early|mid|late)[ -])?",
     re.I,
 )
@@ -29,7 +29,14 @@ _BEGUN_BEFORE = re.compile(
     rf"|years?|spring|summer|autumn|fall|winter|{'|'.join(MONTHS)}))(?:,| of| to| and| or)? $",
     re.I,
 )
-_FRESH_LEADS = ("in", "on", "from", "during", "since", "between")
+# After one of these a number is no year, though it is in "flowers 2019".
+_NUMBERING = re.compile(
+    r"\b(?:of|says?|saying|reads?|reading|number|numbered|no|model|room|flight|page|bib|the|a|an"
+    r"|with|and|or|to|for|at|on|is|than)[ .:]+$",
+    re.I,
+)
+_FRESH_LEADS = ("in", "on", "at", "from", "during", "since", "between")
+_GOES_ON = re.compile(rf"(?:,| and| of| last| this)+ (?:\d|year|{'|'.join(MONTHS)})", re.I)
 _SECOND_DATE = re.compile(r" (?P<word>to|until|till|through|and|or) (?:in )?| ?[-–] ?", re.I)
 _FILLER = frozenset("photo photos picture pictures pics images taken shot show find all me".split())
 _LOOSE_ENDS = re.compile(r"^(?:[\s,;:.!?–—-]|(?:and|but)\b)+|(?:[\s,;:–—-]|\b(?:and|but))+$", re.I)
@@ -40,14 +47,18 @@ class Filters:
     rest: str
     after: date | None = None
     before: date | None = None
+    month: int | None = None  # Of any year.
     place: str | None = None
     # Explains why words that look like a date or a place did not become a filter.
     unmet: list[str] = field(default_factory=list)
+    absent_places: list[str] = field(default_factory=list)  # No picture is from these.
 
 
-class _Span(NamedTuple):
-    start: int
-    end: int
+class _Date(NamedTuple):
+    span: tuple[int, int]
+    lead: str
+    readings: list[Period]  # There are none if it counts from a reference that has no date.
+    is_sure: bool
 
 
 def _bounds(lead: str, period: Period) -> tuple[date | None, date | None]:
@@ -57,12 +68,12 @@ def _bounds(lead: str, period: Period) -> tuple[date | None, date | None]:
     return {**bounds, "after": (end, None), "since": (start, None)}.get(lead, period)
 
 
-def _dates(sentence: str, calendar: Calendar) -> Iterator[tuple[_Span, str, Period | None]]:
+def _dates(sentence: str, calendar: Calendar) -> Iterator[_Date]:
     done = 0
     for lead in _DATE_LEAD.finditer(sentence):
         if lead.start() < done or not (found := period_at(sentence, lead.end(), calendar)):
             continue
-        word, (period, end, is_plain, is_number) = (lead["lead"] or "").lower(), found
+        word, (period, end, is_plain, is_number, swapped) = (lead["lead"] or "").lower(), found
         joint, is_one_stretch = _SECOND_DATE.match(sentence, end), True
         if word == "between":  # Its "and" is inside the first date, or else still to come.
             is_one_stretch = " and " in sentence[lead.end() : end].lower()
@@ -70,24 +81,51 @@ def _dates(sentence: str, calendar: Calendar) -> Iterator[tuple[_Span, str, Peri
             is_list = word != "between" and (joint["word"] or "").lower() in ("and", "or")
             one, other, end = period, second.period, second.end
             is_one_stretch = bool(one and other and (not is_list or one.end == other.start))
-            period = Period(one.start, other.end) if one and other else None
+            period, swapped = Period(one.start, other.end) if one and other else None, None
         # A preposition begins a new date, but for the "before" of "the week before March 2020".
         is_fresh = word in _FRESH_LEADS or (done and lead.start() <= done + 2)
+        is_fresh = is_fresh or bool(word and sentence.endswith(", ", 0, lead.start()))
         is_fresh = is_fresh or not _BEGUN_BEFORE.search(sentence, 0, lead.start())
         done = end
         opens_clause = re.search(r"(?:^|[,;] )$", sentence[: lead.start()])
-        is_own_clause = opens_clause and re.match(r"$| ?[,;.]", sentence[end:])
+        ends_clause = re.match(r"$| ?[,;.]", sentence[end:])
+        is_sure = not is_number or word not in ("", "on", "at") or (opens_clause and ends_clause)
+        may_be_year = not word and ends_clause and not _NUMBERING.search(sentence, 0, lead.start())
         if (
             is_one_stretch
             and is_fresh
             and is_asserted(sentence, lead.start(), end)
             and (is_plain or ends_phrase(sentence, end, before_participle=True))
-            and (not is_number or word not in ("", "on") or is_own_clause)
+            and (is_sure or may_be_year)
         ):
-            yield _Span(lead.start(), end), word, period
+            yield _Date(
+                (lead.start(), end), word, [*filter(None, (period, swapped))], bool(is_sure)
+            )
 
 
-def _without(sentence: str, spans: list[_Span]) -> str:
+def _take_date(filters: Filters, found: _Date, known: WhenAndWhere) -> str | None:
+    """Narrow the filters by it, or give the reason why not."""
+    met = []
+    for after, before in (_bounds(found.lead, period) for period in found.readings):
+        after = max(filter(None, (after, filters.after)), default=None)
+        before = min(filter(None, (before, filters.before)), default=None)
+        met += [(after, before)] if known.between(after, before).any() else []
+    if len(met) == 1:
+        filters.after, filters.before = met[0]
+        return None
+    if met:
+        return f"it may be {' or '.join(written(*each) for each in found.readings)}"
+    return "no picture has such a date" if found.readings else "it needs the reference's date"
+
+
+def _blanked(sentence: str, start: int, end: int) -> str:
+    return sentence[:start] + "," * (end - start) + sentence[end:]
+
+
+def without_spans(sentence: str, spans: list[tuple[int, int]]) -> str:
+    """Empty if only such words as "show me photos" are left."""
+    if not spans:
+        return sentence
     pieces, done = [], 0
     for start, end in sorted(spans):
         pieces.append(sentence[done:start])
@@ -102,7 +140,7 @@ def read_filters(
     sentence: str, known: WhenAndWhere, reference: Description, today: date
 ) -> Filters:
     """Split the dates and places off a sentence, unless it is spelt out as "keep: ..."."""
-    filters, spans = Filters(sentence), list[_Span]()
+    filters, spans = Filters(sentence), list[tuple[int, int]]()
     if is_spelt_out(sentence):
         return filters
     same = same_places(sentence, reference[1]) if reference[1] else ()
@@ -114,21 +152,30 @@ def read_filters(
             filters.unmet.append(f"If you mean the place {place}, write it with a capital.")
         elif known.within(both).any():
             filters.place = both
-            spans.append(_Span(start, end))
-            unplaced = unplaced[:start] + "," * (end - start) + unplaced[end:]
-    for span, lead, period in _dates(unplaced, Calendar(today, reference[0], known.is_southern)):
-        words = f"“{sentence[span.start : span.end]}” is not used as a filter"
-        if period is None:
-            filters.unmet.append(f"{words}, since it needs the reference's date.")
-            continue
-        after, before = _bounds(lead, period)
-        after = max(filter(None, (after, filters.after)), default=None)
-        before = min(filter(None, (before, filters.before)), default=None)
-        if known.between(after, before).any():
-            filters.after, filters.before = after, before
-            spans.append(span)
-        else:
-            filters.unmet.append(f"{words}, since no picture has such a date.")
-    if spans:
-        filters.rest = _without(sentence, spans)
+            spans.append((start, end))
+            unplaced = _blanked(unplaced, start, end)
+    filters.absent_places = [each.place for each in absent_places(unplaced, known)]
+    reasons, undated = {}, unplaced
+    for found in _dates(unplaced, Calendar(today, reference[0], known.is_southern)):
+        undated = _blanked(undated, *found.span)
+        if not (reason := _take_date(filters, found, known)):
+            spans.append(found.span)
+        elif found.is_sure:
+            reasons[found.span] = reason
+    for alone in MONTH_ALONE.finditer(undated):
+        (start, end), month = alone.span(), month_number(alone["month"])
+        is_whole = ends_phrase(undated, end, before_participle=True)
+        if is_whole and is_asserted(undated, start, end) and not _GOES_ON.match(undated, end):
+            if (known.in_month(month) & known.between(filters.after, filters.before)).any():
+                filters.month = month
+                spans.append((start, end))
+            else:
+                reasons[start, end] = "no picture has such a date"
+    for (start, end), reason in reasons.items():
+        filters.unmet.append(unused(sentence[start:end], reason))
+    filters.rest = without_spans(sentence, spans)
     return filters
+
+
+def unused(words: str, reason: str) -> str:
+    return f"“{words}” is not used as a filter, since {reason}."

@@ -9,6 +9,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from ..images.metadata.facts import Metadata
+from . import holidays
 
 MONTHS = """
     January February March April May June July August September October November December
@@ -26,6 +27,7 @@ _PARTS = {
     "FIRST": rf"(?P<first_month>{_MONTH})\b\.?",
     "DAY": r"(?P<day>\d\d?)(?:st|nd|rd|th)?",
     "SEASON": rf"(?P<season>{'|'.join(_SEASONS)})",
+    "HOLIDAY": rf"(?P<holiday>{holidays.PATTERN})",
     "UNIT": rf"(?P<unit>{'|'.join(_UNITS)})",
     "COUNT": rf"(?P<count>an?|\d\d?|{'|'.join(_NUMBERS)})",
 }
@@ -50,6 +52,7 @@ class Found(NamedTuple):
     end: int
     is_plain: bool  # Whether the words could only be a date, whatever stands around them.
     is_number: bool  # A year or a decade, which needs a preposition.
+    swapped: Period | None = None  # The other reading of a date such as 4/7/2019.
 
 
 def shifted(day: date, count: int, unit: str) -> date:
@@ -67,18 +70,36 @@ def whole(day: date, unit: str) -> Period:
 
 
 def _named(words: dict[str, str], year: int, calendar: Calendar) -> Period:
+    if name := words.get("holiday"):
+        return Period(*holidays.holiday(name, year))
     if season := words.get("season"):
         first = (_SEASONS[season] + 6 * calendar.is_southern() - 1) % 12 + 1
         # "Winter 2019" may begin or end in that year, so it is taken to begin there.
         return Period(start := date(year, first, 1), shifted(start, 3, "month"))
     if not (name := words.get("month")):
         return whole(date(year, 1, 1), "year")
-    month = int(name) if name.isdigit() else [m[:3].lower() for m in MONTHS].index(name[:3]) + 1
+    month = int(name) if name.isdigit() else month_number(name)
     return whole(date(year, month, int(words.get("day", 1))), "day" if "day" in words else "month")
 
 
 def _dated(words: dict[str, str], calendar: Calendar) -> Period:
     return _named(words, int(words["year"]), calendar)
+
+
+def _in_figures(words: dict[str, str]) -> list[Period]:
+    """The day may come first or second."""
+    numbers, days = (int(words["one"]), int(words["other"])), []
+    for day, month in dict.fromkeys((numbers, numbers[::-1])):
+        with suppress(ValueError):
+            days.append(whole(date(int(words["year"]), month, day), "day"))
+    return days
+
+
+def _weekend(words: dict[str, str], calendar: Calendar) -> Period:
+    """The latest that has begun, or with "last" the latest that has ended."""
+    today = calendar.today
+    back = (today.weekday() - 5) % 7 + 7 * (words["which"] == "last" and today.weekday() >= 5)
+    return Period(saturday := today - timedelta(back), saturday + timedelta(2))
 
 
 def _run_of(words: dict[str, str], calendar: Calendar) -> Period:
@@ -149,19 +170,23 @@ def _later(words: dict[str, str], calendar: Calendar) -> Period | None:
 Meaning = Callable[[dict[str, str], Calendar], Period | None]
 # Each pattern, its parser, and whether it can only be a date. The first match is taken.
 _FORMS: list[tuple[str, Meaning, bool]] = [
-    (r"YEAR[-/](?P<month>\d\d)(?:[-/](?P<day>\d\d))?", _dated, False),
+    (r"YEAR[-/.:](?P<month>\d\d?)[-/.:](?P<day>\d\d?)", _dated, True),
+    (r"YEAR[-/](?P<month>\d\d)", _dated, False),
+    (r"DAY[-/.]MONTH[-/.]?YEAR", _dated, True),
+    (r"HOLIDAY,? (?:of |in )?YEAR", _dated, True),
+    (r"(?:the )?(?P<which>last|this) weekend(?! of| in)", _weekend, True),
     (r"(?<=between )FIRST and MONTH,? YEAR", _run_of, True),
     (r"FIRST(?: (?P<joint>to|until|through|and|or) | ?[-–] ?)MONTH,? YEAR", _run_of, True),
     (r"MONTH (?P<first_day>\d\d?)(?: ?[-–] ?| to )DAY,? YEAR", _run_of, True),
     (r"(?P<first_day>\d\d?)(?: ?[-–] ?| to )DAY MONTH,? YEAR", _run_of, True),
     (r"(?:the )?(?P<season>winter) (?:of )?YEAR[-–/](?:\d\d){1,2}", _dated, True),
-    (r"(?:MONTH|(?:the )?SEASON) (?:of )?(?P<which>last|this) year", _in_recent_year, True),
+    (r"(?:MONTH|HOLIDAY|(?:the )?SEASON) (?:of )?(?P<which>last|this) year", _in_recent_year, True),
     (r"(?:the )?DAY (?:of )?MONTH,? YEAR", _dated, True),
     (r"MONTH DAY,? YEAR", _dated, True),
     (r"(?:MONTH|(?:the )?SEASON),? (?:of )?YEAR", _dated, True),
     (r"the (?P<year>(?:19|20)\d0)s", _decade, False),
     (r"YEAR", _dated, False),
-    (r"(?<!the )(?P<which>last) (?!day)(?:UNIT|SEASON|MONTH)", _recent, True),
+    (r"(?<!the )(?P<which>last) (?!day)(?:UNIT|SEASON|MONTH|HOLIDAY)", _recent, True),
     (r"(?P<which>this) (?!day)(?:UNIT|SEASON|MONTH)", _recent, False),
     (r"COUNT UNITs? ago|(?P<eve>the day before )?yesterday|(?P<today>today)", _ago, False),
     (r"(?:the |that )?(?P<which>same|next|following|previous) UNIT", _same_or_next, False),
@@ -175,9 +200,18 @@ def _pattern(form: str) -> re.Pattern[str]:
 
 
 _PATTERNS = [(_pattern(form), meaning, is_plain) for form, meaning, is_plain in _FORMS]
+_FIGURES = _pattern(r"(?P<one>\d\d?)[-/.](?P<other>\d\d?)[-/.]YEAR")
+MONTH_ALONE = _pattern(r"\b(?:(?:taken|shot) )?(?:in|during|from) MONTH")
+
+
+def month_number(name: str) -> int:
+    return [month[:3].lower() for month in MONTHS].index(name[:3].casefold()) + 1
 
 
 def period_at(sentence: str, start: int, calendar: Calendar) -> Found | None:
+    if figures := _FIGURES.match(sentence, start):
+        days = _in_figures(figures.groupdict())
+        return Found(days[0], figures.end(), True, False, *days[1:]) if days else None
     for pattern, meaning, is_plain in _PATTERNS:
         if found := pattern.match(sentence, start):
             words = {key: word.casefold() for key, word in found.groupdict().items() if word}

@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from ..collection.details import WhenAndWhere
-from ..collection.places import Place, folded
+from ..collection.folding import folded
+from ..collection.place_names import is_well_known
+from ..collection.places import Place
 from .periods import MONTHS
 from .phrase_bounds import ends_phrase, is_asserted
+from .words import COMMON_STEMS, TOWN_WORDS, stem, word_list
 
-WORDS_FILE = Path(__file__).with_name("town-words.txt")
+_JOURNEY = r"(?:(?:my|our|the|that) )?(?:trip|visit|journey|holiday|vacation) (?:to|in)"
 _LEAD = re.compile(
-    r"(?:\b(?P<preposition>(?:(?:taken|shot) )?(?:in|at|from|near)) |^|(?<=[,;] ))"
-    r"(?P<the>the )?(?=\w)",
+    rf"(?:\b(?P<preposition>(?:(?:on|from|during) )?{_JOURNEY}|"
+    r"(?:(?:taken|shot) )?(?:in|at|from|near)) |^|(?<=[,;] ))(?P<the>the )?(?=\w)",
     re.I,
 )
 _SAME = re.compile(
@@ -36,12 +37,6 @@ class Mention(NamedTuple):
     is_clear: bool = True
 
 
-@cache
-def _plain_words() -> frozenset[str]:
-    _credit, _, words = WORDS_FILE.read_text("utf-8").partition("\n\n")
-    return frozenset(words.split())
-
-
 def same_places(sentence: str, here: Place) -> Iterator[Mention]:
     wider = {"country": here.country, "region": str(here._replace(town=""))}
     for same in _SAME.finditer(sentence):
@@ -51,12 +46,15 @@ def same_places(sentence: str, here: Place) -> Iterator[Mention]:
             yield Mention(start, end, wider.get(level, str(here)))
 
 
-def _name_at(sentence: str, start: int, known: WhenAndWhere) -> tuple[str, int] | None:
-    """The longest of the collection's places that begins here, folded, and its end."""
+def _names_at(sentence: str, start: int) -> Iterator[tuple[str, int]]:
     words = re.finditer(r"\w+", sentence[start : start + 20 * _LONGEST_NAME])
     ends = [start + word.end() for word in words][:_LONGEST_NAME]
-    keys = ((folded(sentence[start:end]), end) for end in reversed(ends))
-    return next(((key, end) for key, end in keys if key in known.place_names), None)
+    return ((folded(sentence[start:end]), end) for end in reversed(ends))
+
+
+def _name_at(sentence: str, start: int, known: WhenAndWhere) -> tuple[str, int] | None:
+    """The longest of the collection's places that begins here, folded, and its end."""
+    return next((each for each in _names_at(sentence, start) if each[0] in known.place_names), None)
 
 
 def _stands_alone(sentence: str, end: int, *, has_capital: bool = False) -> bool:
@@ -69,7 +67,7 @@ def _narrowed(sentence: str, place: str, end: int, known: WhenAndWhere) -> tuple
     gap = re.match(r",? ", sentence[end:])
     if gap and (wider := _name_at(sentence, end + gap.end(), known)):
         both, rest = f"{place}, {known.place_names[wider[0]]}", sentence[wider[1] :]
-        is_name = wider[0] not in _plain_words() or not re.match(r" (?:an?|the)\b", rest)
+        is_name = wider[0] not in word_list(TOWN_WORDS) or not re.match(r" (?:an?|the)\b", rest)
         if is_name and _stands_alone(sentence, wider[1]) and known.within(both).any():
             return _narrowed(sentence, both, wider[1], known)
     return place, end
@@ -93,7 +91,7 @@ def named_places(sentence: str, known: WhenAndWhere) -> Iterator[Mention]:
         key, name = found[0], known.place_names[found[0]]
         place, end = _narrowed(sentence, name, found[1], known)
         has_capital = capitals_tell and sentence[lead.end()].isupper()
-        is_word = key in _plain_words() and place == name
+        is_word = key in word_list(TOWN_WORDS) and place == name
         if lead["preposition"]:
             is_place = _stands_alone(sentence, end, has_capital=has_capital)
             is_place &= bool(whole or has_capital or _WITH_ARTICLE.search(key))
@@ -105,3 +103,21 @@ def named_places(sentence: str, known: WhenAndWhere) -> Iterator[Mention]:
             is_clear = has_capital or not is_word or is_country or key in _CLEAR_ANYWAY
             done = end
             yield Mention(lead.start(), end, place, is_clear)
+
+
+def absent_places(sentence: str, known: WhenAndWhere) -> Iterator[Mention]:
+    """Countries and cities that the sentence asks for, and that no picture is from."""
+    for lead in _LEAD.finditer(sentence):
+        start, rest = lead.end(), sentence[lead.end() :]
+        if not lead["preposition"] or rest.startswith(tuple(MONTHS)):
+            continue
+        for key, end in _names_at(sentence, start):
+            is_name = rest[0].isupper() or stem(key) not in word_list(COMMON_STEMS)
+            if (
+                is_name
+                and _stands_alone(sentence, end)
+                and is_asserted(sentence, lead.start(), end)
+            ):
+                if is_well_known(key) and not known.within(key).any():
+                    yield Mention(lead.start(), end, sentence[start:end])
+                break

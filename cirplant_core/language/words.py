@@ -1,10 +1,14 @@
 """The words of a sentence that carry its meaning, and their stems."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 import snowballstemmer
 
+# `python -m tools.word_lists` writes these.
+TOWN_WORDS = Path(__file__).with_name("town-words.txt")  # Names of places that are words too.
+COMMON_STEMS = Path(__file__).with_name("common-stems.txt")
 _FILLER = frozenset(
     "a an the it its them they this that these those any all of and with there is are be to i "
     "want please same just only make show have has should but picture photo image in on at put "
@@ -17,6 +21,12 @@ _IRREGULAR = {
     "calves": "calf", "knives": "knife", "scarves": "scarf", "shelves": "shelf", "buses": "bus",
     "gray": "grey",
 }  # fmt: skip
+
+
+@cache
+def word_list(path: Path) -> frozenset[str]:
+    _credit, _, words = path.read_text("utf-8").partition("\n\n")
+    return frozenset(words.split())
 
 
 def content_words(text: str) -> list[str]:

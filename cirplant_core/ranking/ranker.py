@@ -53,6 +53,7 @@ class Ranker:
             if not len(rows):
                 return Ranking([])
             terms = self.terms(scope, [self.gallery.names[row] for row in rows], vectors)
+            terms |= self._label_terms(scope, rows, terms)
             # A training run that diverged gives NaN.
             log_odds = np.nan_to_num(weighted_sum(terms, self.weights(scope)), nan=-np.inf)
             scores = self._as_scores(log_odds, scope)
@@ -83,8 +84,25 @@ class Ranker:
         if taps and taps.chosen and gallery is taps.features.index:
             queries += [3 * query + toward_taps(taps) for query in queries]
         depth = k + len(taps.shown if taps else ()) + _CANDIDATES // min(len(queries), 2)
-        rows = gallery.shortlist(np.stack(queries), depth, scope.admitted)
+        stacked, rows = np.stack(queries), np.empty(0, int)
+        for tier in scope.tiers():  # A wider one is searched only if the page is still short.
+            rows = np.union1d(rows, gallery.shortlist(stacked, depth, tier))
+            if len(rows) >= k:
+                break
+        if scope.tagged is not None:
+            tagged = (scope.tagged > 0) & (True if tier is None else tier)
+            # Where enough are candidates already, no other could rise past them.
+            if np.count_nonzero(tagged[rows]) < k:
+                rows = np.union1d(rows, gallery.shortlist(stacked, 4 * k, tagged))
         return rows, gallery.at(rows)
+
+    def _label_terms(self, scope: Scope, rows: np.ndarray, so_far: Terms) -> Terms:
+        terms = {} if scope.named is None else {"named": scope.named[rows]}
+        if scope.tagged is not None:
+            # The gap to the best picture, so that a tag lifts a picture but never past that one.
+            log_odds = weighted_sum(so_far, self.weights(scope))
+            terms["tagged"] = scope.tagged[rows] * (log_odds.max() - log_odds)
+        return terms
 
     def terms(self, scope: Scope, names: Sequence[str], vectors: np.ndarray) -> Terms:
         return self.terms_and_goal(scope, names, vectors)[0]

@@ -10,7 +10,7 @@ import numpy as np
 from ..collection.details import WhenAndWhere, seconds_of
 from ..errors import CirplantError
 from ..index import VectorIndex, composed
-from ..language.periods import written
+from ..language.periods import MONTHS, written
 
 _LARGEST_SUBSET = 12
 
@@ -23,6 +23,7 @@ class Where:
     after: date | None = None
     before: date | None = None
     place: str | None = None
+    month: int | None = None  # Of any year. It is internal, for a sentence's "in June".
 
     def __post_init__(self) -> None:
         for bound in (self.after, self.before):
@@ -37,7 +38,7 @@ class Where:
 
     @property
     def is_dated(self) -> bool:
-        return bool(self.after or self.before)
+        return bool(self.after or self.before or self.month)
 
     @property
     def has_date_or_place(self) -> bool:
@@ -46,18 +47,28 @@ class Where:
     @property
     def period(self) -> str:
         days = (b.date() if isinstance(b, datetime) else b for b in (self.after, self.before))
-        return written(*days) if self.is_dated else ""
+        month = [MONTHS[self.month - 1]] if self.month else []
+        return ", ".join([*month, written(*days)] if self.after or self.before else month)
 
-    def narrowed(self, after: date | None, before: date | None, place: str | None) -> "Where":
+    def narrowed(self, other: "Where") -> "Where":
         return Where(
             folder=self.folder,
-            after=max(filter(None, (self.after, after)), key=seconds_of, default=None),
-            before=min(filter(None, (self.before, before)), key=seconds_of, default=None),
-            place=", ".join(dict.fromkeys(filter(None, (self.place, place)))),
+            after=max(filter(None, (self.after, other.after)), key=seconds_of, default=None),
+            before=min(filter(None, (self.before, other.before)), key=seconds_of, default=None),
+            place=", ".join(dict.fromkeys(filter(None, (self.place, other.place)))),
+            month=other.month or self.month,
         )
 
-    def admitted(self, index: VectorIndex, known: Callable[[], WhenAndWhere]) -> np.ndarray | None:
-        """For each place of the index, whether it may answer. None if they all may."""
+    def admitted(
+        self,
+        index: VectorIndex,
+        known: Callable[[], WhenAndWhere],
+        name_the_place: np.ndarray | None = None,
+    ) -> np.ndarray | None:
+        """For each row of the index, whether it may answer. None if they all may.
+
+        Pictures that `name_the_place`, as a ticket does, count as from there unless GPS says not.
+        """
         masks = []
         if folder := self.folder.strip("/"):
             prefix = f"{composed(folder)}/"
@@ -65,8 +76,12 @@ class Where:
             masks.append(index.derived(prefix, lambda: np.fromiter(below, bool, len(index))))
         if self.is_dated:
             masks.append(known().between(self.after, self.before))
+        if self.month:
+            masks.append(known().in_month(self.month))
         if self.place:
             masks.append(known().within(self.place))
+            if name_the_place is not None:
+                masks[-1] |= name_the_place & ~known().is_placed
         return np.logical_and.reduce(masks) if masks else None
 
 
@@ -79,8 +94,13 @@ class Scope:
 
     within: Sequence[str] | None = None
     where: Where = field(default_factory=Where)
-    admitted: np.ndarray | None = None  # What `where` admits, by row of the index. None is all.
+    admitted: np.ndarray | None = None  # What the filters admit, by row of the index. None is all.
     rejected: Sequence[str] = ()
+    # By row, where the words matched labels: how many of the names and rare words a picture has,
+    # and its share of the weaker matches.
+    named: np.ndarray | None = None
+    tagged: np.ndarray | None = None
+    can_be_listed: bool = False  # Whether it has an answer even with no reference and no words.
     _loaded: dict[VectorIndex, tuple[np.ndarray, np.ndarray]] = field(
         default_factory=dict, init=False, compare=False
     )
@@ -89,6 +109,20 @@ class Scope:
     def is_subset(self) -> bool:
         """Among a few look-alikes every picture resembles the reference, so other weights apply."""
         return self.within is not None and len(self.within) <= _LARGEST_SUBSET
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.named is not None or self.tagged is not None
+
+    def tiers(self) -> list[np.ndarray | None]:
+        """Masks of the pictures that may answer, widening from the best named to all."""
+        if self.named is None:
+            return [self.admitted]
+        named = self.named if self.admitted is None else self.named * self.admitted
+        return [
+            *(named >= count for count in range(int(named.max(initial=0)), 0, -1)),
+            self.admitted,
+        ]
 
     def members(self, gallery: VectorIndex) -> tuple[np.ndarray, np.ndarray]:
         """The rows and vectors of `within`. Evaluation asks thousands of times, so they stay."""

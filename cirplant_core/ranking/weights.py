@@ -22,7 +22,7 @@ _OF_PICTURES = frozenset(
 # A composer has already applied the slider to its query, and the rest belong to neither side.
 _UNSLID = frozenset(
     {"query", "subset query", "blend", "blend without", "latest"}
-    | {"same goal", "rejected", "passed over", "tapped", "read past"}
+    | {"same goal", "rejected", "passed over", "tapped", "read past", "named"}
 )
 _MOST_BY_PICTURES = 3
 

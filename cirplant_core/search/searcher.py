@@ -13,10 +13,11 @@ from ..composers import WEIGHT, Composer, open_composer
 from ..datasets import Location
 from ..errors import CirplantError, log
 from ..index import Hit, composed
-from ..language.filters import Filters, read_filters
 from ..ranking import Ranker, Ranking, Request, Scope, Turn, Upload, Where
 from .folders import subfolder_named, subfolders
 from .inputs import Reference, admit, check_request, clean_sentence
+from .labels import Label, Said, label_masks, read_sentence
+from .labels.label import Masks
 from .notices import notices_for
 from .pages import newest, tally
 
@@ -35,7 +36,7 @@ class Searcher:
             raise CirplantError(f"{collection!r} is not a Collection. Use Collection.open(folder).")
         location = collection.location if isinstance(collection, Collection) else ""
         self._pictures, self.composer = collection, open_composer(composer, on=location)
-        self.reads_filters = True  # Whether dates and places in a sentence count as filters.
+        self.reads_filters = True  # Whether a sentence's dates, places and labels are looked up.
 
     def search(
         self,
@@ -61,9 +62,10 @@ class Searcher:
         said = self.filters_in(clean_sentence(sentence), shown)
         request = Request(Turn(shown, said.rest), weight=WEIGHT if weight is None else weight)
         ranker = Ranker(self.composer, self.features(), request)
-        where = (where or Where()).narrowed(said.after, said.before, said.place)
+        where = (asked := where or Where()).narrowed(said.where)
         where = replace(where, folder=subfolder_named(collection, where.folder))
-        scope = self.scope(ranker.features, where, within)
+        labels = [label for label in said.labels if not (asked.place and label.role == "place")]
+        scope = self.scope(ranker.features, where, within, labels=labels)
         hits = self.rank(ranker, scope, k).hits
         for notice in (*said.unmet, *self.notices(ranker, scope, hits)):
             log.warning("%s", notice)
@@ -72,13 +74,25 @@ class Searcher:
         return hits
 
     def filters_in(
-        self, sentence: str, reference: str | Upload | None, today: date | None = None
-    ) -> Filters:
+        self,
+        sentence: str,
+        reference: str | Upload | None,
+        today: date | None = None,
+        *,
+        has_upload: bool = False,
+        sought: Sequence[str] = (),
+    ) -> Said:
         collection = self._pictures
         if not (self.reads_filters and isinstance(collection, Collection)) or collection.dataset:
-            return Filters(sentence)
-        about = collection.descriptions.of(reference if isinstance(reference, str) else "")
-        return read_filters(sentence, collection.when_and_where(), about, today or date.today())
+            return Said(sentence)
+        return read_sentence(
+            collection,
+            sentence,
+            reference if isinstance(reference, str) else None,
+            today=today or date.today(),
+            has_reference=has_upload or reference is not None,
+            sought=sought,
+        )
 
     def features(self) -> Features:
         """The pictures as they are now, in the composer's space."""
@@ -96,20 +110,32 @@ class Searcher:
         where: Where,
         within: Sequence[str] | None = None,
         rejected: Sequence[str] = (),
+        labels: Sequence[Label] = (),
     ) -> Scope:
-        admitted = where.admitted(features.index, partial(self._known, features))
-        return Scope(within, where, admitted, rejected)
+        index, masks = features.index, Masks()
+        if labels and isinstance(self._pictures, Collection):
+            masks = label_masks(self._pictures.labels(index), labels)
+        admitted = where.admitted(index, partial(self._known, features), masks.name_the_place)
+        if masks.allowed is not None:
+            admitted = masks.allowed if admitted is None else admitted & masks.allowed
+        is_listing = bool(labels) or where.has_date_or_place
+        return Scope(within, where, admitted, rejected, masks.named, masks.tagged, is_listing)
 
     def rank(self, ranker: Ranker, scope: Scope, k: int) -> Ranking:
-        """Rank the scope. Given only a date or a place, list the newest pictures first."""
-        if not (ranker.request.is_blank and scope.where.has_date_or_place):
+        """Rank the scope. Given only filters and labels, list the newest pictures first."""
+        if not (ranker.request.is_blank and scope.can_be_listed):
             return ranker.rank(scope, k)
         index, left_out = ranker.features.index, ranker.left_out(scope)
         rows = newest(self._known(ranker.features), scope.admitted)
         if scope.within is not None:
             rows = rows[np.isin(rows, index.rows(scope.within))]
-        names = (index.names[row] for row in rows[: k + len(left_out)])
-        return Ranking([Hit(name, 0.0) for name in names if name not in left_out][:k])
+        scores = np.zeros(len(index), np.float32)
+        for share, matched in ((1, scope.named), (0.5, scope.tagged)):
+            scores += 0 if matched is None else share * matched
+        matches, others = rows[scores[rows] > 0], rows[scores[rows] == 0]
+        rows = np.concatenate([matches[np.argsort(-scores[matches], kind="stable")], others])
+        hits = (Hit(index.names[row], float(scores[row])) for row in rows[: k + len(left_out)])
+        return Ranking([hit for hit in hits if hit.id not in left_out][:k])
 
     def tally(self, ranker: Ranker, scope: Scope) -> str:
         """What a filter of dates or places leaves, in words. Empty if there is none."""
@@ -119,7 +145,7 @@ class Searcher:
         return tally(scope.where, scope.admitted, features.index, self._known(features))
 
     def notices(self, ranker: Ranker, scope: Scope, hits: list[Hit]) -> list[str]:
-        notices = notices_for(ranker, hits)
+        notices = notices_for(ranker, [] if scope.is_labelled else hits)
         folder = composed(scope.where.folder.strip("/"))
         if folder and not hits and folder not in subfolders(ranker.features.index):
             notices.append(f"No picture is in a subfolder “{folder}”.")

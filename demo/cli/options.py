@@ -17,7 +17,7 @@ DatesAndPlaces = Annotated[
     bool | None,
     Option(
         envvar="CIRPLANT_DATES_AND_PLACES",
-        help="Show and search when, and in which town, photos were taken. When off, downloads "
+        help="Show and search the photos' dates, towns, labels and text. When off, downloads "
         "are copies without metadata. "
         "[default: on, but off in public]",
     ),

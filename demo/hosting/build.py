@@ -77,6 +77,7 @@ def build(contents: Contents, out: Path, progress: OnProgress | None = None) -> 
         settings["CIRPLANT_DATES_AND_PLACES"] = str(int(contents.dates_and_places))
         if contents.dates_and_places:
             held.append("when each was taken, and its town's position in place of its own")
+            held.append("each one's people, keywords, title, caption and rating")
     settings |= _model_settings(collection, out)
     if composer := contents.composer:
         variable = (

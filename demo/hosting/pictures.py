@@ -45,7 +45,7 @@ def copy_collection(contents: Contents, folder: Path, progress: OnProgress | Non
         ids = paths = hub_limits.sharded(_jpeg_names(names))
     hashes, meter = [], Meter("Copying images", len(names), progress)
     for name, path in zip(names, paths, strict=True):
-        xmp = _date_and_town(collection, name) if contents.dates_and_places else b""
+        xmp = _description(collection, name) if contents.dates_and_places else b""
         jpeg = images.web_copy(collection.path(name), xmp=xmp)
         make_folder((folder / path).parent)
         (folder / path).write_bytes(jpeg)
@@ -66,9 +66,10 @@ def copy_collection(contents: Contents, folder: Path, progress: OnProgress | Non
     write_pack(folder, spaces)
 
 
-def _date_and_town(collection: Collection, name: str) -> bytes:
+def _description(collection: Collection, name: str) -> bytes:
+    """The date, the labels and the town's position, but never the photo's own."""
     found, town = collection.descriptions.of(name)
-    when = Metadata(found.taken, found.precision)
+    when = Metadata(found.taken, found.precision, labels=found.labels)
     return xmp_of(when._replace(latitude=town.latitude, longitude=town.longitude) if town else when)
 
 

@@ -58,6 +58,7 @@ def collection_routes(service: SearchService) -> APIRouter:
             "subsets": len(dataset.subsets) if dataset else 0,
             "preparing": preparing and preparing._asdict(),
             "progress": progress and progress._asdict(),
+            "reading": (reading := collection.updater.texts.progress) and reading._asdict(),
             "failure": collection.failure or registry.failure,
             "skipped": len(collection.skipped),
             "left_out": collection.left_out,

@@ -96,6 +96,8 @@ def dialogue_routes(service: SearchService) -> APIRouter:
         with service.changing(token, id, command.step, command.version) as talk:
             step = talk.history.step  # A sentence with filters is said anew, to bring them back.
             is_same = command.text == spoken(step.sentence) and not (step.filtering or step.choice)
+            if is_same and command.do == "say":  # Photos may have been labelled since.
+                is_same = not talk.saying(talk.history, command.text).filtering
             # After a tap the box is empty, so searching with it asks for nothing new.
             is_blank = step.choice is not None and not command.text.strip()
             said_again = command.do == "say" and (is_same or is_blank)

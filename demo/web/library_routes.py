@@ -13,6 +13,8 @@ from cirplant_core.collection.details import PhotoInfo
 from cirplant_core.dialogue.actions import When
 from cirplant_core.dialogue.filters import ActiveFilters
 from cirplant_core.language.periods import MONTHS
+from cirplant_core.search.labels.completions import completions
+from cirplant_core.search.labels.literals import quoted
 from cirplant_core.search.pages import browse
 
 from .collection_routes import Offset, known_id
@@ -36,6 +38,27 @@ def _date_words(info: PhotoInfo, finest: str) -> str:
     forms = {"year": str(taken.year), "month": month, "day": f"{taken.day} {month}"}
     forms["second"] = f"{forms['day']}, {taken:%H:%M}"
     return forms[min(info.precision, finest, key=list(forms).index)]
+
+
+def _labels(info: PhotoInfo) -> list[dict[str, str]]:
+    """Each comes with a sentence that finds it."""
+    stars = info.rating and f"{info.rating} star{'s' * (info.rating > 1)}"
+    kinds: dict[str, Sequence[str | None]] = {
+        "title": [info.title],
+        "caption": [info.caption],
+        "person": info.people,
+        "keyword": [word for word in info.keywords if word not in info.people],
+        "marks": [stars or None, "favourite" if info.favourite else None],
+    }
+    return [
+        {
+            "kind": kind,
+            "text": text,
+            "sentence": text if kind in ("person", "marks") else quoted(text),
+        }
+        for kind in kinds
+        for text in filter(None, kinds[kind])
+    ]
 
 
 def _subfolders(names: Sequence[str], folder: str) -> list[str]:
@@ -123,6 +146,10 @@ def library_routes(service: SearchService) -> APIRouter:
             counts.update(dict.fromkeys((place.country, str(place)), count))
         return {"dated": known.undated < len(collection), "places": counts.most_common(_PLACES)}
 
+    @routes.get("/completions")
+    def complete(text: Annotated[str, Query(max_length=1000)]) -> Any:
+        return [each._asdict() for each in completions(collection, text)] if is_on else []
+
     @routes.get("/info")
     def about(id: str) -> Any:
         """Never the position itself."""
@@ -130,6 +157,6 @@ def library_routes(service: SearchService) -> APIRouter:
         facts = [_date_words(info, "second"), info.place] if is_on else []
         if not service.public:
             facts += [info.camera, f"{info.width} × {info.height}" if info.width else None]
-        return {"facts": list(filter(None, facts))}
+        return {"facts": list(filter(None, facts)), "labels": _labels(info) if is_on else []}
 
     return routes

@@ -36,6 +36,7 @@ class SearchService:
         self.collection, self.studies, self.public = collection, studies, public
         wanted = not public if dates_and_places is None else dates_and_places
         self.dates_and_places = wanted and not collection.dataset
+        collection.updater.texts.is_on &= self.dates_and_places
         # An original file holds its date and GPS position, which a web copy does not.
         self.serves_originals = wanted and not public
         self.composers = ComposerRegistry(collection, composers)
@@ -49,7 +50,7 @@ class SearchService:
             self.collection.encoder.encode_texts(["a photo"])
             for composer in self.composers.all():
                 composer.warm_up(composer.features_of(self.collection))
-            self.collection.wait()
+            self.collection.updater.wait()
             self._follow_the_pictures()
         while True:
             with suppress(CirplantError):
@@ -60,6 +61,7 @@ class SearchService:
         """Give new pictures their vectors in each composer's space, so no search waits for it."""
         if self.dates_and_places:
             self.collection.when_and_where().prepare()
+            self.collection.labels().prepare()
         for composer in self.composers.all():
             composer.gallery(composer.features_of(self.collection))
 

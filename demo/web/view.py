@@ -9,6 +9,7 @@ from cirplant_core.collection.near_copies import stacks
 from cirplant_core.datasets import Pair
 from cirplant_core.dialogue.actions import Results
 from cirplant_core.dialogue.filters import in_force
+from cirplant_core.dialogue.labels import labels_in_force
 from cirplant_core.dialogue.picture_ids import current_ids
 from cirplant_core.dialogue.requests import notes_of
 from cirplant_core.errors import DatabaseUnavailable
@@ -64,9 +65,21 @@ def _passed_over(talk: Dialogue, results: Results, tiles: list[Tile]) -> int:
 
 def _good_matches(talk: Dialogue, results: Results, tiles: list[Tile]) -> int | None:
     step = talk.history.step
+    if results.named and not results.pinned:
+        named = set(current_ids(talk.collection, results.pictures[: results.named]))
+        return next((place for place, each in enumerate(tiles) if each["id"] not in named), None)
     if step.choice or results.pinned or results.declined_after or not results.understood:
         return None
     return good_matches(talk.collection, step.words, [each["id"] for each in tiles])
+
+
+def _labels(talk: Dialogue) -> list[dict[str, str]]:
+    standing = labels_in_force(talk.history).items() if talk.reads_filters else ()
+    return [
+        {"key": key, "text": str(label), "kind": label.kind, "role": label.role}
+        for key, label in standing
+        if label.role != "place"
+    ]
 
 
 def view(
@@ -115,6 +128,7 @@ def view(
         "has_more": results.has_more and len(results.pictures) < service.limits.results,
         "notices": notices,
         "notes": [note._asdict() for note in notes_of(history)[0]],
+        "labels": _labels(talk),
         "understood": [part.model_dump() for part in results.understood],
         "rejected": [picture_tile(talk, picture) for picture in history.step.marks.rejected],
         "pins": [tile(collection, name) for name in pins],

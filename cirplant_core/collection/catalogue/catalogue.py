@@ -19,6 +19,7 @@ from .descriptions import LAST_CHARACTER, Description, Descriptions
 from .drives import Drives
 from .matrix import STORED, MatrixFile
 from .schema import MIGRATIONS
+from .texts import Texts
 
 # An id, its stamp, its vector's row, and whether it is a picture.
 Known = tuple[str, int, int | None, bool]
@@ -64,6 +65,7 @@ class Catalogue:
         self._database = CacheDatabase(self.folder / "catalogue.sqlite", MIGRATIONS)
         self.descriptions = Descriptions(self._database)
         self.departures = Departures(self._database, self.descriptions)
+        self.texts = Texts(self._database, self.descriptions.labels)
         self.drives = Drives(self._database)
         self._faiss_indexes: dict[str, FaissIndex] = {}
         self._own_writes = Revision(0, 0)
@@ -77,7 +79,9 @@ class Catalogue:
 
     def writes_by_others(self) -> Revision:
         with self._database.exclusive():
-            ((removals, additions),) = self._database.run("SELECT * FROM revision")
+            ((removals, additions),) = self._database.run(
+                "SELECT removals, additions FROM revision"
+            )
             return Revision(
                 removals - self._own_writes.removals, additions - self._own_writes.additions
             )
@@ -217,6 +221,10 @@ class Catalogue:
 
     def row_count(self, space: str) -> int:
         return self._matrix(space)[1]
+
+    def all_vectors(self, space: str) -> np.ndarray:
+        matrix, rows = self._matrix(space)
+        return matrix.mapped(rows)
 
     def _matrix(self, space: str) -> tuple[MatrixFile, int]:
         """A space's file, and how many of its rows count."""

@@ -1,13 +1,16 @@
-"""The part of a catalogue that says when, where and with what each picture was taken."""
+"""The part of a catalogue that says when and where each picture was taken, and its labels."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 
 from ...images.metadata.facts import Metadata
+from ...images.metadata.labels import Labels
 from ...storage.database import CacheDatabase
 from ..details import WhenAndWhere, length_of, seconds_of
 from ..places import Place
+from .label_index import LabelIndex, LabelSearch
 
 Description = tuple[Metadata, Place | None]
 _EPOCH = datetime(1970, 1, 1)
@@ -19,7 +22,7 @@ class Descriptions:
     """The table of dates, places and cameras. Writes join the catalogue's transactions."""
 
     def __init__(self, database: CacheDatabase) -> None:
-        self._database = database
+        self._database, self.labels = database, LabelIndex(database)
 
     def store(self, described: Mapping[str, Description]) -> None:
         rows = []
@@ -28,16 +31,22 @@ class Descriptions:
             if found.taken:
                 start = seconds_of(found.taken)
                 end = start + length_of(found.taken, found.precision)
-            rows.append((name, start, end, place and self._number_of(place), *found[1:]))
-        self.drop(described)
-        self._database.run_many("INSERT INTO details VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            labels = json.dumps(found.labels) if any(found.labels) else None
+            rows.append((name, start, end, place and self._number_of(place), *found[1:-1], labels))
+            self.labels.store(name, found)
+        self._forget(described)
+        self._database.run_many(f"INSERT INTO details VALUES (?{', ?' * 10})", rows)
 
     def _number_of(self, place: Place) -> int:
         self._database.run("INSERT OR IGNORE INTO places VALUES (NULL, ?, ?, ?, ?, ?)", *place)
         query = "SELECT number FROM places WHERE town = ? AND region = ? AND country = ?"
         return int(self._database.value(query, *place[:3]))
 
-    def drop(self, names: Iterable[str]) -> None:
+    def drop(self, names: Sequence[str]) -> None:
+        self._forget(names)
+        self.labels.drop(names)
+
+    def _forget(self, names: Iterable[str]) -> None:
         rows = [(name,) for name in names]
         for table in ("details", "undescribed"):
             self._database.run_many(f"DELETE FROM {table} WHERE id = ?", rows)
@@ -63,7 +72,9 @@ class Descriptions:
             return Metadata(), None
         (row,) = found
         taken = None if row[1] is None else _EPOCH + timedelta(seconds=row[1])
-        return Metadata(taken, *row[4:10]), row[3] and Place(*row[11:])
+        people, keywords, *others = json.loads(row[10]) if row[10] else Labels()
+        labels = Labels(tuple(people), tuple(keywords), *others)
+        return Metadata(taken, *row[4:10])._replace(labels=labels), row[3] and Place(*row[12:])
 
     def hashes_taken_at(self, taken: datetime) -> set[str]:
         query = "SELECT hash FROM details JOIN files USING (id) WHERE taken = ? AND camera NOT NULL"
@@ -73,3 +84,6 @@ class Descriptions:
         query = "SELECT id, taken, until, place FROM details WHERE taken NOT NULL OR place NOT NULL"
         places = {row[0]: Place(*row[1:]) for row in self._database.run("SELECT * FROM places")}
         return WhenAndWhere(names, partial(self._database.run, query), places)
+
+    def label_search(self, names: Sequence[str]) -> LabelSearch:
+        return LabelSearch(self._database, names)

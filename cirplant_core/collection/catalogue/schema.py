@@ -57,4 +57,20 @@ MIGRATIONS = [
     """,
     # Files that were passed over are looked at again, since more formats are now read or listed.
     "DELETE FROM files WHERE hash IS NULL AND left_out IS NULL AND id NOT LIKE '%.json'",
+    # Headers are read again, for their labels and for better place names. `texts` has a row for
+    # each picture that seems to show text, which is NULL until that has been read.
+    """
+    INSERT OR IGNORE INTO undescribed SELECT id FROM details;
+    ALTER TABLE details ADD COLUMN labels TEXT;
+    CREATE TABLE labelled (number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE);
+    CREATE VIRTUAL TABLE label_words USING fts5(
+        people, keywords, folder, title, caption, name, camera, text, marks, tokenize = ascii
+    );
+    CREATE TABLE label_names (field TEXT, name TEXT, words TEXT, PRIMARY KEY (field, name));
+    ALTER TABLE revision ADD COLUMN texts INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE texts (hash TEXT PRIMARY KEY, text TEXT);
+    CREATE INDEX texts_unread ON texts (hash) WHERE text IS NULL;
+    CREATE TABLE screened (space TEXT PRIMARY KEY, rows INTEGER NOT NULL);
+    CREATE INDEX vectors_by_row ON vectors (space, row)
+    """,
 ]

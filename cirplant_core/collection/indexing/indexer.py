@@ -157,10 +157,10 @@ class Indexer:
     def _describe(
         self, names: list[str], readers: Executor, progress: OnProgress | None
     ) -> list[File]:
-        """Read dates and places from headers alone. Returns the files that need encoding again."""
+        """Read the metadata from headers alone. Returns the files that need encoding again."""
         if not names:
             return []
-        meter, misread = Meter("Reading dates and places", len(names), progress), []
+        meter, misread = Meter("Reading dates, places and labels", len(names), progress), []
         for start in range(0, len(names), _DESCRIBED_AT_ONCE):
             batch = names[start : start + _DESCRIBED_AT_ONCE]
             entries = list(filter(None, map(self._catalogue.entry, batch)))

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from ...background import Stopped, run_aside
 from ...datasets import Dataset
-from ...encoders import Encoder
+from ...encoders import Encoder, TextImageEncoder
 from ...errors import CirplantError, first_line, log
 from ...index import VectorIndex
 from ...progress import OnProgress, Progress
@@ -16,17 +16,19 @@ from ..folders.roots import Roots
 from ..folders.walk import Touched
 from ..folders.watcher import Watcher
 from .indexer import Indexer
+from .text_reading import TextReading
 
 _UNNOTICED_SECONDS = 0.1
 
 
 class IndexUpdater:
     def __init__(
-        self, catalogue: Catalogue, encoder: Encoder, roots: Roots, dataset: Dataset | None
+        self, catalogue: Catalogue, encoder: TextImageEncoder, roots: Roots, dataset: Dataset | None
     ) -> None:
         self._catalogue, self._space = catalogue, encoder.space
         self._roots, self._dataset = roots, dataset
         self.indexer = Indexer(catalogue, encoder, roots, dataset)
+        self.texts = TextReading(catalogue, encoder, roots, is_on=not dataset)
         self._other_spaces: set[str] = set()
         self._caught_up_with, self._next_catch_up = catalogue.writes_by_others(), 0.0
         self._catching_up, self._indexing = threading.Lock(), threading.RLock()
@@ -39,19 +41,22 @@ class IndexUpdater:
     @property
     def revision(self) -> str:
         """A value that changes whenever a page showing the collection should redraw."""
-        return f"{self._catalogue.revision()} {self.index.fingerprint} {len(self.indexer.offline)}"
+        offline, texts = len(self.indexer.offline), self._catalogue.texts.revision()
+        return f"{self._catalogue.revision()} {self.index.fingerprint} {offline} {texts}"
 
     def start(self, report: OnProgress | None, *, wait: bool) -> None:
         self.indexer.check_mounted()
         if wait:
             self._index(report, None)
             self._finished.set()
+            self.texts.read(report)
         else:
             run_aside(lambda: self._start_aside(report), self._stopping)
 
     def _start_aside(self, report: OnProgress | None) -> None:
         try:
             self._index(report, None)
+            self.texts.read_aside()
         except Exception as error:  # Nobody can catch it on this thread; `wait` raises it.
             known = isinstance(error, CirplantError)
             self.failure = str(error) if known else f"Indexing stopped: {first_line(error)}."
@@ -100,6 +105,7 @@ class IndexUpdater:
         def take_in(changed: Collection[str]) -> None:
             self.refresh(None, changed)
             if not self._stopping.is_set():
+                self.texts.read_aside()
                 then()
 
         if not (self._dataset or self._watcher):
@@ -110,6 +116,7 @@ class IndexUpdater:
         if self._watcher:
             self._watcher.stop()
         self._finished.wait()
+        self.texts.stop()
         with self._indexing:  # Another thread's refresh ends after its batch.
             pass
 

@@ -1,20 +1,15 @@
 """Phrases whose vectors tell what a picture shows. They are encoded once for each encoder."""
 
-import json
 import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
 
 from ...encoders import TextImageEncoder
-from ...errors import CirplantError
-from ...storage.files import cache, content_hash, replacing
+from ...encoders.phrase_store import stored_vectors
 from ..blend import DIRECTION_PHRASES, GENERIC_PHRASES
 
 SHIPPED = Path(__file__).parent
@@ -125,33 +120,6 @@ PHRASES = (
     *(phrase for end in ENDS.values() for phrase in end),
     *(phrase for subject in SUBJECTS for phrase in subject.counted),
 )
-
-
-def file_name(encoder: TextImageEncoder, phrases: Sequence[str]) -> str:
-    return f"phrases-{content_hash(json.dumps([encoder.space, phrases]).encode())[:16]}.safetensors"
-
-
-def write_vectors(path: Path, vectors: np.ndarray) -> None:
-    with replacing(path) as draft:
-        save_file({"vectors": vectors.astype(np.float16)}, draft)
-
-
-def stored_vectors(
-    encoder: TextImageEncoder,
-    phrases: Sequence[str],
-    shipped: Path,
-    encode: Callable[[], np.ndarray],
-) -> np.ndarray:
-    """Encoding them takes seconds, so the default encoder's ship and any other's are cached."""
-    name = file_name(encoder, phrases)
-    path = shipped / name if (shipped / name).exists() else cache() / name
-    try:
-        vectors = load_file(path)["vectors"]
-    except (OSError, SafetensorError):
-        vectors = encode().astype(np.float16)
-        with suppress(CirplantError):
-            write_vectors(path, vectors)
-    return vectors.astype(np.float32)
 
 
 def _by_phrase(encoder: TextImageEncoder, phrases: Sequence[str]) -> dict[str, np.ndarray]:

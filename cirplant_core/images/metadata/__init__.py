@@ -1,4 +1,4 @@
-"""When, where and with what a photo was taken, each from the best source that says."""
+"""A photo's date, position, camera and labels, each from the best source that has it."""
 
 import math
 import os
@@ -12,6 +12,8 @@ from ..tags import Tags, numbers, text
 from .dates import date_in_folders, date_in_name, date_in_tag
 from .facts import Metadata, Moment, Position, degrees, position_of, unless_reset
 from .headers import Header, read_header
+from .iptc import iptc_created
+from .labels import exif_labels, iptc_labels, merged
 from .sidecars import sidecar_facts
 from .xmp import properties_of, xmp_facts, xmp_taken
 
@@ -78,7 +80,7 @@ def read_metadata(root: Path, path: str) -> Metadata:
     moment = (
         _exif_moment(header, Tag.DateTimeOriginal)
         or xmp_taken(xmp)
-        or date_in_tag(header.created)
+        or date_in_tag(iptc_created(header.iptc) or header.created)
         or _exif_moment(header, Tag.DateTimeDigitized)
         or embedded.moment
     )
@@ -93,4 +95,7 @@ def read_metadata(root: Path, path: str) -> Metadata:
     )
     taken, precision = moment or (None, "second")
     latitude, longitude = position or (None, None)
-    return Metadata(taken, precision, latitude, longitude, camera, *_upright_size(header, xmp))
+    own = embedded.labels, iptc_labels(header.iptc), exif_labels(header.main)
+    labels = merged([*(each.labels for each in beside), *own])
+    width, height = _upright_size(header, xmp)
+    return Metadata(taken, precision, latitude, longitude, camera, width, height, labels)

@@ -4,6 +4,8 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import Literal, NamedTuple
 
+from .labels import Labels
+
 Precision = Literal["second", "day", "month", "year"]
 Moment = tuple[datetime, Precision]
 Position = tuple[float, float]
@@ -25,6 +27,7 @@ class Metadata(NamedTuple):
     camera: str | None = None
     width: int | None = None  # Upright, at full size.
     height: int | None = None
+    labels: Labels = Labels()
 
 
 class Facts(NamedTuple):
@@ -33,6 +36,7 @@ class Facts(NamedTuple):
     moment: Moment | None = None
     position: Position | None = None
     correction: Moment | None = None  # A date that someone set in place of the file's own.
+    labels: Labels = Labels()
 
 
 def moment_of(*fields: int) -> Moment | None:

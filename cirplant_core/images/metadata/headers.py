@@ -1,7 +1,6 @@
 """Where each format keeps its size, its EXIF tags and its XMP packet."""
 
 import io
-import re
 import struct
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,11 +16,10 @@ from ..faults import MALFORMED
 from ..formats import format_of, heif_header, open_file
 from ..jxl_header import jxl_header
 from ..tags import Tags, directory, linked, numbers, picture_directories, stored_bytes, value
+from .iptc import Datasets, iptc_datasets
 
 _EXIF_PREFIX = b"Exif\0\0"
 _XMP_PREFIX = b"http://ns.adobe.com/xap/1.0/\0"
-_IPTC_DATE = re.compile(rb"\x1c\x02\x37\0\x08(\d{4})(\d\d)(\d\d)")
-_IPTC_TIME = re.compile(rb"\x1c\x02\x3c\0[\x06-\x0b](\d\d)(\d\d)(\d\d)")
 _JPEG_FRAMES = {bytes([marker]) for marker in range(0xC0, 0xD0)} - {b"\xc4", b"\xc8", b"\xcc"}
 _LARGEST_UNPACKED = 2**22
 _LONGEST_DATE = 80
@@ -41,7 +39,8 @@ class Header:
     exif: Tags = field(default_factory=dict)
     gps: Tags = field(default_factory=dict)
     xmp: bytes = b""
-    created: str = ""  # IPTC's date, or PNG's Creation Time.
+    iptc: Datasets = field(default_factory=dict)
+    created: str = ""  # PNG's Creation Time.
 
     def add_tags(self, file: IO[bytes]) -> None:
         with suppress(*MALFORMED):
@@ -53,13 +52,6 @@ class Header:
     def add_exif(self, data: bytes | None) -> None:
         if data:
             self.add_tags(io.BytesIO(data.removeprefix(_EXIF_PREFIX).removeprefix(_EXIF_PREFIX)))
-
-    def add_iptc(self, data: bytes) -> None:
-        if day := _IPTC_DATE.search(data):
-            written = b"-".join(part for part in day.groups() if int(part))  # 00 is "not known".
-            if time := _IPTC_TIME.search(data):
-                written += b" " + b":".join(time.groups())
-            self.created = written.decode()
 
 
 def _jpeg(file: IO[bytes], header: Header, start: int = 0) -> None:
@@ -74,7 +66,7 @@ def _jpeg(file: IO[bytes], header: Header, start: int = 0) -> None:
             elif content.startswith(_XMP_PREFIX):
                 header.xmp = content.removeprefix(_XMP_PREFIX)
         elif segment.kind == b"\xed":
-            header.add_iptc(segment.read(file))
+            header.iptc |= iptc_datasets(segment.read(file))
 
 
 def _png(file: IO[bytes], header: Header) -> None:
@@ -153,7 +145,7 @@ def _tiff(file: IO[bytes], header: Header) -> None:
     packet = packet[0] if isinstance(packet, tuple) else packet
     header.xmp = packet.encode("latin-1") if isinstance(packet, str) else bytes(packet)
     header.size = max(map(_size_in, picture_directories(file)))
-    header.add_iptc(stored_bytes(header.main, Tag.IPTCNAA))
+    header.iptc = iptc_datasets(stored_bytes(header.main, Tag.IPTCNAA))
 
 
 def _cr3(file: IO[bytes], header: Header) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from .facts import Facts, Moment, Position, agree, moment_of, position_of
+from .labels import takeout_labels
 from .xmp import properties_of, xmp_facts
 
 SIDECAR_SUFFIXES = (".json", ".xmp")
@@ -123,9 +124,9 @@ def _takeout_facts(content: bytes, own: Moment | None, position: Position | None
     # When Google cannot read a picture's date, it gives the time of the upload.
     is_upload = abs(seconds - _takeout_seconds(record, "creationTime")) < 60
     if not utc or (own and (is_upload or agree(utc, own))):
-        return Facts(None, its_position)
+        return Facts(None, its_position, labels=takeout_labels(record))
     local = _moment_in(_zone_at(position or its_position), seconds)
-    return Facts(local, its_position, local if own else None)
+    return Facts(local, its_position, local if own else None, takeout_labels(record))
 
 
 def is_marked_private(sidecar: str) -> bool:
@@ -153,8 +154,9 @@ def sidecar_facts(
     folder: str, name: str, own: Moment | None, position: Position | None
 ) -> Iterator[Facts]:
     """`folder` ends with a separator. `own` and `position` are what the picture itself says."""
-    if content := _first_of(folder, takeout_names(name, cut_anywhere=not own)):
-        yield _takeout_facts(content, own, position)
     for start in dict.fromkeys((name, os.path.splitext(name)[0])):
         if content := _first_of(folder, (f"{start}.xmp", f"{start}.XMP")):
             yield xmp_facts(properties_of(content), own)
+    # Last, since it is from the day of the export, and a photo manager keeps its XMP up to date.
+    if content := _first_of(folder, takeout_names(name, cut_anywhere=not own)):
+        yield _takeout_facts(content, own, position)

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...background import Background
-from ...composers.relative.vocabulary import stored_vectors
 from ...encoders import TextImageEncoder, unit
+from ...encoders.phrase_store import stored_vectors
 from ...language.words import stems
 from ...progress import Meter, OnProgress
 

@@ -5,6 +5,7 @@ import { pointingChip } from "./box-selection.js";
 import { act, pinAround } from "./dialogue.js";
 import { h, icon } from "../common/dom.js";
 import { filterChips } from "./filters.js";
+import { labelChips } from "./labels.js";
 import { understoodChips } from "./sentence-chips.js";
 import { thumbnail } from "./tiles.js";
 
@@ -33,7 +34,7 @@ const sixButton = ({ reference, pins }) => reference?.image && !reference.upload
 export function chipsInForce(view) {
   if (at.writing && at.tab === "compare" && view.pins.length) return null;
   const [remembered, said] = [memoryChips(view), understoodChips(view)];
-  const groups = view.pins.length ? [said, remembered] : [filterChips(view.filters, filterDialogue), remembered, said];
+  const groups = view.pins.length ? [labelChips(view), said, remembered] : [labelChips(view), filterChips(view.filters, filterDialogue), remembered, said];
   const tools = [pointingChip(), sixButton(view)];
   const lead = groups.some(Boolean) ? !view.pins.length && h("span.fine.wide-only", {}, "Looking for")
     : view.sentence === null && view.reference && !view.pins.length && h("span.fine", {}, "These look like the reference.");

@@ -8,6 +8,7 @@ import { askedPair } from "./dataset.js";
 import { pick, pinAround } from "./dialogue.js";
 import { button, fill, h, icon, toast } from "../common/dom.js";
 import { shownResults } from "./hits.js";
+import { ownLabels } from "./labels.js";
 import { ask, download, query } from "../common/net.js";
 import { shortlistPictures } from "./shortlist.js";
 import { isStarred, toggleStar } from "./stars.js";
@@ -36,10 +37,13 @@ function saveButton({ id, upload, image }) {
 }
 
 function factsOf({ id, upload, offline }) {
-  const line = h("span.facts");
-  const show = ({ facts }) => fill(line, [offline && "Offline: this is its thumbnail", ...facts].filter(Boolean).join(" · "));
+  const [line, own] = [h("span.facts"), h("span.row.own-labels")];
+  const show = ({ facts, labels }) => {
+    fill(line, [offline && "Offline: this is its thumbnail", ...facts].filter(Boolean).join(" · "));
+    fill(own, ownLabels(labels, () => viewer.close()));
+  };
   if (!upload) ask(`api/info${query({ id })}`).then(show, () => {});
-  return line;
+  return [line, own];
 }
 
 function actionsOn(picture, isResult) {

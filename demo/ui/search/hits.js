@@ -7,8 +7,8 @@ import { counted, h } from "../common/dom.js";
 import { go, state } from "./state.js";
 import { tilesOf } from "./tiles.js";
 
-function nothingToShow({ reference, sentence, settings, filters }) {
-  if (filters?.tally) return "Nothing else passes the filter. Remove or change its chip.";
+function nothingToShow({ reference, sentence, settings, filters, labels }) {
+  if (filters?.tally || labels.length) return "Nothing else passes the filter. Remove or change its chip.";
   if (!reference && (sentence === null || (state.info.count > 0 && !settings.folder))) return "Say what you are looking for.";
   if (state.info.progress) return "Nothing to show yet. Results appear here as pictures are indexed.";
   return settings.folder ? `Nothing to show in ${settings.folder}. Try another folder.` : "Nothing to show.";

@@ -4,6 +4,7 @@ import { at, listenToHistory } from "./address.js";
 import { browsedFilters, browsePage, filterBrowsed } from "./browse.js";
 import { chipsInForce, filterDialogue } from "./chips.js";
 import { compareHeading, comparePage } from "./compare.js";
+import { listenForCompletions } from "./completions.js";
 import { revealPanel } from "./dataset.js";
 import { followAddress, say, upload } from "./dialogue.js";
 import { $, fill, fillOrHide, h, icon, toast } from "../common/dom.js";
@@ -107,6 +108,7 @@ function listen() {
     followAddress();
   });
   listenToSettings();
+  listenForCompletions();
 }
 
 await whileBusy(async () => {

@@ -53,6 +53,7 @@ export function renderStatus(info) {
     offline.map((folder) => h("p.banner.warm", {}, `${folder} is offline. Its pictures are still found, and open again once its drive is back.`)),
     preparing && meter(preparing, megabytes(preparing)),
     progress && meter(progress, doneOfTotal(progress), "The newest come first, and you can search what is done."),
+    !progress && info.reading && meter(info.reading, doneOfTotal(info.reading), "Screenshots and documents are found by their words once they are read."),
     training && trainingMeter(info),
     info.looking && lookingMeter(info),
     !info.public && passedOver(info));

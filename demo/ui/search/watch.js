@@ -26,7 +26,7 @@ export async function watchProgress() {
   behind ||= info.revision !== before.revision || stageOf(info) !== stageOf(before);
   followLearning(before, info);
   const isEmpty = !before.count || state.view?.results.length === 0;
-  if (behind && (!info.progress || isEmpty || Date.now() - caughtUpAt > CATCH_UP_MS)) {
+  if (behind && (!(info.progress || info.reading) || isEmpty || Date.now() - caughtUpAt > CATCH_UP_MS)) {
     [behind, caughtUpAt] = [false, Date.now()];
     const [isCurrent] = await Promise.all([catchUp(), reloadLists(), changeShortlist(), loadChoices()]);
     behind ||= !isCurrent;

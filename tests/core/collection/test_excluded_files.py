@@ -67,11 +67,12 @@ def test_an_unchanged_sidecar_is_not_read_at_every_start(takeout, monkeypatch):
 def test_an_older_catalogue_loses_the_bin_and_gains_corrected_dates(takeout, monkeypatch):
     put(takeout / "2012-08-05 Lake/a.jpg", taken="2000:01:01 00:00:00")
     with monkeypatch.context() as older:
-        older.setattr(catalogue, "MIGRATIONS", [m for m in catalogue.MIGRATIONS if "json" not in m])
         older.setattr(exclusions, "is_marked_private", lambda path: False)
         older.setattr(file_reader, "read_metadata", lambda *_: Metadata())
         with Collection.open(takeout) as photos:
             assert len(photos) == 6
+    upgrade = next(each for each in catalogue.MIGRATIONS if "json" in each)
+    monkeypatch.setattr(catalogue, "MIGRATIONS", [*catalogue.MIGRATIONS, upgrade])
     photos = Collection.open(takeout)
     assert photos.ids == ["2012-08-05 Lake/a.jpg", "bin(1).jpg", "kept.jpg"]
     assert (photos.info(photos.ids[0]).taken.year, photos.newly_encoded) == (2012, 0)

@@ -61,6 +61,7 @@ def test_a_corrected_reading_changes_the_results(photos):
 
 def test_the_slider_s_ends_are_the_picture_alone_and_the_words_alone(photos):
     searcher = Searcher(photos)
+    searcher.reads_filters = False  # The files are named after what they show.
     assert searcher.search(START, "blue", weight=0) == searcher.search(START)
     alone = [name for name in ids(searcher.search(None, "blue sea", k=36)) if name != START]
     assert ids(searcher.search(START, "blue sea", k=35, weight=1)) == alone

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cirplant_core import CirplantError, Collection, Composer, Dialogue, Searcher
-from cirplant_core.composers.relative.vocabulary import file_name
 from cirplant_core.dialogue import actions as a
 from cirplant_core.dialogue.requests import notes_of
 from cirplant_core.dialogue.store import dialogue_store
+from cirplant_core.encoders.phrase_store import file_name
 from cirplant_core.ranking.phrases import vocabulary
 from tests.support.fakes import COLOURS, PLACES
 

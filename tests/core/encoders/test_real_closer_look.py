@@ -12,6 +12,7 @@ from cirplant_core import Collection, Dialogue, Searcher, images
 from cirplant_core.composers.relative import vocabulary
 from cirplant_core.encoders import open_encoder, unit
 from cirplant_core.encoders.clip import LARGE_MODEL, ClipEncoder
+from cirplant_core.encoders.phrase_store import file_name
 from cirplant_core.training import learning
 from tools.sample.scenes import all_scenes
 
@@ -56,7 +57,7 @@ def test_a_removal_works_in_other_languages_and_with_typos(sample, sentence):
 
 
 def test_the_stock_phrases_that_ship_are_up_to_date(sample):
-    name = vocabulary.file_name(sample.encoder, vocabulary.PHRASES)
+    name = file_name(sample.encoder, vocabulary.PHRASES)
     assert (vocabulary.SHIPPED / name).exists(), "Run `python -m tools.phrases`."
     shipped, some = vocabulary.phrase_vectors(sample.encoder), vocabulary.PHRASES[::40]
     for phrase, vector in zip(some, sample.encoder.encode_texts(some), strict=True):

@@ -50,7 +50,7 @@ def test_a_raw_file_s_metadata_is_its_sensor_s_and_not_its_thumbnail_s(tmp_path)
     data = cameras.dng(SHOT, orientation=6, taken="2019:07:04 10:15:00", at=(48.5, -2.25))
     (tmp_path / "a.dng").write_bytes(data)
     expected = (datetime(2019, 7, 4, 10, 15), "second", 48.5, -2.25, "Acme One", 64, 96)
-    assert read_metadata(tmp_path, "a.dng") == expected
+    assert read_metadata(tmp_path, "a.dng")[:7] == expected
     assert was_misread(tmp_path / "a.dng")
 
 

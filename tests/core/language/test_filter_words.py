@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cirplant_core import Collection
+from cirplant_core import Collection, Dialogue, Searcher
 from cirplant_core.language.filters import read_filters
 from tests.support.library import make_library, put
 
@@ -53,6 +53,14 @@ def read(library, sentence, reference="paris/tower.jpg"):
         ("prior to March 2020", "", None, "2020-03-01"),
         ("in July last year", "", "2020-07-01", "2020-08-01"),
         ("photos from early 2019 of my dog", "photos of my dog", "2019-01-01", "2020-01-01"),
+        ("flowers 2019", "flowers", "2019-01-01", "2020-01-01"),
+        ("new year's eve 2018", "", "2018-12-31", "2019-01-02"),
+        ("cake at New Year 2019", "cake", "2018-12-31", "2019-01-02"),
+        ("31/12/2018", "", "2018-12-31", "2019-01-01"),
+        ("12/31/2018", "", "2018-12-31", "2019-01-01"),
+        ("snow on 31-DEC-2018", "snow", "2018-12-31", "2019-01-01"),
+        ("4.7.2019", "", "2019-07-04", "2019-07-05"),
+        ("on 5/5/2021", "", "2021-05-05", "2021-05-06"),
         ("the year before", "", "2018-01-01", "2019-01-01"),
     ],
 )
@@ -78,6 +86,9 @@ def test_dates_in_a_sentence(library, sentence, rest, after, before):
         ("in the same country", "", "France"),
         ("a dog in Paris in 2019", "a dog", "Paris"),
         ("Paris 2019", "", "Paris"),
+        ("in Roma", "", "Rome"),
+        ("my trip to Rome", "", "Rome"),
+        ("cats on our holiday in Stamboul", "cats", "Istanbul"),
         ("in Paris for Christmas", "for Christmas", "Paris"),
         ("in France, nice weather", "nice weather", "France"),
     ],
@@ -130,6 +141,49 @@ def test_a_town_that_is_also_a_word_needs_its_capital(tmp_path):
     said |= {"in England, reading a book": "England", "in March, England": "March, England"}
     assert {sentence: read(photos, sentence).place for sentence in said} == said
     assert "with a capital" in read(photos, "a horse in hay").unmet[0]
+
+
+@pytest.fixture(scope="module")
+def travels(open_shared):
+    days = "2019:12:25 2019:07:04 2019:04:07 2019:04:21 2021:05:01 2018:06:09 2020:06:30".split()
+    towns = [(41.9009, 12.4833), (54.316, 10.069), (69.649, 18.955), (51.759, 19.456)]
+    towns += [(48.137, 11.575), (52.374, 9.738), (41.9022, 12.4539)]
+
+    def make(folder):
+        for number, (day, at) in enumerate(zip(days, towns, strict=True)):
+            put(folder / f"{number}.jpg", taken=f"{day} 12:00:00", at=at)
+        return folder
+
+    return open_shared(make)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "found"),
+    {
+        "christmas 2019": "0", "easter 2019": "3", "last weekend": "4", "in June": "56",
+        "in June, after 2019": "6", "in Rome, Italy": "0", "in Kiel": "1", "in Tromso": "2",
+        "in Lodz": "3", "in München": "4", "in Hanover": "5", "in Vatican City": "6",
+    }.items(),
+)  # fmt: skip
+def test_what_people_call_a_date_or_a_place(travels, sentence, found):
+    said = Searcher(travels).filters_in(sentence, None, date(2021, 5, 6))
+    hits = Searcher(travels).search(None, said.rest, where=said.where)
+    assert (said.rest, "".join(sorted(hit.id[0] for hit in hits))) == ("", found)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "reason"),
+    [
+        ("a dog in Tokyo", "no picture is from there"),
+        ("a dog in japan", "no picture is from there"),
+        ("4/7/2019", "4 Jul 2019 or 7 Apr 2019"),
+        ("in August", "no picture has such a date"),
+    ],
+)
+def test_a_filter_that_cannot_be_used_gets_a_notice(travels, sentence, reason):
+    talk = Dialogue(travels)
+    assert talk.say(sentence)
+    assert reason in " ".join(talk.notices)
 
 
 def test_summer_is_in_december_where_most_pictures_are_southern(tmp_path):

@@ -46,6 +46,7 @@ def assert_held(photos, dialogue, names):
 def test_it_opens_whole_and_a_pair_that_a_rating_had_hidden_is_back(dialogue, tmp_path):
     photos = Collection.open(tmp_path / "photos")
     assert_held(photos, dialogue, ["0.jpg", "1.jpg", "2.jpg", "3.jpg"])
+    assert Dialogue(photos).say("4.jpg")[0].id == "4.jpg"  # It has gained the index of labels.
     assert photos.newly_encoded == 0
     star(client := client_for(photos), "3.jpg", False)
     star(client, "4.jpg")

@@ -10,6 +10,7 @@ from PIL import Image
 from PIL.ExifTags import IFD
 
 from cirplant_core import Collection
+from tests.support.labelled import MARTA, make_labelled
 from tests.support.servers import VISITOR
 from tests.support.web import act, begin, client_for
 
@@ -29,6 +30,21 @@ def test_a_public_server_neither_shows_nor_filters_by_them(library):
     assert not [word for word in ("France", "Italy", "Jul", "2020-", "Canon") if word in told]
     assert client.get("/api/browse?place=Paris").status_code == 403
     assert "off" in act(client, asked, "set", settings={"place": "Paris"})["error"]
+
+
+def test_labels_are_just_as_private(cli, tmp_path):
+    photos = Collection.open(make_labelled(tmp_path / "labelled"))
+    private = client_for(photos)
+    own = act(private, begin(private, "2020/g.jpg"), "say", text="Marta")
+    assert {tile["id"] for tile in own["results"][:4]} == MARTA
+    client = client_for(photos, public=True)
+    routes = (f"dialogues/{own['id']}", "completions?text=Mar", "info?id=2019/a.jpg")
+    linked, *others = (client.get(f"/api/{route}").json() for route in routes)
+    assert {tile["id"] for tile in linked["results"][:4]} != MARTA
+    assert "Kowalska" not in json.dumps([linked, others])
+    for flags, people in (((), []), (("--dates-and-places",), ["Marta Kowalska"])):
+        cli("space", photos.root, "--out", out := tmp_path / f"space{len(flags)}", *flags)
+        assert Collection.open(out / "collection").info("2019/a.jpg").people == people
 
 
 def test_the_owner_can_turn_them_on(library):

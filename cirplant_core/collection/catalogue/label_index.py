@@ -1,0 +1,150 @@
+"""A full-text index of each picture's labels, path and text, in SQLite's FTS5."""
+
+import re
+import threading
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+from cachetools import LRUCache
+
+from ...encoders.base import Lazy
+from ...images.metadata.facts import Metadata
+from ...storage.database import CacheDatabase
+from ..folding import search_words
+
+FIELDS = ("people", "keywords", "folder", "title", "caption", "name", "camera", "text")
+MARKS, FAVOURITE = "marks", "favourite"  # The field for ratings, and one of its words.
+_EDGE = "¦"  # A word that stands around each label, so that no phrase runs from one into the next.
+_JOINTS = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=\d)(?=[A-Za-z]{3})|(?<=[A-Z]{3})(?=\d)")
+_COMPLETED = ("people", "keywords", "folder")
+
+
+class Match(NamedTuple):
+    """Pictures that have any one of the phrases in one of the fields, or with `every`, each."""
+
+    fields: tuple[str, ...]
+    phrases: tuple[str, ...]  # Made by `phrase_of`.
+    every: bool = False
+
+    def __str__(self) -> str:
+        quoted = ('"{}"'.format(phrase.replace('"', "")) for phrase in self.phrases)
+        return f"{{{' '.join(self.fields)}}} : ({(' AND ' if self.every else ' OR ').join(quoted)})"
+
+
+def phrase_of(text: str, *, starts: bool = False, ends: bool = False) -> str:
+    """With `starts` or `ends`, it matches only at that edge of a label."""
+    return " ".join([*_EDGE * starts, *search_words(text), *_EDGE * ends])
+
+
+def at_least(stars: int) -> str:
+    return f"stars{stars}"
+
+
+def _indexed(labels: Iterable[str | None]) -> str:
+    phrases = dict.fromkeys(phrase_of(label, starts=True, ends=True) for label in labels if label)
+    return " ".join(phrases)
+
+
+def _spellings(name: str) -> list[str]:
+    """ "2019-07 BeachDay" is also found as "beach day"."""
+    apart = _JOINTS.sub(" ", name)
+    return [name, apart, re.sub(r"\d", " ", apart)]
+
+
+class LabelIndex:
+    """Writes join the catalogue's transactions."""
+
+    def __init__(self, database: CacheDatabase) -> None:
+        self._database = database
+
+    def store(self, name: str, found: Metadata) -> None:
+        run, labels, path = self._database.run, found.labels, PurePosixPath(name)
+        text = self._database.value(
+            "SELECT text FROM files JOIN texts USING (hash) WHERE id = ?", name
+        )
+        marks = [at_least(stars + 1) for stars in range(labels.rating or 0)]
+        fields: list[Sequence[str | None]] = [
+            labels.people,
+            labels.keywords,
+            [spelling for folder in path.parent.parts for spelling in _spellings(folder)],
+            [labels.title],
+            [labels.caption],
+            [path.name, *_spellings(path.stem)],
+            [found.camera],
+            [text],
+            marks + [FAVOURITE] * labels.favourite,
+        ]
+        run("INSERT OR IGNORE INTO labelled (id) VALUES (?)", name)
+        run(
+            f"INSERT OR REPLACE INTO label_words (rowid, {', '.join(FIELDS)}, {MARKS}) "
+            f"VALUES ((SELECT number FROM labelled WHERE id = ?){', ?' * len(fields)})",
+            name,
+            *map(_indexed, fields),
+        )
+        named = zip(_COMPLETED, (labels.people, labels.keywords, path.parent.parts), strict=True)
+        rows = [(field, each, f" {phrase_of(each)} ") for field, names in named for each in names]
+        self._database.run_many("INSERT OR IGNORE INTO label_names VALUES (?, ?, ?)", rows)
+
+    def store_text(self, digest: str, text: str) -> None:
+        numbers = "SELECT number FROM files JOIN labelled USING (id) WHERE hash = ?"
+        rows = [(_indexed([text]), number) for (number,) in self._database.run(numbers, digest)]
+        self._database.run_many("UPDATE label_words SET text = ? WHERE rowid = ?", rows)
+
+    def drop(self, names: Iterable[str]) -> None:
+        rows = [(name,) for name in names]
+        number = "SELECT number FROM labelled WHERE id = ?"
+        self._database.run_many(f"DELETE FROM label_words WHERE rowid = ({number})", rows)
+        self._database.run_many("DELETE FROM labelled WHERE id = ?", rows)
+
+
+class LabelSearch:
+    """The index, for the pictures of one snapshot."""
+
+    def __init__(self, database: CacheDatabase, names: Sequence[str]) -> None:
+        self._database, self._names = database, names
+        self._row_of_number = Lazy(self._read_rows)
+        self._masks: LRUCache[tuple[Match, int], np.ndarray] = LRUCache(32)
+        self._lock = threading.Lock()
+
+    def _read_rows(self) -> np.ndarray:
+        """-1 for a picture that is not in the snapshot. The last entry stands for any later one."""
+        row_of = dict(zip(self._names, range(len(self._names)), strict=True))
+        listed = self._database.run("SELECT number, id FROM labelled")
+        numbers = np.array([number for number, _ in listed], int)
+        rows = np.full(numbers.max(initial=0) + 2, -1)
+        rows[numbers] = [row_of.get(name, -1) for _, name in listed]
+        return rows
+
+    def prepare(self) -> None:
+        self._row_of_number()
+
+    def count(self, match: Match, most: int = 1) -> int:
+        """How many pictures match, counting no further than `most`."""
+        query = "SELECT count(*) FROM (SELECT 1 FROM label_words(?) LIMIT ?)"
+        return int(self._database.value(query, str(match), most))
+
+    def mask(self, match: Match) -> np.ndarray:
+        """For each row of the snapshot, whether that picture matches."""
+        key = match, self._database.value("SELECT texts FROM revision")
+        with self._lock:
+            if (mask := self._masks.get(key)) is None:
+                # One string is several times as quick to fetch as a row for each picture.
+                query = "SELECT group_concat(rowid) FROM label_words(?)"
+                numbers = np.fromstring(self._database.value(query, str(match)) or "", int, sep=",")
+                rows = self._row_of_number().take(numbers, mode="clip")
+                mask = self._masks[key] = np.zeros(len(self._names), bool)
+                mask[rows[rows >= 0]] = True
+        return mask
+
+    def names_with(self, field: str, words: str, most: int) -> list[str]:
+        """The people, keywords or folders in which a word starts like this, the closest first."""
+        query = (
+            "SELECT name FROM label_names WHERE field = ? AND instr(words, ?2) "
+            "ORDER BY instr(words, ?2), length(name) LIMIT ?"
+        )
+        listed = (name for (name,) in self._database.run(query, field, f" {words}", 4 * most))
+        # A name stays in the list after its last picture has lost it.
+        whole = ((name, phrase_of(name, starts=True, ends=True)) for name in listed)
+        return [name for name, phrase in whole if self.count(Match((field,), (phrase,)))][:most]
