@@ -71,6 +71,19 @@ class VectorIndex:
         return name if name in self else self._by_composed_name.get(composed(name))
 
     @cached_property
+    def _folders(self) -> tuple[list[str], np.ndarray]:
+        """The distinct folders, each ending in "/", and the number of each row's."""
+        numbers: dict[str, int] = {}
+        own = (name[: name.rfind("/") + 1] for name in self.names)
+        by_row = np.fromiter((numbers.setdefault(each, len(numbers)) for each in own), np.int32)
+        return list(map(composed, numbers)), by_row
+
+    def below(self, folder: str) -> np.ndarray:
+        """For each row, whether its name is in this folder or deeper."""
+        (folders, by_row), prefix = self._folders, f"{composed(folder)}/"
+        return np.asarray(np.array([each.startswith(prefix) for each in folders], bool)[by_row])
+
+    @cached_property
     def fingerprint(self) -> str:
         """Differs between snapshots that hold other pictures, and survives a restart."""
         return f"{len(self)}-{zlib.crc32(np.ascontiguousarray(self._matrix_rows).data):x}"

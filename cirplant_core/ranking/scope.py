@@ -9,7 +9,7 @@ import numpy as np
 
 from ..collection.details import WhenAndWhere, seconds_of
 from ..errors import CirplantError
-from ..index import VectorIndex, composed
+from ..index import VectorIndex
 from ..language.periods import MONTHS, written
 
 _LARGEST_SUBSET = 12
@@ -71,9 +71,7 @@ class Where:
         """
         masks = []
         if folder := self.folder.strip("/"):
-            prefix = f"{composed(folder)}/"
-            below = (composed(name).startswith(prefix) for name in index.names)
-            masks.append(index.derived(prefix, lambda: np.fromiter(below, bool, len(index))))
+            masks.append(index.below(folder))
         if self.is_dated:
             masks.append(known().between(self.after, self.before))
         if self.month:

@@ -40,13 +40,14 @@ def _date_words(info: PhotoInfo, finest: str) -> str:
     return forms[min(info.precision, finest, key=list(forms).index)]
 
 
-def _labels(info: PhotoInfo) -> list[dict[str, str]]:
+def _labels(name: str, info: PhotoInfo) -> list[dict[str, str]]:
     """Each comes with a sentence that finds it."""
     stars = info.rating and f"{info.rating} star{'s' * (info.rating > 1)}"
     kinds: dict[str, Sequence[str | None]] = {
         "title": [info.title],
         "caption": [info.caption],
         "person": info.people,
+        "album": name.split("/")[-2:-1],
         "keyword": [word for word in info.keywords if word not in info.people],
         "marks": [stars or None, "favourite" if info.favourite else None],
     }
@@ -153,10 +154,10 @@ def library_routes(service: SearchService) -> APIRouter:
     @routes.get("/info")
     def about(id: str) -> Any:
         """Never the position itself."""
-        info = collection.info(known_id(collection, id))
+        info = collection.info(name := known_id(collection, id))
         facts = [_date_words(info, "second"), info.place] if is_on else []
         if not service.public:
             facts += [info.camera, f"{info.width} × {info.height}" if info.width else None]
-        return {"facts": list(filter(None, facts)), "labels": _labels(info) if is_on else []}
+        return {"facts": list(filter(None, facts)), "labels": _labels(name, info) if is_on else []}
 
     return routes

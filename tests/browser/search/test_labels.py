@@ -38,7 +38,7 @@ def test_the_enlarged_view_lists_labels_to_search_by(new_page, serve_here, photo
     page = opened(new_page, serve_here(photos))
     assert say(page, "IMG_4021")[0] == "Work/IMG_4021.jpg"
     click(page, "Enlarge: Work/IMG_4021.jpg")
-    expect(page.locator(".own-labels button")).to_have_text([NASTY, "2 stars"])
+    expect(page.locator(".own-labels button")).to_have_text(["Work", NASTY, "2 stars"])
     click(page, "Search by: 2 stars")
     expect(page.locator("#labels")).to_have_text("2 stars or more")
     assert set(shown(page)) == {"2019/a.jpg", "2019/b.jpg", "Work/IMG_4021.jpg"}
