@@ -16,7 +16,7 @@ Table = Literal["collection", "subset", "same goal"]
 WEIGHTS: dict[str, dict[str, float]] = tomllib.loads(FILE.read_text("utf-8"))
 
 _OF_PICTURES = frozenset(
-    {"likeness", "tied", "part", "same scene", "same count", "large likeness"}
+    {"likeness", "tied", "part", "edit", "same count", "large likeness"}
     | {"likeness after a tap", "likeness again", "start", "trail", "circling", "picks"}
 )
 # A composer has already applied the slider to its query, and the rest belong to neither side.

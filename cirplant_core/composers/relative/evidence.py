@@ -15,9 +15,8 @@ from .reference import Resolved
 from .vocabulary import phrase_vectors
 
 _PLAINLY_SO = 2.0  # In standard deviations. Beyond it, more of a likeness earns nothing.
-# Another shot of the same scene has about this cosine, once the collection's mean is taken out.
-# Closer still are the frames of a burst, which would otherwise come first whatever was said.
-_SAME_SCENE, _GIVE_OR_TAKE = 0.75, 0.15
+# Shots of one scene are at least this alike, once the collection's mean is taken out.
+_SAME_SCENE = 0.6
 
 
 class RelativeEvidence(Evidence):
@@ -61,8 +60,7 @@ class RelativeEvidence(Evidence):
             if self._resolved.reading.is_relative:
                 # "Closer" rules out what is unlike the reference. Another sentence may start anew.
                 terms["tied"] = np.minimum(likeness, _PLAINLY_SO)
-            cosines = unit(vectors - index.mean) @ unit(self.queries["likeness"])
-            terms["same scene"] = softplus(20 * (_GIVE_OR_TAKE - abs(cosines - _SAME_SCENE))) / 2
+            terms["edit"] = self._edit(vectors)
         if self._removed:
             shows = np.stack([deviations(index, vectors, thing) for thing in self._removed])
             terms["removed"] = -softplus(2 * shows - 1).sum(axis=0)
@@ -75,3 +73,14 @@ class RelativeEvidence(Evidence):
             name = "new subject" if topic.is_announced else "subject"
             terms[name] = self._probes.subject(vectors, topic.noun, self._caption_vector)
         return terms | self._probes.terms(vectors)
+
+    def _edit(self, vectors: np.ndarray) -> np.ndarray:
+        """How far each picture is the reference's own scene, changed as the sentence asks.
+
+        Likeness alone would put the frames of a burst first, whatever was said.
+        """
+        assert self._reference is not None
+        index, asked = self.gallery, self._words + self.queries["caption"]
+        cosines = unit(vectors - index.mean) @ unit(self.queries["likeness"])
+        gain = deviations(index, vectors, asked) - deviations(index, self._reference[None], asked)
+        return softplus(20 * (cosines - _SAME_SCENE)) / 2 * np.clip(gain, 0, 1)
