@@ -14,7 +14,7 @@ class Stopped(Exception):
     """Raised from a job's progress report, to end it between two steps."""
 
 
-def run_aside(job: Callable[[], object], stopping: threading.Event) -> threading.Thread:
+def run_aside(job: Callable[[], object], stopping: threading.Event) -> threading.Thread | None:
     """If the program ends first, `stopping` is set and the job is given a while to heed it."""
 
     def leave_off() -> None:
@@ -27,6 +27,10 @@ def run_aside(job: Callable[[], object], stopping: threading.Event) -> threading
         finally:
             atexit.unregister(leave_off)
 
+    if not threading.main_thread().is_alive():  # Too late: nobody would wait for a new thread.
+        stopping.set()
+        job()
+        return None
     thread = threading.Thread(target=run, daemon=True)
     atexit.register(leave_off)  # The interpreter would abort under a running model.
     thread.start()

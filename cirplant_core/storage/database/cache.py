@@ -28,7 +28,8 @@ class CacheDatabase:
         with self._file.explaining_errors():
             self._connection = self._file.connect()
         self._refusal: str | None = None
-        weakref.finalize(self, self._connection.close)
+        # Closing it at exit would crash a thread that is still in a query.
+        weakref.finalize(self, self._connection.close).atexit = False
 
     def close(self, refusal: str) -> None:
         """Any later use raises this message."""
