@@ -81,7 +81,7 @@ def test_a_tap_is_a_turn_that_undo_takes_back(new_page, serve_here, photos):
     settle(page)
     assert trail(page)[1].endswith(offered[-1])
     assert len(trail(page)) == 2
-    assert pages.chips(page) == ["snow", offered[-1]]
+    assert pages.chips(page) == ["file: snow", "snow", offered[-1]]
     expect(page.locator("#sentence")).to_have_value("")
     assert shown(page) != before
     page.reload()

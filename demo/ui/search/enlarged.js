@@ -42,7 +42,8 @@ function factsOf({ id, upload, offline }) {
     fill(line, [offline && "Offline: this is its thumbnail", ...facts].filter(Boolean).join(" · "));
     fill(own, ownLabels(labels, () => viewer.close()));
   };
-  if (!upload) ask(`api/info${query({ id })}`).then(show, () => {});
+  own.ariaBusy = String(!upload);
+  if (!upload) ask(`api/info${query({ id })}`).then(show, () => {}).finally(() => (own.ariaBusy = "false"));
   return [line, own];
 }
 

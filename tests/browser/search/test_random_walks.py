@@ -18,7 +18,7 @@ from tests.support.library import make_library
 pytestmark = pytest.mark.browser
 STEPS = 22
 SENTENCES = ["red", "green snow", "blue, no sea", "yellow instead", "night in 2019", "in Paris"]
-IDLE = "() => document.getElementById('frame')?.ariaBusy === 'false'"
+IDLE = "() => document.getElementById('frame') && !document.querySelector('[aria-busy=true]')"
 # Controls by the start of their keys, each with how often it is tried.
 LOGGED = {
     "pick ": 3, "suggestion ": 4, "decline": 3, "chip ": 4, "close ": 2, "part drop": 1, "step ": 2,
@@ -97,7 +97,8 @@ class Walk:
         ):
             after = self.undo_and_redo(before, after)
         self.page.reload()
-        assert self.seen() == after, self.done
+        for part, reloaded in self.seen().items():
+            assert reloaded == after[part], (part, self.done)
         return after
 
     def undo_and_redo(self, before, after):

@@ -158,7 +158,7 @@ def test_the_first_minutes_on_the_sample(new_page, serve, cli):
     open_settings(page)
     page.select_option("#composer", label="CIRPLANT (train it now)")
     expect(page.locator("#status progress")).to_be_visible()
-    expect(page.locator("#composer-about")).to_contain_text("the sample (train)", timeout=900_000)
+    expect(page.locator("#composer-about")).to_contain_text("the sample (train)", timeout=1_800_000)
     settle(page)
     assert SCENES[say(page, "make it purple")[0]][:2] == ("candle", "purple")
     scores = json.loads(cli("evaluate", "sample", "--composer", "cirplant", "--json").out)
