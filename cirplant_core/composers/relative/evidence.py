@@ -6,10 +6,11 @@ import numpy as np
 
 from ...collection import Features
 from ...encoders import TextImageEncoder, unit
+from ...index import inner
 from ...language.reader import Reading
 from ...language.subjects import subject_of
 from ..blend import Directions, blended_query
-from ..evidence import Evidence, ReferenceImage, Terms, deviations, softplus
+from ..evidence import Evidence, ReferenceImage, Terms, deviations, softplus, standard
 from .probes import Probes
 from .reference import Resolved
 from .vocabulary import phrase_vectors
@@ -80,7 +81,8 @@ class RelativeEvidence(Evidence):
         Likeness alone would put the frames of a burst first, whatever was said.
         """
         assert self._reference is not None
-        index, asked = self.gallery, self._words + self.queries["caption"]
+        index = self.gallery
+        asked = standard(index, self._words + self.queries["caption"])
         cosines = unit(vectors - index.mean) @ unit(self.queries["likeness"])
-        gain = deviations(index, vectors, asked) - deviations(index, self._reference[None], asked)
+        gain = inner(vectors, asked) - self._reference @ asked
         return softplus(20 * (cosines - _SAME_SCENE)) / 2 * np.clip(gain, 0, 1)
