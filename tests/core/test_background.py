@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.servers import ROOT
 
 ONE_JOB_STARTS_ANOTHER = """
@@ -17,6 +19,7 @@ run_aside(job, first)
 """
 
 
+@pytest.mark.slow
 def test_a_job_that_starts_while_the_program_ends_is_told_to_stop():
     command = [sys.executable, "-c", ONE_JOB_STARTS_ANOTHER]
     ended = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)

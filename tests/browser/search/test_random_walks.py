@@ -97,8 +97,7 @@ class Walk:
         ):
             after = self.undo_and_redo(before, after)
         self.page.reload()
-        for part, reloaded in self.seen().items():
-            assert reloaded == after[part], (part, self.done)
+        assert self.seen() == after, self.done
         return after
 
     def undo_and_redo(self, before, after):
