@@ -1,17 +1,19 @@
 """Folders of pictures, or a dataset's, ready to be searched."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from .. import images, subsets
 from ..datasets import Dataset, Location, find_dataset, location_of
 from ..encoders import Encoder, TextImageEncoder, open_text_image_encoder
 from ..errors import CirplantError
 from ..index import VectorIndex
+from ..index.names import span_below
 from ..progress import OnProgress, Progress
 from ..storage.files import content_hash
 from .catalogue.catalogue import Catalogue, FileRecord, catalogue_key
@@ -178,8 +180,8 @@ class Collection:
         return None
 
     def _has_subfolder(self, folder: str) -> bool:
-        names = self.index.names  # They are sorted, so a folder's lie after "a/" and before "a0".
-        return bisect_left(names, f"{folder}/") < bisect_left(names, f"{folder}0")
+        span = span_below(self.index.names, folder)
+        return bool(span.start < span.stop)
 
     def entry(self, name: str) -> FileRecord:
         catalogue, stored = self._catalogue, self.resolve(name)
@@ -206,11 +208,11 @@ class Collection:
 
     def labels(self, index: VectorIndex | None = None) -> LabelSearch:
         index = self.index if index is None else index
-        return index.derived(LabelSearch, partial(self.descriptions.label_search, index.names))
+        return index.derived(LabelSearch, partial(self.descriptions.label_search, index))
 
     def when_and_where(self, index: VectorIndex | None = None) -> WhenAndWhere:
         index = self.index if index is None else index
-        return index.derived(WhenAndWhere, partial(self.descriptions.of_all, index.names))
+        return index.derived(WhenAndWhere, partial(self.descriptions.of_all, index))
 
     def unchanged_bytes(self, name: str) -> bytes | None:
         """The file's bytes, or None if they have changed since it was indexed."""
@@ -250,5 +252,5 @@ class Collection:
         """The pictures in another encoder's space. Only those without a vector are encoded."""
         if encoder.space == self.encoder.space:
             return self.index
-        index = self.updater.follow(encoder, progress)
-        return index.restricted([name for name in index.names if name in self.index])
+        index, own = self.updater.follow(encoder, progress), set(self.index.names)
+        return index.only(np.array([name in own for name in index.names], bool))

@@ -1,7 +1,7 @@
 """When, where and with what the pictures were taken: of one picture, and of all as arrays."""
 
 from calendar import isleap, monthrange, timegm
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..encoders.base import Lazy
 from ..images.metadata.facts import Metadata
 from .folding import folded
 from .places import Place
 
 NO_PLACE = 0
-_NO_DATE = -(2**62)
+NO_DATE = -(2**62)
 _DAY = 24 * 3600
 
 
@@ -61,9 +60,6 @@ def length_of(taken: datetime, precision: str) -> int:
     return 1 if precision == "second" else _DAY * days.get(precision, 1)
 
 
-Row = tuple[str, int | None, int | None, int | None]  # An id, its date's start and end, its place.
-
-
 class _Columns(NamedTuple):
     start: np.ndarray
     end: np.ndarray
@@ -76,30 +72,18 @@ class WhenAndWhere:
     They are read at first need, since most sentences name no date and none of the `places`.
     """
 
-    def __init__(
-        self, names: Sequence[str], rows: Callable[[], Sequence[Row]], places: Mapping[int, Place]
-    ) -> None:
-        self._names, self._rows, self.places = names, rows, places
-        self._columns = Lazy(self._read)
+    def __init__(self, columns: Callable[[], np.ndarray], places: Mapping[int, Place]) -> None:
+        self._read, self.places = columns, places
 
-    def _read(self) -> _Columns:
-        numbers = {name: number for number, name in enumerate(self._names)}
-        start, end = np.full(len(numbers), _NO_DATE), np.full(len(numbers), -_NO_DATE)
-        place = np.full(len(numbers), NO_PLACE, np.int32)
-        rows = [row for row in self._rows() if row[0] in numbers]
-        dated = [row for row in rows if row[1] is not None]
-        at = [numbers[row[0]] for row in dated]
-        start[at], end[at] = [row[1] for row in dated], [row[2] for row in dated]
-        placed = [row for row in rows if row[3] in self.places]
-        place[[numbers[row[0]] for row in placed]] = np.array([row[3] for row in placed])
-        return _Columns(start, end, place)
+    def _columns(self) -> _Columns:
+        return _Columns(*self._read().T)
 
     def prepare(self) -> None:
-        self._columns()
+        _ = self.newest_first, self.counts, self.place_names
 
     @cached_property
     def undated(self) -> int:
-        return int((self._columns().start == _NO_DATE).sum())
+        return int((self._columns().start == NO_DATE).sum())
 
     @cached_property
     def is_placed(self) -> np.ndarray:
@@ -108,12 +92,14 @@ class WhenAndWhere:
     @cached_property
     def counts(self) -> dict[Place, int]:
         counts = np.bincount(self._columns().place).tolist()
-        return {self.places[n]: count for n, count in enumerate(counts) if count and n != NO_PLACE}
+        return {
+            self.places[n]: count for n, count in enumerate(counts) if count and n in self.places
+        }
 
     def between(self, after: date | None, before: date | None) -> np.ndarray:
         """Which pictures were certainly taken on or after `after`, and before `before`."""
         start, end, _ = self._columns()
-        admitted = start > (_NO_DATE if after is None else seconds_of(after) - 1)
+        admitted = start > (NO_DATE if after is None else seconds_of(after) - 1)
         return admitted if before is None else admitted & (end <= seconds_of(before))
 
     def in_month(self, month: int) -> np.ndarray:
@@ -123,9 +109,7 @@ class WhenAndWhere:
         return np.asarray((first == last) & (first.astype(int) % 12 + 1 == month))
 
     def within(self, place: str) -> np.ndarray:
-        table = np.zeros(max(self.places, default=0) + 1, bool)
-        table[self._numbers_in(place)] = True
-        return np.asarray(table[self._columns().place])
+        return np.isin(self._columns().place, self._numbers_in(place))
 
     def _numbers_in(self, place: str) -> list[int]:
         """A country's name means the country, though a state such as Georgia may share it."""

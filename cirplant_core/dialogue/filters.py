@@ -28,10 +28,16 @@ def _when_of(where: Where) -> a.When:
 
 def _said_at(history: History, kind: Kind) -> int | None:
     """The step whose sentence set this kind of filter, unless its chip was removed."""
-    for number in reversed(history.path() if history.settings.memory else history.since_typing()):
-        if getattr(history.steps[number].filtering, kind, None) is not None:
-            return None if f"{number}.{kind}" in history.step.marks.forgotten else number
-    return None
+
+    def last(earlier: int | None, numbers: list[int]) -> int | None:
+        found = (n for n in numbers if getattr(history.steps[n].filtering, kind, None) is not None)
+        return max(found, default=earlier)
+
+    if history.settings.memory:
+        number = history.folded(kind, history.head, last, None)
+    else:
+        number = last(None, history.since_typing())
+    return None if f"{number}.{kind}" in history.step.marks.forgotten else number
 
 
 def in_force(history: History) -> ActiveFilters:
@@ -102,9 +108,7 @@ def saying(
     if history.step.filtering and is_spelt_out(sentence):  # A correction of the other words.
         return said_again(history, sentence)
     is_rewording = history.step.sentence is not None and not history.step.choice
-    earlier = labels_in_force(
-        history, history.head if is_rewording and not picks else None
-    ).values()
+    earlier = labels_in_force(history, before_head=is_rewording and not picks).values()
     context = a.Provisional(
         said_on=date.today(),
         reference=reference,
@@ -122,6 +126,12 @@ def saying(
 
 def with_filters_read_again(searcher: Searcher, history: History) -> History:
     """The dialogue with its provisional sentences read as the collection is now."""
+    if not any(
+        step.provisional
+        and step.filtering != _filtering(searcher, step.sentence or "", step.provisional)
+        for step in history.steps
+    ):
+        return history
 
     def current(action: a.Action) -> a.Action:
         if not (isinstance(action, a.Say) and action.provisional):

@@ -1,47 +1,14 @@
-"""A dialogue's log, replayed: the tree of steps, and where the dialogue stands in it."""
+"""A dialogue's log, replayed: how each action changes its steps, pins and settings."""
 
+import copy
 from collections.abc import Iterable
-from typing import NamedTuple, assert_never
+from typing import NamedTuple, Self, assert_never
 
 from ..errors import CirplantError
 from . import actions as a
 from .actions import Settings
 from .picture import Picture
-
-
-class Marks(NamedTuple):
-    """What was struck out by hand. A step starts with those of the step that it was made from."""
-
-    rejected: tuple[Picture, ...] = ()
-    forgotten: frozenset[str] = frozenset()
-
-
-class Step(NamedTuple):
-    """Sets the reference (the start, or a pick) or says a sentence."""
-
-    parent: int | None
-    marks: Marks
-    picture: Picture | None = None
-    sentence: str | None = None
-    among: tuple[Picture, ...] = ()
-    withdrawn: bool = False  # Reworded or undone. It stays, since another tab may go on from it.
-    filtering: a.Filtering | None = None
-    choice: a.Choose | None = None  # If the sentence is a suggestion that was tapped.
-    declines: tuple[a.Decline, ...] = ()
-    provisional: a.Provisional | None = None
-
-    @property
-    def words(self) -> str:
-        """What is left for the composer, once dates and places are taken out."""
-        return self.filtering.rest if self.filtering else self.sentence or ""
-
-
-class Turn(NamedTuple):
-    """Steps of a path, by number. One that is open, or that a tap went on from, has no `pick`."""
-
-    reference: int
-    said: int | None
-    pick: int | None
+from .steps import Marks, Step, StepTree
 
 
 class _Earlier(NamedTuple):
@@ -53,7 +20,7 @@ class _Earlier(NamedTuple):
     steps: dict[int, Step]
 
 
-class History:
+class History(StepTree):
     """Pins and settings belong to the whole dialogue, and marks to a branch."""
 
     def __init__(self, entries: Iterable[a.LogEntry]) -> None:
@@ -62,15 +29,22 @@ class History:
         if not isinstance(start, a.Start):
             raise ValueError("The log has no start.")
         self.collection, self.settings = start.collection, start.settings
-        self.pins, self.head = tuple(start.pins), 0
+        self.pins = tuple(start.pins)
         marks = Marks(tuple(start.rejected), frozenset(start.forgotten))
-        self.steps = [Step(None, marks, start.picture)]
+        super().__init__(Step(None, marks, start.picture))
         self.entries = [first]
         self.latest = 0  # Where the last entry left the head, wherever a reader stands since.
         self._undo: list[_Earlier] = []
         self._redo: list[_Earlier] = []
         for entry in rest:
             self.add(entry)
+
+    def copy(self) -> Self:
+        """One that can go on by itself."""
+        other = copy.copy(self)
+        other.steps, other.entries, other._folds = self.steps[:], self.entries[:], self._folds[:]
+        other._undo, other._redo = self._undo[:], self._redo[:]
+        return other
 
     @property
     def can_undo(self) -> bool:
@@ -79,15 +53,6 @@ class History:
     @property
     def can_redo(self) -> bool:
         return bool(self._redo)
-
-    @property
-    def step(self) -> Step:
-        return self.steps[self.head]
-
-    def stand_at(self, number: int) -> None:
-        if not 0 <= number < len(self.steps):
-            raise CirplantError("That turn is not in the dialogue. Reload the page.")
-        self.head = number
 
     def repeats_last(self, actions: list[a.Action]) -> bool:
         meant_again = any(isinstance(action, a.Undo | a.Redo) for action in actions)
@@ -165,79 +130,13 @@ class History:
 
     def _grow(self, step: Step) -> None:
         self.steps.append(step._replace(withdrawn=True))  # As undoing this entry will leave it.
+        self._folds.append({})
         self.head = len(self.steps) - 1
         self._put(self.head, step)
 
     def _mark(self, marks: Marks) -> None:
         self._put(self.head, self.step._replace(marks=marks))
 
-    def other_branches(self) -> list[int]:
-        """The end of each path but the one that ends here, newest first."""
-        ends, led_on = [], set[int | None](self.path()[:-1])
-        for number in reversed(range(len(self.steps))):
-            step = self.steps[number]
-            if number in led_on or not step.withdrawn:
-                if number not in led_on and number != self.head:
-                    ends.append(number)
-                led_on.add(step.parent)
-        return ends
-
-    def path(self, end: int | None = None) -> list[int]:
-        path = [self.head if end is None else end]
-        while (parent := self.steps[path[-1]].parent) is not None:
-            path.append(parent)
-        return path[::-1]
-
-    def turns(self, end: int | None = None) -> list[Turn]:
-        start, *rest = self.path(end)
-        turns = [Turn(start, None, None)]
-        for number in rest:
-            step, turn = self.steps[number], turns[-1]
-            if step.sentence is not None and turn.said is not None:
-                turns.append(Turn(turn.reference, number, None))
-            elif step.sentence is not None:
-                turns[-1] = turn._replace(said=number)
-            elif turn.said is None and _is_reframed(
-                self.steps[turn.reference].picture, step.picture
-            ):
-                turns[-1] = turn._replace(reference=number)
-            else:
-                turns[-1:] = [turn._replace(pick=number), Turn(number, None, None)]
-        return turns
-
-    def sentence(self, turn: Turn) -> str | None:
-        return None if turn.said is None else self.steps[turn.said].sentence
-
-    @property
-    def reference(self) -> Picture | None:
-        step = self.step
-        while step.sentence is not None:
-            step = self.steps[step.parent or 0]
-        return step.picture
-
-    def since_typing(self) -> list[int]:
-        """The last step that was no tap, and the taps since."""
-        run = [self.head]
-        while (step := self.steps[run[0]]).choice:
-            run.insert(0, step.parent or 0)
-        return run
-
-    def choices(self) -> dict[int, a.Choose]:
-        """Those taps by their steps, but for the ones whose chips were removed."""
-        standing = (n for n in self.since_typing() if f"{n}.0" not in self.step.marks.forgotten)
-        return {number: choice for number in standing if (choice := self.steps[number].choice)}
-
-    def passed_phrases(self) -> list[str]:
-        """The suggestions that were read past or declined since the last typed sentence."""
-        declines = (each for number in self.since_typing() for each in self.steps[number].declines)
-        lists = [*(c.passed for c in self.choices().values()), *(d.phrases for d in declines)]
-        return list(dict.fromkeys(phrase for phrases in lists for phrase in phrases))
-
 
 def _without(pictures: tuple[Picture, ...], picture: Picture) -> tuple[Picture, ...]:
     return tuple(each for each in pictures if not each.is_same(picture))
-
-
-def _is_reframed(before: Picture | None, after: Picture | None) -> bool:
-    """Pointing at a part is stored as a pick, but it begins no new turn."""
-    return bool(before and after and before.is_same(after) and before.box != after.box)

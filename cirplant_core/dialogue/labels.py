@@ -1,12 +1,14 @@
 """Which of the labels that the sentences matched are still in force."""
 
 import re
+from functools import partial
 
 from ..language.reader import understand
 from ..language.subjects import subject_of
 from ..language.words import stems
 from ..search.labels import Label
-from .history import History, Step
+from .history import History
+from .steps import Step
 
 _ADDS = re.compile(r"^(?:and|with|plus|\+)|\b(?:add|also|too|as well|together)\b", re.I)
 
@@ -37,18 +39,23 @@ def _is_overruled(label: Label, later: Step, own: list[Label]) -> bool:
     return moves_on or (has_rival and not _ADDS.search(later.sentence or ""))
 
 
-def labels_in_force(history: History, before: int | None = None) -> dict[str, Label]:
-    """By their chips' keys. `before` leaves out that step and those after it."""
-    remembers = history.settings.memory and not history.pins
-    standing: dict[str, Label] = {}
-    for number in history.path() if remembers else history.since_typing():
-        if number == before:
-            break
+def _after(history: History, standing: dict[str, Label], numbers: list[int]) -> dict[str, Label]:
+    for number in numbers:
         if (step := history.steps[number]).sentence is None or step.choice:
             continue
         own = list(step.filtering.labels if step.filtering else ())
         standing = {key: old for key, old in standing.items() if not _is_overruled(old, step, own)}
         standing |= {label_key(number, place): label for place, label in enumerate(own)}
+    return standing
+
+
+def labels_in_force(history: History, *, before_head: bool = False) -> dict[str, Label]:
+    """By their chips' keys."""
+    if history.settings.memory and not history.pins:
+        end = history.step.parent if before_head else history.head
+        standing = history.folded("labels", end, partial(_after, history), dict[str, Label]())
+    else:
+        standing = _after(history, {}, history.since_typing()[: -1 if before_head else None])
     forgotten = history.step.marks.forgotten
     return {
         key: label

@@ -133,19 +133,28 @@ def can_be_added(phrase: str, notes: Iterable[Note]) -> bool:
     return True
 
 
+class Standing(NamedTuple):
+    notes: tuple[Note, ...] = ()
+    revised: int | None = None  # The last turn that revised the goal rather than adding to it.
+
+
+NOTHING_SAID = Standing()
+
+
 def notes_from(
     sentences: Iterable[tuple[int, str]],
     forgotten: Collection[str] = (),
-    remembered_from: int = 0,
     tapped: Collection[int] = (),
-) -> tuple[list[Note], int | None]:
-    """The notes that stand, and the last turn that revised the goal rather than adding to it.
+    *,
+    before: Standing = NOTHING_SAID,
+    faded: bool = False,
+) -> Standing:
+    """What stands after these sentences.
 
-    What was wanted before the turn `remembered_from` has faded. A removal never does. The turns in
-    `tapped` were suggestions, which add to what was said and overrule nothing.
+    The turns in `tapped` were suggestions, which add to what was said and overrule nothing. Of
+    sentences that have `faded`, only the removals are kept.
     """
-    notes: list[Note] = []
-    revised = None
+    notes, revised = list(before.notes), before.revised
     for turn, sentence in sentences:
         if turn in tapped:
             new = [Note(f"{turn}.0", turn, sentence, True)]
@@ -158,8 +167,7 @@ def notes_from(
             if standing != notes or wording.replaced:
                 revised = turn
             notes, new = standing, notes_in(turn, sentence)
-        faded = turn < remembered_from
         new = [note for note in new if note.key not in forgotten and not (faded and note.wanted)]
         repeated = {(note.text.lower(), note.wanted) for note in new}
         notes = [n for n in notes if (n.text.lower(), n.wanted) not in repeated] + new
-    return notes, revised
+    return Standing(tuple(notes), revised)

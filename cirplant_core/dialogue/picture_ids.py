@@ -28,9 +28,11 @@ def current_ids(collection: Collection, pictures: Iterable[Picture | None]) -> l
 
 def is_about(collection: Collection, history: History) -> bool:
     """A folder that was moved, or that another server has elsewhere, is known by its pictures."""
+    if history.collection == collection.key:
+        return True
     held = [*(step.picture for step in history.steps), *history.pins, *history.step.marks.rejected]
     pictures = [picture for picture in held if picture and picture.id]
-    if history.collection == collection.key or current_ids(collection, pictures):
+    if current_ids(collection, pictures):
         return True
     # Servers with one database must go on with each other's dialogues before the pictures can tell.
     return bool(database_url()) and (not pictures or collection.progress is not None)

@@ -1,26 +1,31 @@
 """A dialogue's history, as the request that the ranker is given."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from ..language.reader import understand
 from ..ranking import Turn, Upload
 from .history import History
-from .notes import Note, notes_from, notes_in
+from .notes import NOTHING_SAID, Note, Standing, notes_from, notes_in
 from .picture import Picture
 
 REMEMBERED_TURNS = 8
 Find = Callable[[Picture | None], str | Upload | None]
 
 
-def notes_of(history: History) -> tuple[list[Note], int | None]:
-    """The notes that stand, and the last turn that revised the goal."""
-    turns = history.turns()
-    said = [(t.said, history.steps[t.said].words) for t in turns if t.said is not None]
-    oldest = turns[-REMEMBERED_TURNS:][0]
-    tapped = [number for number, _ in said if history.steps[number].choice]
-    forgotten = history.step.marks.forgotten
-    return notes_from(said, forgotten, oldest.said or oldest.reference, tapped)
+def notes_of(history: History) -> Standing:
+    steps, forgotten = history.steps, history.step.marks.forgotten
+
+    def after(before: Standing, numbers: list[int], *, faded: bool = False) -> Standing:
+        said = [(n, steps[n].words) for n in numbers if steps[n].sentence is not None]
+        tapped = {number for number in numbers if steps[number].choice}
+        return notes_from(said, forgotten, tapped, before=before, faded=faded)
+
+    turns = history.last_turns(REMEMBERED_TURNS)
+    long_ago = steps[turns[0].said or turns[0].reference].parent
+    old = history.folded(("notes", forgotten), long_ago, partial(after, faded=True), NOTHING_SAID)
+    return after(old, [turn.said for turn in turns if turn.said])
 
 
 def _wishes(history: History, number: int, notes: Iterable[Note]) -> str:
@@ -58,11 +63,11 @@ def remembered(
     history: History, latest: int, find: Find, ids: Callable[[Iterable[Picture]], list[str]]
 ) -> Remembered:
     """What the chips show of the turns before the step `latest`, and the picks made toward that."""
-    notes, revised = notes_of(history)
-    if not (notes := [note for note in notes if note.turn < latest]):
+    standing, revised = notes_of(history)
+    if not (notes := [note for note in standing if note.turn < latest]):
         return Remembered()
     first, turns = min(note.turn for note in notes), []
-    for turn in history.turns(latest)[-REMEMBERED_TURNS:-1]:
+    for turn in history.last_turns(REMEMBERED_TURNS, latest)[:-1]:
         if (number := turn.said or turn.reference) < first:
             continue
         wishes = _wishes(history, number, notes) if turn.said else ""

@@ -18,6 +18,7 @@ from .store import Star, Visitor, dialogue_store
 class Starred(NamedTuple):
     ids: list[str]
     missing: dict[str, str]  # Hash -> last id, of those that have gone. They return if it does.
+    edited: dict[str, list[str]]  # A picture's hash -> those that it had when it was starred.
 
 
 class _Outlet(io.RawIOBase):
@@ -59,27 +60,33 @@ class Shortlist:
 
     def _stars_on(self, name: str) -> list[str]:
         """The hashes that they are stored under, which may be those of earlier versions."""
-        collection = self._collection
-        digest = collection.hash_of(name)
-        return [
-            picture.hash
-            for picture, _ in self._store.stars(self._owner)
-            if (found := current_id(collection, picture)) and collection.hash_of(found) == digest
-        ]
+        digest, known = self._collection.hash_of(name), self._edited_by_owner()
+        if (edited := known.get(self._owner.token)) is None:
+            edited = self.listing().edited
+        return [digest, *edited.get(digest, ())]
+
+    def _edited_by_owner(self) -> dict[str, dict[str, list[str]]]:
+        """Kept until a file changes, so that one star does not cost a look at all the others."""
+        return self._collection.index.derived(Shortlist, dict)
 
     def listing(self) -> Starred:
         """Stars on pictures that this collection never had are another's, and are left alone."""
         collection, ids, missing = self._collection, dict[str, None](), {}
+        known, edited = self._edited_by_owner(), dict[str, list[str]]()
         for picture, key in self._store.stars(self._owner):
             if found := current_id(collection, picture):
+                if (digest := collection.hash_of(found)) != picture.hash:
+                    edited.setdefault(digest, []).append(picture.hash)
                 if collection.is_offline(found):  # A copy may be at hand.
-                    found = collection.find(collection.hash_of(found)) or found
+                    found = collection.find(digest) or found
                 ids[found] = None
             elif not collection.progress and (
                 key == collection.key or collection.has_held(picture.hash)
             ):
                 missing[picture.hash] = picture.id or ""
-        return Starred(list(ids), missing)
+        if self._owner.lifetime is None:  # Visitors are many, and may star only a few.
+            known[self._owner.token] = edited
+        return Starred(list(ids), missing, edited)
 
     def _files(self, name: str, *, originals: bool) -> Iterator[_File | str]:
         """What the zip gets for this picture, and a note on each file that it cannot get."""
@@ -104,7 +111,7 @@ class Shortlist:
 
     def archive(self, *, originals: bool) -> Iterator[bytes]:
         """A zip, piece by piece. Without `originals` it has web copies, which hold no metadata."""
-        names, missing = self.listing()
+        names, missing, _ = self.listing()
         notes = [f"{name} has gone." for name in missing.values()]
         outlet, members, written = _Outlet(), MemberNames(), set[str]()
         with zipfile.ZipFile(cast(IO[bytes], outlet), "w") as archive:

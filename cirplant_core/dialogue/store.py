@@ -1,15 +1,17 @@
 """Every read and write of dialogues, uploads, written pairs and stars. None can be rebuilt."""
 
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cachetools import LRUCache
 from sqlalchemy import Table, delete, func, insert, or_, select, update
 
 from ..collection.fingerprint import Fingerprint
-from ..errors import CirplantError
+from ..errors import CirplantError, DatabaseUnavailable
 from ..storage.database import Database, Schema
 from ..storage.files import database_url, home
 from .actions import LogEntry, Results
@@ -22,6 +24,7 @@ FILE_NAME = "dialogues.sqlite"
 SCHEMA_NAME = "cirplant_dialogues"
 _DELETED_PAIRS_STAY = 24 * 3600
 _STARS_PER_DIALOGUE = 10
+_REPLAYED_ENTRIES = 4096  # Of the dialogues in use, about so many entries are kept in memory.
 
 
 class Visitor(NamedTuple):
@@ -63,6 +66,10 @@ def unexpired(table: Table) -> Any:
 class DialogueStore:
     def __init__(self, place: Path | Schema) -> None:
         self._database = Database(place, MIGRATIONS)
+        self._replayed = LRUCache[str, tuple[History, str]](
+            _REPLAYED_ENTRIES, lambda kept: min(len(kept[0].entries), _REPLAYED_ENTRIES // 2)
+        )
+        self._replayed_lock = threading.Lock()
 
     def create(
         self, id: str, start: LogEntry, jpegs: Mapping[str, bytes], visitor: Visitor | None
@@ -99,17 +106,34 @@ class DialogueStore:
             raise CirplantError(
                 "There is no dialogue with this id. Check the link; it may also have expired."
             )
-        log = select(entries.c.entry).where(entries.c.dialogue == id).order_by(entries.c.number)
-        texts = self._database.rows(log)
         try:
-            return DialogueRecord(
-                History(LogEntry.model_validate_json(text) for (text,) in texts), *found[0]
-            )
+            return DialogueRecord(self._history(id), *found[0])
+        except DatabaseUnavailable:
+            raise
         except (ValueError, CirplantError) as error:
             raise DamagedDialogue(
                 "This dialogue is damaged and cannot be opened. The others are not affected. "
                 "Start a new one, or restore the dialogues from a backup."
             ) from error
+
+    def _log(self, id: str, first: int) -> list[str]:
+        query = select(entries.c.entry).where(entries.c.dialogue == id, entries.c.number >= first)
+        return [text for (text,) in self._database.rows(query.order_by(entries.c.number))]
+
+    def _history(self, id: str) -> History:
+        """A log only grows, so only the entries since the last load are read."""
+        with self._replayed_lock:
+            known, last = self._replayed.get(id, (None, ""))
+        texts = self._log(id, len(known.entries) - 1) if known else []
+        if known and texts[:1] == [last]:  # It is not, after a backup has been restored.
+            history = known.copy()
+            for text in texts[1:]:
+                history.add(LogEntry.model_validate_json(text))
+        else:
+            history = History(map(LogEntry.model_validate_json, texts := self._log(id, 0)))
+        with self._replayed_lock:
+            self._replayed[id] = history, texts[-1]
+        return history.copy()
 
     def results(self, id: str, step: int) -> Results | None:
         query = select(results.c.results).where(results.c.dialogue == id, results.c.step == step)

@@ -86,9 +86,7 @@ class StoredDialogue:
             history, version, _ = self._store.load(self.id)
             if self._rewound_to:
                 history = History(history.entries[: self._rewound_to])
-            if any(step.provisional for step in history.steps):
-                history = with_filters_read_again(self._searcher(history), history)
-            yield history, version
+            yield with_filters_read_again(self._searcher(history), history), version
             if attempt > 3 and time.monotonic() > deadline:
                 raise CirplantError("Others keep changing this dialogue. Try again.")
             time.sleep(random.uniform(0, 0.002 * min(attempt, 25)))

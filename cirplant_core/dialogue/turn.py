@@ -22,7 +22,7 @@ from .filters import in_force, labels_for
 from .history import History
 from .picture import Picture
 from .picture_ids import current_ids, file_bytes, picture_of
-from .requests import Remembered, latest_sentence, notes_of, remembered
+from .requests import REMEMBERED_TURNS, Remembered, latest_sentence, notes_of, remembered
 from .suggestions import Suggestion, offer, ruled_out
 
 _CONTENDERS = 200
@@ -207,8 +207,8 @@ class CurrentTurn:
         if not contenders.places:
             return []
         names = [self._features.index.names[row] for row in contenders.places]
-        notes, presence = notes_of(history)[0], Presence(self._own_features)
-        said = [history.steps[number].words for number in history.path()]
+        notes, presence = notes_of(history).notes, Presence(self._own_features)
+        said = [history.steps[t.said].words for t in history.last_turns(REMEMBERED_TURNS) if t.said]
         with one_blas_thread():
             barred = ruled_out(presence, said, [note.text for note in notes if not note.wanted])
             log_odds = np.array(contenders.log_odds, np.float32)

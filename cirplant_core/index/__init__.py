@@ -1,6 +1,7 @@
 """Named vectors, and faiss search over all or some of them."""
 
 from .faiss_index import FaissIndex
-from .vectors import Hit, VectorIndex, composed, inner
+from .names import composed
+from .vectors import Hit, VectorIndex, inner
 
 __all__ = ["FaissIndex", "Hit", "VectorIndex", "composed", "inner"]

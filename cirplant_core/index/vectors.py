@@ -1,18 +1,21 @@
 """Named vectors, and search over all or some of them."""
 
 import threading
-import unicodedata
 import zlib
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
+from numpy.typing import ArrayLike
 
 from ..errors import CirplantError
+from .column import Column, Read
 from .faiss_index import FaissIndex
+from .names import Names
 from .projection import Transform, transformed
 
 T = TypeVar("T")
@@ -40,74 +43,61 @@ class VectorIndex:
         matrix: np.ndarray,
         matrix_rows: np.ndarray | None = None,
         faiss_index: FaissIndex | None = None,
+        *,
+        is_sorted: bool = False,
     ) -> None:
-        self.names = names
+        self.names, self._lookup = names, Names(names, is_sorted=is_sorted)
         self._matrix = matrix
         self._matrix_rows = np.arange(len(names)) if matrix_rows is None else matrix_rows
         self._faiss_index = faiss_index or FaissIndex()
         self._derived: LRUCache[Hashable, Any] = LRUCache(_DERIVED)
         self._derived_lock = threading.Lock()
+        self._columns: dict[Hashable, Column] = {}
 
     def __len__(self) -> int:
         return len(self.names)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._row_of
+        return isinstance(name, str) and self._lookup.row_of(name) is not None
 
     @property
     def width(self) -> int:
         return int(self._matrix.shape[1])
 
-    @cached_property
-    def _row_of(self) -> dict[str, int]:
-        return dict(zip(self.names, range(len(self.names)), strict=True))
-
-    @cached_property
-    def _by_composed_name(self) -> dict[str, str]:
-        return {composed(name): name for name in self.names if not name.isascii()}
-
     def stored_name(self, name: str) -> str | None:
         """The name as it is spelled here: macOS stores an accent apart from its letter."""
-        return name if name in self else self._by_composed_name.get(composed(name))
-
-    @cached_property
-    def _folders(self) -> tuple[list[str], np.ndarray]:
-        """The distinct folders, each ending in "/", and the number of each row's."""
-        numbers: dict[str, int] = {}
-        own = (name[: name.rfind("/") + 1] for name in self.names)
-        by_row = np.fromiter((numbers.setdefault(each, len(numbers)) for each in own), np.int32)
-        return list(map(composed, numbers)), by_row
+        return self._lookup.as_stored(name)
 
     def below(self, folder: str) -> np.ndarray:
         """For each row, whether its name is in this folder or deeper."""
-        (folders, by_row), prefix = self._folders, f"{composed(folder)}/"
-        return np.asarray(np.array([each.startswith(prefix) for each in folders], bool)[by_row])
+        return self._lookup.below(folder)
 
     @cached_property
     def fingerprint(self) -> str:
         """Differs between snapshots that hold other pictures, and survives a restart."""
         return f"{len(self)}-{zlib.crc32(np.ascontiguousarray(self._matrix_rows).data):x}"
 
+    def _marking(self, matrix_rows: np.ndarray) -> np.ndarray:
+        marked = np.zeros(len(self._matrix), dtype=bool)
+        marked[matrix_rows] = True
+        return marked
+
     @cached_property
-    def _by_matrix_row(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        order = np.argsort(self._matrix_rows, kind="stable")
-        in_use = np.zeros(len(self._matrix), dtype=bool)
-        in_use[self._matrix_rows] = True
-        return order, self._matrix_rows[order], in_use
+    def _in_use(self) -> np.ndarray:
+        return self._marking(self._matrix_rows)
 
     def prepare(self) -> None:
         """Do now what the first search would otherwise wait for."""
         self._faiss_index.follow(self._matrix)
-        _ = self._row_of, self._by_matrix_row
 
     def rows(self, names: Iterable[str]) -> np.ndarray:
-        try:
-            return np.array([self._row_of[name] for name in names], dtype=np.int64)
-        except KeyError as error:
+        rows = list(map(self._lookup.row_of, names := list(names)))
+        if None in rows:
             raise CirplantError(
-                f"There is no vector for the image {error}. Check the id, and that the features "
-                "cover this split."
-            ) from None
+                f"There is no vector for the image {names[rows.index(None)]!r}. Check the id, and "
+                "that the features cover this split."
+            )
+        return np.array(rows, dtype=np.int64)
 
     def at(self, rows: np.ndarray) -> np.ndarray:
         return np.asarray(self._matrix[self._matrix_rows[rows]], dtype=np.float32)
@@ -143,10 +133,20 @@ class VectorIndex:
                 self._derived[key] = value
         return value
 
+    def column(self, key: Hashable, read: Read) -> Column:
+        """A value for each name. A patched snapshot takes it over, and reads only its new names."""
+        return self._columns.setdefault(key, Column(self.names, read))
+
     def restricted(self, names: Sequence[str]) -> "VectorIndex":
         return VectorIndex(
             names, self._matrix, self._matrix_rows[self.rows(names)], self._faiss_index
         )
+
+    def only(self, kept: np.ndarray) -> "VectorIndex":
+        """The rows that `kept` marks True."""
+        names, rows = list(compress(self.names, kept.tolist())), self._matrix_rows[kept]
+        is_sorted = self._lookup.is_sorted
+        return VectorIndex(names, self._matrix, rows, self._faiss_index, is_sorted=is_sorted)
 
     def patched(
         self, matrix: np.ndarray, removed: Iterable[str], added: Mapping[str, int]
@@ -159,10 +159,18 @@ class VectorIndex:
         at = [bisect_left(names, name) for name in new]
         for row, name in zip(at[::-1], new[::-1], strict=True):
             names.insert(row, name)
-        matrix_rows = np.insert(
-            np.delete(self._matrix_rows, gone), at, [added[name] for name in new]
-        )
-        return VectorIndex(names, matrix, matrix_rows, self._faiss_index)
+
+        def with_changes(values: np.ndarray, of_new: ArrayLike) -> np.ndarray:
+            return np.insert(np.delete(values, gone, axis=0), at, of_new, axis=0)
+
+        matrix_rows = with_changes(self._matrix_rows, [added[name] for name in new])
+        later = VectorIndex(names, matrix, matrix_rows, self._faiss_index, is_sorted=True)
+        for key, old in self._columns.copy().items():
+            if old.values is not None:
+                later._columns[key] = Column(
+                    names, old.read, with_changes(old.values, old.read(new))
+                )
+        return later
 
     def mapped(self, transform: Transform) -> "VectorIndex":
         """The same names in another space."""
@@ -175,7 +183,8 @@ class VectorIndex:
         def make() -> VectorIndex:
             projection, faiss_index = self._faiss_index.projection(key)
             matrix, matrix_rows = projection.of(self._matrix, self._matrix_rows, transform)
-            return VectorIndex(self.names, matrix, matrix_rows, faiss_index)
+            is_sorted = self._lookup.is_sorted
+            return VectorIndex(self.names, matrix, matrix_rows, faiss_index, is_sorted=is_sorted)
 
         return self.derived(("projected", key), make)
 
@@ -187,15 +196,14 @@ class VectorIndex:
         if among is None:
             if len(self) <= k:
                 return np.arange(len(self))
-            allowed = self._by_matrix_row[2]
+            allowed = self._in_use
         elif len(rows := np.flatnonzero(among)) <= k:
             return rows
         elif len(rows) <= _SCORED_DIRECTLY:
             best = np.argpartition(-(self.at(rows) @ queries.T), k, axis=0)[: k + 1]
             return np.asarray(rows[np.unique(best)])
         else:
-            allowed = np.zeros(len(self._matrix), dtype=bool)
-            allowed[self._matrix_rows[rows]] = True
+            allowed = self._marking(self._matrix_rows[rows])
         self._faiss_index.follow(self._matrix)
         found = self._rows_with(self._faiss_index.search(queries, k, allowed))
         return found if among is None else np.asarray(found[among[found]])
@@ -206,12 +214,7 @@ class VectorIndex:
         return {self.names[row] for row in rows}
 
     def _rows_with(self, matrix_rows: np.ndarray) -> np.ndarray:
-        order, sorted_rows, _ = self._by_matrix_row
-        first, last = (
-            np.searchsorted(sorted_rows, matrix_rows, side) for side in ("left", "right")
-        )
-        copies = [order[a + 1 : b] for a, b in zip(first, last, strict=True) if b > a + 1]
-        return np.sort(np.concatenate([order[first[last > first]], *copies]))
+        return np.flatnonzero(self._marking(matrix_rows).take(self._matrix_rows))
 
     def search(
         self,
@@ -234,10 +237,6 @@ class VectorIndex:
         order = np.argsort(-scores, kind="stable")[: k + len(without)]
         hits = (Hit(self.names[rows[i]], float(scores[i])) for i in order)
         return [hit for hit in hits if hit.id not in without][:k]
-
-
-def composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name)
 
 
 def inner(vectors: np.ndarray, query: np.ndarray) -> np.ndarray:

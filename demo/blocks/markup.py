@@ -9,6 +9,7 @@ from PIL import Image
 
 from .visit import Visit
 
+_LISTED_TURNS = 30
 _SMALL_SIDE = 108
 # Everything is scoped to our own row, so it neither needs nor disturbs the host's CSS and scripts.
 ROW_CLASS = "cirplant-dialogue"
@@ -74,7 +75,7 @@ def trail(visit: Visit) -> str:
         words = escape(sentence) if sentence else f'<span class="hint">{unsaid}</span>'
         return f"<li>{_image(visit, name) or '<i></i>'}<span>{words}</span></li>"
 
-    turns = visit.turns
+    turns = visit.turns[-_LISTED_TURNS:]
     stops = (stop(turn["reference"], turn["sentence"], turn is turns[-1]) for turn in turns)
     return f'<ol class="trail" aria-label="Trail">{"".join(stops)}</ol>'
 

@@ -1,6 +1,5 @@
 """Browsing by folder, time and place, and what is known of one picture."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
@@ -12,6 +11,7 @@ from cirplant_core import Collection, Where
 from cirplant_core.collection.details import PhotoInfo
 from cirplant_core.dialogue.actions import When
 from cirplant_core.dialogue.filters import ActiveFilters
+from cirplant_core.index.names import span_below
 from cirplant_core.language.periods import MONTHS
 from cirplant_core.search.labels.completions import completions
 from cirplant_core.search.labels.literals import quoted
@@ -63,15 +63,14 @@ def _labels(name: str, info: PhotoInfo) -> list[dict[str, str]]:
 
 
 def _subfolders(names: Sequence[str], folder: str) -> list[str]:
-    """Ids are sorted, so a folder's lie together: after "a/" and before "a0"."""
-    prefix, end = (f"{folder}/", bisect_left(names, f"{folder}0")) if folder else ("", len(names))
-    found, place = list[str](), bisect_left(names, prefix)
-    while place < end and len(found) < _LISTED:
+    prefix, span = folder and f"{folder}/", span_below(names, folder)
+    found, place = list[str](), span.start
+    while place < span.stop and len(found) < _LISTED:
         if (slash := names[place].find("/", len(prefix))) < 0:
             place += 1
         else:
             found.append(names[place][:slash])
-            place = bisect_left(names, f"{found[-1]}0")
+            place = span_below(names, found[-1]).stop
     return found
 
 

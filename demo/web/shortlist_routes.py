@@ -13,7 +13,7 @@ from .collection_routes import download, known_id
 from .dialogue_routes import Token
 from .limits import Refusal
 from .service import SearchService
-from .tiles import tile
+from .tiles import Tile, tile
 
 
 class Starring(BaseModel):
@@ -28,14 +28,14 @@ def shortlist_routes(service: SearchService) -> APIRouter:
     def shortlist(token: str) -> Shortlist:
         return Shortlist(collection, service.visitor(token if service.public else ""))
 
+    def starred_tile(name: str) -> Tile:
+        path = {} if service.public else {"path": printable(str(collection.path(name)))}
+        return tile(collection, name) | path
+
     @routes.get("")
     def listing(token: Token) -> Any:
-        names, missing = shortlist(token).listing()
-        return {
-            "tiles": [tile(collection, name) for name in names],
-            "paths": [] if service.public else [printable(str(collection.path(n))) for n in names],
-            "missing": list(missing.values()),
-        }
+        names, missing, _ = shortlist(token).listing()
+        return {"tiles": list(map(starred_tile, names)), "missing": list(missing.values())}
 
     @routes.post("")
     def change(token: Token, starring: Starring) -> Any:
@@ -46,7 +46,7 @@ def shortlist_routes(service: SearchService) -> APIRouter:
             raise Refusal(429, f"A visitor may star {most} pictures. Take the star off some.")
         else:
             own.add(name)
-        return listing(token)
+        return starred_tile(name)
 
     @routes.delete("/missing")
     def forget_missing(token: Token) -> Any:

@@ -3,12 +3,14 @@
 from typing import Any
 
 from cirplant_core import Dialogue
-from cirplant_core.dialogue.history import Turn
 from cirplant_core.dialogue.picture import Picture
 from cirplant_core.dialogue.picture_ids import current_id
+from cirplant_core.dialogue.steps import Turn
 from cirplant_core.language.reader import is_spelt_out, understand
 
 from .tiles import Tile, tile
+
+_LISTED = 30  # Turns on each side of this one. Going to another turn lists those around it.
 
 
 def spoken(sentence: str | None) -> str | None:
@@ -30,11 +32,15 @@ def picture_tile(talk: Dialogue, picture: Picture | None) -> Tile | None:
     return {"id": picture.id, "missing": True}
 
 
+def _step_of(turn: Turn) -> int:
+    return turn.said or turn.reference
+
+
 def _stop(talk: Dialogue, turn: Turn) -> dict[str, Any]:
     history = talk.history
     tapped = history.steps[turn.said or 0].choice is not None
     return {
-        "step": turn.said or turn.reference,
+        "step": _step_of(turn),
         "picture": picture_tile(talk, history.steps[turn.reference].picture),
         "sentence": spoken(history.sentence(turn)),
         "tapped": tapped,
@@ -43,7 +49,7 @@ def _stop(talk: Dialogue, turn: Turn) -> dict[str, Any]:
 
 
 def _branch(talk: Dialogue, end: int) -> dict[str, Any]:
-    history, turns = talk.history, talk.history.turns(end)
+    history, turns = talk.history, talk.history.last_turns(_LISTED, end)
     return {
         "step": end,
         "picture": picture_tile(talk, history.steps[turns[-1].reference].picture),
@@ -52,13 +58,18 @@ def _branch(talk: Dialogue, end: int) -> dict[str, Any]:
 
 
 def trail_view(talk: Dialogue) -> dict[str, Any]:
-    """`later` is the rest of the newest branch that goes on from here."""
-    history = talk.history
-    ends, path = history.other_branches(), history.path()
-    onward = next((end for end in ends if history.head in history.path(end)), None)
-    later = [] if onward is None else history.turns(onward)
+    """`later` is the rest of the newest branch that goes on from here.
+
+    `earlier` and `latest` are steps to go to, where there are more turns than are listed.
+    """
+    history, head = talk.history, talk.history.head
+    ends, turns = history.other_branches(), history.last_turns(_LISTED + 1)
+    onward = next((end for end in ends if end > head and head in history.path(end)), None)
+    later = [t for t in history.turns(onward) if _step_of(t) > head] if onward else []
     return {
-        "trail": [_stop(talk, turn) for turn in history.turns()],
-        "later": [_stop(talk, turn) for turn in later if (turn.said or turn.reference) not in path],
+        "earlier": _step_of(turns[0]) if len(turns) > _LISTED else None,
+        "trail": [_stop(talk, turn) for turn in turns[-_LISTED:]],
+        "later": [_stop(talk, turn) for turn in later[:_LISTED]],
+        "latest": onward if len(later) > _LISTED else None,
         "branches": [_branch(talk, end) for end in ends if end != onward],
     }

@@ -127,7 +127,7 @@ def view(
         "count": len(names),
         "has_more": results.has_more and len(results.pictures) < service.limits.results,
         "notices": notices,
-        "notes": [note._asdict() for note in notes_of(history)[0]],
+        "notes": [note._asdict() for note in notes_of(history).notes],
         "labels": _labels(talk),
         "understood": [part.model_dump() for part in results.understood],
         "rejected": [picture_tile(talk, picture) for picture in history.step.marks.rejected],

@@ -45,7 +45,7 @@ def test_stars_survive_a_restart_a_rename_and_another_folder(library, tmp_path):
     (library.root / "rome.jpg").rename(library.root / "roma.jpg")
     again = client_for(Collection.open([library.root, put(tmp_path / "more/x.jpg").parent]))
     assert starred(again) == ["library/roma.jpg", "library/nice.jpg"]
-    assert again.get("/api/shortlist").json()["paths"][0] == str(library.root / "roma.jpg")
+    assert again.get("/api/shortlist").json()["tiles"][0]["path"] == str(library.root / "roma.jpg")
 
 
 def test_the_zip_has_the_originals_with_their_raw_files_and_names_what_it_lacks(library):
@@ -67,7 +67,7 @@ def test_the_zip_has_the_originals_with_their_raw_files_and_names_what_it_lacks(
 @on_both_databases
 def test_in_public_each_visitor_has_a_limited_shortlist_of_copies_without_metadata(library):
     client = client_for(library, public=True, per_visitor=1)
-    assert star(client, "rome.jpg").json()["paths"] == []
+    assert "path" not in star(client, "rome.jpg").raise_for_status().json()
     assert star(client, "nice.jpg").status_code == 429
     assert starred(client, headers={"x-visitor": "b" * 24}) == []
     star(client_for(library), "nice.jpg")

@@ -1,5 +1,6 @@
 """What is known about one collection: its files, thumbnails and vectors. All of it is a cache."""
 
+import json
 import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -13,20 +14,18 @@ from ...index import FaissIndex, VectorIndex
 from ...storage.database import CacheDatabase
 from ...storage.files import cache, content_hash
 from ..fingerprint import pixel_hash
-from ..folders.walk import Touched
 from .departures import Departures
 from .descriptions import LAST_CHARACTER, Description, Descriptions
 from .drives import Drives
+from .listing import MOST_PATCHED, Listings
 from .matrix import STORED, MatrixFile
 from .schema import MIGRATIONS
+from .stamps import Stamps
 from .texts import Texts
 
-# An id, its stamp, its vector's row, and whether it is a picture.
-Known = tuple[str, int, int | None, bool]
-_MOST_PATCHED = 1000
-_KNOWN = (
-    "SELECT id, stamp, row, files.hash IS NOT NULL FROM files "
-    "LEFT JOIN vectors ON space = ? AND vectors.hash = files.hash"
+_UNENCODED = (
+    "SELECT id FROM files WHERE hash NOT NULL AND NOT EXISTS "
+    "(SELECT 1 FROM vectors WHERE space = ? AND vectors.hash = files.hash)"
 )
 
 
@@ -54,6 +53,10 @@ def catalogue_key(sources: Sequence[Path], dataset: Dataset | None) -> str:
     return content_hash(os.fsencode("\0".join(identity)))[:16]
 
 
+def empty_snapshot() -> VectorIndex:
+    return VectorIndex([], np.zeros((0, 0), STORED))
+
+
 class Catalogue:
     """Vectors are appended to one file per space and count only once SQLite names their rows.
 
@@ -66,7 +69,8 @@ class Catalogue:
         self.descriptions = Descriptions(self._database)
         self.departures = Departures(self._database, self.descriptions)
         self.texts = Texts(self._database, self.descriptions.labels)
-        self.drives = Drives(self._database)
+        self.drives, self.stamps = Drives(self._database), Stamps(self._database)
+        self._listings = Listings(self._database)
         self._faiss_indexes: dict[str, FaissIndex] = {}
         self._own_writes = Revision(0, 0)
 
@@ -92,24 +96,15 @@ class Catalogue:
         own = self._own_writes
         self._own_writes = Revision(own.removals + removals, own.additions + additions)
 
-    def known(self, space: str, touched: Touched | None = None) -> list[Known]:
-        """The files in order of id: all of them, or those in the touched folders."""
-        if touched is None or touched.is_all:
-            return self._database.run(f"{_KNOWN} ORDER BY id", space)
-        below, found = f"{_KNOWN} WHERE id BETWEEN ? AND ?", set[Known]()
-        for folder in touched.on_the_way:
-            # In a folder above a changed path, only its own files count, and not its subfolders'.
-            depth = (
-                ""
-                if folder in touched.changed
-                else " AND NOT instr(substr(id, length(?2) + 1), '/')"
-            )
-            found.update(self._database.run(below + depth, space, folder, folder + LAST_CHARACTER))
-        return sorted(found)
+    def unencoded(self, space: str, among: Collection[str] | None = None) -> list[str]:
+        """The pictures that have no vector in this space."""
+        if among is None:
+            return [name for (name,) in self._database.run(_UNENCODED, space)]
+        query = f"{_UNENCODED} AND id IN (SELECT value FROM json_each(?))"
+        return [name for (name,) in self._database.run(query, space, json.dumps(list(among)))]
 
-    def unencoded(self, space: str) -> list[str]:
-        found = self._database.run(f"{_KNOWN} WHERE files.hash NOT NULL AND row IS NULL", space)
-        return [file[0] for file in found]
+    def picture_count(self) -> int:
+        return int(self._database.value("SELECT count(hash) FROM files"))
 
     def problems(self) -> dict[str, str]:
         query = "SELECT id, problem FROM files WHERE problem NOT NULL AND left_out IS NULL"
@@ -247,21 +242,16 @@ class Catalogue:
 
     def patched(self, space: str, index: VectorIndex, names: Collection[str]) -> VectorIndex:
         """A new snapshot made from an earlier one by updating only these files."""
-        if not len(index) or len(names) > _MOST_PATCHED:
+        if not len(index) or len(names) > MOST_PATCHED:
             return self.snapshot(space)
-        found = (self._database.run(f"{_KNOWN} WHERE id = ?", space, name) for name in names)
-        rows = {file[0]: file[2] for files in found for file in files if file[2] is not None}
-        matrix, count = self._matrix(space)
-        return index.patched(matrix.mapped(count), names, rows)
+        rows = self._listings.rows_of(space, names)
+        return index.patched(self.all_vectors(space), names, rows)
 
-    def snapshot(self, space: str, known: Sequence[Known] | None = None) -> VectorIndex:
-        known = self.known(space) if known is None else known
-        names = [file[0] for file in known if file[2] is not None]
+    def snapshot(self, space: str) -> VectorIndex:
+        names, rows, changed = self._listings.of(space)
         if not names:
-            return VectorIndex([], np.zeros((0, 0), STORED))
-        rows = np.array([file[2] for file in known if file[2] is not None])
-        matrix, count = self._matrix(space)
-        faiss_index = self._faiss_indexes.setdefault(
-            space, FaissIndex(self.folder / f"{space}.faiss")
-        )
-        return VectorIndex(names, matrix.mapped(count), rows, faiss_index)
+            return empty_snapshot()
+        saved = FaissIndex(self.folder / f"{space}.faiss")
+        faiss_index = self._faiss_indexes.setdefault(space, saved)
+        index = VectorIndex(names, self.all_vectors(space), rows, faiss_index, is_sorted=True)
+        return self.patched(space, index, changed) if changed else index

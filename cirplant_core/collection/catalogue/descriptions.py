@@ -7,9 +7,11 @@ from functools import partial
 
 from ...images.metadata.facts import Metadata
 from ...images.metadata.labels import Labels
+from ...index import VectorIndex
 from ...storage.database import CacheDatabase
-from ..details import WhenAndWhere, length_of, seconds_of
+from ..details import NO_DATE, NO_PLACE, WhenAndWhere, length_of, seconds_of
 from ..places import Place
+from .columns import read_columns
 from .label_index import LabelIndex, LabelSearch
 
 Description = tuple[Metadata, Place | None]
@@ -80,10 +82,15 @@ class Descriptions:
         query = "SELECT hash FROM details JOIN files USING (id) WHERE taken = ? AND camera NOT NULL"
         return {digest for (digest,) in self._database.run(query, seconds_of(taken))}
 
-    def of_all(self, names: Sequence[str]) -> WhenAndWhere:
-        query = "SELECT id, taken, until, place FROM details WHERE taken NOT NULL OR place NOT NULL"
+    def of_all(self, index: VectorIndex) -> WhenAndWhere:
+        query = (
+            f"SELECT id, ifnull(taken, {NO_DATE}), ifnull(until, {-NO_DATE}), "
+            f"ifnull(place, {NO_PLACE}) FROM details WHERE taken NOT NULL OR place NOT NULL"
+        )
+        read = partial(read_columns, self._database, query, (NO_DATE, -NO_DATE, NO_PLACE))
         places = {row[0]: Place(*row[1:]) for row in self._database.run("SELECT * FROM places")}
-        return WhenAndWhere(names, partial(self._database.run, query), places)
+        return WhenAndWhere(index.column("when and where", read), places)
 
-    def label_search(self, names: Sequence[str]) -> LabelSearch:
-        return LabelSearch(self._database, names)
+    def label_search(self, index: VectorIndex) -> LabelSearch:
+        read = partial(read_columns, self._database, "SELECT id, number FROM labelled", [0])
+        return LabelSearch(self._database, index.column("label numbers", read))

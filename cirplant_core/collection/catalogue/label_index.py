@@ -2,14 +2,13 @@
 
 import re
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
 
-from ...encoders.base import Lazy
 from ...images.metadata.facts import Metadata
 from ...storage.database import CacheDatabase
 from ..folding import search_words
@@ -102,23 +101,14 @@ class LabelIndex:
 class LabelSearch:
     """The index, for the pictures of one snapshot."""
 
-    def __init__(self, database: CacheDatabase, names: Sequence[str]) -> None:
-        self._database, self._names = database, names
-        self._row_of_number = Lazy(self._read_rows)
+    def __init__(self, database: CacheDatabase, numbers: Callable[[], np.ndarray]) -> None:
+        """`numbers` gives each picture's number in the index, or 0."""
+        self._database, self._numbers = database, numbers
         self._masks: LRUCache[tuple[Match, int], np.ndarray] = LRUCache(32)
         self._lock = threading.Lock()
 
-    def _read_rows(self) -> np.ndarray:
-        """-1 for a picture that is not in the snapshot. The last entry stands for any later one."""
-        row_of = dict(zip(self._names, range(len(self._names)), strict=True))
-        listed = self._database.run("SELECT number, id FROM labelled")
-        numbers = np.array([number for number, _ in listed], int)
-        rows = np.full(numbers.max(initial=0) + 2, -1)
-        rows[numbers] = [row_of.get(name, -1) for _, name in listed]
-        return rows
-
     def prepare(self) -> None:
-        self._row_of_number()
+        self._numbers()
 
     def count(self, match: Match, most: int = 1) -> int:
         """How many pictures match, counting no further than `most`."""
@@ -133,9 +123,7 @@ class LabelSearch:
                 # One string is several times as quick to fetch as a row for each picture.
                 query = "SELECT group_concat(rowid) FROM label_words(?)"
                 numbers = np.fromstring(self._database.value(query, str(match)) or "", int, sep=",")
-                rows = self._row_of_number().take(numbers, mode="clip")
-                mask = self._masks[key] = np.zeros(len(self._names), bool)
-                mask[rows[rows >= 0]] = True
+                mask = self._masks[key] = np.isin(self._numbers()[:, 0], numbers)
         return mask
 
     def names_with(self, field: str, words: str, most: int) -> list[str]:

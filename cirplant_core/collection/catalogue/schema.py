@@ -73,4 +73,20 @@ MIGRATIONS = [
     CREATE TABLE screened (space TEXT PRIMARY KEY, rows INTEGER NOT NULL);
     CREATE INDEX vectors_by_row ON vectors (space, row)
     """,
+    # `changed` has the files that came, went or changed since a space's listing was stored.
+    """
+    CREATE TABLE folders (start TEXT PRIMARY KEY, path BLOB NOT NULL, stamp INTEGER) WITHOUT ROWID;
+    CREATE TABLE listings (space TEXT PRIMARY KEY, ids BLOB NOT NULL, rows BLOB NOT NULL);
+    CREATE TABLE changed (space TEXT, id TEXT, PRIMARY KEY (space, id)) WITHOUT ROWID;
+    CREATE TRIGGER file_added AFTER INSERT ON files BEGIN
+        INSERT OR IGNORE INTO changed SELECT space, new.id FROM listings; END;
+    CREATE TRIGGER file_removed AFTER DELETE ON files BEGIN
+        INSERT OR IGNORE INTO changed SELECT space, old.id FROM listings; END;
+    CREATE TRIGGER vector_added AFTER INSERT ON vectors BEGIN
+        INSERT OR IGNORE INTO changed SELECT space, id FROM listings, files
+        WHERE space = new.space AND hash = new.hash; END;
+    CREATE TRIGGER vector_removed AFTER DELETE ON vectors BEGIN
+        INSERT OR IGNORE INTO changed SELECT space, id FROM listings, files
+        WHERE space = old.space AND hash = old.hash; END
+    """,
 ]

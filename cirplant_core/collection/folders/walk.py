@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Container, Iterator
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ...datasets import Dataset
 from ...errors import CirplantError
@@ -34,6 +35,12 @@ _PREVIEW_SUFFIX = ".lrdata"  # Lightroom
 _HIDDEN_ON_WINDOWS = 2
 
 
+class Folder(NamedTuple):
+    start: str  # Of its files' ids.
+    path: str  # Below the root.
+    stamp: int  # It changes when a file comes, goes or is replaced.
+
+
 class Touched:
     """The folders to look in again: those on the way to a changed path, and those below one.
 
@@ -57,7 +64,7 @@ def _ancestry(folder: str) -> list[str]:
     return ["", *(folder[: end + 1] for end, letter in enumerate(folder) if letter == "/")]
 
 
-def _stamp(status: os.stat_result) -> int:
+def stamp_of(status: os.stat_result) -> int:
     # The change time catches an edit that kept the size and put the old date back.
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
@@ -99,7 +106,7 @@ def _one_for_each_shot(files: list[File], broken: Container[str]) -> list[File]:
 def dataset_files(dataset: Dataset, problems: dict[str, str]) -> Iterator[File]:
     for name, path in dataset.images.items():
         try:
-            yield name, path, _stamp(dataset.path(name).stat())
+            yield name, path, stamp_of(dataset.path(name).stat())
         except OSError:
             problems[name] = f"listed in {dataset} but not found at {path}; put it there"
 
@@ -131,7 +138,7 @@ def _listed(
             if is_placeholder(status):
                 remote.add(name)
             else:
-                stamps[name] = _stamp(status)
+                stamps[name] = stamp_of(status)
     return stamps, remote - stamps.keys(), folders
 
 
@@ -142,8 +149,8 @@ def folder_files(
     broken: Container[str],
     forbidden: set[str],
     exclusions: Exclusions,
-) -> Iterator[File]:
-    """List one named folder's files. Those we may not open are added to `forbidden`."""
+) -> Iterator[tuple[Folder, list[File]]]:
+    """List a named folder and those below it. What we may not open is added to `forbidden`."""
     root = roots.by_prefix[prefix]
     others = {str(folder) for folder in roots.folders if folder != root}
     visited: set[tuple[int, int]] = set()
@@ -176,7 +183,10 @@ def folder_files(
                 links.append(f"{below}{entry.name}/")
         files = [(start + printable(name), below + name, stamp) for name, stamp in stamps.items()]
         unwanted = exclusions.among(here, start, stamps, remote)
-        yield from (file for file in _one_for_each_shot(files, broken) if file[0] not in unwanted)
+        files = [file for file in _one_for_each_shot(files, broken) if file[0] not in unwanted]
+        # Apple Photos hides a picture without touching its folder, so no stamp vouches for that.
+        stamp = 0 if apple_photos.library_of(os.path.realpath(here)) else stamp_of(status)
+        yield Folder(start, below, stamp), files
 
 
 def _leads_elsewhere(link: str, root: Path, others: set[str], touched: Touched) -> bool:

@@ -17,9 +17,10 @@ from ...index import VectorIndex
 from ...progress import Meter, OnProgress
 from ..catalogue.catalogue import Catalogue, FileRecord
 from ..catalogue.descriptions import Description
+from ..catalogue.listing import MOST_PATCHED
 from ..folders.exclusions import Exclusions
 from ..folders.roots import Roots
-from ..folders.walk import File, Touched, dataset_files, folder_files, is_developed
+from ..folders.walk import File, Folder, Touched, dataset_files, folder_files, is_developed
 from ..identity import Identities
 from .file_order import newest_first
 from .file_reader import FileReader, Read
@@ -28,6 +29,7 @@ from .vector_reuse import OtherCollections
 
 _BATCH = 16
 _DESCRIBED_AT_ONCE = 500
+_ANSWERS_EARLY_FROM = 20_000  # Pictures. A smaller collection is looked through in a moment.
 _READERS = min(4, os.cpu_count() or 1)  # Each may hold a decoded 200 MP photo.
 # Makes the next snapshot from the last one.
 Publish = Callable[[Callable[[VectorIndex], VectorIndex]], None]
@@ -89,15 +91,17 @@ class Indexer:
         self.identities.record_edits([file[0] for file in pending], self.unread)
         if self._unpublished or (touched and was_offline != self.offline):
             republish()
+        if len(pending) > MOST_PATCHED:
+            catalogue.snapshot(space)  # That stores the listing, which spares the next start.
 
     def is_offline(self, name: str) -> bool:
         return name.startswith(tuple(self.offline))
 
-    def _files(self, touched: Touched) -> Iterator[File]:
+    def _walk(self, touched: Touched) -> Iterator[tuple[Folder | None, list[File]]]:
         self._reader.forget_failures(touched)
         self.exclusions.start_walk(touched.has_file)
         if self._dataset:
-            yield from dataset_files(self._dataset, self.unread)
+            yield None, list(dataset_files(self._dataset, self.unread))
             return
         broken = self._catalogue.problems()
         for prefix, root in self._roots.by_prefix.items():
@@ -109,34 +113,43 @@ class Indexer:
     def _compare(self, touched: Touched, publish: Publish | None) -> list[File]:
         """Forget files that went or changed, publish the rest, and list those to read."""
         catalogue, space = self._catalogue, self._encoder.space
-        known = catalogue.known(space, touched)
-        stamps = {file[0]: file[1] for file in known}
-        unencoded = {name for name, _, row, picture in known if picture and row is None}
-        pending, changed, folders = [], [], {}
         self.offline = catalogue.drives.absent(self._roots)
-        for file in self._files(touched):
-            folders[file[0].rpartition("/")[0]] = file[1]
-            stamp = stamps.pop(file[0], None)
-            if stamp != file[2] or file[0] in unencoded:
-                pending.append(file)
-                if stamp not in (None, file[2]):
-                    changed.append(file[0])
+        stored = catalogue.snapshot(space) if touched.is_all else None
+        if publish and stored and len(stored) >= _ANSWERS_EARLY_FROM:
+            early = stored.only(catalogue.stamps.in_unchanged_folders(stored, self._roots))
+            publish(lambda last: early)
+        stamps = catalogue.stamps.of_files(touched)
+        is_whole = stored is not None and len(stored) == catalogue.picture_count()
+        among = None if touched.is_all else stamps
+        unencoded = set() if is_whole else set(catalogue.unencoded(space, among))
+        pending, changed, folders = [], [], {}
+        for folder, files in self._walk(touched):
+            if folder and files:
+                folders[folder] = files[0][1]
+            for file in files:
+                stamp = stamps.pop(file[0], None)
+                if stamp != file[2] or file[0] in unencoded:
+                    pending.append(file)
+                    if stamp not in (None, file[2]):
+                        changed.append(file[0])
         # A drive may have been pulled meanwhile.
         self.offline = self.offline | catalogue.drives.absent(self._roots)
-        catalogue.drives.note(self._roots, {} if self._dataset else folders)
+        catalogue.drives.note(
+            self._roots, {each.start[:-1]: file for each, file in folders.items()}
+        )
         gone = {name: stamp for name, stamp in stamps.items() if not self.is_offline(name)}
         if gone:
             pending = self._follow_moves(gone, pending)
         if stale := {*gone, *changed}:
             self._unpublished |= stale
             catalogue.remove_files(list(stale))
-            known = [file for file in known if file[0] not in stale]
+        catalogue.stamps.note_folders(folders, touched)
         altered = [*stale, *(file[0] for file in pending)]
         if sidecars := [name for name in altered if name.lower().endswith(SIDECAR_SUFFIXES)]:
             split = (name.rpartition("/") for name in sidecars)
             catalogue.descriptions.outdate({a + b + sidecar_stem(c) for a, b, c in split})
         if publish:
-            publish(lambda last: catalogue.snapshot(space, known))
+            publish(lambda last: catalogue.snapshot(space))
             self._unpublished -= stale
         return pending
 

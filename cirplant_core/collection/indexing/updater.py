@@ -11,7 +11,7 @@ from ...encoders import Encoder, TextImageEncoder
 from ...errors import CirplantError, first_line, log
 from ...index import VectorIndex
 from ...progress import OnProgress, Progress
-from ..catalogue.catalogue import Catalogue
+from ..catalogue.catalogue import Catalogue, empty_snapshot
 from ..folders.roots import Roots
 from ..folders.walk import Touched
 from ..folders.watcher import Watcher
@@ -34,7 +34,7 @@ class IndexUpdater:
         self._catching_up, self._indexing = threading.Lock(), threading.RLock()
         self._finished, self._stopping = threading.Event(), threading.Event()
         self._watcher: Watcher | None = None
-        self.index = catalogue.snapshot(encoder.space, [])
+        self.index = empty_snapshot()
         self.progress: Progress | None = Progress("Looking through the folder", 0, 0)
         self.failure: str | None = None
 

@@ -15,13 +15,13 @@ from .sqlite import SqliteFile
 
 
 def _run_script(script: str, connection: Connection) -> None:
-    for statement in script.split(";"):
+    for statement in script.split(";\n"):
         connection.exec_driver_sql(statement)
 
 
 class CacheDatabase:
     def __init__(self, path: Path, scripts: Sequence[str]) -> None:
-        """Each script is a migration: SQLite's statements, separated by semicolons."""
+        """Each script is a migration: statements that each end their line with a semicolon."""
         migrations = [partial(_run_script, script) for script in scripts]
         self._file = SqliteFile(path, migrations, durable=False)
         self._lock = threading.RLock()

@@ -3,7 +3,7 @@
 import { at } from "./address.js";
 import { $, fill, h, icon } from "../common/dom.js";
 import { ask } from "../common/net.js";
-import { changeShortlist, shortlist } from "./stars.js";
+import { readShortlist, shortlist } from "./stars.js";
 import { go, keepAndRender, own, state } from "./state.js";
 
 let isForResearch = false; // On a dataset, or with a study.
@@ -14,13 +14,13 @@ export async function loadMenu() {
 }
 
 function show(tab) {
-  if (tab === "shortlist") changeShortlist();
+  if (tab === "shortlist") readShortlist();
   go({ tab, writing: "" });
 }
 
 export function renderMenu() {
   const isOpen = own.research ?? (isForResearch || state.info.subsets > 0 || at.tab === "compare");
-  const [stars, key] = [shortlist.tiles.length, JSON.stringify([isOpen, at.tab, shortlist.tiles.length])];
+  const [stars, key] = [shortlist.tiles.size, JSON.stringify([isOpen, at.tab, shortlist.tiles.size])];
   if (key === drawn) return;
   drawn = key;
   const tab = (name, attributes, ...label) =>

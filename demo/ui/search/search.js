@@ -18,7 +18,7 @@ import { ask } from "../common/net.js";
 import { pinBar } from "./pin-bar.js";
 import { leaveShortlist, shortlistPage } from "./shortlist.js";
 import { listenToSettings, ranksWhilePaused, renderSide } from "./side.js";
-import { changeShortlist } from "./stars.js";
+import { readShortlist } from "./stars.js";
 import { currentComposer, keep, own, state, whileBusy } from "./state.js";
 import { subsetsPage } from "./subsets.js";
 import { renderSuggestions } from "./suggestions.js";
@@ -83,7 +83,7 @@ function listen() {
   }
   fill($("filter-button"), icon("calendar")).onclick = () =>
     (state.view ? openFilters(state.view.filters, filterDialogue) : openFilters(browsedFilters(), filterBrowsed));
-  addEventListener("focus", () => changeShortlist()); // Another tab may have starred something.
+  addEventListener("focus", () => readShortlist()); // Another tab may have starred something.
   const take = (event, files) => {
     if (!files.length) return;
     event.preventDefault();
@@ -126,7 +126,7 @@ await whileBusy(async () => {
   };
   state.watchProgress = watchProgress;
   listen();
-  const others = Promise.all([changeShortlist(), loadChoices(), loadMenu()]);
+  const others = Promise.all([readShortlist(), loadChoices(), loadMenu()]);
   watchProgress();
   await followAddress(() => (isReady = true));
   await others;

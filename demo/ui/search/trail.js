@@ -19,13 +19,17 @@ function words({ sentence, tapped, removed }, isLast) {
 
 const turns = (list, current) => list.map((turn) => stop(turn.step, turn.picture, words(turn, turn === list.at(-1)), turn === current));
 
-export function renderTrail({ trail, later, branches, can_undo, can_redo }) {
+const leap = (step, name, label) => step !== null && h("li", {},
+  h("button", { title: label, "data-key": label, "data-repeats": true, onclick: () => act({ do: "go", number: step }) },
+    h("span.blank", {}, icon(name)), h("span.words.soft", {}, label)));
+
+export function renderTrail({ earlier, trail, later, latest, branches, can_undo, can_redo }) {
   const move = (name, label, possible) =>
     h("button.button.small", { "aria-label": label, "data-key": `history ${name}`, "data-repeats": true, disabled: !possible, onclick: () => undoOrRedo(name) },
       icon(name), h("span", {}, label));
   const strip = h("div.stops", {},
-    h("ol.trail", { id: "turns" }, turns(trail, trail.at(-1))),
-    later.length > 0 && h("ol.trail", { id: "later", "aria-label": "Later turns" }, turns(later)));
+    h("ol.trail", { id: "turns" }, leap(earlier, "previous", "Earlier turns"), turns(trail, trail.at(-1))),
+    later.length > 0 && h("ol.trail", { id: "later", "aria-label": "Later turns" }, turns(later), leap(latest, "next", "The last turn")));
   fill($("trail"), h("h3", {}, "Trail"), strip,
     h("div.row.history", {}, move("undo", "Undo", can_undo), move("redo", "Redo", can_redo), button("Start over", startOver)));
   $("branches").hidden = !branches.length;

@@ -4,7 +4,7 @@ import { catchUp } from "./dialogue.js";
 import { loadChoices } from "./filters.js";
 import { followLearning, learningState } from "./learn-offer.js";
 import { ask, latest } from "../common/net.js";
-import { changeShortlist } from "./stars.js";
+import { readShortlist } from "./stars.js";
 import { reloadLists, state } from "./state.js";
 import { renderStatus } from "./status.js";
 
@@ -28,7 +28,7 @@ export async function watchProgress() {
   const isEmpty = !before.count || state.view?.results.length === 0;
   if (behind && (!(info.progress || info.reading) || isEmpty || Date.now() - caughtUpAt > CATCH_UP_MS)) {
     [behind, caughtUpAt] = [false, Date.now()];
-    const [isCurrent] = await Promise.all([catchUp(), reloadLists(), changeShortlist(), loadChoices()]);
+    const [isCurrent] = await Promise.all([catchUp(), reloadLists(), readShortlist(), loadChoices()]);
     behind ||= !isCurrent;
   }
   clearTimeout(timer);

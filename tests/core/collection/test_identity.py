@@ -152,7 +152,7 @@ def test_it_passes_from_a_raw_file_to_its_jpeg_and_back(root, taken):
     photos.refresh()
     assert where(photos) == "shot.dng"
     Shortlist(photos, OWNER).remove("shot.dng")
-    assert Shortlist(photos, OWNER).listing() == ([], {})
+    assert Shortlist(photos, OWNER).listing() == ([], {}, {})
 
 
 @pytest.mark.parametrize(
@@ -222,7 +222,7 @@ def test_reading_never_writes_even_in_the_midst_of_a_rename(root, home):
 def test_another_collection_s_stars_and_pairs_are_neither_shown_nor_forgotten(root, tmp_path):
     where = hold(photos := Collection.open(root), "a.jpg")
     other = Collection.open(save(tmp_path / "more/a.jpg", photo(3)).parent)
-    assert Shortlist(other, OWNER).listing() == ([], {})
+    assert Shortlist(other, OWNER).listing() == ([], {}, {})
     assert WrittenPairs(other, OWNER, lambda _: False).listing() == ([], 0)
     Shortlist(other, OWNER).forget_missing()
     assert where(photos) == "a.jpg"

@@ -103,9 +103,10 @@ def test_a_catalogue_gains_dates_and_encodes_only_what_was_misread(
     if not files_look_changed:  # Unpacking gave them new times.
         stamps = [
             (stamp, name)
-            for name, _, stamp in folder_files(
+            for _, files in folder_files(
                 Roots([folder]), "", Touched(), (), set(), Exclusions({}.get)
             )
+            for name, _, stamp in files
         ]
         with closing(sqlite3.connect(catalogue / "catalogue.sqlite")) as database, database:
             assert database.execute("PRAGMA user_version").fetchone() == (1,)

@@ -1,0 +1,69 @@
+"""The part of a catalogue that tells which files and folders have changed since they were read."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ...index import VectorIndex
+from ...index.names import span_below
+from ...storage.database import CacheDatabase
+from ..folders.roots import Roots
+from ..folders.walk import Folder, Touched, stamp_of
+from .descriptions import LAST_CHARACTER
+
+_AT_ONCE = 64
+_BETWEEN = "SELECT id, stamp FROM files WHERE id BETWEEN ? AND ?"
+
+
+class Stamps:
+    def __init__(self, database: CacheDatabase) -> None:
+        self._database = database
+
+    def of_files(self, touched: Touched) -> dict[str, int]:
+        """By id, for the files in the touched folders."""
+        stamps: dict[str, int] = {}
+        for start in touched.on_the_way:
+            if start in touched.changed:
+                stamps.update(self._database.run(_BETWEEN, start, start + LAST_CHARACTER))
+            else:
+                stamps.update(self._directly_in(start))
+        return stamps
+
+    def _directly_in(self, start: str) -> Iterator[tuple[str, int]]:
+        """It leaps over each subfolder, since those may hold the whole collection."""
+        first, query = start, f"{_BETWEEN} ORDER BY id LIMIT {_AT_ONCE}"
+        while found := self._database.run(query, first, start + LAST_CHARACTER):
+            yield from (file for file in found if "/" not in file[0][len(start) :])
+            name, is_deeper, _ = found[-1][0][len(start) :].partition("/")
+            first = start + name + ("0" if is_deeper else "\1")
+
+    def note_folders(self, folders: Iterable[Folder], touched: Touched) -> None:
+        """These are all the touched folders, and no file that has left them is still listed."""
+        run_many, rows = self._database.run_many, {(s, os.fsencode(p), n) for s, p, n in folders}
+        noted = {
+            row for row in self._database.run("SELECT * FROM folders") if touched.has_folder(row[0])
+        }
+        if rows != noted:
+            with self._database.transaction():
+                run_many("DELETE FROM folders WHERE start = ?", [row[:1] for row in noted - rows])
+                run_many("INSERT OR REPLACE INTO folders VALUES (?, ?, ?)", list(rows - noted))
+
+    def in_unchanged_folders(self, index: VectorIndex, roots: Roots) -> np.ndarray:
+        """For each row, whether its folder is as it was, so that no file can have left it."""
+        noted = self._database.run("SELECT * FROM folders")
+        is_there = np.full(len(index), bool(noted))
+        for start, path, stamp in noted:
+            if stamp != _stamp_now(os.path.join(roots.root_of(start), os.fsdecode(path))):
+                span = span_below(index.names, start[:-1])
+                is_there[span] &= np.array(
+                    ["/" in n[len(start) :] for n in index.names[span]], bool
+                )
+        return is_there
+
+
+def _stamp_now(path: str) -> int | None:
+    try:
+        return stamp_of(os.stat(path))
+    except OSError:
+        return None
