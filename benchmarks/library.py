@@ -1,4 +1,4 @@
-"""A turn with a filter or a label beside a plain one, and how soon a new photo is found.
+"""A turn with a filter or a label beside a plain one.
 
 `python -m benchmarks.library FLICKR_FOLDER WORK_FOLDER`, with the speed benchmark's folders.
 """
@@ -6,9 +6,6 @@
 import argparse
 import os
 import random
-import shutil
-import threading
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
@@ -44,22 +41,6 @@ def filtered_turns(photos: Collection, sentences: Iterator[str]) -> Figures:
     return {"no filter, ms": 1000 * plain} | ratios
 
 
-def arrivals(photos: Collection, sources: list[Path]) -> Figures:
-    """From the end of the copy until the photo is in the index, beside a whole `refresh`."""
-    times = []
-    (added := photos.root / "added").mkdir(exist_ok=True)
-    for path in sources:  # A tail after the picture makes it new to the index on every run.
-        time.sleep(2)
-        (added / path.name).write_bytes(path.read_bytes() + os.urandom(8))
-        began = time.perf_counter()
-        while f"added/{path.name}" not in photos:
-            time.sleep(0.01)
-        times.append(time.perf_counter() - began)
-    whole, _ = timed(photos.refresh)
-    shutil.rmtree(added)
-    return {"a watched photo is searchable after, at most, s": max(times), "refresh, s": whole}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("flickr", type=Path, help="holds images/ and captions.json")
@@ -75,10 +56,6 @@ def main() -> None:
         synthetic.describe(photos := Collection.open(folder))
         photos.catch_up()
         runs = [filtered_turns(photos, bench.sentences) for _ in range(options.runs)]
-        photos.updater.watch((settled := threading.Event()).set)
-        settled.wait()
-        for number, run in enumerate(runs):
-            run |= arrivals(photos, bench.paths[3 * number : 3 * number + 3])
         photos.close()
         report(f"{count:,} images", runs)
 

@@ -14,16 +14,18 @@ from pathlib import Path
 
 import httpx
 
-_ENTER_TO_PAINT = """async (sentence) => {
+_KEY_MS, _BEFORE_ENTER_MS = 140, 400  # A brisk typist, who glances at the sentence.
+_TIME_FROM_ENTER = """(sentence) => {
     const frame = () => new Promise(requestAnimationFrame);
-    document.getElementById("sentence").value = sentence;
-    const start = performance.now();
-    document.getElementById("ask").requestSubmit();
-    while (document.getElementById("results")?.dataset.sentence !== sentence) await frame();
-    await Promise.all([...document.querySelectorAll("#results img")].map((img) => img.decode()));
-    await frame();
-    await frame();
-    return (performance.now() - start) / 1000;
+    window.painted = new Promise((resolve) => addEventListener("submit", async () => {
+        const start = performance.now();
+        while (document.getElementById("results")?.dataset.sentence !== sentence) await frame();
+        const pictures = [...document.querySelectorAll("#results img")];
+        await Promise.all(pictures.map((picture) => picture.decode()));
+        await frame();
+        await frame();
+        resolve((performance.now() - start) / 1000);
+    }, { once: true, capture: true }));
 }"""
 
 
@@ -46,30 +48,36 @@ def running(
 
 
 @contextmanager
-def serving(folder: Path | str, composer: str = "relative") -> Iterator[str]:
+def serving(folder: Path | str) -> Iterator[str]:
     """From when all of it has loaded, Gradio too."""
     port = free_port()
-    flags = ["--port", str(port), "--composer", composer]
-    with running(["-m", "demo", "serve", str(folder), *flags]) as server:
+    with running(["-m", "demo", "serve", str(folder), "--port", str(port)]) as server:
         assert server.stdout and server.stdout.readline(), "The server did not start."
         httpx.get(f"http://127.0.0.1:{port}/config", timeout=600).raise_for_status()
         yield f"http://127.0.0.1:{port}"
 
 
-def paint_times(url: str, sentences: Iterator[str], dialogues: int) -> list[float]:
+def paint_times(url: str, sentences: Iterator[str], dialogues: int, *, drafts: bool) -> list[float]:
+    """From Enter until the thumbnails are painted."""
     from playwright.sync_api import sync_playwright
 
     times = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1440, "height": 900})
+        if not drafts:  # Not by routing, which would turn off the browser's cache.
+            (devtools := page.context.new_cdp_session(page)).send("Network.enable")
+            devtools.send("Network.setBlockedURLs", {"urls": ["*/api/drafts"]})
         for number in range(dialogues):
             page.goto(url)
             for turn in range(3):
                 page.locator(".pick").nth(0 if turn else number).click()
                 page.wait_for_selector("#frame[aria-busy=false]")
-                page.wait_for_timeout(500)  # The time it takes to type.
-                times.append(page.evaluate(_ENTER_TO_PAINT, next(sentences)))
+                page.evaluate(_TIME_FROM_ENTER, sentence := next(sentences))
+                page.keyboard.type(sentence, delay=_KEY_MS)
+                page.wait_for_timeout(_BEFORE_ENTER_MS - _KEY_MS)
+                page.keyboard.press("Enter")
+                times.append(page.evaluate("painted"))
     return times[3:]  # The first dialogue waits for the model.
 
 

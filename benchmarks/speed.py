@@ -8,8 +8,9 @@ import os
 import random
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -17,8 +18,9 @@ from typing import Any
 import numpy as np
 
 from cirplant_core import Collection, Dialogue, Searcher, images
+from cirplant_core.encoders import open_text_image_encoder
 
-from . import indexing, served, starting, synthetic
+from . import growth, indexing, served, starting, synthetic
 from .common import PAGE, scratch_home
 from .figures import Figures, against, apart, peak_gigabytes, processor, report, timed
 from .flickr import Flickr
@@ -31,19 +33,21 @@ PARTS = (
     "minute",
     "100k",
     "1m",
-    "reopen",
     "busy",
     "browser",
     "crowd",
+    "watch",
+    "long",
+    "stars",
 )
 _DIALOGUES = 12
 
 
-def turn_seconds(photos: Collection, sentences: Iterator[str], composer: str = "blend") -> float:
+def turn_seconds(photos: Collection, sentences: Iterator[str]) -> float:
     """The median of second and third turns, which have something to remember."""
     times = []
     for start in random.Random(0).sample(range(len(photos)), _DIALOGUES):
-        talk = Dialogue(photos, photos.index.names[start], composer=composer)
+        talk = Dialogue(photos, photos.index.names[start])
         for turn in range(3):
             seconds, hits = timed(talk.say, next(sentences))
             if turn:
@@ -52,11 +56,24 @@ def turn_seconds(photos: Collection, sentences: Iterator[str], composer: str = "
     return median(times)
 
 
-def _large_turns(folder: Path, sentences: list[str], extra: list[Path]) -> Figures:
-    opening, photos = timed(Collection.open, folder)
+def _bare_walk(folder: Path) -> None:
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            os.stat(os.path.join(parent, name))
+
+
+def _large_turns(folder: Path, sentences: list[str]) -> Figures:
+    open_text_image_encoder(None).encode_texts(["warming up"])  # As the baseline's model is.
+    began, photos = time.perf_counter(), Collection.open(folder, wait=False)
+    while not len(photos):
+        time.sleep(0.01)
+    Dialogue(photos).say(sentences.pop(0))
+    first_answer = time.perf_counter() - began
+    photos.wait()
+    opening = time.perf_counter() - began
     seconds = turn_seconds(photos, iter(sentences))
     peak = peak_gigabytes()
-    names, searcher = photos.index.names[:: len(photos) // 50], Searcher(photos, "blend")
+    names, searcher = photos.index.names[:: len(photos) // 20], Searcher(photos, "blend")
     overlaps = []
     for name, sentence in zip(names, sentences[-len(names) :], strict=True):
         # A search within named pictures scores every one of them.
@@ -65,17 +82,12 @@ def _large_turns(folder: Path, sentences: list[str], extra: list[Path]) -> Figur
         best = sorted(exact, key=lambda hit: -hit.score)[:PAGE]
         found = searcher.search(name, sentence)
         overlaps.append(len({hit.id for hit in best} & {hit.id for hit in found}) / PAGE)
-    (added := folder / "added").mkdir(exist_ok=True)
-    for path in extra:  # A tail after the picture makes it new to the index on every run.
-        (added / path.name).write_bytes(path.read_bytes() + os.urandom(8))
-    adding, _ = timed(Collection.open, folder)
-    shutil.rmtree(added)
     return {
         "turn": seconds,
         "peak memory, GB": peak,
         "of the exact top 12, %": 100 * float(np.mean(overlaps)),
-        "opening, s": opening,
-        "opening with ten new photos, s": adding,
+        "first answer, s": first_answer,
+        "all files looked at, s": opening,
     }
 
 
@@ -147,27 +159,9 @@ class Bench:
         for _ in range(runs):
             said = [next(self.sentences) for _ in range(100)]
             theirs = median(timed(self.baseline.turn, flat, n, said[n])[0] for n in range(20))
-            ours = apart(_large_turns, folder, said, self.paths[:10])
-            yield against(ours.pop("turn"), theirs, "transformers and a flat index") | ours
-
-    def reopen(self) -> Figures:
-        import faiss
-
-        folder, flat = self._synthetic(100_000)
-        faiss.write_index(flat, saved := str(self.work / "flat.faiss"))
-
-        def bare() -> None:
-            for parent, _, names in os.walk(folder):
-                for name in names:
-                    os.stat(os.path.join(parent, name))
-            faiss.read_index(saved)
-
-        rounds = [
-            (timed(bare)[0], *timed(lambda: Collection.open(folder).newly_encoded))
-            for _ in range(5)
-        ]
-        theirs, ours, encoded = np.median(rounds, axis=0)
-        return against(ours, theirs, "a bare walk") | {"encoded, photos": encoded}
+            ours = apart(_large_turns, folder, said)
+            turn = against(ours.pop("turn"), theirs, "transformers and a flat index")
+            yield turn | ours | {"a bare walk, s": timed(_bare_walk, folder)[0]}
 
     def busy(self) -> Figures:
         alone = turn_seconds(self.real, self.sentences)
@@ -181,13 +175,25 @@ class Bench:
         return against(during, alone, "an idle turn")
 
     def browser(self) -> Figures:
-        core = turn_seconds(self.real, self.sentences)
-        with served.serving(self.images, "blend") as url:
-            painted = median(served.paint_times(url, self.sentences, _DIALOGUES))
-        return against(painted, core, "the core's turn")
+        with served.serving(self.real.source) as url:
+            painted = partial(served.paint_times, url, self.sentences, _DIALOGUES // 2)
+            return against(median(painted(drafts=True)), median(painted(drafts=False)), "no drafts")
+
+    def watch(self) -> Figures:
+        folders = {count: self.work / str(count) for count in (10_000, 100_000)}
+        for count, folder in folders.items():
+            synthetic.large_collection(self.real, count, folder)
+        return growth.new_photo(folders, self.paths, self.sentences)
+
+    def long(self) -> Figures:
+        return growth.long_dialogues(self.real, self.sentences)
+
+    def stars(self) -> Figures:
+        synthetic.large_collection(self.real, 10_000, folder := self.work / "10000")
+        return growth.stars(Collection.open(folder))
 
     def crowd(self) -> Figures:
-        with served.serving(self.real.source, "blend") as url:
+        with served.serving(self.real.source) as url:
             lone = median(served.visit(url, 0, self.sentences, 10, 0.5)[1:])
             times = served.crowd(url, self.sentences, 20, 45)
         return against(float(np.percentile(times, 95)), lone, "a lone turn") | {"turns": len(times)}

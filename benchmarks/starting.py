@@ -30,9 +30,11 @@ empty.launch(server_port=int(sys.argv[1]))
 """
 
 
-def _seconds(*arguments: object, cwd: Path | None = None) -> float:
+def _seconds(*arguments: object) -> float:
     command = [sys.executable, *map(str, arguments)]
-    return timed(lambda: subprocess.run(command, cwd=cwd, check=True, capture_output=True))[0]
+    # An installed program has its bytecode.
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    return timed(lambda: subprocess.run(command, env=env, check=True, capture_output=True))[0]
 
 
 def one_search(folder: Path, sentence: str, rclip: Path) -> Figures:

@@ -8,7 +8,7 @@ import pytest
 import typer
 
 import cirplant_core
-from demo.cli import app
+from demo.cli import commands
 from tests.support.servers import ROOT
 
 MANUAL = sorted(ROOT.glob("docs/*.md"))
@@ -62,7 +62,7 @@ def test_the_source_names_only_pages_that_exist():
 def test_its_commands_and_flags_exist(page):
     script = "".join(blocks(page, "sh")).replace("\\\n", " ")
     for line in re.findall(r"^cirplant (.*)", script, re.MULTILINE):
-        command, words = typer.main.get_command(app), shlex.split(line, comments=True)
+        command, words = typer.main.get_command(commands()), shlex.split(line, comments=True)
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         flags = {flag for each in command.params for flag in [*each.opts, *each.secondary_opts]}

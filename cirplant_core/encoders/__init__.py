@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 
 from ..errors import CirplantError
-from ..storage.downloads import trimmed
+from ..storage.downloads import local_folder, trimmed
 from .base import Encoder, TextImageEncoder, unit
 from .clip import DEFAULT_MODEL, ClipEncoder
 from .feature_maps import FeatureMapEncoder, split_name
@@ -36,9 +37,21 @@ def open_encoder(name: str) -> Encoder:
     return FeatureMapEncoder(layout, ResNetEncoder(model))
 
 
+def _chosen(name: str | os.PathLike[str] | None) -> str:
+    return trimmed(os.fspath(name or os.environ.get("CIRPLANT_MODEL", ""))) or DEFAULT_MODEL
+
+
+def start_loading(name: str | None) -> None:
+    """Get a model ready for words while the caller does other things, if it needs no download."""
+    with suppress(CirplantError):  # Whoever opens it next gets the message.
+        if local_folder(name := _chosen(name)) and isinstance(
+            found := open_encoder(name), ClipEncoder
+        ):
+            found.start_loading()
+
+
 def open_text_image_encoder(name: str | os.PathLike[str] | None) -> TextImageEncoder:
-    name = trimmed(os.fspath(name or os.environ.get("CIRPLANT_MODEL", ""))) or DEFAULT_MODEL
-    encoder = open_encoder(name)
+    encoder = open_encoder(name := _chosen(name))
     if not isinstance(encoder, TextImageEncoder):
         raise CirplantError(
             f"{name} reads no words. Choose a CLIP or SigLIP model, such as {DEFAULT_MODEL}."

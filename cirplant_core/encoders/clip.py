@@ -1,13 +1,16 @@
 """SigLIP and CLIP models, on the fastest runtime that this machine has for them."""
 
 import os
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 from PIL import Image
 
+from ..background import run_aside
 from ..errors import CirplantError, first_line
 from ..progress import preparing
 from ..storage.downloads import model_folder, weight_files
@@ -77,8 +80,22 @@ class ClipEncoder(TextImageEncoder):
         has_pieces = self.space in _FAST_SPACES and (self._folder / PIECES_NAME).is_file()
         return Siglip2Tokenizer(self._folder) if has_pieces else AnyTokenizer(self._folder)
 
+    def _is_fast(self) -> bool:
+        return self.space in _FAST_SPACES and uses_openvino()
+
+    def start_loading(self) -> None:
+        """Load the text tower on another core. Any error is met again by the first sentence."""
+        if self._is_fast():
+            runtime: Any = self._runtime()  # On this thread, since two that import can deadlock.
+
+            def load() -> None:
+                with suppress(Exception):
+                    runtime.load_text_tower()
+
+            run_aside(load, threading.Event())
+
     def _choose_runtime(self) -> Runtime:
-        if self.space in _FAST_SPACES and uses_openvino():
+        if self._is_fast():
             from .openvino_runtime import OpenVinoRuntime
 
             merges = (

@@ -103,14 +103,13 @@ def compiled(
     path: Path,
     build: Callable[[Any, bool], Any],
     *,
-    keep_as: str | None = None,
+    keep_as: str,
     streams: int = 1,
     give_way: Callable[[], object] = lambda: None,
 ) -> Callable[[np.ndarray], np.ndarray]:
     """`build` gets the open checkpoint, and whether the processor has bf16.
 
-    A graph with a batch size of one runs once for each row, `streams` of them at a time, and
-    `give_way` is called before each.
+    The graph takes one row. `streams` rows run at a time, and `give_way` is called before each.
     """
     has_bf16 = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     settings: dict[str, Any] = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
@@ -124,14 +123,8 @@ def compiled(
                 graph = build(checkpoint, has_bf16)
             return _core().compile_model(graph, "CPU", settings)
 
-    model = kept(_core(), keep_as, settings, compile_afresh) if keep_as else compile_afresh()
-    takes_batches = model.input().partial_shape[0].is_dynamic
-
-    def run(values: np.ndarray) -> np.ndarray:
-        batches = [values] if takes_batches else list(values[:, None])
-        return np.concatenate(_fed_in_turn(model, batches, streams, give_way))
-
-    return run
+    model = kept(_core(), keep_as, settings, compile_afresh)
+    return lambda rows: np.concatenate(_fed_in_turn(model, list(rows[:, None]), streams, give_way))
 
 
 def usable_cores() -> int:

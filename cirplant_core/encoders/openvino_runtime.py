@@ -63,7 +63,7 @@ def _vision_graph(checkpoint: Any, has_bf16: bool, kept: Mapping[int, int]) -> A
 
 def _text_graph(checkpoint: Any, has_bf16: bool) -> Any:
     tower = Tower(checkpoint, "text_model", has_bf16)
-    words = ops.parameter([-1, len(tower.positions), tower.width], np.float32)
+    words = ops.parameter([1, len(tower.positions), tower.width], np.float32)
     x = ops.matmul(ops.add(words, tower.positions[None]), tower.centring, False, False)
     last = tower.normalised(tower.encoder(x, kept={}, last_only=True))
     head = tower.after_norm("final_layer_norm", *tower.layer("head"))
@@ -92,6 +92,9 @@ class OpenVinoRuntime:
         count, grid = len(pixels), pixels.shape[-1] // PATCH
         patches = pixels.reshape(count, 3, grid, PATCH, grid, PATCH).transpose(0, 2, 4, 1, 3, 5)
         return self._vision()(patches.reshape(count, grid * grid, -1))[:, 0]
+
+    def load_text_tower(self) -> None:
+        self._text()
 
     def texts(self, tokens: np.ndarray) -> np.ndarray:
         distinct, rows = np.unique(tokens, return_inverse=True)

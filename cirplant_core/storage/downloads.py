@@ -62,17 +62,26 @@ def weight_files(folder: Path) -> list[Path]:
     return next((found for kind in _WEIGHTS if (found := sorted(folder.glob(kind)))), [])
 
 
+def _receipt(name: str, weights: bool) -> Path:
+    """Written only after a whole download, so that an interrupted one is taken up again."""
+    return cache() / "downloads" / content_hash(f"{name} {weights}".encode())
+
+
+def local_folder(name: str, *, weights: bool = True) -> Path | None:
+    if os.path.isdir(folder := Path(os.path.expanduser(name))):
+        return folder
+    with suppress(CirplantError):
+        if os.path.isdir(folder := Path(read_json(_receipt(name, weights), str))):
+            return folder
+    return None
+
+
 def model_folder(name: str, *, weights: bool = True) -> Path:
     """A folder with the model's files. One that is already here costs no network request."""
     if not (name := trimmed(name)):
         raise CirplantError("The model's name is empty. Give its Hub name or its folder.")
-    if os.path.isdir(folder := Path(os.path.expanduser(name))):
+    if folder := local_folder(name, weights=weights):
         return folder
-    # Written only after a whole download, so that an interrupted one is taken up again.
-    receipt = cache() / "downloads" / content_hash(f"{name} {weights}".encode())
-    with suppress(CirplantError):
-        if os.path.isdir(folder := Path(read_json(receipt, str))):
-            return folder
     try:
         folder = _download(name, weights)
     except Exception as error:  # The Hub client raises types of its own and of its HTTP library.
@@ -81,7 +90,7 @@ def model_folder(name: str, *, weights: bool = True) -> Path:
             "connection, or copy the model's files to a folder and give that folder instead."
         ) from error
     with suppress(CirplantError):  # Without a receipt, the next start merely asks the Hub again.
-        write_json(receipt, str(folder))
+        write_json(_receipt(name, weights), str(folder))
     return folder
 
 

@@ -1,4 +1,4 @@
-"""The commands `search` and `mcp`."""
+"""The command `search`. Most of its time goes to loading, so the model starts on that first."""
 
 import json
 import os
@@ -12,11 +12,11 @@ from typing import Annotated
 
 from typer import Option
 
-from cirplant_core import CirplantError, Collection, Composer, Searcher, Where
+from cirplant_core import CirplantError
+from cirplant_core.encoders import start_loading
 
 from . import options as o
-from .collections import composer_for, opened, warn_if_offline
-from .output import log_progress, printable, say
+from .output import printable, say
 
 _DATE_HELP = "Written 2019, 2019-07 or 2019-07-04, meaning its first day."
 
@@ -64,6 +64,12 @@ def search(
     model: o.Model = None,
 ) -> None:
     """Search once: by an image, words, a date, a place, or any of them together."""
+    if text.strip():
+        start_loading(model)
+    from cirplant_core import Searcher, Where
+
+    from .collections import composer_for, opened
+
     folders, ids = _folders_and_ids(arguments, within)
     where = Where(after=_day("--after", after), before=_day("--before", before), place=place)
     if not (image or text.strip() or where.has_date_or_place):
@@ -93,24 +99,3 @@ def _print_paths(paths: list[Path], *, null: bool) -> None:
     shown = (printable(str(path)) if sys.stdout.isatty() else str(path) for path in paths)
     sys.stdout.buffer.write(b"".join(os.fsencode(p) + (b"\0" if null else b"\n") for p in shown))
     sys.stdout.buffer.flush()
-
-
-def mcp(
-    folder: o.Folders,
-    composer: o.Composer = None,
-    features: o.Features = None,
-    split: o.Split = None,
-    images: o.Images = None,
-    model: o.Model = None,
-) -> None:
-    """Offer search and the dialogue to an assistant, over standard input and output."""
-    from ..mcp_server import serve_over_stdio
-
-    def open_photos() -> tuple[Collection, Composer]:
-        collection = Collection.open(
-            folder, split=split, images=images, model=model, progress=log_progress(), wait=False
-        )
-        warn_if_offline(collection)
-        return collection, composer_for(collection, composer, features)
-
-    serve_over_stdio(open_photos)

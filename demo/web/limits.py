@@ -48,6 +48,7 @@ class Limits:
     results: int = 600
     queue: int = 32
     per_visitor: int | None = None  # Dialogues, and also written pairs.
+    drafts_per_minute: int | None = None  # Of all visitors together.
     stored: int = MAX_EXPIRING  # Of those that expire.
     lifetime: float | None = None
 
@@ -80,6 +81,7 @@ PUBLIC = Limits(
     uploads=5,
     results=240,
     per_visitor=100,
+    drafts_per_minute=120,
     lifetime=24 * 3600,
 )
 
@@ -88,15 +90,22 @@ class Queue:
     """Lets two jobs run and a few wait. The rest are turned away at once."""
 
     def __init__(self, length: int) -> None:
-        self._slots = threading.BoundedSemaphore(length)
-        self._running = threading.Semaphore(2)
+        self._length, self._jobs = length, 0
+        self._counting, self._running = threading.Lock(), threading.Semaphore(2)
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._jobs
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        if not self._slots.acquire(blocking=False):
-            raise Refusal(503, "The queue is full. Try again in a few seconds.")
+        with self._counting:
+            if self._jobs >= self._length:
+                raise Refusal(503, "The queue is full. Try again in a few seconds.")
+            self._jobs += 1
         try:
             with self._running:
                 yield
         finally:
-            self._slots.release()
+            with self._counting:
+                self._jobs -= 1

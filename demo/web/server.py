@@ -19,6 +19,7 @@ from ..hosting.launcher import Launched, Listening, is_loopback, launch
 from .api import Api
 from .collection_routes import collection_routes
 from .dialogue_routes import dialogue_routes
+from .draft_routes import draft_routes
 from .gate import STARTUP, Gate
 from .judge_routes import judging_routes
 from .library_routes import library_routes
@@ -35,6 +36,7 @@ _COLLECTION_ROUTES = (
     collection_routes,
     library_routes,
     dialogue_routes,
+    draft_routes,
     pair_routes,
     shortlist_routes,
 )

@@ -13,7 +13,8 @@ from ...storage.database import CacheDatabase
 MOST_PATCHED = 1000  # Files. For more, reading the whole list afresh is quicker.
 STORED_FROM = 2000  # Pictures. A shorter list is read from the tables in no time.
 _ROW = np.dtype("<i8")
-_PICTURES = "SELECT id, row FROM files JOIN vectors ON space = ? AND vectors.hash = files.hash"
+# CROSS JOIN keeps SQLite from going through every vector for the sake of a few files.
+_PICTURES = "SELECT id, row FROM files CROSS JOIN vectors USING (hash) WHERE space = ?"
 # One statement, since another process may store a new listing between two.
 _STORED = """
     SELECT ids, rows, (
@@ -38,7 +39,7 @@ class Listings:
         self._database = database
 
     def rows_of(self, space: str, names: Collection[str]) -> dict[str, int]:
-        query = f"{_PICTURES} WHERE id IN (SELECT value FROM json_each(?))"
+        query = f"{_PICTURES} AND id IN (SELECT value FROM json_each(?))"
         return dict(self._database.run(query, space, json.dumps(list(names))))
 
     def of(self, space: str) -> Listing:

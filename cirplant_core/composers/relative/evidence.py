@@ -33,7 +33,9 @@ class RelativeEvidence(Evidence):
         self._reference = reference = None if shown is None else unit(shown.feature)
         self._resolved = resolved = Resolved(encoder, index, reference, reading)
         wanted, removed, replaced = wording = resolved.wording
-        self._caption = resolved.caption and f"a photo of {resolved.caption}."
+        # Each text takes the encoder most of a turn, so words that stand alone serve as they are.
+        is_alone = resolved.caption in ("", wanted)
+        self._caption = resolved.caption if is_alone else f"a photo of {resolved.caption}."
         texts = [text for text in (wanted, *removed, *replaced, self._caption) if text]
         said = dict(zip(texts, encoder.encode_texts(texts), strict=True)) if texts else {}
         directions = Directions(phrases | said)

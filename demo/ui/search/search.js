@@ -8,6 +8,7 @@ import { listenForCompletions } from "./completions.js";
 import { revealPanel } from "./dataset.js";
 import { followAddress, say, upload } from "./dialogue.js";
 import { $, fill, fillOrHide, h, icon, toast } from "../common/dom.js";
+import { listenForDrafts } from "./drafts.js";
 import { renderEnlarged } from "./enlarged.js";
 import { canFilter, filterTally, loadChoices, openFilters } from "./filters.js";
 import { ignoreDoubleClicks, keepingFocus } from "../common/focus.js";
@@ -109,6 +110,7 @@ function listen() {
   });
   listenToSettings();
   listenForCompletions();
+  listenForDrafts();
 }
 
 await whileBusy(async () => {

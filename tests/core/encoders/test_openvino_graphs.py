@@ -43,6 +43,8 @@ def test_rows_come_back_in_order_and_each_gives_way_first(tmp_path, rows, stream
 
     save_file({}, path := tmp_path / "empty.safetensors")
     pauses, values = [], np.arange(rows, dtype=np.float32)[:, None].repeat(4, axis=1)
-    run = compiled(path, negation, streams=streams, give_way=lambda: pauses.append(None))
+    run = compiled(
+        path, negation, keep_as="x", streams=streams, give_way=lambda: pauses.append(None)
+    )
     assert (run(values) == -values).all()
     assert len(pauses) == rows
