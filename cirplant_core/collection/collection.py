@@ -12,8 +12,7 @@ from .. import images, subsets
 from ..datasets import Dataset, Location, find_dataset, location_of
 from ..encoders import Encoder, TextImageEncoder, open_text_image_encoder
 from ..errors import CirplantError
-from ..index import VectorIndex
-from ..index.names import span_below
+from ..index import VectorIndex, span_below
 from ..progress import OnProgress, Progress
 from ..storage.files import content_hash
 from .catalogue.catalogue import Catalogue, FileRecord, catalogue_key

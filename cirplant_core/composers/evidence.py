@@ -51,4 +51,11 @@ class Evidence:
         return self.queries.get("caption", next(iter(self.queries.values())))
 
     def terms(self, names: Sequence[str], vectors: np.ndarray) -> Terms:
+        return self.of_this_turn(names, vectors) | self.of_any_turn(vectors)
+
+    def of_any_turn(self, vectors: np.ndarray) -> Terms:
+        """The terms that owe nothing to what was said, so that earlier turns can leave them out."""
+        return {}
+
+    def of_this_turn(self, names: Sequence[str], vectors: np.ndarray) -> Terms:
         return {name: deviations(self.gallery, vectors, q) for name, q in self.queries.items()}

@@ -124,7 +124,8 @@ class Lazy(Generic[T]):
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     vectors = np.asarray(vectors, dtype=np.float32)
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))  # Quicker than `norm`.
+    return np.asarray(vectors / np.maximum(lengths[..., None], 1e-12))
 
 
 def best_device() -> str:

@@ -85,7 +85,8 @@ class Memory:
         if not self._earlier:
             return always, {}
         always["joined"] = deviations(gallery, vectors, self._joined)
-        always |= self._along_the_trail(vectors)
+        directions = unit(vectors - gallery.mean)
+        always |= self._along_the_trail(vectors, directions)
         # The reference is scored too, in the last column.
         scored = (names, vectors) if here is None else ([*names, ""], np.vstack([vectors, here]))
         fits = np.stack([_fit(evidence, *scored) for evidence in self._earlier])
@@ -93,7 +94,7 @@ class Memory:
         seen = {name for turn in self._picks for name in (*turn.shown, turn.pick)}
         goal = {
             "earlier": earlier[: len(names)],
-            "picks": self._picked_for(vectors),
+            "picks": self._picked_for(directions),
             "passed over": np.array([name in seen for name in names]),
         }
         if self._start is not None:
@@ -113,14 +114,14 @@ class Memory:
             cues["reference fits latest"] = deviations(gallery, here[None], self._latest)[0]
         return always, goal | {name: np.full(len(names), cue) for name, cue in cues.items()}
 
-    def _along_the_trail(self, vectors: np.ndarray) -> Terms:
+    def _along_the_trail(self, vectors: np.ndarray, directions: np.ndarray) -> Terms:
         """Likeness to the earlier references, which tells more if the person keeps near them."""
         if not self._trail:
             return {}
         gallery = self._gallery
         likeness = np.stack([deviations(gallery, vectors, each) for each in self._trail], axis=1)
         # An earlier reference gets no credit for being like itself.
-        others = unit(vectors - gallery.mean) @ np.stack(self._trail).T < _SAME_PICTURE
+        others = directions @ np.stack(self._trail).T < _SAME_PICTURE
         trail = (likeness * others).sum(axis=1) / np.maximum(others.sum(axis=1), 1)
         if self._here is None:
             return {"trail": trail}
@@ -129,10 +130,9 @@ class Memory:
             "circling": trail * (unit(self._here - gallery.mean) @ self._trail[0]),
         }
 
-    def _picked_for(self, vectors: np.ndarray) -> np.ndarray:
+    def _picked_for(self, directions: np.ndarray) -> np.ndarray:
         """How much likelier each pick was than the others shown, had this picture been the goal."""
-        gallery, total = self._gallery, np.zeros(len(vectors))
-        directions = unit(vectors - gallery.mean)
+        gallery, total = self._gallery, np.zeros(len(directions))
         for age, turn in enumerate(reversed(self._picks)):
             if turn.pick in turn.shown:
                 shown = unit(gallery.vectors(turn.shown) - gallery.mean)
@@ -144,5 +144,7 @@ class Memory:
 
 def _fit(evidence: Evidence, names: Sequence[str], vectors: np.ndarray) -> np.ndarray:
     """How well each picture fits a turn's words, in standard deviations."""
-    weights = weights_for("collection", evidence, slider=1) | {"hub": 0}
-    return weighted_sum(evidence.terms(names, vectors), weights) / per_deviation(evidence, weights)
+    weights = weights_for("collection", evidence, slider=1)
+    return weighted_sum(evidence.of_this_turn(names, vectors), weights) / per_deviation(
+        evidence, weights
+    )

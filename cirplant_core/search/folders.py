@@ -7,7 +7,9 @@ from pathlib import Path, PurePosixPath
 
 from ..collection import Collection
 from ..errors import CirplantError
-from ..index import VectorIndex, composed
+from ..index import VectorIndex, composed, span_below
+
+_LISTED = 200
 
 
 def subfolders(index: VectorIndex) -> frozenset[str]:
@@ -17,6 +19,20 @@ def subfolders(index: VectorIndex) -> frozenset[str]:
         return frozenset(own | above) - {"", "."}
 
     return index.derived("subfolders", collect)
+
+
+def children(collection: Collection, folder: str) -> list[str]:
+    """The subfolders that lie directly in this one."""
+    names = collection.index.names
+    prefix, span = folder and f"{folder}/", span_below(names, folder)
+    found, place = list[str](), span.start
+    while place < span.stop and len(found) < _LISTED:
+        if (slash := names[place].find("/", len(prefix))) < 0:
+            place += 1
+        else:
+            found.append(names[place][:slash])
+            place = span_below(names, found[-1]).stop
+    return found
 
 
 def subfolder_named(collection: Collection, folder: str) -> str:

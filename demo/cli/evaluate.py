@@ -27,7 +27,7 @@ from cirplant_core.study.secrecy import with_whole_subsets
 
 from ..report import page
 from . import options as o
-from .collections import chosen_pairs
+from .opening import chosen_pairs
 from .output import console, printable, progress_shown, say, table
 from .scoreboard import cautions, scoreboard
 

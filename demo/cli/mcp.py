@@ -3,7 +3,7 @@
 from cirplant_core import Collection, Composer
 
 from . import options as o
-from .collections import composer_for, warn_if_offline
+from .opening import composer_for, warn_if_offline
 from .output import log_progress
 
 

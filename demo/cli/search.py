@@ -1,5 +1,7 @@
 """The command `search`. Most of its time goes to loading, so the model starts on that first."""
 
+import atexit
+import gc
 import json
 import os
 import re
@@ -64,11 +66,12 @@ def search(
     model: o.Model = None,
 ) -> None:
     """Search once: by an image, words, a date, a place, or any of them together."""
+    atexit.register(gc.freeze)  # Python's last collection of garbage would add a fifth.
     if text.strip():
         start_loading(model)
     from cirplant_core import Searcher, Where
 
-    from .collections import composer_for, opened
+    from .opening import composer_for, opened
 
     folders, ids = _folders_and_ids(arguments, within)
     where = Where(after=_day("--after", after), before=_day("--before", before), place=place)

@@ -16,7 +16,7 @@ from cirplant_core.study.replication.mirror import STORE_FACT, Mirror
 
 from ..hosting.environment import composer_settings, on_space
 from . import options as o
-from .collections import composer_for, warn_if_offline
+from .opening import composer_for, warn_if_offline
 from .output import console, log_progress, say
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from ..hosting.hub_limits import check_limits, slow_start_warning
 from ..hosting.out_folder import check_out
 from ..hosting.push import push_space
 from . import options as o
-from .collections import composer_for, opened
+from .opening import composer_for, opened
 from .output import console, progress_shown, say
 
 

@@ -12,7 +12,7 @@ from cirplant_core.composers.config import Architecture
 from cirplant_core.encoders.feature_maps import source_for
 
 from . import options as o
-from .collections import chosen_pairs
+from .opening import chosen_pairs
 from .output import console, progress_shown, say
 
 

@@ -11,8 +11,8 @@ from cirplant_core import Collection, Where
 from cirplant_core.collection.details import PhotoInfo
 from cirplant_core.dialogue.actions import When
 from cirplant_core.dialogue.filters import ActiveFilters
-from cirplant_core.index.names import span_below
 from cirplant_core.language.periods import MONTHS
+from cirplant_core.search.folders import children
 from cirplant_core.search.labels.completions import completions
 from cirplant_core.search.labels.literals import quoted
 from cirplant_core.search.pages import browse
@@ -22,7 +22,7 @@ from .limits import Refusal
 from .service import NO_DATES_OR_PLACES, SearchService
 from .tiles import Tile, stacked_tiles
 
-_BROWSED, _MOST_BROWSED, _LISTED, _PLACES = 48, 960, 200, 1000
+_BROWSED, _MOST_BROWSED, _PLACES = 48, 960, 1000
 
 
 def filters_view(filters: ActiveFilters, tally: str) -> dict[str, Any]:
@@ -62,18 +62,6 @@ def _labels(name: str, info: PhotoInfo) -> list[dict[str, str]]:
     ]
 
 
-def _subfolders(names: Sequence[str], folder: str) -> list[str]:
-    prefix, span = folder and f"{folder}/", span_below(names, folder)
-    found, place = list[str](), span.start
-    while place < span.stop and len(found) < _LISTED:
-        if (slash := names[place].find("/", len(prefix))) < 0:
-            place += 1
-        else:
-            found.append(names[place][:slash])
-            place = span_below(names, found[-1]).stop
-    return found
-
-
 def _nearest_folder(collection: Collection, folder: str) -> str:
     """The folder under today's name, or the closest above it if it has gone."""
     while (found := collection.resolve_folder(folder)) is None and not collection.progress:
@@ -106,7 +94,7 @@ def library_routes(service: SearchService) -> APIRouter:
 
     @routes.get("/folders")
     def folders(folder: str = "") -> Any:
-        return _subfolders(collection.index.names, folder)
+        return children(collection, folder)
 
     @routes.get("/browse")
     def page(
@@ -129,7 +117,7 @@ def library_routes(service: SearchService) -> APIRouter:
                 each["month"] = _date_words(collection.info(each["id"]), "month") or "No date"
         return {
             "folder": where.folder,
-            "folders": _subfolders(collection.index.names, where.folder),
+            "folders": children(collection, where.folder),
             "tiles": tiles,
             "next": after_them,
             "total": total,

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ...index import VectorIndex
-from ...index.names import span_below
+from ...index import VectorIndex, span_below
 from ...storage.database import CacheDatabase
 from ..folders.roots import Roots
 from ..folders.walk import Folder, Touched, stamp_of

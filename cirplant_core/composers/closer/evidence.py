@@ -55,8 +55,8 @@ class CloserEvidence(RelativeEvidence):
         looked_at = self._look.index(self.gallery)
         return looked_at.vectors([shown.name])[0] if shown.name in looked_at else None
 
-    def terms(self, names: Sequence[str], vectors: np.ndarray) -> Terms:
-        terms, looked_at = super().terms(names, vectors), self._look.index(self.gallery)
+    def of_this_turn(self, names: Sequence[str], vectors: np.ndarray) -> Terms:
+        terms, looked_at = super().of_this_turn(names, vectors), self._look.index(self.gallery)
         covered = np.array([name in looked_at for name in names], bool)
         if not covered.any():
             return terms

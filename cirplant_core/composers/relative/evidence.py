@@ -52,13 +52,16 @@ class RelativeEvidence(Evidence):
         counted = resolved.counted(self._words)
         self._probes = Probes(index, phrases, reference, reading.cues(), counted)
         self.queries |= self._probes.queries
-        if shown and reference is not None and not resolved.changes_subject:
+        if shown and reference is not None and weight < 1 and not resolved.changes_subject:
             self.queries["likeness"] = reference - index.mean
             if shown.is_part:
                 self.queries["part"] = self.queries["likeness"]
 
-    def terms(self, names: Sequence[str], vectors: np.ndarray) -> Terms:
-        index, terms = self.gallery, super().terms(names, vectors)
+    def of_any_turn(self, vectors: np.ndarray) -> Terms:
+        return {"hub": self._probes.hub(vectors)} if self._probes else {}
+
+    def of_this_turn(self, names: Sequence[str], vectors: np.ndarray) -> Terms:
+        index, terms = self.gallery, super().of_this_turn(names, vectors)
         if (likeness := terms.get("likeness")) is not None:
             if self._resolved.reading.is_relative:
                 # "Closer" rules out what is unlike the reference. Another sentence may start anew.

@@ -43,9 +43,12 @@ class Probes:
         behind = self._vectors([phrase for cue in away for phrase in ENDS[cue]]).mean(axis=0)
         return standard(self._index, self._vectors(ENDS[toward]).mean(axis=0) - behind)
 
-    def terms(self, vectors: np.ndarray) -> Terms:
+    def hub(self, vectors: np.ndarray) -> np.ndarray:
         mean, spread = self._index.derived("usual hubness", self._usual_hubness)
-        terms = {"hub": (mean - self._hubness(vectors)) / spread}
+        return (mean - self._hubness(vectors)) / spread
+
+    def terms(self, vectors: np.ndarray) -> Terms:
+        terms = Terms()
         if self._scales and self._reference is not None:
             steps = [inner(vectors, axis) - self._reference @ axis for axis in self._scales]
             terms["comparison"] = np.tanh(steps).sum(axis=0)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cirplant_core.dialogue.notes import notes_from
+from cirplant_core.dialogue.notes import can_be_added, notes_from
 from cirplant_core.language.reader import understand
 from cirplant_core.language.spelling import respelt
 from cirplant_core.language.subjects import subject_of
@@ -40,6 +40,13 @@ def test_what_should_go_is_told_from_what_is_wanted(sentence, wanted, removed, r
     assert understand(sentence).wording == (wanted, tuple(removed), tuple(replaced))
 
 
+def test_no_other_ground_is_suggested_than_the_one_that_was_asked_for():
+    notes, _ = notes_from([(1, "one red mug on marble")])
+    assert [each for each in ("grass", "sand", "flowers") if can_be_added(each, notes)] == [
+        "flowers"
+    ]
+
+
 def test_a_slip_is_mended_unless_it_is_a_word():
     assert respelt("a dgo sleepnig, seeping gasses") == "a dog sleeping, seeping gasses"
 
@@ -48,6 +55,10 @@ def test_a_slip_is_mended_unless_it_is_a_word():
     ("sentences", "standing"),
     [
         (["red", "on grass", "make it blue"], ["on grass", "make it blue"]),
+        (["a mug on marble", "on grass"], ["a mug", "on grass"]),
+        (["on a wooden table", "on white marble"], ["on white marble"]),
+        (["on the grass", "on a green lawn"], ["on the grass", "on a green lawn"]),
+        (["on a bike", "on the grass"], ["on a bike", "on the grass"]),
         (["a red car", "make it blue"], ["a car", "make it blue"]),
         (["a white shirt", "a black skirt"], ["a white shirt", "a black skirt"]),
         (["two of them at night", "in daylight"], ["two of them", "in daylight"]),

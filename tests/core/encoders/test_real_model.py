@@ -192,3 +192,19 @@ def test_a_program_may_end_quietly_while_its_photos_are_being_indexed(tmp_path):
     )
     ended = subprocess.run([sys.executable, "-c", code, tmp_path], cwd=ROOT, capture_output=True)
     assert (ended.returncode, b"Traceback" in ended.stderr) == (0, False)
+
+
+@pytest.mark.slow
+def test_a_single_search_is_the_same_and_ends_cleanly_when_the_model_loads_aside(tmp_path):
+    code = (
+        "import atexit, sys; from demo.cli import main\n"
+        "atexit.register(lambda: print('cirplant_core.dialogue' in sys.modules)); main()"
+    )
+
+    def search(folder):
+        command = [sys.executable, "-c", code, "search", folder, "--text", "a red mug", "-k", "1"]
+        return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+
+    first, while_loading, mistaken = search("sample"), search("sample"), search(tmp_path / "none")
+    assert first.stdout == while_loading.stdout and first.stdout.endswith("\nFalse\n")
+    assert (mistaken.returncode, mistaken.stderr.count("\n")) == (1, 1)

@@ -1,0 +1,57 @@
+"""Typing ahead, a long trail and a long shortlist."""
+
+import pytest
+from playwright.sync_api import expect
+
+from cirplant_core import Collection
+from cirplant_core.dialogue.shortlist import Shortlist
+from cirplant_core.dialogue.store import Visitor
+from tests.support.fakes import make_photos
+from tests.support.pages import click, late_reply, opened, pick, say, settle, shown, trail, view_of
+
+pytestmark = pytest.mark.browser
+
+
+def test_a_pause_in_typing_changes_nothing_and_enter_does_not_wait_for_it(
+    new_page, serve_here, photos
+):
+    page = opened(new_page, serve_here(photos))
+    pick(page)
+    before, version = shown(page), view_of(page)["version"]
+    with page.expect_response("**/api/drafts") as reply:
+        page.keyboard.type("blue snow")
+    assert reply.value.json()
+    assert (shown(page), view_of(page)["version"]) == (before, version)
+    with late_reply(page, "api/drafts", lambda: page.fill("#sentence", "yellow")):
+        green = say(page, "green")
+    assert shown(page) == green and green[0].startswith("green/")
+
+
+def test_a_long_trail_leads_to_its_first_turn_and_back(new_page, serve_here, photos):
+    page = opened(new_page, serve_here(photos))
+    for turn in range(33):
+        pick(page, turn % 4)  # At one spot, they would be double clicks.
+    last = view_of(page)["step"]
+    assert (trail(page)[0], len(trail(page))) == ("Earlier turns", 31)
+    click(page, "Earlier turns")
+    assert len(trail(page)) == 3
+    page.locator("#turns button").first.click()
+    settle(page)
+    page.reload()
+    click(page, "The last turn")
+    assert view_of(page)["step"] == last
+
+
+def test_a_long_shortlist_comes_a_page_at_a_time(new_page, serve_here, tmp_path):
+    photos = Collection.open(make_photos(tmp_path / "many", copies=9))
+    for name in photos.ids:
+        Shortlist(photos, Visitor("")).add(name)
+    page = opened(new_page, serve_here(photos))
+    click(page, "Shortlist")
+    expect(page.locator("#content .tile")).to_have_count(96)
+    click(page, f"Star: {photos.ids[0]}")
+    click(page, "More pictures")
+    assert shown(page) == photos.ids
+    expect(page.locator("#star-count")).to_have_text(str(len(photos) - 1))
+    page.reload()
+    expect(page.locator("#content .tile").first).to_have_attribute("data-id", photos.ids[1])

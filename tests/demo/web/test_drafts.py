@@ -1,0 +1,65 @@
+"""The work that is done on a sentence while it is still being typed."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.core.composers.test_composers import Adding
+from tests.support.web import act, begin, client_for
+
+
+def draft(client, text, view=None, **options):
+    where = {"dialogue": view["id"], "step": view["step"]} if view else {}
+    return client.post("/api/drafts", json={"text": text, **where}, **options)
+
+
+def stored(home):
+    with closing(sqlite3.connect(home / "dialogues.sqlite")) as database:
+        return list(database.iterdump())
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+def test_enter_finds_the_words_encoded_and_the_thumbnails_named(photos, home, is_first):
+    view = begin(client := client_for(photos), None)
+    if not is_first:
+        view = act(client, act(client, view, "say", text="red"), "pick", text="red/sea-0.png")
+    before = stored(home)
+    thumbnails = draft(client, "blue snow", None if is_first else view).json()
+    assert stored(home) == before
+    passes = photos.encoder.text_passes
+    results = act(client, view, "say", text="blue snow")["results"]
+    assert photos.encoder.text_passes == passes
+    assert thumbnails[:3] == [each["thumbnail"] for each in results[:3]]
+
+
+def test_a_draft_in_a_stranger_s_dialogue_makes_no_copy(photos, home):
+    view = begin(client := client_for(photos, public=True))
+    before = stored(home)
+    assert draft(client, "blue", view, headers={"x-visitor": "b" * 24}).json()
+    assert stored(home) == before
+
+
+def test_drafts_have_their_own_limit_and_give_way_to_turns(photos):
+    view = begin(client := client_for(photos, public=True, drafts_per_minute=2))
+    with client.service.queue.turn():
+        assert draft(client, "red", view).json() == []
+    assert [bool(draft(client, "red", view).json()) for _ in range(3)] == [True, True, False]
+    assert draft(client, "x" * 301, view).status_code == 413
+    assert act(client, view, "say", text="red")["results"]
+
+
+def test_a_draft_tells_a_visitor_nothing_of_dates_and_places(library):
+    assert len(draft(client_for(library), "in Rome").json()) < len(library)
+    shown = draft(client_for(library, public=True), "in Rome").json()
+    assert len(set(shown)) == len(library)
+
+
+def test_a_composer_from_outside_is_not_called_for_a_draft(photos):
+    class Costly(Adding):
+        def compose(self, references, sentences):
+            assert list(sentences) != ["blue"]
+            return super().compose(references, sentences)
+
+    view = begin(client := client_for(photos, composers=[Costly()]))
+    assert draft(client, "blue", view).json() == []
