@@ -139,6 +139,10 @@ class Composer:
         """The sentence's parts, with what "same" stands for filled in."""
         return ()
 
+    def wanted_vectors(self, encoder: TextImageEncoder, texts: Sequence[str]) -> np.ndarray:
+        """What sentences ask for, in the encoder's space, by the way that its turn has paid for."""
+        return encoder.encode_texts(texts)
+
     def warm_up(self, features: Features) -> None:
         """Do now what the first search would otherwise wait for."""
 

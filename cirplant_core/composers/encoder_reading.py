@@ -10,7 +10,7 @@ from ..language.reader import understand
 from .base import WEIGHT
 from .blend import Directions, blended_query
 from .evidence import standard
-from .relative.vocabulary import phrase_vectors
+from .relative.vocabulary import as_caption, phrase_vectors
 
 # A checkpoint's weights depend on this order.
 PARTS = ("blend", "reference", "wanted", "wanted as a caption", "removed", "replaced")
@@ -29,7 +29,7 @@ def encoder_readings(
     texts = [
         text
         for wanted, removed, replaced in wordings
-        for text in (wanted, wanted and _as_caption(wanted), *removed, *replaced)
+        for text in (wanted, wanted and as_caption(wanted), *removed, *replaced)
         if text
     ]
     said = dict(zip(texts, encoder.encode_texts(texts), strict=True)) if texts else {}
@@ -41,7 +41,7 @@ def encoder_readings(
             blended_query(index, directions, reference, wording, weight),
             reference - index.mean,
             directions.words(wanted) if wanted else nothing,
-            directions.words(_as_caption(wanted)) if wanted else nothing,
+            directions.words(as_caption(wanted)) if wanted else nothing,
             sum(map(directions.of, removed), nothing),
             sum(map(directions.of, replaced), nothing),
         )
@@ -51,7 +51,3 @@ def encoder_readings(
     readings[:, 1] *= by_picture
     readings[:, 2:] *= weight / WEIGHT
     return readings
-
-
-def _as_caption(words: str) -> str:
-    return f"a photo of {words}."

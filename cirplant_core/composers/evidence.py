@@ -40,6 +40,8 @@ class Evidence:
     # By the ranker's table, "collection" or "subset". These take the place of its weights.
     own_weights: Mapping[str, Mapping[str, float]] = {}
 
+    of_words_alone: np.ndarray | None = None  # A query for what is wanted, if it has made one.
+
     def __init__(self, gallery: VectorIndex, query: np.ndarray) -> None:
         self.gallery = gallery
         # The terms that are linear in a picture's vector, and so can be looked up in the index.

@@ -24,16 +24,20 @@ _SAME_PICTURE = 0.98  # A cosine.
 
 
 class Memory:
-    def __init__(self, composer: Composer, features: Features, request: Request) -> None:
+    def __init__(
+        self, composer: Composer, features: Features, request: Request, evidence: Evidence
+    ) -> None:
+        """`evidence` is the composer's, on the latest turn."""
         self._composer, self._features, self._request = composer, features, request
         self._gallery, turns = composer.gallery(features), request.earlier
         ages = [age for age, turn in enumerate(reversed(turns)) if turn.sentence][::-1]
         said = [turn for turn in turns if turn.sentence]
         latest = understand(request.turn.sentence).wording.wanted
         joined = " ".join([*(turn.sentence for turn in said), latest][-_JOINED_SENTENCES:])
-        self._latest, self._joined, *self._unwanted = self._words_alone(
-            [latest, joined.strip(), *(f"no {thing}" for thing in request.unwanted)]
-        )
+        texts = [joined.strip(), *(f"no {thing}" for thing in request.unwanted)]
+        self._joined, *self._unwanted = self._words_alone(texts)
+        own = evidence.of_words_alone
+        self._latest = self._words_alone([latest])[0] if own is None else own
         self._earlier, self._fades = [*map(self._evidence_on, said)], _FADE ** np.array(ages)
         self._picks = [turn for turn in turns if turn.pick]
         self._here = self._vector(request.turn)
@@ -51,7 +55,7 @@ class Memory:
         assert image
         references = np.tile(image.feature, (len(texts) + 1, 1))
         *queries, wordless = composer.queries(features, references, [*texts, ""])
-        return np.stack([*queries[:2], *(query - wordless for query in queries[2:])])
+        return np.stack([queries[0], *(query - wordless for query in queries[1:])])
 
     def _evidence_on(self, turn: Turn) -> Evidence:
         """With that turn's own reference, since "younger" meant younger than it."""

@@ -15,7 +15,7 @@ from ..errors import CirplantError
 from ..index import Hit, VectorIndex
 from ..language.subjects import subject_of
 from .memory import Memory
-from .references import evidence_on, reference_of
+from .references import evidence_on
 from .request import Request, Upload
 from .reranking import reranked_scores
 from .scope import Scope
@@ -163,8 +163,7 @@ class Ranker:
         request = self.request
         if not (request.earlier or request.unwanted):
             return None
-        reference_of(self.composer, self.features, request.turn)  # Refuses a turn that lacks one.
-        return Memory(self.composer, self.features, request)
+        return Memory(self.composer, self.features, request, self.evidence)
 
     def left_out(self, scope: Scope) -> set[str]:
         shown = self.request.turn.reference

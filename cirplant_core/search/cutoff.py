@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..collection import Collection
+from ..composers import Composer
 from ..encoders import TextImageEncoder
 from ..language.reader import understand
 from .notices import names_a_thing
@@ -13,7 +14,9 @@ from .notices import names_a_thing
 _CLEAR_GAP = 1.5
 
 
-def good_matches(collection: Collection, sentence: str, names: Sequence[str]) -> int | None:
+def good_matches(
+    collection: Collection, composer: Composer, sentence: str, names: Sequence[str]
+) -> int | None:
     """How many of these ranked pictures match the words far better than any of those after them."""
     encoder, index = collection.encoder, collection.index
     wanted = understand(sentence).wording.wanted
@@ -21,7 +24,7 @@ def good_matches(collection: Collection, sentence: str, names: Sequence[str]) ->
         return None
     if len(names) < 2 or not all(name in index for name in names):
         return None
-    (words,) = encoder.encode_texts([wanted])
+    (words,) = composer.wanted_vectors(encoder, [wanted])
     cosines = index.vectors(names) @ words
     worst_before = np.minimum.accumulate(cosines)[:-1]
     best_after = np.maximum.accumulate(cosines[::-1])[::-1][1:]

@@ -29,15 +29,16 @@ def _unmatched_words(ranker: Ranker, hits: Sequence[Hit]) -> str | None:
     wanted = understand(ranker.request.turn.sentence).wording.wanted
     if not (ranker.composer.takes_words_alone and ranker.request.weight and names_a_thing(wanted)):
         return None
-    (words,) = encoder.encode_texts([wanted])
 
     def is_weak(cosines: Iterable[float]) -> bool:
         best = sorted(cosines)[-3:]
         return bool(best[-1] < limits.best and fmean(best) < limits.mean_of_best_three)
 
-    # The hits usually settle it, which spares a search of the whole collection.
-    if not is_weak(index.vectors(hit.id for hit in hits) @ words):
+    # The hits usually settle it, which spares the encoder and a search of the whole collection.
+    (nearly,) = ranker.composer.wanted_vectors(encoder, [wanted])
+    if not is_weak(index.vectors(hit.id for hit in hits) @ nearly):
         return None
+    (words,) = encoder.encode_texts([wanted])
     return wanted if is_weak(hit.score for hit in index.search(words, 3)) else None
 
 

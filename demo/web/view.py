@@ -70,7 +70,8 @@ def _good_matches(talk: Dialogue, results: Results, tiles: list[Tile]) -> int | 
         return next((place for place, each in enumerate(tiles) if each["id"] not in named), None)
     if step.choice or results.pinned or results.declined_after or not results.understood:
         return None
-    return good_matches(talk.collection, step.words, [each["id"] for each in tiles])
+    names = [each["id"] for each in tiles]
+    return good_matches(talk.collection, talk.composer, step.words, names)
 
 
 def _labels(talk: Dialogue) -> list[dict[str, str]]:

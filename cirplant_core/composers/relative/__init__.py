@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...collection import Features
+from ...encoders import TextImageEncoder
 from ...language.reader import Part, Reading, understand
 from ..blend import Blend
 from ..evidence import Evidence, ReferenceImage
 from .evidence import RelativeEvidence
 from .reference import Resolved
-from .vocabulary import phrase_vectors
+from .vocabulary import from_captions, phrase_vectors
 
 
 class Relative(Blend):
@@ -22,6 +23,9 @@ class Relative(Blend):
     ) -> Sequence[Part]:
         encoder = self._text_encoder(features)
         return Resolved(encoder, features.index, reference, understand(sentence)).parts
+
+    def wanted_vectors(self, encoder: TextImageEncoder, texts: Sequence[str]) -> np.ndarray:
+        return from_captions(encoder, texts)
 
     def warm_up(self, features: Features) -> None:
         phrase_vectors(self._text_encoder(features))

@@ -13,7 +13,7 @@ from ..blend import Directions, blended_query
 from ..evidence import Evidence, ReferenceImage, Terms, deviations, softplus, standard
 from .probes import Probes
 from .reference import Resolved
-from .vocabulary import phrase_vectors
+from .vocabulary import as_caption, from_captions, phrase_vectors
 
 _PLAINLY_SO = 2.0  # In standard deviations. Beyond it, more of a likeness earns nothing.
 # Shots of one scene are at least this alike, once the collection's mean is taken out.
@@ -33,11 +33,11 @@ class RelativeEvidence(Evidence):
         self._reference = reference = None if shown is None else unit(shown.feature)
         self._resolved = resolved = Resolved(encoder, index, reference, reading)
         wanted, removed, replaced = wording = resolved.wording
-        # Each text takes the encoder most of a turn, so words that stand alone serve as they are.
-        is_alone = resolved.caption in ("", wanted)
-        self._caption = resolved.caption if is_alone else f"a photo of {resolved.caption}."
-        texts = [text for text in (wanted, *removed, *replaced, self._caption) if text]
+        self._caption = resolved.caption and as_caption(resolved.caption)
+        texts = [text for text in (*removed, *replaced, self._caption) if text]
         said = dict(zip(texts, encoder.encode_texts(texts), strict=True)) if texts else {}
+        if wanted:
+            said.setdefault(wanted, from_captions(encoder, [wanted])[0])
         directions = Directions(phrases | said)
 
         self._removed = [*map(directions.of, (*removed, *replaced))]
@@ -46,7 +46,7 @@ class RelativeEvidence(Evidence):
         self.queries = {"blend" if wanted else "blend without": blend}
         if not wanted:
             return
-        self._words = directions.words(wanted)
+        self._words = self.of_words_alone = directions.words(wanted)
         self._caption_vector = said[self._caption]
         self.queries["caption"] = directions.words(self._caption)
         counted = resolved.counted(self._words)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...encoders import TextImageEncoder
+from ...encoders import TextImageEncoder, unit
 from ...encoders.phrase_store import stored_vectors
 from ..blend import DIRECTION_PHRASES, GENERIC_PHRASES
 
@@ -115,8 +115,15 @@ OTHER_VIEWS = {
     "back": ["front"],
     "side": ["front", "back"],
 }
+
+
+def as_caption(words: str) -> str:
+    return f"a photo of {words}."
+
+
+_ALSO_AS_CAPTIONS = ANYTHING[::3]
 PHRASES = (
-    *(*DIRECTION_PHRASES, *SUBJECT_PHRASES, *ANYTHING),
+    *(*DIRECTION_PHRASES, *SUBJECT_PHRASES, *ANYTHING, *map(as_caption, _ALSO_AS_CAPTIONS)),
     *(phrase for end in ENDS.values() for phrase in end),
     *(phrase for subject in SUBJECTS for phrase in subject.counted),
 )
@@ -135,3 +142,13 @@ def phrase_vectors(encoder: TextImageEncoder) -> dict[str, np.ndarray]:
 @lru_cache(maxsize=4)
 def generic_vectors(encoder: TextImageEncoder) -> dict[str, np.ndarray]:
     return _by_phrase(encoder, GENERIC_PHRASES)
+
+
+def from_captions(encoder: TextImageEncoder, texts: Sequence[str]) -> np.ndarray:
+    """Nearly the texts' own vectors: those of their captions, less what "a photo of" adds.
+
+    A turn needs both, and each pass of the encoder is a third of its time.
+    """
+    phrases = phrase_vectors(encoder)
+    added = np.mean([phrases[as_caption(p)] - phrases[p] for p in _ALSO_AS_CAPTIONS], axis=0)
+    return unit(encoder.encode_texts([as_caption(text) for text in texts]) - added)
