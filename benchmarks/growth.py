@@ -13,6 +13,7 @@ from typing import Any
 import httpx
 
 from cirplant_core import Collection, Dialogue
+from cirplant_core.collection.duplicates import close_pairs
 from cirplant_core.dialogue import actions as a
 from cirplant_core.dialogue.picture_ids import picture_of
 from cirplant_core.dialogue.shortlist import Shortlist
@@ -99,6 +100,13 @@ def long_dialogues(photos: Collection, sentences: Iterator[str]) -> Figures:
                 own.append(seconds)
             times[size] = own[_REPEATS:]
     return _compared("a turn", times)
+
+
+def look_alikes(folders: Mapping[int, Path]) -> Figures:
+    """The part of `duplicates` that finds which pictures to compare."""
+    indexes = {size: Collection.open(folder).index for size, folder in folders.items()}
+    times = {size: [timed(close_pairs, index)[0] / size] for size, index in indexes.items()}
+    return _compared("for each picture", times)
 
 
 def stars(photos: Collection) -> Figures:

@@ -39,6 +39,7 @@ PARTS = (
     "watch",
     "long",
     "stars",
+    "duplicates",
 )
 _DIALOGUES = 12
 
@@ -179,18 +180,24 @@ class Bench:
             painted = partial(served.paint_times, url, self.sentences, _DIALOGUES // 2)
             return against(median(painted(drafts=True)), median(painted(drafts=False)), "no drafts")
 
-    def watch(self) -> Figures:
+    @cached_property
+    def two_sizes(self) -> dict[int, Path]:
         folders = {count: self.work / str(count) for count in (10_000, 100_000)}
         for count, folder in folders.items():
             synthetic.large_collection(self.real, count, folder)
-        return growth.new_photo(folders, self.paths, self.sentences)
+        return folders
+
+    def watch(self) -> Figures:
+        return growth.new_photo(self.two_sizes, self.paths, self.sentences)
+
+    def duplicates(self) -> Figures:
+        return growth.look_alikes(self.two_sizes)
 
     def long(self) -> Figures:
         return growth.long_dialogues(self.real, self.sentences)
 
     def stars(self) -> Figures:
-        synthetic.large_collection(self.real, 10_000, folder := self.work / "10000")
-        return growth.stars(Collection.open(folder))
+        return growth.stars(Collection.open(self.two_sizes[10_000]))
 
     def crowd(self) -> Figures:
         with served.serving(self.real.source) as url:

@@ -45,8 +45,8 @@ def import_torchvision() -> Any:
         if isinstance(error, ModuleNotFoundError) and error.name == "torchvision":
             raise CirplantError(
                 "torchvision's ResNets need torchvision. Install it with "
-                "`pip install 'cirplant[resnet]'`, or give --features a ResNet on the Hub, such "
-                "as microsoft/resnet-50."
+                "`pip install '.[resnet]'` in cirplant's clone, or give --features a ResNet on "
+                "the Hub, such as microsoft/resnet-50."
             ) from error
         raise CirplantError(
             f"torchvision is installed but does not load ({first_line(error)}), most likely "

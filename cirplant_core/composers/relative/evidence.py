@@ -34,9 +34,11 @@ class RelativeEvidence(Evidence):
         self._resolved = resolved = Resolved(encoder, index, reference, reading)
         wanted, removed, replaced = wording = resolved.wording
         self._caption = resolved.caption and as_caption(resolved.caption)
-        texts = [text for text in (*removed, *replaced, self._caption) if text]
+        # Where the caption says just what is wanted, one pass of the encoder serves for both.
+        is_same = bool(wanted) and resolved.caption == wanted
+        texts = [t for t in ("" if is_same else wanted, *removed, *replaced, self._caption) if t]
         said = dict(zip(texts, encoder.encode_texts(texts), strict=True)) if texts else {}
-        if wanted:
+        if is_same:
             said.setdefault(wanted, from_captions(encoder, [wanted])[0])
         directions = Directions(phrases | said)
 

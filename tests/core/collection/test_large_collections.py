@@ -27,7 +27,7 @@ def every_collection_is_large(monkeypatch):
 
 
 def change_a_file(root, rng):
-    names = [f"{folder}{n}.jpg" for folder in ("", "a/", "a/b/", "a-b/", "é/") for n in range(3)]
+    names = [f"{folder}{n}.jpg" for folder in ("", "a/", "a/b/", "a-b/", "é🌱/") for n in range(3)]
     name, other = rng.sample(names, 2)
     if not (root / name).exists() or rng.random() < 0.3:
         taken = rng.choice([None, "2019:07:04 10:15:00", "2021:01:01 10:00:01"])
