@@ -35,7 +35,8 @@ export function renderTrail({ earlier, trail, later, latest, branches, can_undo,
   $("branches").hidden = !branches.length;
   fill($("branch-count"), `Other branches (${branches.length})`);
   fill($("branch-list"), branches.map(({ step, picture, sentences }) => stop(step, picture, words({ sentence: sentences.join(" → ") }))));
-  // On a phone the trail is one line, which shows this turn and the start of the next.
+  // Scroll to this turn and the next. On a phone the trail runs sideways.
   const here = strip.querySelector("[aria-current]").getBoundingClientRect();
   strip.scrollLeft = here.right - strip.getBoundingClientRect().right + (later.length ? here.width : 0);
+  strip.scrollTop = here.bottom - strip.getBoundingClientRect().bottom + (later.length ? here.height : 0);
 }
