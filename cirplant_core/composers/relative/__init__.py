@@ -25,7 +25,9 @@ class Relative(Blend):
         return Resolved(encoder, features.index, reference, understand(sentence)).parts
 
     def wanted_vectors(self, encoder: TextImageEncoder, texts: Sequence[str]) -> np.ndarray:
-        return from_captions(encoder, texts)
+        if encoder.caption_serves_for_words:
+            return from_captions(encoder, texts)
+        return super().wanted_vectors(encoder, texts)
 
     def warm_up(self, features: Features) -> None:
         phrase_vectors(self._text_encoder(features))

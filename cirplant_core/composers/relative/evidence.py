@@ -35,7 +35,7 @@ class RelativeEvidence(Evidence):
         wanted, removed, replaced = wording = resolved.wording
         self._caption = resolved.caption and as_caption(resolved.caption)
         # Where the caption says just what is wanted, one pass of the encoder serves for both.
-        is_same = bool(wanted) and resolved.caption == wanted
+        is_same = bool(wanted) and resolved.caption == wanted and encoder.caption_serves_for_words
         texts = [t for t in ("" if is_same else wanted, *removed, *replaced, self._caption) if t]
         said = dict(zip(texts, encoder.encode_texts(texts), strict=True)) if texts else {}
         if is_same:
