@@ -14,21 +14,35 @@ _LEAST_GELU = -0.17
 _LEVELS_BELOW_ZERO = 32  # Of the 256 that GELU's output gets.
 
 
-def _int8_product(x: Node, weight: np.ndarray, has_bf16: bool) -> Node:
+def _to_int8(x: Node, limit: float, has_bf16: bool, below_zero: int = 128) -> tuple[Node, float]:
+    """`x` in 256 levels up to `limit`, and how much was added to it."""
+    least = -limit * below_zero / (255 - below_zero)
+    # Convolutions take unsigned bytes. Left to make up for that itself, OpenVINO would go through
+    # every weight each time that it loads the graph, which takes most of a second.
+    added = 0 if has_bf16 else -least
+    ends = (ops.constant(np.float32(end)) for end in (least, limit, least + added, limit + added))
+    return ops.fake_quantize(x, *ends, 256), added
+
+
+def _int8_product(
+    x: Node, added: float, weight: np.ndarray, has_bf16: bool
+) -> tuple[Node, np.ndarray]:
+    """The product, and the part of it that is owed to what was added to `x`."""
     largest = np.abs(weight)
     if not has_bf16:  # AVX2 adds each two neighbouring products in 16 bits, which must hold them.
         largest = np.hstack([largest, np.abs(weight[:, ::2] + weight[:, 1::2])])
     step = largest.max(axis=1, keepdims=True) / 127
     levels = np.ascontiguousarray(np.round(weight / step).astype(np.int8))
+    excess = (added * step[:, 0] * levels.sum(axis=1)).astype(np.float32)
     if has_bf16:
         scaled = ops.multiply(ops.convert(ops.constant(levels), np.float32), step)
-        return ops.matmul(x, scaled, False, True)
+        return ops.matmul(x, scaled, False, True), excess
     # AVX2 has a quick int8 kernel only for convolutions, and a 1x1 one is the same product.
     kernel = ops.convert(ops.constant(levels[..., None, None]), np.float32)
     planes = ops.transpose(ops.unsqueeze(x, np.array([1])), np.array([0, 3, 1, 2]))
     scaled = ops.multiply(kernel, step[..., None, None])
     product = ops.convolution(planes, scaled, [1, 1], [0, 0], [0, 0], [1, 1])
-    return ops.squeeze(ops.transpose(product, np.array([0, 2, 3, 1])), np.array([1]))
+    return ops.squeeze(ops.transpose(product, np.array([0, 2, 3, 1])), np.array([1])), excess
 
 
 def _gelu(x: Node, has_bf16: bool) -> Node:
@@ -40,12 +54,6 @@ def _gelu(x: Node, has_bf16: bool) -> Node:
     return ops.multiply(x, ops.sigmoid(ops.multiply(x, factor)))
 
 
-def _to_int8(x: Node, limit: float, below_zero: int = 128) -> Node:
-    least = -limit * below_zero / (255 - below_zero)
-    low, high = ops.constant(np.float32(least)), ops.constant(np.float32(limit))
-    return ops.fake_quantize(x, low, high, low, high, 256)
-
-
 def _product_of_any_range(x: Node, weight: np.ndarray, has_bf16: bool, is_gelu: bool) -> Node:
     """Each token is scaled by its own peak."""
     # GELU barely goes below zero. Convolutions take unsigned bytes, so a lopsided range is free.
@@ -55,8 +63,9 @@ def _product_of_any_range(x: Node, weight: np.ndarray, has_bf16: bool, is_gelu: 
     else:
         sizes, below_zero, least_peak = ops.absolute(x), 128, 1e-3
     peak = ops.maximum(ops.reduce_max(sizes, LAST_AXIS, True), np.float32(least_peak))
-    levels = _to_int8(ops.divide(x, peak), 1, below_zero)
-    return ops.multiply(_int8_product(levels, weight, has_bf16), peak)
+    levels, added = _to_int8(ops.divide(x, peak), 1, has_bf16, below_zero)
+    product, excess = _int8_product(levels, added, weight, has_bf16)
+    return ops.multiply(ops.add(product, -excess[None, None]) if added else product, peak)
 
 
 class Tower:
@@ -108,8 +117,9 @@ class Tower:
         layers = [self.after_norm(norm, *self.layer(name)) for name in names]
         if not int8:
             return [affine(x, weight, bias) for weight, bias in layers]
-        x = _to_int8(x, _NORMAL_RANGE)
-        return [ops.add(_int8_product(x, w, self._has_bf16), b[None, None]) for w, b in layers]
+        x, added = _to_int8(x, _NORMAL_RANGE, self._has_bf16)
+        products = ((*_int8_product(x, added, w, self._has_bf16), bias) for w, bias in layers)
+        return [ops.add(product, (bias - excess)[None, None]) for product, excess, bias in products]
 
     def _add(self, tokens: Tokens, x: Node, name: str, *, is_gelu: bool = False) -> Tokens:
         """A linear layer that adds to the stream."""
