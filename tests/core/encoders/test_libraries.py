@@ -62,7 +62,7 @@ def test_without_torchvision_its_resnets_keep_their_space_and_name_the_extra(mon
     monkeypatch.setitem(sys.modules, "torchvision", None)
     encoder = open_encoder("resnet152")
     assert encoder.space == "865bc2a3102c73b6"
-    with pytest.raises(CirplantError, match=r"pip install 'cirplant\[resnet\]'"):
+    with pytest.raises(CirplantError, match=r"pip install '\.\[resnet\]'"):
         encoder.encode_images([scene(COLOURS["red"])])
 
 
