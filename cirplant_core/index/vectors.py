@@ -144,6 +144,8 @@ class VectorIndex:
 
     def only(self, kept: np.ndarray) -> "VectorIndex":
         """The rows that `kept` marks True."""
+        if kept.all():
+            return self
         names, rows = list(compress(self.names, kept.tolist())), self._matrix_rows[kept]
         is_sorted = self._lookup.is_sorted
         return VectorIndex(names, self._matrix, rows, self._faiss_index, is_sorted=is_sorted)

@@ -1,6 +1,5 @@
 """What is known about one collection: its files, thumbnails and vectors. All of it is a cache."""
 
-import json
 import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -100,11 +99,11 @@ class Catalogue:
         """The pictures that have no vector in this space."""
         if among is None:
             return [name for (name,) in self._database.run(_UNENCODED, space)]
-        query = f"{_UNENCODED} AND id IN (SELECT value FROM json_each(?))"
-        return [name for (name,) in self._database.run(query, space, json.dumps(list(among)))]
+        return [name for (name,) in self._database.run_among(among, _UNENCODED, space)]
 
-    def picture_count(self) -> int:
-        return int(self._database.value("SELECT count(hash) FROM files"))
+    def count_of_other_files(self) -> int:
+        """Those that are no pictures, or could not be read as one."""
+        return int(self._database.value("SELECT count(*) FROM files WHERE hash IS NULL"))
 
     def problems(self) -> dict[str, str]:
         query = "SELECT id, problem FROM files WHERE problem NOT NULL AND left_out IS NULL"

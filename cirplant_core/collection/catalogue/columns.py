@@ -1,6 +1,5 @@
 """Whole numbers from a catalogue's table, as an array with a row for each of some pictures."""
 
-import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,11 +12,7 @@ def read_columns(
     database: CacheDatabase, query: str, blank: Sequence[int], names: Sequence[str]
 ) -> np.ndarray:
     """`query` selects an id and then the numbers. A picture that it lacks gets `blank`."""
-    if len(names) <= MOST_PATCHED:
-        among = f"SELECT * FROM ({query}) WHERE id IN (SELECT value FROM json_each(?))"
-        found = database.run(among, json.dumps(names))
-    else:
-        found = database.run(query)
+    found = database.run_among(names, query) if len(names) <= MOST_PATCHED else database.run(query)
     row_of = {name: row for row, name in enumerate(names)}
     values = np.tile(np.array(blank, np.int64), (len(names), 1))
     if found := [each for each in found if each[0] in row_of]:

@@ -39,8 +39,7 @@ class Listings:
         self._database = database
 
     def rows_of(self, space: str, names: Collection[str]) -> dict[str, int]:
-        query = f"{_PICTURES} AND id IN (SELECT value FROM json_each(?))"
-        return dict(self._database.run(query, space, json.dumps(list(names))))
+        return dict(self._database.run_among(names, _PICTURES, space))
 
     def of(self, space: str) -> Listing:
         run = self._database.run

@@ -11,8 +11,9 @@ from ..folders.roots import Roots
 from ..folders.walk import Folder, Touched, stamp_of
 from .descriptions import LAST_CHARACTER
 
-_AT_ONCE = 64
-_BETWEEN = "SELECT id, stamp FROM files WHERE id BETWEEN ? AND ?"
+_PAGE = 512
+_BETWEEN = "SELECT id, stamp FROM files WHERE id BETWEEN ? AND ? ORDER BY id LIMIT ?"
+_FOLDERS_BETWEEN = "SELECT * FROM folders WHERE start BETWEEN ? AND ?"
 
 
 class Stamps:
@@ -23,26 +24,31 @@ class Stamps:
         """By id, for the files in the touched folders."""
         stamps: dict[str, int] = {}
         for start in touched.on_the_way:
-            if start in touched.changed:
-                stamps.update(self._database.run(_BETWEEN, start, start + LAST_CHARACTER))
-            else:
-                stamps.update(self._directly_in(start))
+            stamps.update((self._below if start in touched.changed else self._directly_in)(start))
         return stamps
+
+    def _below(self, start: str) -> Iterator[tuple[str, int]]:
+        """A page at a time, since searches cannot use the database while a query runs."""
+        first = start
+        while found := self._database.run(_BETWEEN, first, start + LAST_CHARACTER, _PAGE):
+            yield from found
+            first = found[-1][0] + "\1"
 
     def _directly_in(self, start: str) -> Iterator[tuple[str, int]]:
         """It leaps over each subfolder, since those may hold the whole collection."""
-        first, query = start, f"{_BETWEEN} ORDER BY id LIMIT {_AT_ONCE}"
-        while found := self._database.run(query, first, start + LAST_CHARACTER):
+        first, count = start, 1
+        while found := self._database.run(_BETWEEN, first, start + LAST_CHARACTER, count):
             yield from (file for file in found if "/" not in file[0][len(start) :])
             name, is_deeper, _ = found[-1][0][len(start) :].partition("/")
-            first = start + name + ("0" if is_deeper else "\1")
+            first, count = (f"{start}{name}0", 1) if is_deeper else (f"{start}{name}\1", _PAGE)
 
     def note_folders(self, folders: Iterable[Folder], touched: Touched) -> None:
         """These are all the touched folders, and no file that has left them is still listed."""
         run_many, rows = self._database.run_many, {(s, os.fsencode(p), n) for s, p, n in folders}
-        noted = {
-            row for row in self._database.run("SELECT * FROM folders") if touched.has_folder(row[0])
-        }
+        noted = set()
+        for start in touched.on_the_way:
+            last = start + LAST_CHARACTER if start in touched.changed else start
+            noted.update(self._database.run(_FOLDERS_BETWEEN, start, last))
         if rows != noted:
             with self._database.transaction():
                 run_many("DELETE FROM folders WHERE start = ?", [row[:1] for row in noted - rows])

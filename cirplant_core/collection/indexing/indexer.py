@@ -114,12 +114,15 @@ class Indexer:
         """Forget files that went or changed, publish the rest, and list those to read."""
         catalogue, space = self._catalogue, self._encoder.space
         self.offline = catalogue.drives.absent(self._roots)
+        revision = catalogue.revision()
         stored = catalogue.snapshot(space) if touched.is_all else None
         if publish and stored and len(stored) >= _ANSWERS_EARLY_FROM:
             early = stored.only(catalogue.stamps.in_unchanged_folders(stored, self._roots))
             publish(lambda last: early)
         stamps = catalogue.stamps.of_files(touched)
-        is_whole = stored is not None and len(stored) == catalogue.picture_count()
+        is_whole = (
+            stored is not None and len(stamps) - len(stored) == catalogue.count_of_other_files()
+        )
         among = None if touched.is_all else stamps
         unencoded = set() if is_whole else set(catalogue.unencoded(space, among))
         pending, changed, folders = [], [], {}
@@ -149,7 +152,13 @@ class Indexer:
             split = (name.rpartition("/") for name in sidecars)
             catalogue.descriptions.outdate({a + b + sidecar_stem(c) for a, b, c in split})
         if publish:
-            publish(lambda last: catalogue.snapshot(space))
+            publish(
+                lambda last: (
+                    stored
+                    if stored and catalogue.revision() == revision
+                    else catalogue.snapshot(space)
+                )
+            )
             self._unpublished -= stale
         return pending
 

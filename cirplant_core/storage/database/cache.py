@@ -1,8 +1,9 @@
 """A database of what can be rebuilt. It may hold a million rows, so it is used through sqlite3."""
 
+import json
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
@@ -58,6 +59,11 @@ class CacheDatabase:
     def run(self, sql: str, *values: object) -> list[Any]:
         with self._in_use():
             return self._connection.execute(sql, values).fetchall()
+
+    def run_among(self, ids: Collection[str], sql: str, *values: object) -> list[Any]:
+        """Only those rows of a query whose `id` is one of these."""
+        among = f"SELECT * FROM ({sql}) WHERE id IN (SELECT value FROM json_each(?))"
+        return self.run(among, *values, json.dumps(list(ids)))
 
     def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
         with self._in_use():

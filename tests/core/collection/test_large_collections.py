@@ -14,6 +14,7 @@ from cirplant_core.collection.catalogue.catalogue import Catalogue
 from cirplant_core.collection.catalogue.label_index import Match
 from cirplant_core.collection.folders.walk import Touched
 from cirplant_core.collection.indexing import indexer
+from cirplant_core.storage.database import CacheDatabase
 from tests.core.collection.test_excluded_files import UUIDS, apple_library
 from tests.support.library import COLOSSEUM, LOUVRE, make_library, put
 from tests.support.servers import until
@@ -23,7 +24,7 @@ from tests.support.servers import until
 def every_collection_is_large(monkeypatch):
     monkeypatch.setattr(listing, "STORED_FROM", 1)
     monkeypatch.setattr(indexer, "_ANSWERS_EARLY_FROM", 1)
-    monkeypatch.setattr(stamps, "_AT_ONCE", 2)
+    monkeypatch.setattr(stamps, "_PAGE", 2)
 
 
 def change_a_file(root, rng):
@@ -132,3 +133,16 @@ def test_nor_is_a_photo_that_apple_photos_has_hidden_since(tmp_path, monkeypatch
         database.execute("UPDATE ZASSET SET ZHIDDEN = 1")
     with still_looking(tmp_path / "p", monkeypatch) as photos:
         assert photos.ids == ["other.jpg"]
+
+
+def test_opening_reads_the_files_in_pages_between_which_a_search_can_run(library, monkeypatch):
+    run, sizes = CacheDatabase.run, []
+
+    def counting(database, sql, *values):
+        rows = run(database, sql, *values)
+        sizes.extend([len(rows)] if "FROM files" in sql else [])
+        return rows
+
+    Collection.open(library.source)  # That stores the listing.
+    monkeypatch.setattr(CacheDatabase, "run", counting)
+    assert len(Collection.open(library.source)) == len(library) > stamps._PAGE == max(sizes)
