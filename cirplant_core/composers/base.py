@@ -13,7 +13,7 @@ from ..collection.features import Source
 from ..encoders import TextImageEncoder, unit
 from ..errors import CirplantError
 from ..index import VectorIndex
-from ..language.reader import Part
+from ..language.reader import Part, understand
 from ..progress import OnProgress
 from .evidence import Evidence, ReferenceImage
 from .image_tower import ImageTowerEncoder
@@ -36,6 +36,7 @@ class Composer:
     tower_version: int | str = 1
     rerank_depth = 24
     weighs = False  # Whether it heeds the weight of the words against the picture.
+    shares_words = False  # Whether its evidence has `of_words_alone`, which spares the encoder.
     feature_source: str | None = None  # What --features named.
 
     @cached_property
@@ -139,9 +140,11 @@ class Composer:
         """The sentence's parts, with what "same" stands for filled in."""
         return ()
 
-    def wanted_vectors(self, encoder: TextImageEncoder, texts: Sequence[str]) -> np.ndarray:
-        """What sentences ask for, in the encoder's space, by the way that its turn has paid for."""
-        return encoder.encode_texts(texts)
+    def wanted_vector(
+        self, encoder: TextImageEncoder, sentence: str, *, has_reference: bool
+    ) -> np.ndarray:
+        """What the sentence asks for, from a text that its turn has encoded anyway."""
+        return np.asarray(encoder.encode_texts([understand(sentence).wording.wanted])[0])
 
     def warm_up(self, features: Features) -> None:
         """Do now what the first search would otherwise wait for."""

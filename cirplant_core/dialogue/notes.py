@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from ..language.cues import SCALES
+from ..language.grounds import grounds_in
 from ..language.reader import Wording, settings_in, understand
 from ..language.subjects import nouns_in, subject_of
 from ..language.words import content_words, stem, stems
@@ -27,14 +28,6 @@ _FAMILIES = [
     )
 ]
 _ATTRIBUTES = frozenset[str]().union(*_FAMILIES)
-# A thing lies on only one of these. The words in each are for the same one.
-_GROUNDS = [
-    re.compile(rf"\bon (?:\w+ ){{0,2}}(?:{words.replace(' ', '|')})\b", re.IGNORECASE)
-    for words in (
-        *("grass grassy lawn", "sand sandy", "snow snowy ice", "dirt mud gravel", "wood wooden"),
-        *("marble stone tiles", "concrete asphalt pavement sidewalk", "carpet rug", "metal"),
-    )
-]
 _OPPOSITES = (*SCALES, ("above", "below"), ("front", "back"), ("more", "fewer"))
 _BREAK = re.compile(r"\s*[,;]\s*|\s+(?=(?:and|in|on|at|with|near|under|behind)\s)", re.IGNORECASE)
 
@@ -75,10 +68,6 @@ def _names_a_kind_of(text: str, thing: str) -> bool:
     return any(kind.is_a(broader) for broader in nouns_in(thing) for kind in nouns_in(text))
 
 
-def _grounds_in(text: str) -> set[int]:
-    return {number for number, ground in enumerate(_GROUNDS) if ground.search(text)}
-
-
 def _is_elsewhere(was: set[T], now: set[T]) -> bool:
     return bool(was and now and was.isdisjoint(now))
 
@@ -86,7 +75,7 @@ def _is_elsewhere(was: set[T], now: set[T]) -> bool:
 def _is_contradicted(text: str, later: Wording) -> bool:
     if _is_elsewhere(settings_in(text), settings_in(later.wanted)):
         return True
-    if _is_elsewhere(_grounds_in(text), _grounds_in(later.wanted)):
+    if _is_elsewhere(grounds_in(text), grounds_in(later.wanted)):
         return True
     cues, later_cues = understand(text).cues(), understand(later.wanted).cues()
     reversed_ = any(
@@ -145,9 +134,9 @@ def can_be_added(phrase: str, notes: Iterable[Note]) -> bool:
     """Whether the phrase leaves every note as it is, and names no other animal or ground."""
     wording = understand(phrase).wording
     animals = [each for each in nouns_in(phrase) if each.kind == "animal"]
-    ground = _grounds_in(f"on {phrase}")
+    ground = grounds_in(f"on {phrase}")
     for note in notes:
-        if note.wanted and _is_elsewhere(_grounds_in(note.text), ground):
+        if note.wanted and _is_elsewhere(grounds_in(note.text), ground):
             return False
         named = [each for each in nouns_in(note.text) if note.wanted and each.kind == "animal"]
         is_another = named and animals and not any(map(animals[0].may_be, named))

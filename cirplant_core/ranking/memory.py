@@ -25,9 +25,9 @@ _SAME_PICTURE = 0.98  # A cosine.
 
 class Memory:
     def __init__(
-        self, composer: Composer, features: Features, request: Request, evidence: Evidence
+        self, composer: Composer, features: Features, request: Request, words: np.ndarray | None
     ) -> None:
-        """`evidence` is the composer's, on the latest turn."""
+        """`words` is the query for what the latest turn wants, if the composer has made one."""
         self._composer, self._features, self._request = composer, features, request
         self._gallery, turns = composer.gallery(features), request.earlier
         ages = [age for age, turn in enumerate(reversed(turns)) if turn.sentence][::-1]
@@ -35,9 +35,9 @@ class Memory:
         latest = understand(request.turn.sentence).wording.wanted
         joined = " ".join([*(turn.sentence for turn in said), latest][-_JOINED_SENTENCES:])
         texts = [joined.strip(), *(f"no {thing}" for thing in request.unwanted)]
-        self._joined, *self._unwanted = self._words_alone(texts)
-        own = evidence.of_words_alone
-        self._latest = self._words_alone([latest])[0] if own is None else own
+        queries = self._words_alone([*texts, latest] if words is None else texts)
+        self._joined, *self._unwanted = queries[: len(texts)]
+        self._latest = queries[-1] if words is None else words
         self._earlier, self._fades = [*map(self._evidence_on, said)], _FADE ** np.array(ages)
         self._picks = [turn for turn in turns if turn.pick]
         self._here = self._vector(request.turn)

@@ -163,7 +163,8 @@ class Ranker:
         request = self.request
         if not (request.earlier or request.unwanted):
             return None
-        return Memory(self.composer, self.features, request, self.evidence)
+        words = self.evidence.of_words_alone if self.composer.shares_words else None
+        return Memory(self.composer, self.features, request, words)
 
     def left_out(self, scope: Scope) -> set[str]:
         shown = self.request.turn.reference

@@ -15,7 +15,12 @@ _CLEAR_GAP = 1.5
 
 
 def good_matches(
-    collection: Collection, composer: Composer, sentence: str, names: Sequence[str]
+    collection: Collection,
+    composer: Composer,
+    sentence: str,
+    names: Sequence[str],
+    *,
+    has_reference: bool,
 ) -> int | None:
     """How many of these ranked pictures match the words far better than any of those after them."""
     encoder, index = collection.encoder, collection.index
@@ -24,7 +29,7 @@ def good_matches(
         return None
     if len(names) < 2 or not all(name in index for name in names):
         return None
-    (words,) = composer.wanted_vectors(encoder, [wanted])
+    words = composer.wanted_vector(encoder, sentence, has_reference=has_reference)
     cosines = index.vectors(names) @ words
     worst_before = np.minimum.accumulate(cosines)[:-1]
     best_after = np.maximum.accumulate(cosines[::-1])[::-1][1:]

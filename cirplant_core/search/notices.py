@@ -26,7 +26,8 @@ def _unmatched_words(ranker: Ranker, hits: Sequence[Hit]) -> str | None:
     encoder, index = ranker.features.encoder, ranker.features.index
     if not isinstance(encoder, TextImageEncoder) or not (limits := encoder.weak_match):
         return None
-    wanted = understand(ranker.request.turn.sentence).wording.wanted
+    turn = ranker.request.turn
+    wanted = understand(turn.sentence).wording.wanted
     if not (ranker.composer.takes_words_alone and ranker.request.weight and names_a_thing(wanted)):
         return None
 
@@ -35,7 +36,8 @@ def _unmatched_words(ranker: Ranker, hits: Sequence[Hit]) -> str | None:
         return bool(best[-1] < limits.best and fmean(best) < limits.mean_of_best_three)
 
     # The hits usually settle it, which spares the encoder and a search of the whole collection.
-    (nearly,) = ranker.composer.wanted_vectors(encoder, [wanted])
+    shown = turn.reference is not None
+    nearly = ranker.composer.wanted_vector(encoder, turn.sentence, has_reference=shown)
     if not is_weak(index.vectors(hit.id for hit in hits) @ nearly):
         return None
     (words,) = encoder.encode_texts([wanted])

@@ -71,7 +71,8 @@ def _good_matches(talk: Dialogue, results: Results, tiles: list[Tile]) -> int | 
     if step.choice or results.pinned or results.declined_after or not results.understood:
         return None
     names = [each["id"] for each in tiles]
-    return good_matches(talk.collection, talk.composer, step.words, names)
+    shown = talk.history.reference is not None
+    return good_matches(talk.collection, talk.composer, step.words, names, has_reference=shown)
 
 
 def _labels(talk: Dialogue) -> list[dict[str, str]]:

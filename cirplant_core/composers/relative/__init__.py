@@ -10,13 +10,14 @@ from ...language.reader import Part, Reading, understand
 from ..blend import Blend
 from ..evidence import Evidence, ReferenceImage
 from .evidence import RelativeEvidence
-from .reference import Resolved
-from .vocabulary import from_captions, phrase_vectors
+from .reference import Resolved, implies_subject
+from .vocabulary import from_caption, phrase_vectors
 
 
 class Relative(Blend):
     name, title = "relative", "Relative"
     description = "Reads what to keep, change, count and compare. Needs no training."
+    shares_words = True
 
     def understood(
         self, features: Features, reference: np.ndarray | None, sentence: str
@@ -24,10 +25,13 @@ class Relative(Blend):
         encoder = self._text_encoder(features)
         return Resolved(encoder, features.index, reference, understand(sentence)).parts
 
-    def wanted_vectors(self, encoder: TextImageEncoder, texts: Sequence[str]) -> np.ndarray:
-        if encoder.caption_serves_for_words:
-            return from_captions(encoder, texts)
-        return super().wanted_vectors(encoder, texts)
+    def wanted_vector(
+        self, encoder: TextImageEncoder, sentence: str, *, has_reference: bool
+    ) -> np.ndarray:
+        reading = understand(sentence)
+        if encoder.caption_serves_for_words and not (has_reference and implies_subject(reading)):
+            return from_caption(encoder, reading.wording.wanted)
+        return super().wanted_vector(encoder, sentence, has_reference=has_reference)
 
     def warm_up(self, features: Features) -> None:
         phrase_vectors(self._text_encoder(features))

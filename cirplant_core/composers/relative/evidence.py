@@ -13,7 +13,7 @@ from ..blend import Directions, blended_query
 from ..evidence import Evidence, ReferenceImage, Terms, deviations, softplus, standard
 from .probes import Probes
 from .reference import Resolved
-from .vocabulary import as_caption, from_captions, phrase_vectors
+from .vocabulary import as_caption, from_caption, phrase_vectors
 
 _PLAINLY_SO = 2.0  # In standard deviations. Beyond it, more of a likeness earns nothing.
 # Shots of one scene are at least this alike, once the collection's mean is taken out.
@@ -39,7 +39,7 @@ class RelativeEvidence(Evidence):
         texts = [t for t in ("" if is_same else wanted, *removed, *replaced, self._caption) if t]
         said = dict(zip(texts, encoder.encode_texts(texts), strict=True)) if texts else {}
         if is_same:
-            said.setdefault(wanted, from_captions(encoder, [wanted])[0])
+            said.setdefault(wanted, from_caption(encoder, wanted))
         directions = Directions(phrases | said)
 
         self._removed = [*map(directions.of, (*removed, *replaced))]
@@ -48,10 +48,10 @@ class RelativeEvidence(Evidence):
         self.queries = {"blend" if wanted else "blend without": blend}
         if not wanted:
             return
-        self._words = self.of_words_alone = directions.words(wanted)
+        self.of_words_alone = words = directions.words(wanted)
         self._caption_vector = said[self._caption]
         self.queries["caption"] = directions.words(self._caption)
-        counted = resolved.counted(self._words)
+        counted = resolved.counted(words)
         self._probes = Probes(index, phrases, reference, reading.cues(), counted)
         self.queries |= self._probes.queries
         if shown and reference is not None and weight < 1 and not resolved.changes_subject:
@@ -87,9 +87,9 @@ class RelativeEvidence(Evidence):
 
         Likeness alone would put the frames of a burst first, whatever was said.
         """
-        assert self._reference is not None
+        assert self._reference is not None and self.of_words_alone is not None
         index = self.gallery
-        asked = standard(index, self._words + self.queries["caption"])
+        asked = standard(index, self.of_words_alone + self.queries["caption"])
         cosines = unit(vectors - index.mean) @ unit(self.queries["likeness"])
         gain = inner(vectors, asked) - self._reference @ asked
         return softplus(20 * (cosines - _SAME_SCENE)) / 2 * np.clip(gain, 0, 1)

@@ -19,6 +19,15 @@ from .vocabulary import COLOURS, PLACES, SUBJECT_PHRASES, SUBJECTS, Subject, phr
 _ACTION = re.compile(r"(?:(?:just|now|still|only|both|all) )*\w{3,}ing\b", re.IGNORECASE)
 
 
+def implies_subject(reading: Reading) -> bool:
+    """Whether the sentence speaks of the reference's subject without naming it."""
+    cues, changes = reading.cues(), reading.with_role("change")
+    is_action = any(_ACTION.match(part.text) for part in changes)
+    speaks_of_it = reading.is_relative or is_action or cues & {*COUNTS, *VIEWS}
+    names_it = (cues | reading.cues("keep")) & {*KINDS, *PRONOUNS, "anyone"}
+    return bool(changes and speaks_of_it and not names_it)
+
+
 class Resolved:
     def __init__(
         self,
@@ -74,11 +83,6 @@ class Resolved:
             phrase_vectors(self._encoder),
         )
         return max(PLACES, key=lambda place: vectors[place] @ particular)
-
-    @cached_property
-    def names_subject(self) -> bool:
-        cues = self.reading.cues() | self.reading.cues("keep")
-        return bool(cues & {*KINDS, *PRONOUNS, "anyone"})
 
     @cached_property
     def subject_stays(self) -> bool:
@@ -155,10 +159,7 @@ class Resolved:
         """The wanted picture in words that stand alone: "two of them" -> "two dogs"."""
         cues, changes = self.reading.cues(), self.reading.with_role("change")
         phrases = [p.text for p in self.parts if p.role == "keep" and p.text != self.place]
-        is_action = any(_ACTION.match(part.text) for part in changes)
-        speaks_of_subject = self.reading.is_relative or is_action or cues & {*COUNTS, *VIEWS}
-        is_implied = changes and speaks_of_subject and not self.names_subject
-        if self.subject and self.subject_stays and is_implied:
+        if self.subject and self.subject_stays and implies_subject(self.reading):
             is_plural = cues & {*COUNTS[1:], "more"}
             phrases.insert(0, self.subject.plural if is_plural else self.subject.singular)
         caption = ", ".join([*phrases, *map(self._with_pronouns_named, changes)])

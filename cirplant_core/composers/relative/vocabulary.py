@@ -144,11 +144,11 @@ def generic_vectors(encoder: TextImageEncoder) -> dict[str, np.ndarray]:
     return _by_phrase(encoder, GENERIC_PHRASES)
 
 
-def from_captions(encoder: TextImageEncoder, texts: Sequence[str]) -> np.ndarray:
-    """Nearly the texts' own vectors: those of their captions, less what "a photo of" adds.
+def from_caption(encoder: TextImageEncoder, text: str) -> np.ndarray:
+    """Nearly the text's own vector: that of its caption, less what "a photo of" adds.
 
     A turn needs both, and each pass of the encoder is a third of its time.
     """
     phrases = phrase_vectors(encoder)
     added = np.mean([phrases[as_caption(p)] - phrases[p] for p in _ALSO_AS_CAPTIONS], axis=0)
-    return unit(encoder.encode_texts([as_caption(text) for text in texts]) - added)
+    return unit(encoder.encode_texts([as_caption(text)])[0] - added)

@@ -237,7 +237,7 @@ def test_not_this_leaves_a_picture_out(photos):
     assert best not in ids(talk.say("blue", k=40))
 
 
-@pytest.mark.parametrize(("composer", "passes"), [("blend", 2), ("relative", 2)])
+@pytest.mark.parametrize(("composer", "passes"), [("blend", 1), ("relative", 2)])
 def test_a_turn_costs_few_passes_of_the_text_encoder(tmp_path, composer, passes):
     sparse = Collection.open(make_sparse(tmp_path / "p"))  # Its encoder has read nothing yet.
     talk = Dialogue(sparse, "red/snow-0.png", composer=composer)

@@ -17,6 +17,7 @@ from benchmarks.people import walk
 from cirplant_core import Collection, Dialogue, images
 from cirplant_core.composers import open_composer
 from cirplant_core.encoders import open_encoder, unit
+from cirplant_core.encoders.base import WeakMatch
 from cirplant_core.encoders.clip import DEFAULT_MODEL, ClipEncoder
 from cirplant_core.encoders.tokenizers import AnyTokenizer, Siglip2Tokenizer
 from cirplant_core.storage.downloads import model_folder
@@ -208,3 +209,19 @@ def test_a_single_search_is_the_same_and_ends_cleanly_when_the_model_loads_aside
     first, while_loading, mistaken = search("sample"), search("sample"), search(tmp_path / "none")
     assert first.stdout == while_loading.stdout and first.stdout.endswith("\nFalse\n")
     assert (mistaken.returncode, mistaken.stderr.count("\n")) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "texts"), [("a blue vase by the sea", 1), ("standing on grass", 2)]
+)
+def test_a_first_turn_encodes_no_text_for_its_notices_alone(sample, monkeypatch, sentence, texts):
+    talk, encoded = Dialogue(sample, RED_MUG), []
+    talk.composer.warm_up(talk.composer.features_of(sample))
+    encode = sample.encoder._encode_texts
+    monkeypatch.setattr(sample.encoder, "weak_match", WeakMatch(-1, -1))
+    monkeypatch.setattr(sample.encoder, "_sentences", {})
+    monkeypatch.setattr(
+        sample.encoder, "_encode_texts", lambda new: encoded.extend(new) or encode(new)
+    )
+    talk.say(sentence)
+    assert len(encoded) == texts, encoded
