@@ -145,6 +145,11 @@ def can_be_added(phrase: str, notes: Iterable[Note]) -> bool:
     return True
 
 
+def _latest_of_each(notes: list[Note]) -> list[Note]:
+    latest = {(note.text.lower(), note.wanted): note for note in notes}
+    return [note for note in notes if note in latest.values()]
+
+
 class Standing(NamedTuple):
     notes: tuple[Note, ...] = ()
     revised: int | None = None  # The last turn that revised the goal rather than adding to it.
@@ -179,7 +184,10 @@ def notes_from(
             if standing != notes or wording.replaced:
                 revised = turn
             notes, new = standing, notes_in(turn, sentence)
-        new = [note for note in new if note.key not in forgotten and not (faded and note.wanted)]
-        repeated = {(note.text.lower(), note.wanted) for note in new}
-        notes = [n for n in notes if (n.text.lower(), n.wanted) not in repeated] + new
+        # Two notes can come to say the same, as "red hat" and "blue hat" do after "green hat".
+        notes = [
+            note
+            for note in _latest_of_each([*notes, *new])
+            if note.key not in forgotten and not (faded and note.wanted)
+        ]
     return Standing(tuple(notes), revised)

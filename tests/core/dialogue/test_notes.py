@@ -166,3 +166,11 @@ def test_chips_invent_no_word_and_none_is_empty(sentences):
     notes, _ = notes_from(enumerate(sentences))
     assert all(note.text.strip() for note in notes)
     assert {word for note in notes for word in note.text.split()} <= {*WORDS, "people"}
+
+
+def test_notes_that_come_to_say_the_same_make_one_chip():
+    assert chips_after("red hat", "blue hat", "green hat") == ["hat", "green hat"]
+
+
+def test_removing_a_repeated_chip_does_not_bring_back_its_earlier_self():
+    assert notes_from(enumerate(["snow", "snow"]), forgotten=["1.0"]).notes == ()
