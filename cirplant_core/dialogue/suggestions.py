@@ -82,7 +82,8 @@ def offer(
     names, log_odds = list(compress(names, fits)), log_odds[fits]
     log_odds = log_odds - _ALREADY_SEEN * np.array([name in shown for name in names])
     clarity = presence.clarity(names)
-    allowed = ~barred & (clarity.max(axis=0) >= _PLAINLY_SHOWN)
+    is_shown = (clarity >= _PLAINLY_SHOWN) & presence.could_show(names)
+    allowed = ~barred & is_shown.any(axis=0)
     numbers = np.flatnonzero(allowed).tolist()
     chance = presence.chance(clarity := clarity[:, numbers], numbers)
     belief = np.exp(log_odds - log_odds.max())
@@ -93,7 +94,7 @@ def offer(
     offered: list[Suggestion] = []
     appeal = _EXAMPLE_LIKELINESS * log_odds
     for column in sorted(chosen, key=lambda column: float(belief @ chance[:, column])):
-        shows_it = clarity[:, column] >= _PLAINLY_SHOWN
+        shows_it = is_shown[:, numbers[column]]
         example = int(np.where(shows_it, clarity[:, column] + appeal, -np.inf).argmax())
         appeal[example] -= 100  # It serves again only if no other picture can.
         earlier = tuple(each.text for each in offered)

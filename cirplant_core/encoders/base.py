@@ -45,6 +45,7 @@ class TextImageEncoder(Encoder):
     """Pixels and words -> unit vectors in one space."""
 
     weak_match: WeakMatch | None = None  # None if the limits have not been measured for this model.
+    least_cosine_if_shown = -1.0  # Between a phrase and a picture that shows it, where measured.
     # Whether a caption's vector has been measured to stand in for that of its plain words.
     caption_serves_for_words = False
     tells_documents = False  # Whether its vectors tell a screenshot or a sign from a photo.

@@ -63,6 +63,7 @@ class ClipEncoder(TextImageEncoder):
         self.space = space_of(weight_files(self._folder), self.preprocessing)
         if self.space == DEFAULT_SPACE:
             self.weak_match = WeakMatch(best=0.115, mean_of_best_three=0.098)
+            self.least_cosine_if_shown = 0.1
             self.caption_serves_for_words = True
         self._runtime = Lazy(lambda: self._loading(self._choose_runtime))
         self._tokenizer = Lazy(lambda: self._loading(self._load_tokenizer))

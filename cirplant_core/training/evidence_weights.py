@@ -44,7 +44,7 @@ def examples_of(
 ) -> dict[str, list[Example]]:
     """For each of the ranker's tables: among the pair's subset, and among the best of all."""
     examples: dict[str, list[Example]] = {"subset": [], "collection": []}
-    meter = Meter("Reading the pairs", len(pairs), progress)
+    meter = Meter("Reading the pairs", len(pairs), progress if pairs else None)
     for pair in pairs:
         request = Request(Turn(pair.reference, pair.sentence))
         ranker = Ranker(searcher.composer, searcher.features(), request)

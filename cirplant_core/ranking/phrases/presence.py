@@ -38,6 +38,7 @@ class Presence:
     def __init__(self, features: Features) -> None:
         assert isinstance(features.encoder, TextImageEncoder)
         self.index, self.meanings = features.index, meanings_in(features.encoder)
+        self._least_cosine = features.encoder.least_cosine_if_shown
         self._scale = self.index.derived("phrases", partial(_scale, self.index, self.meanings))
 
     def toward(self, numbers: Sequence[int]) -> np.ndarray:
@@ -47,6 +48,11 @@ class Presence:
     def clarity(self, names: Sequence[str], numbers: list[int] | slice = slice(None)) -> np.ndarray:
         """[pictures, phrases], of all the phrases or of those with these numbers."""
         return np.asarray(self.index.vectors(names) @ self._scale.directions[numbers].T)
+
+    def could_show(self, names: Sequence[str]) -> np.ndarray:
+        """[pictures, phrases]. Clarity only compares phrases: it finds lemons in a yellow mug."""
+        cosines = self.index.vectors(names) @ self.meanings.uncentred.T
+        return np.asarray(cosines >= self._least_cosine)
 
     def chance(self, clarity: np.ndarray, numbers: list[int]) -> np.ndarray:
         log_odds = _PER_CLARITY * clarity + self._scale.offsets[numbers]

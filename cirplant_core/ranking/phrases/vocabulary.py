@@ -81,7 +81,7 @@ class Meanings:
     """The phrases in one encoder's space."""
 
     def __init__(self, vectors: np.ndarray) -> None:
-        self.vectors = vectors - vectors.mean(axis=0)
+        self.uncentred, self.vectors = vectors, vectors - vectors.mean(axis=0)
         directions = unit(self.vectors)
         self.alike = directions @ directions.T > _SAME_MEANING
 
