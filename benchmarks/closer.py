@@ -11,10 +11,9 @@ from pathlib import Path
 
 from cirplant_core import Collection, Searcher, images
 from cirplant_core.composers import open_composer
-from cirplant_core.composers.closer.evidence import WEIGHTS as CLOSER_WEIGHTS
 from cirplant_core.composers.relative import Relative
 from cirplant_core.datasets import open_dataset
-from cirplant_core.ranking.weights import WEIGHTS
+from cirplant_core.ranking.weights import shipped_weights
 from cirplant_core.training.evidence_weights import examples_of, fit
 
 from .common import PAGE, scratch_home
@@ -67,9 +66,10 @@ def print_fit(photos: Collection, flickr: Flickr) -> None:
     fitted = {row["reference"] for rows in flickr.subsets("terse.csv", "fitted") for row in rows}
     pairs = [p for p in open_dataset(flickr.folder / "terse.csv").pairs if p.reference in fitted]
     for table, examples in examples_of(Searcher(photos), pairs, None).items():
-        start = WEIGHTS["set by hand"] | WEIGHTS[table] | dict.fromkeys(CLOSER_WEIGHTS[table], 0.0)
+        large = [name for name in shipped_weights(table) if name.startswith("large ")]
+        start = shipped_weights(table) | dict.fromkeys(large, 0.0)
         weights = fit(examples, start)
-        print(table, {name: round(weights[name], 1) for name in CLOSER_WEIGHTS[table]})
+        print(table, {name: round(weights[name], 1) for name in large})
 
 
 def main() -> None:

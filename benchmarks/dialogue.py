@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cirplant_core import Collection
+from cirplant_core import Collection, Dialogue
 from cirplant_core.composers import open_composer
-from cirplant_core.evaluation.simulated_dialogue import SimulatedDialogue
 
 from . import tasks
 from .common import Chaining, Joining, table
@@ -61,7 +60,32 @@ class Row(NamedTuple):
 _FIRST_TURN, _LATER = slice(1), slice(1, None)
 _ONE_TURN = _BASELINES[1:2]
 _MORE = Other("pressing More", {"taps": False}, _found)
+_SPELT_OUT = {"spelt_out": True}
+_ONE_SEARCH = Other("spelt out", _SPELT_OUT, _share())
+_NO_PICTURE = (_BASELINES[0], _BASELINES[2])
 ROWS = [
+    Row(
+        "Follow-up, no pick: hits that show it all", "follow-up", _share(), _ONE_SEARCH, _NO_PICTURE
+    ),
+    Row("Correction, no pick: the same", "correction", _share(), _ONE_SEARCH, _NO_PICTURE),
+    Row("New search, no pick: the same", "new search", _share(), _ONE_SEARCH, _NO_PICTURE),
+    Row(
+        "Hunt by three phrases, no pick: found",
+        "words alone",
+        _found,
+        Other("spelt out", _SPELT_OUT, _found),
+        _NO_PICTURE,
+    ),
+    Row(
+        "A result by its number: hits that a click would give", "named results", _share(), None, ()
+    ),
+    Row(
+        "A pick, then another setting: hits with it and the colour",
+        "change after a pick",
+        _share(),
+        _ONE_SEARCH,
+        _NO_PICTURE,
+    ),
     Row("Hunt, near: found in three turns", "near", _found),
     Row("Hunt, far: found in three turns", "far", _found),
     Row("Hunt, detour: found in three turns", "detour", _found),
@@ -75,13 +99,8 @@ ROWS = [
         _share(),
         Other("on the first turn", {}, _share(_FIRST_TURN)),
     ),
-    Row(
-        "Swap: hits with subject and setting",
-        "swaps",
-        _share(),
-        Other("spelt out", {"spelt_out": True}, _share()),
-        _ONE_TURN,
-    ),
+    Row("Swap: hits with subject and setting", "swaps", _share(), _ONE_SEARCH, _ONE_TURN),
+    Row("Swap: hits with subject and activity", "swaps of who", _share(), _ONE_SEARCH, _ONE_TURN),
     Row(
         "Tap: hits that still show the subject",
         "narrowing",
@@ -95,6 +114,14 @@ ROWS = [
     Row("Pinned six, fuller: RecallSubset@1", "changes pinned", _first, None, _ONE_TURN),
     Row("Removal: hits without the thing", "removals", _share(_FIRST_TURN), None, _ONE_TURN),
     Row("Removal: hits still without it a turn later", "removals", _share(slice(2, 3))),
+    Row("Straight after a pick: found", "after a pick", _found, None, _BASELINES[:1]),
+    Row(
+        "Straight after a pick: hits without the thing",
+        "removal and pick",
+        _share(),
+        None,
+        _BASELINES[:1],
+    ),
     Row("Walk on the sample: comes first", "walks", _first),
     Row("Walk on the sample, pinned: comes first", "walks pinned", _first, None, _ONE_TURN),
 ]
@@ -110,7 +137,7 @@ def _percent(dialogues: list[list[float]]) -> str:
 
 def measure(row: Row, dialogues: list[Task], photos: Collection, composer_name: str) -> list[str]:
     composer = open_composer(composer_name, on=photos.location)
-    own = partial(SimulatedDialogue, composer.features_of(photos), composer)
+    own = partial(Dialogue.in_memory, composer.features_of(photos), composer)
     plain: list[Start] = [partial(own, memory=False), partial(Chaining, photos)]
     starts = dict(zip(_BASELINES, [*plain, partial(Joining, photos)], strict=True))
     scores: dict[str, list[list[float]]] = {}

@@ -67,7 +67,7 @@ def noticed(photos: Collection, phrases: list[str]) -> float:
     """The percent of phrases that are said to match nothing well."""
     talk, count = Dialogue(photos), 0
     for phrase in phrases:
-        talk.say(phrase)
+        talk.say(phrase, reword=True)
         count += any("Nothing here matches" in notice for notice in talk.notices)
     return 100 * count / len(phrases)
 

@@ -14,10 +14,9 @@ from unittest import mock
 
 import numpy as np
 
-from cirplant_core import Collection
+from cirplant_core import Collection, Dialogue
 from cirplant_core.composers import DEFAULT, open_composer
 from cirplant_core.encoders import unit
-from cirplant_core.evaluation.simulated_dialogue import SimulatedDialogue
 from cirplant_core.index import VectorIndex
 
 from .common import PAGE, table
@@ -36,7 +35,7 @@ def found_by_caption(photos: Collection, flickr: Flickr) -> list[bool]:
 def outcomes(photos: Collection, flickr: Flickr) -> dict[str, np.ndarray]:
     """For each measure, 100 or 0 for each case."""
     composer = open_composer(DEFAULT)
-    start = partial(SimulatedDialogue, composer.features_of(photos), composer)
+    start = partial(Dialogue.in_memory, composer.features_of(photos), composer)
     subsets = [each for half in get_args(Half) for each in flickr.subsets("terse.csv", half)]
     found = {
         name: [

@@ -14,7 +14,7 @@ import httpx
 
 from cirplant_core import Collection, Dialogue
 from cirplant_core.collection.duplicates import close_pairs
-from cirplant_core.dialogue import actions as a
+from cirplant_core.dialogue import moves
 from cirplant_core.dialogue.picture_ids import picture_of
 from cirplant_core.dialogue.shortlist import Shortlist
 from cirplant_core.dialogue.store import Visitor
@@ -78,12 +78,10 @@ def new_photo(
 def _dialogue_of(turns: int, photos: Collection, sentences: Iterator[str]) -> str:
     talk = Dialogue(photos, _visitor=Visitor(_TOKEN))
 
-    def turn(_: object) -> list[a.Action]:
-        shown = [picture_of(photos, name) for name in random.sample(photos.index.names, PAGE)]
-        return [a.Say(sentence=next(sentences)), a.Pick(picture=shown[0], among=shown)]
-
     for _ in range(turns):
-        talk.act(turn)
+        shown = tuple(picture_of(photos, name) for name in random.sample(photos.index.names, PAGE))
+        say = moves.Say(sentence=next(sentences))
+        talk.apply(say, moves.Pick(picture=shown[0], among=shown), k=0)
     return talk.id
 
 

@@ -41,6 +41,29 @@ SETTINGS = {
     "on a street": "street|sidewalk|city|road",
     "in the woods": "woods|forest|wooded",
 }
+PEOPLE = {
+    "man": "man|men|guys?",
+    "woman": "wom[ae]n|lady|ladies",
+    "boy": "boys?",
+    "girl": "girls?",
+    "child": "child|children|kids?|boys?|girls?|toddlers?",
+}
+ACTIVITIES = {
+    "on a bike": r"\w*bik(e|es|ers?|ing)|(bi|motor)?cycl\w+",
+    "on a swing": r"swing\w*",
+    "on a bench": "bench",
+    "climbing": r"climb\w*",
+    "on a skateboard": r"skateboard\w*",
+    "swimming": r"swim\w*",
+    "playing soccer": "soccer",
+    "on a slide": r"slid\w+",
+    "surfing": r"surf\w*",
+    "on a trampoline": "trampoline",
+    "playing the guitar": r"guitar\w*",
+    "dancing": r"danc\w+",
+    "taking a photo": r"camera|photograph\w*",
+    "in a boat": r"\w*boats?|kayak\w*|canoe\w*",
+}
 REMOVABLE = {
     "dog": "dogs?|pupp(y|ies)",
     "people": "people|person|m[ae]n|wom[ae]n|boys?|girls?|child|children|kids?",
@@ -57,8 +80,10 @@ REMOVABLE = {
 }
 _WANDERS = ("now a {one}", "a {one} instead", "a {one}", "show me a {one}", "what about {many}")
 _SWAPS = ("a {new} instead of the {old}", "a {new} instead", "same place but a {new}")
+_SWAPS_OF_WHO = ("a {new} instead", "a {new} instead of the {old}", "make it a {new}")
 _REMOVES = ("no {}", "remove the {}", "without the {}")
 _DETAILS = ("closer", "just one", "two of them", "further away", "running", "no hats", "darker")
+_SEVERAL = 4  # References, so that no one odd photo is drawn again and again.
 _SCENES = all_scenes()
 
 
@@ -108,6 +133,15 @@ def tap(flickr: Flickr, script: Script, start: Start, *, taps: bool = True) -> I
         hits = _ids(
             talk.choose(true[0], PAGE) if true else (talk.decline if taps else talk.more)(PAGE)
         )
+
+
+def look_after_pick(flickr: Flickr, script: Script, start: Start) -> Iterator[Page]:
+    """Says one phrase of a hunt, picks the nearest hit that is not the goal, and just looks."""
+    talk = start(script["start"])
+    sentence, goal = script["turns"][0].values()
+    hits = [hit for hit in _ids(talk.say(sentence, PAGE)) if hit != goal]
+    talk.pick(flickr.pick(hits, goal))
+    yield Page(talk, 0, talk.shown(PAGE), {goal})
 
 
 def approach(script: Script, start: Start) -> Iterator[Page]:
@@ -164,6 +198,25 @@ def swap(
     yield Page(talk, 0, hits, right)
 
 
+def swap_who(
+    flickr: Flickr, half: Half, rng: random.Random, start: Start, *, spelt_out: bool = False
+) -> Iterator[Page]:
+    """Wants someone else at the same activity, of which the collection has a page."""
+    while True:
+        old, new = rng.sample(list(PEOPLE), 2)
+        activity = rng.choice(list(ACTIVITIES))
+        doing = ACTIVITIES[activity]
+        references = flickr.naming(PEOPLE[old], 3) & flickr.naming(doing, 3)
+        references_here = flickr.of_half(references - flickr.naming(PEOPLE[new]), half)
+        right = flickr.naming(PEOPLE[new]) & flickr.naming(doing)
+        if len(right) >= PAGE and len(references_here) >= _SEVERAL:
+            break
+    talk = start(rng.choice(references_here))
+    sentence = rng.choice(_SWAPS_OF_WHO).format(old=old, new=new)
+    hits = _ids(talk.say(f"a {new} {activity}" if spelt_out else sentence, PAGE))
+    yield Page(talk, 0, hits, right)
+
+
 def narrow(flickr: Flickr, subject: str, form: str, place: int, start: Start) -> Iterator[Page]:
     """Names a subject, and taps one of the first suggestions without much thought."""
     talk, showing = start(None), flickr.naming(SUBJECTS[subject][1])
@@ -191,6 +244,15 @@ def remove(flickr: Flickr, half: Half, rng: random.Random, start: Start) -> Iter
     hits = _ids(talk.say(setting, PAGE))
     there = without & flickr.naming(SETTINGS[setting])
     yield from (Page(talk, 1, hits, right) for right in (without, there))
+
+
+def remove_and_pick(flickr: Flickr, half: Half, rng: random.Random, start: Start) -> Iterator[Page]:
+    """Removes a thing, picks any hit, and expects the thing to stay away without another word."""
+    thing = rng.choice(list(REMOVABLE))
+    talk = start(rng.choice(flickr.of_half(flickr.naming(REMOVABLE[thing], 3), half)))
+    talk.pick(rng.choice(_ids(talk.say(rng.choice(_REMOVES).format(thing), PAGE))))
+    without = flickr.captions.keys() - flickr.naming(REMOVABLE[thing])
+    yield Page(talk, 0, talk.shown(PAGE), without)
 
 
 def walk(rng: random.Random, start: Start, *, pinned: bool = False) -> Iterator[Page]:

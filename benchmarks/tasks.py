@@ -6,14 +6,14 @@ from functools import partial
 
 from cirplant_core import Collection
 
-from . import people
+from . import people, talkers
 from .flickr import Flickr, Half
 from .people import Page, Start
 
 Task = Callable[..., Iterator[Page]]  # Given a `Start`, and any options of its kind of person.
 
 _FRESH_HUNTS = 300
-_WANDERS, _SWAPS, _REMOVALS, _WALKS = 80, 200, 120, 100
+_WANDERS, _SWAPS, _REMOVALS, _WALKS, _TALKS = 80, 200, 120, 100, 200
 
 
 def _seeded(person: Callable[..., Iterator[Page]], count: int, half: Half) -> list[Task]:
@@ -38,6 +38,10 @@ def on_flickr(flickr: Flickr, photos: Collection, half: Half) -> dict[str, list[
         tasks[name] = [partial(people.hunt, flickr, script) for script in scripts]
         if name != "detour":
             tasks[f"{name} by tapping"] = [partial(people.tap, flickr, each) for each in scripts]
+    tasks["words alone"] = [partial(talkers.hunt_by_words, each) for each in hunts["far"]]
+    tasks["after a pick"] = [partial(people.look_after_pick, flickr, each) for each in hunts["far"]]
+    for name in ("follow-up", "correction", "new search"):
+        tasks[name] = _seeded(partial(talkers.talk_on, name, flickr, half), _TALKS, half)
     for name in ("terse", "changes"):
         subsets = flickr.subsets(f"{name}.csv", half)
         tasks[name] = [partial(people.chain, rows) for rows in subsets]
@@ -49,6 +53,12 @@ def on_flickr(flickr: Flickr, photos: Collection, half: Half) -> dict[str, list[
         "approaches": [partial(people.approach, script) for script in flickr.approaches(half)],
         "wandering": _seeded(partial(people.wander, flickr, half), _WANDERS, half),
         "swaps": _seeded(partial(people.swap, flickr, half), _SWAPS, half),
+        "swaps of who": _seeded(partial(people.swap_who, flickr, half), _SWAPS, half),
+        "change after a pick": _seeded(
+            partial(talkers.change_after_pick, flickr, half), _REMOVALS, half
+        ),
+        "named results": _seeded(partial(talkers.name_a_result, half), _TALKS, half),
+        "removal and pick": _seeded(partial(people.remove_and_pick, flickr, half), _REMOVALS, half),
         "removals": _seeded(partial(people.remove, flickr, half), _REMOVALS, half),
         "narrowing": [
             partial(people.narrow, flickr, subject, form, place)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from .errors import CirplantError
 
 __all__ = [
+    "Chip",
     "CirplantError",
     "Collection",
     "Composer",
@@ -24,13 +25,14 @@ __all__ = [
 if TYPE_CHECKING:
     from .collection import Collection
     from .composers import Composer
-    from .dialogue import Dialogue, Suggestion
+    from .dialogue import Chip, Dialogue, Suggestion
     from .images import decode as decode_image
     from .index import Hit
     from .search import Searcher, Where
     from .study import Study
 else:
     _MODULES = {
+        "Chip": "dialogue",
         "Collection": "collection",
         "Composer": "composers",
         "Dialogue": "dialogue",

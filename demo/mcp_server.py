@@ -17,21 +17,19 @@ from mcp.types import CallToolResult, ImageContent, TextContent, ToolAnnotations
 from PIL import Image
 from pydantic import Field
 
-from cirplant_core import CirplantError, Collection, Composer, Dialogue, Hit, images
+from cirplant_core import CirplantError, Collection, Composer, Dialogue, images
 from cirplant_core.collection.folders.roots import printable
-from cirplant_core.dialogue import actions as a
-from cirplant_core.dialogue.filters import in_force, overruled_by, said_again, with_filters
-from cirplant_core.dialogue.history import History
-from cirplant_core.dialogue.labels import labels_in_force
-from cirplant_core.dialogue.picture_ids import picture_of
+from cirplant_core.dialogue import Page, moves
 from cirplant_core.progress import preparation
+from cirplant_core.search.inputs import clean_sentence
 
 _SMALL_SIDE, _LARGE_SIDE = 256, 1024
 _HANDSHAKE_SECONDS, _CALL_SECONDS = 3, 20  # Clients give up on a server that stays silent.
 _LABELS = ("people", "keywords", "title", "caption", "rating", "favourite")
 _INSTRUCTIONS = (
     "Finds the user's photos by dialogue. Call `search`, look at the thumbnails, then call `turn` "
-    "with the closest one as `pick` and a sentence on what should differ, until it is found. "
+    "with more words or a correction, and the closest one as `pick` if one is close, until it is "
+    "found. `chips` is all that is being looked for. "
     "Each answer has `suggestions`: ask the user which is true of their photo, and `choose` that."
 )
 Count = Annotated[int, Field(ge=1, le=24, description="How many results.")]
@@ -83,14 +81,16 @@ class _Tools:
     def _small(self, name: str) -> bytes:
         return images.to_jpeg(Image.open(io.BytesIO(self._photos.thumbnail(name))), _SMALL_SIDE)
 
-    def _answer(self, talk: Dialogue, hits: list[Hit]) -> CallToolResult:
+    def _answer(self, talk: Dialogue, page: Page) -> CallToolResult:
+        hits = page.hits
         values = {
             "dialogue": talk.id,
             "reference": talk.reference,
             "notices": talk.notices,
-            "matched": [str(label) for label in labels_in_force(talk.history).values()],
+            "chips": [{"key": c.key, "kind": c.kind, "text": c.text} for c in page.chips],
+            "matched": [chip.text for chip in page.chips if chip.kind == "label"],
             "hits": [self._about(hit.id) | {"score": round(hit.score, 4)} for hit in hits],
-            "suggestions": [{"text": s.text, "example": s.example} for s in talk.on_offer()],
+            "suggestions": [{"text": s.text, "example": s.example} for s in talk.on_offer(page)],
         }
         return _result(values, [self._small(hit.id) for hit in hits])
 
@@ -122,26 +122,34 @@ class _Tools:
         before: Before = None,
         place: Place = None,
         any_date: Annotated[bool, Field(description="Lift the filter of dates.")] = False,
+        reword: Annotated[bool, Field(description="Replace the last sentence.")] = False,
     ) -> CallToolResult:
-        """Pick a result and say what should differ from it. With no pick, reword the last turn.
+        """Add to what is wanted or correct it, such as "a black one" or "no, at night".
 
-        Earlier sentences are remembered, and a date or place holds until another replaces it.
-        With no text either, only the filters change.
+        With `pick`, say what should differ from that result. Words that name another subject by
+        themselves start afresh. A date or place holds until another replaces it.
         """
         talk = self._resume(dialogue)
-        when = a.When(after=after, before=before) if after or before or any_date else None
+        made: list[moves.Move] = []
+        if pick:
+            made.append(moves.Pick(picture=talk.pictures.picture(pick)))
+        made.append(moves.Say(sentence=clean_sentence(text), reword=reword))
+        when = moves.When(after=after, before=before) if after or before or any_date else None
+        if when or place is not None:
+            made.append(moves.Configure(when=when, place=place, narrows=bool(text)))
+        return self._answer(talk, talk.apply(*made, k=k))
 
-        def plan(now: History) -> list[a.Action]:
-            picked = picture_of(self._photos, pick) if pick else None
-            is_new = bool(text or pick or now.step.sentence is None)
-            if now.step.choice and not is_new:  # The tap is made again, within the new filters.
-                change = a.Configure(when=when, place=place)
-                return [*overruled_by(change, now), a.TakeBack(), change, now.step.choice]
-            say = talk.saying(now, text, picked) if is_new else said_again(now)
-            picking = [talk.picking(now, picked)] if picked else []
-            return [*picking, with_filters(say, when, place, narrow=is_new)]
+    def drop(
+        self, dialogue: str, chip: Annotated[str, Field(description="A chip's key.")], k: Count = 6
+    ) -> CallToolResult:
+        """Stop looking for one of the last answer's chips."""
+        talk = self._resume(dialogue)
+        return self._answer(talk, talk.apply(moves.Drop(key=chip), k=k))
 
-        return self._answer(talk, talk.act(plan, k=k))
+    def like(self, dialogue: str, id: str, k: Count = 6) -> CallToolResult:
+        """Add a second photo that the result should resemble."""
+        talk = self._resume(dialogue)
+        return self._answer(talk, talk.apply(moves.Like(picture=talk.pictures.picture(id)), k=k))
 
     def choose(
         self,
@@ -154,19 +162,19 @@ class _Tools:
         It adds to what was said, and needs no pick. `look` shows a suggestion's example.
         """
         talk = self._resume(dialogue)
-        return self._answer(talk, talk.choose(suggestion, k))
+        return self._answer(talk, talk.apply(moves.Tap(phrase=suggestion), k=k))
 
     def more(self, dialogue: str, k: Count = 6) -> CallToolResult:
         """The next results of the same turn."""
         talk = self._resume(dialogue)
-        return self._answer(talk, talk.more(k))
+        return self._answer(talk, talk.apply(moves.More(), k=k))
 
     def undo(self, dialogue: str) -> CallToolResult:
         """Take back the last turn, with its pick and its filters."""
         talk = self._resume(dialogue)
-        talk.act(lambda _: [a.Undo()])
+        talk.apply(moves.Undo(), k=0)
         state = {"reference": talk.reference, "text": talk.history.step.sentence}
-        where = in_force(talk.history).where("")
+        where = talk.history.goal.where
         return _result({"dialogue": talk.id, **state, "dates": where.period, "place": where.place})
 
     def look(self, id: str) -> CallToolResult:
@@ -240,7 +248,8 @@ def _tool(method: Callable[..., CallToolResult], opening: _Opening) -> Callable[
 def serve_over_stdio(open_photos: Callable[[], tuple[Collection, Composer]]) -> None:
     server, opening = FastMCP("cirplant", _INSTRUCTIONS, log_level="WARNING"), _Opening(open_photos)
     hints = ToolAnnotations(readOnlyHint=True, openWorldHint=False)  # Of the photos.
-    for each in (_Tools.search, _Tools.turn, _Tools.choose, _Tools.more, _Tools.undo, _Tools.look):
+    for name in ("search", "turn", "choose", "drop", "like", "more", "undo", "look"):
+        each = getattr(_Tools, name)
         tool = _tool(each, opening)
         server.add_tool(tool, name=each.__name__, description=each.__doc__, annotations=hints)
     opening.refuse_mistakes()

@@ -1,6 +1,6 @@
 """What every composer offers. docs/composers.md is the guide to writing one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,7 @@ from ..collection.features import Source
 from ..encoders import TextImageEncoder, unit
 from ..errors import CirplantError
 from ..index import VectorIndex
-from ..language.reader import Part, understand
+from ..language.reader import understand
 from ..progress import OnProgress
 from .evidence import Evidence, ReferenceImage
 from .image_tower import ImageTowerEncoder
@@ -36,6 +36,7 @@ class Composer:
     tower_version: int | str = 1
     rerank_depth = 24
     weighs = False  # Whether it heeds the weight of the words against the picture.
+    reads_parts = False  # Whether it uses the reader, and so takes a sentence that is spelt out.
     shares_words = False  # Whether its evidence has `of_words_alone`, which spares the encoder.
     feature_source: str | None = None  # What --features named.
 
@@ -134,11 +135,14 @@ class Composer:
         queries = self.queries(features, np.stack(given) if given else None, sentences, weight)
         return [Evidence(self.gallery(features), query) for query in queries]
 
-    def understood(
+    def kept(
         self, features: Features, reference: np.ndarray | None, sentence: str
-    ) -> Sequence[Part]:
-        """The sentence's parts, with what "same" stands for filled in."""
-        return ()
+    ) -> Mapping[str, str]:
+        """What each kept part of the sentence stands for, as "dog" may for "white dog".
+
+        An empty text means nothing, and a part that is not listed means what it says.
+        """
+        return {}
 
     def wanted_vector(
         self, encoder: TextImageEncoder, sentence: str, *, has_reference: bool

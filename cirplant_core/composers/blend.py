@@ -34,7 +34,7 @@ def slerp(start: np.ndarray, end: np.ndarray, share: float) -> np.ndarray:
 class Blend(Composer):
     name, title = "blend", "Blend"
     description = "Mixes the picture's vector with the sentence's. Needs no training."
-    takes_words_alone = weighs = True
+    takes_words_alone = weighs = reads_parts = True
 
     def queries(
         self,

@@ -1,45 +1,52 @@
-"""Finding a picture by turns: say what should differ, pick a result, go on from there."""
+"""Finding a picture by conversation. Every front end, draft and simulated person calls `apply`."""
 
+import copy
+import itertools
+import random
 import secrets
-from collections.abc import Iterable, Sequence
-from typing import Any
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, Self
 
-from ..collection import Collection
+from ..collection import Collection, Features
 from ..composers import Composer, open_composer, reopen_composer
 from ..datasets import Location
-from ..errors import CirplantError
+from ..errors import CirplantError, log
 from ..index import Hit
-from ..ranking.phrases.vocabulary import is_ready, known
-from ..search import Reference
-from ..search.inputs import check_request, checked_box, clean_sentence
-from . import actions as a
+from ..ranking import Upload
+from ..ranking.phrases.vocabulary import is_ready
+from ..search import Reference, Searcher
+from ..search.inputs import admit, check_request, checked_box, clean_sentence
+from . import moves
+from .chips import Chip
 from .export import exported
-from .filters import saying
+from .goal import Goal
+from .hearing import with_filters_read_again
 from .history import History
+from .moves import LogEntry, More, Move
 from .picture import Picture
-from .picture_ids import current_id, current_ids, is_about, picture_of
-from .rework import repeating, taking_back
-from .store import Visitor
-from .stored_dialogue import StoredDialogue
+from .picture_ids import is_about
+from .pictures import pictures_of
+from .results import Results
+from .search import GoalSearch
+from .store import DialogueRecord, DialogueStore, MemoryStore, Visitor, dialogue_store
 from .suggestions import Suggestion
+from .turn import SUGGESTIONS, FrontEnd, Page, Seen, Surroundings, Turn, no_suggestion
 
 MAX_PINS = 100
 MAX_EXPIRING = 2000  # Of the dialogues that have a lifetime, the oldest beyond this count go early.
-SUGGESTIONS = 8
-_REMEMBERED_SHOWN = 48
+_PATIENCE_SECONDS = 60
 
 
-def going_on(now: History) -> list[a.Action]:
-    """More results before any sentence are those of the empty one."""
-    return [a.Say(sentence="")] if now.step.sentence is None else []
-
-
-class Dialogue(StoredDialogue):
+class Dialogue:
     """Every change is on disk when its method returns, and one that fails changes nothing.
 
     Several threads and processes may work on one dialogue: each method goes on from the latest
     change. Members that docs/python.md leaves out are internal.
     """
+
+    collection: Collection
 
     def __init__(
         self,
@@ -51,163 +58,289 @@ class Dialogue(StoredDialogue):
         dates_and_places: bool = True,
         lifetime: float | None = None,
         _visitor: Visitor | None = None,
-        _settings: a.Settings | None = None,
+        _settings: moves.Settings | None = None,
     ) -> None:
-        self._attach(collection, secrets.token_urlsafe(16))
-        self.reads_filters = dates_and_places
+        self._attach(collection, secrets.token_urlsafe(16), dialogue_store())
         if lifetime is not None:
             _visitor = Visitor("", lifetime)
-            self._store.expire(MAX_EXPIRING - 1)
+            dialogue_store().expire(MAX_EXPIRING - 1)
         self._composer = open_composer(composer, on=collection.location)
+        settings = _settings or moves.Settings(
+            composer=self._composer.name, memory=memory, dates_and_places=dates_and_places
+        )
         picture = self.admit(reference)
-        settings = _settings or a.Settings(composer=self._composer.name, memory=memory)
-        start = a.Start(collection=collection.key, picture=picture, settings=settings)
-        self._store.create(self.id, a.LogEntry(step=0, actions=[start]), self._unsaved, _visitor)
+        start = moves.Start(collection=collection.key, picture=picture, settings=settings)
+        entry = LogEntry(step=0, moves=[start])
+        dialogue_store().create(self.id, entry, self._unsaved, _visitor)
         self._unsaved.clear()
-        self.history, _, self.owner = self._store.load(self.id)
+        self.history = History([entry])
+        self.owner = _visitor.token if _visitor else None
+
+    def _attach(
+        self, pictures: Collection | Features, id: str, store: DialogueStore | MemoryStore
+    ) -> None:
+        self.id = id
+        self.notices: list[str] = []
+        self.front_end = FrontEnd()
+        if isinstance(pictures, Collection):
+            self.collection = pictures
+        self.pictures = pictures_of(pictures)
+        self.pictures.catch_up()
+        self._searched = pictures
+        self._store = store
+        self._unsaved: dict[str, bytes] = {}  # Uploads by hash, on their way to the store.
+        self._just_loaded: DialogueRecord | None = None
+        self._page: Page | None = None
+        self._searchers: dict[str, Searcher] = {}  # By the composer's name in the settings.
 
     @classmethod
     def resume(
-        cls, collection: Collection, id: str, *, composer: Location | Composer | None = None
-    ) -> "Dialogue":
+        cls,
+        collection: Collection,
+        id: str,
+        *,
+        composer: Location | Composer | None = None,
+        _front_end: FrontEnd | None = None,
+    ) -> Self:
+        """A server resumes it for each request, so its first `apply` need not load it again."""
         talk = cls.__new__(cls)
-        talk._attach(collection, id)
-        talk.history, _, talk.owner = talk._store.load(id)
+        talk._attach(collection, id, dialogue_store())
+        record = talk._store.load(id)
+        talk.history = record.history
+        talk.owner = record.owner
         if not is_about(collection, talk.history):
             raise CirplantError("This dialogue is about another collection. Open that one.")
-        stored, on = talk.history.settings.composer, collection.location
+        stored = talk.history.goal.settings.composer
+        on = collection.location
         talk._composer = open_composer(composer, on=on) if composer else reopen_composer(stored, on)
+        if _front_end:
+            talk.front_end = _front_end
+            talk._just_loaded = record
         return talk
+
+    @classmethod
+    def in_memory(
+        cls,
+        pictures: Collection | Features,
+        composer: Composer,
+        reference: str | None = None,
+        **settings: Any,
+    ) -> Self:
+        """One that ranks like any other, but stores nothing and needs only features."""
+        start = moves.Start(
+            collection="",
+            picture=pictures_of(pictures).picture(reference) if reference else None,
+            settings=moves.Settings(composer=composer.name, **settings),
+        )
+        talk = cls.__new__(cls)
+        talk.history = History([LogEntry(step=0, moves=[start])])
+        talk._attach(pictures, "", MemoryStore(talk.history))
+        talk._composer = composer
+        talk.owner = None
+        return talk
+
+    def draft(self, entries: int | None = None) -> Self:
+        """A copy whose changes are never stored, as it stood after so many entries."""
+        talk = copy.copy(self)
+        if entries and entries < len(self.history.entries):
+            talk.history = History(self.history.entries[:entries])
+        talk._store = MemoryStore(talk.history.copy(), self._store)
+        talk._just_loaded = None
+        return talk
+
+    @property
+    def composer(self) -> Composer:
+        return self._searcher(self.history.goal).composer
 
     @property
     def reference(self) -> str | None:
         """The reference's id. None for an upload, a missing picture or words alone."""
-        return current_id(self.collection, self.history.reference)
+        return self.pictures.id_of(self.history.goal.reference)
 
     @property
     def pinned(self) -> list[str]:
-        return current_ids(self.collection, self.history.pins)
+        return self.pictures.ids(self.history.goal.pins)
 
-    def say(self, sentence: str, k: int = 12, *, weight: float | None = None) -> list[Hit]:
-        """The best k for this turn. A second call before a pick rewords the turn."""
+    @property
+    def chips(self) -> list[Chip]:
+        """All that the search is now looking for."""
+        return list((self._page.search if self._page else self.search()).chips)
+
+    def say(
+        self, sentence: str, k: int = 12, *, weight: float | None = None, reword: bool = False
+    ) -> list[Hit]:
+        """Add to the goal or correct it, or with `reword` replace the last sentence. The best k."""
         check_request(k, weight)
-        weighing = [] if weight is None else [a.Configure(weight=weight)]
-        return self.act(lambda now: [*weighing, self.saying(now, sentence)], k=k)
+        weighing = [] if weight is None else [moves.Configure(weight=weight)]
+        say = moves.Say(sentence=clean_sentence(sentence), reword=bool(reword))
+        return self.apply(*weighing, say, k=k).hits
 
     def more(self, k: int = 12) -> list[Hit]:
         """The next page of this turn's results."""
         check_request(k)
-        return self.act(going_on, k=k)
+        return self.apply(More(), k=k).hits
 
     def shown(self, k: int = 12) -> list[str]:
         """The ids of the best k where the dialogue stands, as after a pick, a pin or an undo."""
         check_request(k)
-        results = self.results(k)
-        self.notices = [*results.notices, *filter(None, [results.tally])]
-        return current_ids(self.collection, results.pictures)[:k]
+        return [hit.id for hit in self.apply(k=k).hits]
 
     def suggestions(self, k: int = SUGGESTIONS) -> list[Suggestion]:
         """Up to k phrases that best split the pictures which may still be the wanted one."""
         check_request(k)
-        self.collection.catch_up()
-        return self._suggested(self.history, k)
+        self.pictures.catch_up()
+        shown = (
+            self._page.results if self._page else self._store.results(self.id, self.history.head)
+        )
+        return self.search().suggestions(shown or Results(), k)
 
     def decline(self, k: int = 12) -> list[Hit]:
         """None of the eight suggestions fits: the next k hits with that in mind, and others."""
         check_request(k)
-        return self.act(lambda now: [*going_on(now), *self.declining(now)], k=k)
+        return self.apply(moves.Decline(), k=k).hits
 
     def choose(self, suggestion: Suggestion | str, k: int = 12) -> list[Hit]:
-        """Add a suggestion, or its text, to what was said. It is a turn, with the best k hits."""
+        """Add a suggestion, or its text, to the goal. It is a turn, with the best k hits."""
         check_request(k)
         if isinstance(suggestion, Suggestion):
-            phrase, after = suggestion.text, suggestion._after
-        else:
-            phrase, after = suggestion, None
-        return self.act(lambda now: [self.choosing(now, phrase, after)], k=k)
+            return self.apply(moves.Tap(phrase=suggestion.text, passed=suggestion._after), k=k).hits
+        if not isinstance(suggestion, str):
+            raise no_suggestion(suggestion)
+        return self.apply(moves.Tap(phrase=suggestion), k=k).hits
+
+    def drop(self, chip: Chip | str, k: int = 12) -> list[Hit]:
+        """Take a chip, or the one with this key, out of the goal. The best k."""
+        check_request(k)
+        if not isinstance(chip, Chip | str):
+            raise CirplantError(f"{repr(chip)[:60]} is no chip. Give one of `chips`, or its key.")
+        return self.apply(moves.Drop(key=chip if isinstance(chip, str) else chip.key), k=k).hits
+
+    def like(self, id: str, k: int = 12) -> list[Hit]:
+        """Add a second picture that the result should resemble. The best k."""
+        check_request(k)
+        return self.apply(moves.Like(picture=self.pictures.picture(id)), k=k).hits
 
     def pick(self, id: str) -> None:
         """Make this image the next reference."""
-        self.act(lambda now: [self.picking(now, picture_of(self.collection, id))])
+        self.apply(moves.Pick(picture=self.pictures.picture(id)), k=0)
 
     def point(self, box: Sequence[float] | None) -> None:
         """Mean only this part of the reference: left, top, right and bottom, each from 0 to 1."""
-        self.act(lambda now: self.pointing(now, box))
+        self.apply(moves.Point(box=None if box is None else checked_box(box)), k=0)
 
     def undo(self) -> None:
-        """Take back the last `say`, `choose`, `decline` or `pick`."""
-        self.act(lambda _: [a.TakeBack()])
+        """Take back the last `say`, `choose`, `decline`, `drop`, `like` or `pick`."""
+        self.apply(moves.TakeBack(), k=0)
 
     def pin(self, ids: Iterable[str]) -> None:
         """From now on rank exactly these, less the reference."""
-        pin = self.pinning([ids] if isinstance(ids, str) else ids)
-        self.act(lambda _: [pin])
+        self.apply(self.pin_of([ids] if isinstance(ids, str) else ids), k=0)
 
     def unpin(self) -> None:
-        self.act(lambda _: [a.Pin(pictures=[])])
+        self.apply(moves.Pin(pictures=()), k=0)
 
     def reject(self, id: str) -> None:
         """Not this one: leave it out from now on, and its close look-alikes sink."""
-        self.act(lambda _: [a.Reject(picture=picture_of(self.collection, id))])
+        self.apply(moves.Reject(picture=self.pictures.picture(id)), k=0)
 
     def export(self) -> dict[str, Any]:
         """The turns that lead to where the dialogue stands, as JSON values."""
         return exported(self.collection, self.history, self.composer.title)
 
-    def saying(self, now: History, sentence: str, about: Picture | None = None) -> a.Say:
-        """`about` is the reference, if it is being picked in the same entry."""
-        reference = current_id(self.collection, about or now.reference)
-        sentence, searcher = clean_sentence(sentence), self._searcher(now)
-        indexing = bool(self.collection.progress or self.collection.updater.texts.is_behind)
-        return saying(searcher, now, sentence, reference, indexing=indexing, picks=bool(about))
-
-    def _suggested(self, now: History, k: int = SUGGESTIONS) -> list[Suggestion]:
-        step, shown = self._shown or (None, None)
-        if now is not self.history or step != now.head:
-            shown = self._stored_results(now)
-        return self.current_turn(now).suggestions(shown, k)
-
-    def on_offer(self) -> list[Suggestion]:
-        """For a front end, which must not wait while a new encoder reads the phrases."""
-        return self._suggested(self.history) if is_ready(self.collection.encoder) else []
-
-    def choosing(self, now: History, phrase: str, after: Sequence[str] | None = None) -> a.Choose:
-        """`after` are the suggestions listed before it. Without, the list is made anew."""
-        if not isinstance(phrase, str) or not known([phrase]):
-            raise CirplantError(
-                f"{repr(phrase)[:60]} is no suggestion. Choose one that was offered, or say it."
-            )
-        if now.pins:
-            raise CirplantError("Suggestions are off while pictures are pinned. Unpin them first.")
-        if any(choice.phrase == phrase for choice in now.choices().values()):
-            raise CirplantError(f"“{phrase}” has been chosen already. Choose another suggestion.")
-        if after is None:
-            after = next((each._after for each in self._suggested(now) if each.text == phrase), ())
-        shown = self._stored_results(now) or a.Results()
-        among = tuple(shown.pictures[:_REMEMBERED_SHOWN])
-        return a.Choose(phrase=phrase, passed=tuple(known(after)), among=among)
-
-    def declining(self, now: History, phrases: Iterable[str] | None = None) -> list[a.Action]:
-        """Without `phrases`, those on offer. Declining the same ones again does nothing."""
-        offered = (each.text for each in self._suggested(now)) if phrases is None else phrases
-        new = tuple(phrase for phrase in known(offered) if phrase not in now.passed_phrases())
-        return [a.Decline(phrases=new)] if new else []
-
-    def picking(self, now: History, picture: Picture) -> a.Pick:
-        """Only after a sentence, and outside a pin, does passing over the others say anything."""
-        said = now.step.sentence is not None and picture.id
-        shown = self._stored_results(now) if said else None
-        among = shown.pictures[:_REMEMBERED_SHOWN] if shown and not shown.pinned else []
-        return a.Pick(picture=picture, among=among)
-
-    def pointing(self, now: History, box: Sequence[float] | None) -> list[a.Action]:
-        """The sentence and the taps, if there are any yet, are said again of the part."""
-        if now.reference is None:
-            raise CirplantError("There is no reference to point at. Choose a picture first.")
-        part = now.reference.model_copy(update={"box": None if box is None else checked_box(box)})
-        return [*taking_back(now), a.Pick(picture=part), *repeating(now, len(now.steps) + 1)]
-
-    def pinning(self, ids: Iterable[str]) -> a.Pin:
-        if not 1 <= len(names := dict.fromkeys(ids)) <= MAX_PINS:
+    def pin_of(self, ids: Iterable[str]) -> moves.Pin:
+        names = dict.fromkeys(ids)
+        if not 1 <= len(names) <= MAX_PINS:
             raise CirplantError(f"Pin between 1 and {MAX_PINS} images, not {len(names)}.")
-        return a.Pin(pictures=list(dict.fromkeys(picture_of(self.collection, n) for n in names)))
+        return moves.Pin(pictures=tuple(dict.fromkeys(map(self.pictures.picture, names))))
+
+    def admit(self, reference: Reference) -> Picture | None:
+        """An upload is kept back, and stored with the next write."""
+        found = admit(self.collection, reference)
+        if isinstance(found, Upload):
+            self._unsaved[found.hash] = found.jpeg()
+            return Picture(id=None, hash=found.hash)
+        return None if found is None else self.pictures.picture(found)
+
+    def upload(self, digest: str) -> bytes:
+        return self._unsaved.get(digest) or self._store.upload(self.id, digest)
+
+    def on_offer(self, page: Page) -> list[Suggestion]:
+        """For a front end, which must not wait while a new encoder reads the phrases."""
+        return page.suggestions() if is_ready(self.collection.encoder) else []
+
+    def search(self) -> GoalSearch:
+        """The goal as of the last call, ready to be ranked."""
+        return self._surroundings().search(self.history)
+
+    def copy_for(self, visitor: Visitor, *, only_the_path: bool = False) -> str:
+        """Store it again under a new id, so that a shared link's original stays as it is."""
+        new_id = secrets.token_urlsafe(16)
+        history = self.history.only_the_path() if only_the_path else self.history
+        dialogue_store().copy(self.id, new_id, visitor, history, with_results=not only_the_path)
+        return new_id
+
+    def apply(self, *made: Move | More, k: int = 12, seen: Seen | None = None) -> Page:
+        """Make these moves as one entry of the log, and rank. With k = 0 nothing is ranked.
+
+        Ranking holds no lock. If another writer gets in first, it all starts again.
+        """
+        surroundings = self._surroundings()
+        for record in self._attempts():
+            turn = Turn(self._as_of_now(record.history), surroundings)
+            turn.play(made, seen or Seen())
+            page = turn.page(k)
+            if self._save(turn, page, record.version):
+                break
+        self.history = turn.history
+        self._unsaved = {}
+        self._page = page if k else None
+        if k:
+            self.notices = [*page.notices, *filter(None, [page.results.tally])]
+        is_for_a_program = isinstance(self._store, DialogueStore) and self.front_end == FrontEnd()
+        for notice in self.notices if k and made and is_for_a_program else ():
+            log.warning("%s", notice)
+        return page
+
+    def _attempts(self) -> Iterator[DialogueRecord]:
+        """The stored dialogue, again and again until a write gets in first."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        for attempt in itertools.count():
+            record = self._just_loaded
+            self._just_loaded = None
+            if record is None:
+                self.pictures.catch_up()
+            yield record or self._store.load(self.id)
+            if attempt > 3 and time.monotonic() > deadline:
+                raise CirplantError("Others keep changing this dialogue. Try again.")
+            time.sleep(random.uniform(0, 0.002 * min(attempt, 25)))
+
+    def _save(self, turn: Turn, page: Page, version: int) -> bool:
+        """False if the dialogue has changed since it had this version."""
+        head = turn.history.head
+        has_results = bool(page.results.basis) and page.results is not turn.stored_at(head)
+        if not (turn.has_entry or has_results):
+            return True
+        return self._store.write(
+            self.id,
+            version,
+            history=turn.history if turn.has_entry else None,
+            shown=(head, page.results) if has_results else None,
+            jpegs=self._unsaved,
+        )
+
+    def _surroundings(self) -> Surroundings:
+        results = partial(self._store.results, self.id)
+        return Surroundings(self.pictures, self.front_end, self._searcher, self.upload, results)
+
+    def _searcher(self, goal: Goal) -> Searcher:
+        named = self.front_end.composer_named
+        name = goal.settings.composer if named else ""
+        if name not in self._searchers:
+            composer = named(name) if named else self._composer
+            self._searchers[name] = Searcher(self._searched, composer)
+        return self._searchers[name]
+
+    def _as_of_now(self, history: History) -> History:
+        if not self._surroundings().allowed(history.goal).settings.dates_and_places:
+            return history
+        return with_filters_read_again(history, self._searcher(history.goal))

@@ -21,3 +21,7 @@ class Picture(BaseModel, frozen=True):
         """Whether both have the same pixels, whichever part of them each means."""
         ours, theirs = self.fingerprint, other.fingerprint
         return self.hash == other.hash or bool(ours and theirs and ours.pixels == theirs.pixels)
+
+    def is_part_or_whole_of(self, other: "Picture | None") -> bool:
+        """Whether it is the other picture, with another part of it meant."""
+        return other is not None and self.is_same(other) and self.box != other.box

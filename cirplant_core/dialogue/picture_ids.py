@@ -30,7 +30,8 @@ def is_about(collection: Collection, history: History) -> bool:
     """A folder that was moved, or that another server has elsewhere, is known by its pictures."""
     if history.collection == collection.key:
         return True
-    held = [*(step.picture for step in history.steps), *history.pins, *history.step.marks.rejected]
+    held = [*(step.reference for step in history.steps), *history.goal.pins]
+    held += [chip.picture for chip in history.goal.rejected]
     pictures = [picture for picture in held if picture and picture.id]
     if current_ids(collection, pictures):
         return True

@@ -14,10 +14,11 @@ from ..collection.fingerprint import Fingerprint
 from ..errors import CirplantError, DatabaseUnavailable
 from ..storage.database import Database, Schema
 from ..storage.files import database_url, home
-from .actions import LogEntry, Results
 from .history import History
 from .migrations import MIGRATIONS
+from .moves import LogEntry
 from .picture import Picture
+from .results import Results
 from .schema import dialogues, entries, pairs, results, stars, uploads
 
 FILE_NAME = "dialogues.sqlite"
@@ -76,26 +77,29 @@ class DialogueStore:
     ) -> None:
         with self._database.transaction():
             self._add_dialogue(id, visitor)
-            self.write(id, 0, entry=(0, start), jpegs=jpegs)
+            self.write(id, 0, history=History([start]), jpegs=jpegs)
 
     def _add_dialogue(self, id: str, visitor: Visitor | None) -> None:
         whose = {"owner": visitor.token, "expires": visitor.expires} if visitor else {}
         self._database.write(insert(dialogues).values(id=id, version=0, unconverted="", **whose))
 
-    def copy(self, id: str, new_id: str, visitor: Visitor, history: History) -> None:
-        """Only as far as `history` goes: later entries, results and uploads are left behind."""
-        hashes = [step.picture.hash for step in history.steps if step.picture]
-        held = {
-            entries: entries.c.number < len(history.entries),
-            results: results.c.step < len(history.steps),
-            uploads: uploads.c.hash.in_(hashes),
-        }
+    def copy(
+        self, id: str, new_id: str, visitor: Visitor, history: History, *, with_results: bool
+    ) -> None:
+        """Stores `history` anew. Of the uploads and results of `id`, only its own come along."""
+        hashes = [step.reference.hash for step in history.steps if step.reference]
+        held: dict[Table, Any] = {uploads: uploads.c.hash.in_(hashes)}
+        if with_results:
+            held[results] = results.c.step < len(history.steps)
         with self._database.transaction():
             self._add_dialogue(new_id, visitor)
+            for number, entry in enumerate(history.entries):
+                self._database.write(
+                    insert(entries).values((new_id, number, entry.model_dump_json()))
+                )
             for table, is_held in held.items():
-                for row in self._database.rows(
-                    select(table).where(table.c.dialogue == id, is_held)
-                ):
+                rows = self._database.rows(select(table).where(table.c.dialogue == id, is_held))
+                for row in rows:
                     self._database.write(insert(table).values((new_id, *row[1:])))
 
     def load(self, id: str) -> DialogueRecord:
@@ -147,18 +151,19 @@ class DialogueStore:
         id: str,
         version: int,
         *,
-        entry: tuple[int, LogEntry] | None = None,
+        history: History | None = None,
         shown: tuple[int, Results] | None = None,
         jpegs: Mapping[str, bytes] | None = None,
     ) -> bool:
-        """Add a numbered entry, a step's results, or both. False if `version` is no longer it."""
+        """Add a history's last entry, a step's results, or both. False if `version` is stale."""
         write = self._database.write
         with self._database.transaction():
             current = update(dialogues).where(dialogues.c.id == id, dialogues.c.version == version)
             if not write(current.values(version=version + 1)):
                 return False
-            if entry:
-                write(insert(entries).values((id, entry[0], entry[1].model_dump_json())))
+            if history:
+                number = len(history.entries) - 1
+                write(insert(entries).values((id, number, history.entries[-1].model_dump_json())))
             if shown:
                 write(delete(results).where(results.c.dialogue == id, results.c.step == shown[0]))
                 write(insert(results).values((id, shown[0], shown[1].model_dump_json())))
@@ -236,6 +241,44 @@ class DialogueStore:
             Star(Picture(id=row.name, hash=row.hash, fingerprint=_fingerprint(row)), row.collection)
             for row in self._database.rows(query.order_by(stars.c.id))
         ]
+
+
+class MemoryStore:
+    """Holds one dialogue for as long as the program does: a draft, or a simulated person's.
+
+    What it lacks, it reads from the store of the dialogue that it is a draft of, if any.
+    """
+
+    def __init__(self, history: History, original: "DialogueStore | MemoryStore | None" = None):
+        self._history = history
+        self._original = original
+        self._steps = len(history.steps)  # Later ones of the original are not this one's.
+        self._results: dict[int, Results] = {}
+
+    def load(self, id: str) -> DialogueRecord:
+        return DialogueRecord(self._history.copy(), 0, None)
+
+    def results(self, id: str, step: int) -> Results | None:
+        if step in self._results or self._original is None or step >= self._steps:
+            return self._results.get(step)
+        return self._original.results(id, step)
+
+    def upload(self, id: str, digest: str) -> bytes:
+        assert self._original
+        return self._original.upload(id, digest)
+
+    def write(
+        self,
+        id: str,
+        version: int,
+        *,
+        history: History | None = None,
+        shown: tuple[int, Results] | None = None,
+        jpegs: Mapping[str, bytes] | None = None,
+    ) -> bool:
+        self._history = history or self._history
+        self._results.update([shown] if shown else [])
+        return True
 
 
 def _fingerprint(star: Any) -> Fingerprint | None:

@@ -1,24 +1,19 @@
 """Which phrases to offer, given the pictures that are still in the running."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import compress
-
-import numpy as np
-
-from ..composers.blend import ANYONE
-from ..language.words import stems
-from ..ranking.phrases.presence import Presence
-from ..ranking.phrases.vocabulary import phrases
-from .notes import Note, can_be_added
-
-_PLAINLY_SHOWN = 3.0  # The clarity that some picture must reach for a phrase to be offered.
-_SURELY_FIT = 2  # So many of the best pictures are taken to fit what was said.
-_STILL_FITS = 8.0  # So does any picture whose log-odds fall no further below theirs.
+_PLAINLY_SHOWN = 3.0  # The clarity that a picture must reach to be a phrase's example.
+_LEAST_EXAMPLES = 1
+_SURELY_FIT = 3  # So many of the best pictures are taken to fit the goal.
+_STILL_FITS = 6.0  # So may any picture whose log-odds fall no further below theirs,
+_LESS_CLEAR = 0.4  # if it lacks no more than this share of their clarity for a named phrase,
+_RIVAL_LEAD = 0.3  # and no rival of that phrase is clearer in it by more than this.
+_TOGETHER = 0.7  # Two phrases whose clarities correlate more than this repeat each other.
 _ALREADY_SEEN = 10.0  # The log-odds against a picture on show being the one that is still sought.
+_SURENESS = 1.0
 _RARITY_BONUS = 0.2  # Of two phrases that teach as much, the rarer leaves more for the others.
 _LEAST_GAIN = 1e-3  # In nats. A phrase that is true of all the pictures teaches nothing.
 _EXAMPLE_LIKELINESS = 0.2  # An example is chosen mainly for its clarity, and a little for this.
+# A picture is mainly of one phrase in each of these sets of groups.
+_RIVALS = (("colours",), ("things", "shapes"), ("animals",), ("vehicles",))
 
 
 @dataclass(frozen=True)
@@ -28,19 +23,58 @@ class Suggestion:
     _after: tuple[str, ...] = field(default=(), repr=False, compare=False)  # Those listed before.
 
 
-def ruled_out(presence: Presence, said: Iterable[str], removed: Sequence[str]) -> np.ndarray:
-    """For each phrase, whether it has been said in some way, or names something that should go."""
-    spoken = {stem for sentence in said for stem in stems(sentence)}
+def _named_in(wishes: Sequence[Chip]) -> list[int]:
+    """The phrases that a wish says in some way."""
+    said = [stems(chip.text) for chip in wishes if chip.kind == "want"]
+    return [
+        number
+        for number, phrase in enumerate(phrases())
+        if any(form <= words for form in phrase.forms for words in said)
+    ]
+
+
+def _unwanted(wishes: Sequence[Chip]) -> np.ndarray:
+    """For each phrase, whether it names something that should go."""
+    removed = [chip.text for chip in wishes if chip.kind == "avoid"]
     gone = [thing for thing in map(stems, removed) if thing]
     no_people = any(map(ANYONE.fullmatch, removed))
-    repeats, unwanted = [], np.array([no_people and each.shows_people for each in phrases()])
-    for number, phrase in enumerate(phrases()):
-        for form in phrase.forms:
-            if form <= spoken:
-                repeats.append(number)
-            if gone and any(thing <= form for thing in gone):
-                unwanted[number] = True
-    return np.asarray(unwanted | presence.meanings.alike[repeats].any(axis=0))
+    return np.array(
+        [
+            (no_people and phrase.shows_people)
+            or any(thing <= form for form in phrase.forms for thing in gone)
+            for phrase in phrases()
+        ]
+    )
+
+
+def _fit_the_goal(clarity: np.ndarray, log_odds: np.ndarray, named: Sequence[int]) -> np.ndarray:
+    """For each picture, whether it shows all that was named about as the best pictures do."""
+    fits = log_odds >= log_odds[:_SURELY_FIT][-1] - _STILL_FITS
+    for number in named:
+        usual = np.median(clarity[:_SURELY_FIT, number])
+        fits &= clarity[:, number] >= usual - _LESS_CLEAR * abs(usual)
+        groups = next((each for each in _RIVALS if phrases()[number].group in each), ())
+        rivals = [n for n, each in enumerate(phrases()) if each.group in groups and n not in named]
+        if rivals:
+            lead = clarity[:, number] - clarity[:, rivals].max(axis=1)
+            fits &= lead >= min(np.median(lead[:_SURELY_FIT]), 0) - _RIVAL_LEAD
+    return np.asarray(fits)
+
+
+def _go_together(clarity: np.ndarray, columns: Sequence[int], others: Sequence[int]) -> np.ndarray:
+    """[columns, others]: whether two phrases pick out the same pictures here, as tea and cup do."""
+    patterns = unit((clarity - clarity.mean(axis=0)).T)
+    return np.asarray(patterns[columns] @ patterns[others].T > _TOGETHER)
+
+
+def _repeats(presence: Presence, clarity: np.ndarray, named: list[int]) -> np.ndarray:
+    """For each phrase, whether it has been said in some way."""
+    every = range(len(phrases()))
+    words = frozenset[str]().union(*(phrases()[number].forms[0] for number in named))
+    # "Black horse" goes with "horse", but it says more.
+    says_more = np.array([bool(phrase.forms[0] & words) for phrase in phrases()])
+    together = _go_together(clarity, every, named).any(axis=1) & ~says_more
+    return np.asarray(presence.meanings.alike[named].any(axis=0) | together)
 
 
 def _most_telling(
@@ -48,18 +82,20 @@ def _most_telling(
 ) -> list[int]:
     """Greedily, by what a tap would teach about the pictures that no earlier phrase has claimed."""
     chosen: list[int] = []
-    surprise, is_open = chance * np.log(chance), np.ones(chance.shape[1], bool)
+    surprise = chance * np.log(chance)
+    is_open = np.ones(chance.shape[1], bool)
     while len(chosen) < k and is_open.any():
         belief = belief / belief.sum()
         tapped = belief @ chance
         gain = belief @ surprise - tapped * np.log(tapped)
-        if not (is_open := is_open & (gain > _LEAST_GAIN)).any():
-            break
+        is_open &= gain > _LEAST_GAIN
         for best in np.argsort(-gain / tapped**_RARITY_BONUS, kind="stable").tolist():
-            was_open, is_open[best] = is_open[best], False
+            was_open = is_open[best]
+            is_open[best] = False
             if was_open and suits(best):  # Asked last, since it takes reading the phrase.
                 chosen.append(best)
-                belief, is_open = belief * (1 - chance[:, best]), is_open & ~alike[best]
+                belief = belief * (1 - chance[:, best])
+                is_open &= ~alike[best]
                 break
     return chosen
 
@@ -69,33 +105,41 @@ def offer(
     names: Sequence[str],
     log_odds: np.ndarray,
     shown: Collection[str],
-    barred: np.ndarray,
-    notes: Sequence[Note],
+    wishes: Sequence[Chip],
+    passed: Sequence[str],
     k: int,
 ) -> list[Suggestion]:
     """The most particular first, since a person taps the first that fits.
 
-    `names` are the likeliest pictures, best first. A phrase is offered only if it is true of a
-    picture that also fits what was said.
+    `names` are the likeliest pictures, best first. A phrase is offered only if it is plainly true
+    of a picture that also fits the goal.
     """
-    fits = log_odds >= log_odds[:_SURELY_FIT][-1] - _STILL_FITS
-    names, log_odds = list(compress(names, fits)), log_odds[fits]
-    log_odds = log_odds - _ALREADY_SEEN * np.array([name in shown for name in names])
     clarity = presence.clarity(names)
-    is_shown = (clarity >= _PLAINLY_SHOWN) & presence.could_show(names)
-    allowed = ~barred & is_shown.any(axis=0)
+    named = _named_in(wishes)
+    fits = _fit_the_goal(clarity, log_odds, named)
+    is_example = (clarity >= _PLAINLY_SHOWN) & presence.could_show(names) & fits[:, None]
+    allowed = (
+        (is_example.sum(axis=0) >= _LEAST_EXAMPLES)
+        & ~_unwanted(wishes)
+        & ~_repeats(presence, clarity, named)
+    )
+    allowed[numbered(passed)] = False
     numbers = np.flatnonzero(allowed).tolist()
-    chance = presence.chance(clarity := clarity[:, numbers], numbers)
-    belief = np.exp(log_odds - log_odds.max())
-    alike = presence.meanings.alike[allowed][:, allowed]
+    alike = presence.meanings.alike[allowed][:, allowed] | _go_together(clarity, numbers, numbers)
+
+    chance = presence.chance(clarity[:, numbers], numbers)
+    log_odds = log_odds - _ALREADY_SEEN * np.array([name in shown for name in names])
+    belief = np.exp(_SURENESS * (log_odds - log_odds.max()))
     texts = [phrases()[number].text for number in numbers]
-    chosen = _most_telling(belief, chance, alike, lambda n: can_be_added(texts[n], notes), k)
+    chosen = _most_telling(belief, chance, alike, lambda n: can_be_added(texts[n], wishes), k)
 
     offered: list[Suggestion] = []
     appeal = _EXAMPLE_LIKELINESS * log_odds
     for column in sorted(chosen, key=lambda column: float(belief @ chance[:, column])):
-        shows_it = is_shown[:, numbers[column]]
-        example = int(np.where(shows_it, clarity[:, column] + appeal, -np.inf).argmax())
+        number = numbers[column]
+        example = int(
+            np.where(is_example[:, number], clarity[:, number] + appeal, -np.inf).argmax()
+        )
         appeal[example] -= 100  # It serves again only if no other picture can.
         earlier = tuple(each.text for each in offered)
         offered.append(Suggestion(texts[column], names[example], earlier))

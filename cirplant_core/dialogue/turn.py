@@ -1,216 +1,304 @@
-"""The turn that a dialogue stands at: its results, and what to suggest next."""
+"""One attempt at a person's moves: play them on the history, and make the page that follows."""
 
-from collections.abc import Callable, Iterable
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-import numpy as np
-
-from ..collection import Collection, Features, collection_features
-from ..errors import CirplantError
+from ..composers import Composer
+from ..errors import CirplantError, DatabaseUnavailable
 from ..index import Hit
-from ..ranking import Ranker, Ranking, Request, Scope, Taps, Turn, Upload, Where
-from ..ranking.phrases.presence import Presence
-from ..ranking.phrases.vocabulary import numbered
-from ..ranking.ranker import one_blas_thread
-from ..ranking.references import image_of
+from ..ranking.phrases.vocabulary import known
 from ..search import Searcher
-from ..search.inputs import part_of
-from ..search.labels import Label
-from ..storage.files import content_hash
-from .actions import Contenders, Results, Understood
-from .filters import in_force, labels_for
+from . import moves
+from .chips import Chip, sentence_of
+from .goal import Goal
+from .hearing import moves_in, with_filters
 from .history import History
-from .picture import Picture
-from .picture_ids import current_ids, file_bytes, picture_of
-from .requests import REMEMBERED_TURNS, Remembered, latest_sentence, notes_of, remembered
-from .suggestions import Suggestion, offer, ruled_out
+from .moves import More, Move
+from .pictures import Pictures
+from .results import Results
+from .search import GoalSearch
+from .suggestions import Suggestion
 
-_CONTENDERS = 200
+SUGGESTIONS = 8
+_REMEMBERED_SHOWN = 48
 
 
-class CurrentTurn:
-    def __init__(
-        self,
-        collection: Collection,
-        searcher: Searcher,
-        history: History,
-        upload: Callable[[str], bytes],
-    ) -> None:
-        self._collection, self._searcher, self._upload = collection, searcher, upload
-        self._history, (self._said, self._sentence) = history, latest_sentence(history)
-        # Read before the snapshot, so that results are never taken for more complete than they are.
-        self._indexing = collection.progress is not None
-        self._features = searcher.features()
+class ChangedElsewhere(CirplantError):
+    def __init__(self) -> None:
+        super().__init__("Another window has changed this dialogue. This is how it is now.")
 
-    def _ids(self, pictures: Iterable[Picture | None]) -> list[str]:
-        index = self._features.index
-        return [name for name in current_ids(self._collection, pictures) if name in index]
 
-    def _found(self, picture: Picture | None) -> str | Upload | None:
-        if picture is None:
-            return None
-        if picture.id is None:
-            whole, name = Upload(picture.hash, partial(self._upload, picture.hash)), None
-        elif name := next(iter(self._ids([picture])), None):
-            whole = Upload(picture.hash, partial(file_bytes, self._collection, name))
-        else:
-            return None
-        return part_of(whole, picture.box, name) if picture.box else name or whole
+@dataclass(frozen=True)
+class FrontEnd:
+    """How a server shows dialogues. The default is for a program that holds one itself."""
 
-    @cached_property
-    def turn(self) -> Turn:
-        history, composer, sentence = self._history, self._searcher.composer, self._sentence
-        picture = history.reference
-        reference = self._found(picture)
-        can_do_without = composer.takes_words_alone if sentence else history.step.sentence
-        if picture and reference is None and not can_do_without and len(self._features.index):
-            raise CirplantError(
-                f"The reference {picture.id!r} is missing from the collection. Put it back, or "
-                "pick another."
-            )
-        return Turn(reference, sentence)
+    # With this, the composer follows the stored settings, through an undo too.
+    composer_named: Callable[[str], Composer] | None = None
+    dates_and_places: bool | None = None  # None is as the dialogue was started.
+    # Whether results stay open on a page, as tiles on which copies and bursts are stacked.
+    is_grid: bool = False
+    most_results: int = 10**9
 
-    @cached_property
-    def ranker(self) -> Ranker:
-        history, settings, memory = self._history, self._history.settings, Remembered()
-        # Every pinned picture has been seen, so memory and taps have nothing to tell them apart by.
-        if (
-            settings.memory
-            and settings.weight
-            and history.steps[self._said].sentence
-            and not history.pins
-        ):
-            memory = remembered(history, self._said, self._found, self._ids)
-        request = Request(self.turn, *memory, self._taps(), settings.weight)
-        return Ranker(self._searcher.composer, self._features, request)
 
-    def _taps(self) -> Taps | None:
-        choices = [each for step, each in self._history.choices().items() if step > self._said]
-        passed = self._history.passed_phrases()
-        if self._history.pins or not (choices or passed):
-            return None
-        shown = self._ids(picture for choice in choices for picture in choice.among)
-        return Taps(self._own_features, [choice.phrase for choice in choices], passed, shown)
+class Seen(NamedTuple):
+    """Where a page stands. A move that names its step and repeats the last one counts once."""
 
-    @cached_property
-    def _own_features(self) -> Features:
-        is_own = self._features.encoder is self._collection.encoder
-        return self._features if is_own else collection_features(self._collection)
+    step: int | None = None
+    version: int | None = None  # How many entries the log had.
 
-    @cached_property
-    def scope(self) -> Scope:
-        history = self._history
-        scope = partial(self._searcher.scope, self._features, labels=self._labels)
-        if history.pins:
-            return scope(Where(), within=self._ids(history.pins))
-        return scope(self._where, rejected=self._ids(history.step.marks.rejected))
 
-    @cached_property
-    def _labels(self) -> list[Label]:
-        return labels_for(self._history) if self._searcher.reads_filters else []
+@dataclass(frozen=True)
+class Page:
+    """All that there is to show after a move."""
 
-    @cached_property
-    def _where(self) -> Where:
-        chosen = self._history.settings.folder
-        folder = chosen and (self._collection.resolve_folder(chosen) or chosen)
-        if self._searcher.reads_filters:
-            return in_force(self._history).where(folder)
-        return Where(folder=folder)
-
-    @cached_property
-    def basis(self) -> str:
-        """Equal for two rankings of one step only if they are the same ranking."""
-        history, marks = self._history, self._history.step.marks
-        parts = [self._searcher.composer.name, history.settings, history.pins, marks.rejected]
-        parts += [sorted(marks.forgotten), self._features.index.fingerprint, self._indexing]
-        parts += filter(None, [self._searcher.composer.state(self._features)])
-        if self._where.has_date_or_place or self._labels:  # A sidecar may have changed these.
-            parts += [self._where, self._labels, self._collection.updater.revision]
-        return content_hash(ascii(parts).encode())
+    search: GoalSearch
+    results: Results  # All that are open at this step.
+    hits: list[Hit]  # The first k of them, or those that `More` brought.
+    notices: list[str]
 
     @property
-    def _contenders_basis(self) -> str:
-        return f"{self.basis} {content_hash(ascii(self._history.step.declines).encode())}"
+    def goal(self) -> Goal:
+        return self.search.goal
 
-    def extend(self, earlier: Results | None, k: int) -> tuple[list[Hit], Results]:
-        """The best k that are not among the earlier results, and all the results after that."""
-        before, history, scope = earlier or Results(), self._history, self.scope
-        seen, searcher, ranker = set(self._ids(before.pictures)), self._searcher, self.ranker
-        step = history.steps[self._said]
-        if step.filtering and ranker.request.is_blank and not scope.can_be_listed:
-            # The sentence was a filter and no more, and that has been removed or set aside.
-            pins = list(history.pins)
-            return [], Results(pictures=pins, basis=self.basis, has_more=False, pinned=bool(pins))
-        ranking = searcher.rank(ranker, scope, len(seen) + k)
-        hits = [hit for hit in ranking.hits if hit.id not in seen][:k]
-        notices = searcher.notices(ranker, scope, ranking.hits)
-        notices += step.filtering.unmet if step.filtering and searcher.reads_filters else ()
-        if history.reference and self.turn.reference is None and ranking.hits:
-            notices.append("The reference is missing, so this searches by the words alone.")
-        new_declines = len(history.step.declines) - len(before.declined_after)
-        available = scope.count(self._features.index, ranker.left_out(scope))
-        return hits, Results(
-            pictures=[*before.pictures, *(picture_of(self._collection, hit.id) for hit in hits)],
-            basis=earlier.basis if earlier else self.basis,
-            asked=len(before.pictures) + k,
-            has_more=len(seen) + len(hits) < available,
-            pinned=bool(history.pins),
-            notices=notices,
-            tally=searcher.tally(ranker, scope),
-            named=before.named + self._count_named(hits),
-            understood=self._understood(),
-            contenders=self._contenders(ranking, len(seen) + len(hits)),
-            declined_after=[*before.declined_after, *[len(before.pictures)] * new_declines],
+    @property
+    def chips(self) -> list[Chip]:
+        return self.search.chips
+
+    @property
+    def wanted(self) -> str:
+        """What is wanted of the reference, as one sentence."""
+        return sentence_of(self.goal.current_wishes).plain
+
+    def suggestions(self, k: int = SUGGESTIONS) -> list[Suggestion]:
+        return self.search.suggestions(self.results, k)
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a turn needs besides the history."""
+
+    pictures: Pictures
+    front_end: FrontEnd
+    searcher: Callable[[Goal], Searcher]
+    upload: Callable[[str], bytes]  # By its hash.
+    stored_results: Callable[[int], Results | None]  # By step.
+
+    def allowed(self, goal: Goal) -> Goal:
+        """A server decides for itself whether its visitors get dates, places and labels."""
+        is_allowed = self.front_end.dates_and_places
+        if is_allowed in (None, goal.settings.dates_and_places):
+            return goal
+        settings = goal.settings.model_copy(update={"dates_and_places": is_allowed})
+        return replace(goal, settings=settings)
+
+    def search(self, history: History) -> GoalSearch:
+        goal = self.allowed(history.goal)
+        return GoalSearch(goal, history.behaviour, self.searcher(goal), self.pictures, self.upload)
+
+
+class Turn:
+    def __init__(self, history: History, surroundings: Surroundings) -> None:
+        self.history = history
+        self.has_entry = False  # Whether the history has grown.
+        self._around = surroundings
+        self._is_grid = surroundings.front_end.is_grid
+        self._stored: dict[int, Results] = {}
+        self._wants_more = False
+        self._has_words = False
+
+    def stored_at(self, step: int) -> Results:
+        if step not in self._stored:
+            self._stored[step] = self._around.stored_results(step) or Results()
+        return self._stored[step]
+
+    def play(self, made: Sequence[Move | More], seen: Seen) -> None:
+        before = self.history
+        before.stand_at(before.latest if seen.step is None else seen.step)
+        heard = [each for move in made for each in self._heard(move)]
+        reversals = [move for move in heard if isinstance(move, moves.Undo | moves.Redo)]
+        is_current = before.head == before.latest and seen.version in (None, len(before.entries))
+        if reversals and not is_current:
+            raise ChangedElsewhere
+        self.history = before.copy()
+        self.history.begin_entry()
+        for move in reversals[:1] or heard:
+            if isinstance(move, More):
+                self._wants_more = True
+            elif completed := self._completed(move):
+                self.history.play(completed)
+        entry = self.history.entries[-1]
+        if entry.moves and not reversals:
+            self._note_the_composer()
+        is_repeat = seen.step is not None and entry == before.entries[-1] and not reversals
+        if is_repeat:  # A double click, or a request that was sent again.
+            before.stand_at(before.latest)
+        self.has_entry = bool(entry.moves) and not is_repeat
+        if not self.has_entry:
+            self.history = before
+
+    def _note_the_composer(self) -> None:
+        """A program may go on with another composer than the stored one."""
+        goal = self.history.goal
+        name = self._around.searcher(goal).composer.name
+        if self._around.front_end.composer_named is None and goal.settings.composer != name:
+            self.history.play(moves.Configure(composer=name))
+
+    def _heard(self, move: Move | More) -> list[Move | More]:
+        if not isinstance(move, moves.Say) or move.words is not None:
+            return [move]
+        pictures = self._around.pictures
+        names = pictures.ids(self.stored_at(self._numbered_at(move)).pictures)
+        if self._is_grid and not self.history.goal.pins:
+            names = [top for top, *_ in pictures.stacks(names)]
+        return moves_in(
+            move, lambda place: pictures.picture(names[place]), len(names), self.history
         )
 
-    def _count_named(self, hits: list[Hit]) -> int:
-        if (named := self.scope.named) is None:
-            return 0
-        return int(np.count_nonzero(named[self._features.index.rows(hit.id for hit in hits)]))
+    def _numbered_at(self, say: moves.Say) -> int:
+        """The step whose results a sentence's numbers mean. A rewording's mean what they did."""
+        step = self.history.step
+        named_results = isinstance(step.move, moves.Say) and (step.move.pick or step.move.likes)
+        return step.parent or 0 if say.reword and named_results else self.history.head
 
-    def _understood(self) -> list[Understood]:
-        if self._history.step.choice or not self._sentence:
-            return []
-        image = image_of(self._features, self.turn.reference)
-        feature = None if image is None else image.feature
-        parts = self._searcher.composer.understood(self._features, feature, self._sentence)
-        return [Understood(role=part.role, text=part.text) for part in parts]
+    def _completed(self, move: Move) -> Move | None:
+        """With all that a replay will need. None if it would change nothing."""
+        goal = self._around.allowed(self.history.goal)
+        match move:
+            case moves.Say():
+                return self._completed_sentence(move)
+            case moves.Pick():
+                return self._completed_pick(move, self.history.head)
+            case moves.Tap():
+                return self._completed_tap(move)
+            case moves.Decline():
+                return self._completed_decline(move)
+            case moves.Drop() | moves.Edit() if all(c.key != move.key for c in goal.all_chips):
+                raise CirplantError("There is no such chip. It may have been removed already.")
+            case moves.Point() if goal.reference is None:
+                raise CirplantError("There is no reference to point at. Choose a picture first.")
+            case moves.Like() if goal.reference and move.picture.is_same(goal.reference):
+                raise CirplantError("That is the reference already. Choose a second picture.")
+            case moves.Go() if move.step == self.history.head:
+                return None
+        return move
 
-    def _contenders(self, ranking: Ranking, shown: int) -> Contenders:
-        scope, index, basis = self.scope, self._features.index, self._contenders_basis
-        if scope.within is not None or not len(index):
-            return Contenders(basis=basis)
-        rows, log_odds = ranking.rows, ranking.log_odds
-        if self.ranker.request.is_blank:
-            # Nothing tells the pictures apart, so a few stand for all.
-            tier = scope.tiers()[0]
-            rows = np.arange(len(index)) if tier is None else np.flatnonzero(tier)
-            rows = rows[:: len(rows) // _CONTENDERS + 1]
-            log_odds = np.zeros(len(rows))
-        gone = index.rows(self.ranker.left_out(scope))
-        remaining = np.flatnonzero(~np.isin(rows, gone) & np.isfinite(log_odds))
-        best = remaining[np.argsort(-log_odds[remaining], kind="stable")[: shown + _CONTENDERS]]
-        odds = (log_odds[best] - log_odds[best[:1]]).round(1)
-        return Contenders(basis=basis, places=rows[best].tolist(), log_odds=odds.tolist())
+    def _completed_sentence(self, say: moves.Say) -> moves.Say | None:
+        self._has_words = True
+        step = self.history.step
+        if not say.sentence and not say.reword and step.sentence is not None:
+            return None
+        if say.pick:
+            pick = self._completed_pick(say.pick, self._numbered_at(say))
+            say = say.model_copy(update={"pick": pick})
+        goal = self._around.allowed(self.history.before(say).goal)
+        if goal.settings.dates_and_places:
+            say = with_filters(say, goal, self._around.searcher(goal), self._around.pictures)
+        unstated = {"reword", "provisional"}
+        is_same = say.model_dump(exclude=unstated) == step.move.model_dump(exclude=unstated)
+        is_amended = not all(isinstance(each, moves.Pin | moves.Reject) for each in step.changes)
+        return None if is_same and not is_amended else say
 
-    def suggestions(self, shown: Results | None, k: int) -> list[Suggestion]:
-        """`shown` is what is stored for this step. Only if that is out of date is there ranking."""
-        history, composer, shown = self._history, self._searcher.composer, shown or Results()
-        if history.pins or not (self.turn.reference or composer.takes_words_alone):
-            return []
-        seen = set(self._ids(shown.pictures))
-        if (contenders := shown.contenders).basis != self._contenders_basis:
-            ranker = self.ranker
-            is_blank = ranker.request.is_blank
-            ranking = Ranking([]) if is_blank else ranker.rank(self.scope, len(seen) + 1)
-            contenders = self._contenders(ranking, len(seen))
-        if not contenders.places:
-            return []
-        names = [self._features.index.names[row] for row in contenders.places]
-        notes, presence = notes_of(history).notes, Presence(self._own_features)
-        said = [history.steps[t.said].words for t in history.last_turns(REMEMBERED_TURNS) if t.said]
-        with one_blas_thread():
-            barred = ruled_out(presence, said, [note.text for note in notes if not note.wanted])
-            log_odds = np.array(contenders.log_odds, np.float32)
-            barred[numbered(history.passed_phrases())] = True
-            return offer(presence, names, log_odds, seen, barred, notes, k)
+    def _completed_pick(self, pick: moves.Pick, step: int) -> moves.Pick:
+        """Only after a sentence, and outside a pin, does passing over the others say anything."""
+        is_after_words = self.history.steps[step].sentence is not None
+        if pick.among or self.history.goal.pins or not (pick.picture.id and is_after_words):
+            return pick
+        among = self.stored_at(step).pictures[:_REMEMBERED_SHOWN]
+        return moves.Pick(picture=pick.picture, among=tuple(among))
+
+    def _offered(self) -> list[Suggestion]:
+        shown = self.stored_at(self.history.head)
+        return self._around.search(self.history).suggestions(shown, SUGGESTIONS)
+
+    def _completed_tap(self, tap: moves.Tap) -> moves.Tap:
+        self._has_words = True
+        goal = self.history.goal
+        if not known([tap.phrase]):
+            raise no_suggestion(tap.phrase)
+        if goal.pins:
+            raise CirplantError("Suggestions are off while pictures are pinned. Unpin them first.")
+        if any(chip.is_tapped and chip.text == tap.phrase for chip in goal.current_wishes):
+            raise CirplantError(f"“{tap.phrase}” has been chosen already. Choose another one.")
+        passed = tap.passed
+        if passed is None:
+            passed = next((each._after for each in self._offered() if each.text == tap.phrase), ())
+        shown = (*self.history.behaviour.declined, *self.stored_at(self.history.head).pictures)
+        among = shown[:_REMEMBERED_SHOWN]
+        return moves.Tap(phrase=tap.phrase, passed=tuple(known(passed)), among=among)
+
+    def _completed_decline(self, decline: moves.Decline) -> moves.Decline | None:
+        """Declining the same suggestions again does nothing."""
+        behaviour = self.history.behaviour
+        phrases = decline.phrases
+        if phrases is None:
+            phrases = tuple(each.text for each in self._offered())
+        new = tuple(each for each in known(phrases) if each not in behaviour.declined_phrases)
+        among = tuple(self.stored_at(self.history.head).pictures)
+        is_full = len(behaviour.declined) + len(among) >= self._around.front_end.most_results
+        if is_full or self.history.goal.pins:
+            among = ()
+        if not new and (phrases or not among):
+            return None
+        return moves.Decline(phrases=new, among=among)
+
+    def page(self, k: int) -> Page:
+        """With k = 0 nothing is ranked."""
+        search = self._around.search(self.history)
+        if not k:
+            return Page(search, Results(), [], [])
+        try:
+            results, first = self._results(search, k)
+        except CirplantError as error:
+            # A page still has its trail to show. But a sentence that has no answer is not kept.
+            if isinstance(error, DatabaseUnavailable) or self._has_words or not self._is_grid:
+                raise
+            return Page(search, Results(has_more=False), [], [str(error)])
+        names = map(self._around.pictures.id_of, results.pictures[first:])
+        scored = zip(names, results.scores[first:], strict=True)
+        hits = [Hit(name, score) for name, score in scored if name]
+        return Page(search, results, hits[:k], [*results.notices, *self._unmet(search.goal)])
+
+    def _unmet(self, goal: Goal) -> tuple[str, ...]:
+        """Why words of the latest sentence that look like a filter did not become one."""
+        move = self.history.step.move
+        if isinstance(move, moves.Say) and move.filtering and goal.settings.dates_and_places:
+            return move.filtering.unmet
+        return ()
+
+    def _results(self, search: GoalSearch, k: int) -> tuple[Results, int]:
+        """The open results, and the place of the first that was asked for.
+
+        They are the stored ones for as long as those hold, and are otherwise ranked afresh.
+        """
+        is_empty = self._has_words and not self.history.step.sentence
+        if (is_empty or self._wants_more) and search.is_blank and not self._is_grid:
+            raise CirplantError("There is no reference yet. Choose a picture, or a sentence.")
+        stored = search.still_open(self.stored_at(self.history.head))
+        declined = len(self.history.behaviour.declined)
+        is_current = stored.basis == search.basis
+        count = max(stored.asked, len(stored.pictures))
+        room = self._around.front_end.most_results - declined
+        stacked = self._is_grid and not search.goal.pins
+        if self._is_grid:
+            k = max(k, len(search.goal.pins))
+
+        if self._wants_more and stored.pictures and (is_current or not self._is_grid):
+            more = search.extend(stored, min(k, max(room - count, 0)), stacked=stacked)
+            return more, len(stored.pictures)
+        if self._wants_more:
+            return search.extend(Results(), min(count + k, room)), count
+        if not is_current or (self._has_words and not self._is_grid):
+            if self._is_grid and count > k:  # As many stay open as were.
+                return search.extend(Results(), min(count, room)), 0
+            return search.extend(Results(), min(k, room), stacked=stacked), 0
+        missing = min(k, room) - len(stored.pictures)
+        if stored.has_more and missing > 0:
+            return search.extend(stored, missing, stacked=stacked), 0
+        return stored, 0
+
+
+def no_suggestion(given: object) -> CirplantError:
+    return CirplantError(
+        f"{repr(given)[:60]} is no suggestion. Choose one that was offered, or say it."
+    )

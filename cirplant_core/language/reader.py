@@ -1,7 +1,7 @@
 """A sentence -> what it keeps, changes, removes and compares, by a small learnt reader.
 
 tools/reader trains it. A sentence can also spell its parts out, as in "keep: white dog; change:
-on the beach; remove: ball", which is how a person corrects a reading.
+on the beach; remove: ball", which is how a dialogue's chips reach the composer.
 """
 
 import re
@@ -22,8 +22,18 @@ from .transformer import linear, shipped_weights, word_states
 from .words import content_words
 
 WEIGHTS_FILE = Path(__file__).with_name("reader.safetensors")
-_SPELT_OUT = re.compile(r"(?:^|;)\s*(keep|change|remove|replace):", re.IGNORECASE)
-_LEADS = {"keep": "same ", "change": "", "remove": "no ", "replace": "instead of "}
+_SPELT_OUT = re.compile(r"(?:^|;)\s*(keep|change|subject|remove|replace):", re.IGNORECASE)
+# "subject" is a change that names what the picture is now to be of.
+LEADS = {
+    "keep": "same ",
+    "change": "",
+    "subject": "now ",
+    "remove": "no ",
+    "replace": "instead of ",
+}
+# Kept parts that stand for where the reference was taken, and for what is being done in it.
+PLACE = "place"
+ACTIVITY = "activity"
 _BATCH = 32
 _CLAUSE_ENDS = frozenset(",;.!?，、。；！？")
 _DENIAL = re.compile(r"(?:^|[,;.]|\bbut\b)\s*(not) (\w+)\s*(?=$|[,;.!])", re.IGNORECASE)
@@ -67,15 +77,26 @@ class Part(NamedTuple):
         return bool(re.fullmatch("colou?rs?", self.text, re.IGNORECASE))
 
     @property
+    def names_place(self) -> bool:
+        """As in "same place" and "same spot"."""
+        return "place" in self.cues or self.text == PLACE
+
+    @property
+    def names_activity(self) -> bool:
+        return self.text.lower() in (ACTIVITY, "action")
+
+    @property
     def needs_picture(self) -> bool:
         """Whether this part needs the reference to mean anything, as "same place" does."""
-        return self.role == "keep" and bool(self.cues & {"place", "it"} or self.names_colour)
+        is_open = self.names_place or self.names_activity or self.names_colour or "it" in self.cues
+        return self.role == "keep" and is_open
 
 
 @dataclass(frozen=True)
 class Reading:
     parts: tuple[Part, ...]
     sentence: str = ""  # The sentence in plain words, even if it was spelt out as "keep: ...".
+    is_literal: bool = False  # Whether it was, so that nothing more is to be read into it.
 
     def with_role(self, role: str) -> list[Part]:
         return [part for part in self.parts if part.role == role]
@@ -151,13 +172,19 @@ def _read_parts(sentence: str, labelled: list[Word]) -> Iterator[Part]:
             yield from _part(sentence, role, list(words))
 
 
-def _spelt_out_parts(sentence: str) -> Iterator[Part]:
+def _spelt_out(sentence: str) -> Reading:
     _, *pieces = _SPELT_OUT.split(sentence)
-    for role, text in zip(pieces[::2], map(str.strip, pieces[1::2]), strict=True):
+    parts, plain = [], []
+    for name, text in zip(pieces[::2], pieces[1::2], strict=True):
         # The reader still finds the cues, in the company in which it learnt them.
-        lead = _LEADS[role.lower()]
-        if words := [word for word in _words(lead + text) if word.start >= len(lead)]:
-            yield from _part(lead + text, role.lower(), words)
+        lead = LEADS[name.lower()]
+        led = lead + text.strip()
+        words = [word for word in _words(led) if word.start >= len(lead)]
+        role = name.lower().replace("subject", "change")
+        for part in _part(led, role, words) if words else ():
+            parts.append(part)
+            plain.append(lead + part.text)
+    return Reading(tuple(parts), ", ".join(plain), is_literal=True)
 
 
 def is_spelt_out(sentence: str) -> bool:
@@ -169,8 +196,7 @@ def understand(sentence: str) -> Reading:
     sentence = respelt(sentence)
     if not is_spelt_out(sentence):
         return Reading(tuple(_read_parts(sentence, _words(sentence))), sentence)
-    parts = tuple(_spelt_out_parts(sentence))
-    return Reading(parts, ", ".join(_LEADS[part.role] + part.text for part in parts))
+    return _spelt_out(sentence)
 
 
 def understand_all(sentences: Iterable[str]) -> Iterator[tuple[str, Reading]]:

@@ -1,7 +1,7 @@
 """The one place where results are chosen and ordered, whoever asks. It stores nothing.
 
 Read `request` (what is asked), then `ranker` (candidates, terms, their weighted sum, the order).
-`memory` and `taps` hold the terms that a dialogue adds to the composer's, and `weights` the sum.
+`terms` has the one table of terms, and `weights` says what each is worth.
 """
 
 from .ranker import Ranker, Ranking

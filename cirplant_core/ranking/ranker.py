@@ -1,6 +1,6 @@
 """Candidates, their named terms, one weighted sum in log-odds, and the order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -14,17 +14,18 @@ from ..encoders import unit
 from ..errors import CirplantError
 from ..index import Hit, VectorIndex
 from ..language.subjects import subject_of
-from .memory import Memory
+from .memory import Memory, words_alone
+from .phrases.presence import Presence
+from .phrases.vocabulary import numbered
 from .references import evidence_on
 from .request import Request, Upload
 from .reranking import reranked_scores
 from .scope import Scope
-from .taps import straying, tap_terms, toward_taps
-from .weights import Table, per_deviation, weighted_sum, weights_for
+from .terms import SAME_GOAL, TERMS, Candidates, Table
+from .weights import per_deviation, weighted_sum, weights_for
 
 _CANDIDATES = 400  # About how many more pictures than were asked for have all their terms weighed.
 _LOOKED_AT_ON_DEMAND = 100
-_SINKS_FROM = 0.8  # Pictures at least this like a rejected one sink with it.
 # After even a small product, BLAS's threads spin for a while and halve the encoder's speed.
 one_blas_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 TieBreak = Callable[[str], Any]
@@ -39,32 +40,46 @@ class Ranking(NamedTuple):
 
 
 class Ranker:
-    """One request, put to one composer and one snapshot of the collection."""
+    """One request, put to one composer and one snapshot of the collection.
 
-    def __init__(self, composer: Composer, features: Features, request: Request) -> None:
-        self.composer, self.features, self.request = composer, features, request
+    The terms that `without` names are left out, which is an ablation.
+    """
 
-    def rank(self, scope: Scope, k: int, tie_break: TieBreak | None = None) -> Ranking:
-        """The best k in scope, never the reference."""
-        left_out, composer = self.left_out(scope), self.composer
+    def __init__(
+        self,
+        composer: Composer,
+        features: Features,
+        request: Request,
+        without: Collection[str] = (),
+    ) -> None:
+        self.composer = composer
+        self.features = features
+        self.request = request
+        self._terms = [term for term in TERMS if term.name not in without]
+
+    def rank(
+        self, scope: Scope, k: int, tie_break: TieBreak | None = None, *, spare: int = 0
+    ) -> Ranking:
+        """The best k in scope, never the reference. Up to `spare` more candidates follow them."""
+        left_out = self.left_out(scope)
+        composer = self.composer
         wanted = max(k, composer.rerank_depth) if composer.reranks else k
         with one_blas_thread():
             rows, vectors = self.candidates(scope, wanted + len(left_out))
             if not len(rows):
                 return Ranking([])
-            terms = self.terms(scope, [self.gallery.names[row] for row in rows], vectors)
-            terms |= self._label_terms(scope, rows, terms)
+            terms = self.terms(scope, rows, vectors)
             # A training run that diverged gives NaN.
             log_odds = np.nan_to_num(weighted_sum(terms, self.weights(scope)), nan=-np.inf)
             scores = self._as_scores(log_odds, scope)
-        best = _best(scores, wanted + len(left_out))
+        best = _best(scores, wanted + spare + len(left_out))
         hits = _ordered([self.gallery.names[row] for row in rows[best]], scores[best], tie_break)
-        hits = [hit for hit in hits if hit.id not in left_out][:wanted]
-        self._require_intact(hits)
+        hits = [hit for hit in hits if hit.id not in left_out][: wanted + spare]
+        self._require_intact(hits[:wanted])
         if composer.reranks and hits:
             scores = reranked_scores(composer, self.features, self.request.turn, hits)
             hits = _ordered([hit.id for hit in hits], scores, tie_break)
-        return Ranking(hits[:k], rows, log_odds)
+        return Ranking(hits[: k + spare], rows, log_odds)
 
     def candidates(self, scope: Scope, k: int) -> tuple[np.ndarray, np.ndarray]:
         """Rows and vectors: all those that the scope names, or else a shortlist from the index."""
@@ -76,13 +91,7 @@ class Ranker:
             return rows, vectors
         if not (len(gallery) if scope.admitted is None else scope.admitted.any()):
             return np.empty(0, int), np.empty(0)
-        queries = [
-            *(self.memory.queries if self.memory else ()),
-            standard(gallery, self.query(scope)),
-        ]
-        # A trained composer's queries lie in a space of its own, where phrases have no direction.
-        if taps and taps.chosen and gallery is taps.features.index:
-            queries += [3 * query + toward_taps(taps) for query in queries]
+        queries = self._queries(scope)
         depth = k + len(taps.shown if taps else ()) + _CANDIDATES // min(len(queries), 2)
         stacked, rows = np.stack(queries), np.empty(0, int)
         for tier in scope.tiers():  # A wider one is searched only if the page is still short.
@@ -96,42 +105,52 @@ class Ranker:
                 rows = np.union1d(rows, gallery.shortlist(stacked, 4 * k, tagged))
         return rows, gallery.at(rows)
 
-    def _label_terms(self, scope: Scope, rows: np.ndarray, so_far: Terms) -> Terms:
-        terms = {} if scope.named is None else {"named": scope.named[rows]}
-        if scope.tagged is not None:
-            # The gap to the best picture, so that a tag lifts a picture but never past that one.
-            log_odds = weighted_sum(so_far, self.weights(scope))
-            terms["tagged"] = scope.tagged[rows] * (log_odds.max() - log_odds)
+    def _queries(self, scope: Scope) -> list[np.ndarray]:
+        """Between them, they find the pictures that the terms favour."""
+        gallery = self.gallery
+        # The memory comes first, since it has the encoder read the latest words in the same pass.
+        queries = list(self.memory.queries) if self.memory else []
+        own = standard(gallery, self.query(scope))
+        queries.append(own)
+        if self.memory and not self.request.turn.sentence:
+            remembered = [self.memory.joined] if self.memory.has_wishes else []
+            remembered += list(self.memory.unwanted)
+            queries.append(own + sum(standard(gallery, each) for each in remembered))
+        if self.request.likes:
+            likes = gallery.vectors(self.request.likes) - gallery.mean
+            queries.append(own + sum(standard(gallery, each) for each in likes))
+        taps = self.request.taps
+        # A trained composer's queries lie in a space of its own, where phrases have no direction.
+        if taps and taps.chosen and gallery is taps.features.index:
+            toward = Presence(taps.features).toward(numbered(taps.chosen))
+            queries += [3 * query + toward for query in queries]
+        return queries
+
+    def terms(self, scope: Scope, rows: np.ndarray, vectors: np.ndarray) -> Terms:
+        """The value of every term that has something to say, for each of these pictures."""
+        names = [self.gallery.names[row] for row in rows]
+        candidates = Candidates(
+            self.request, scope, self.evidence, self._typed, self.memory, names, vectors, rows
+        )
+        unknown = candidates.by_composer.keys() - {term.name for term in TERMS}
+        assert not unknown, f"{unknown} must be in the table of terms."
+        weights = self.weights(scope)
+        terms: Terms = {}
+        for term in self._terms:
+            if term.name == SAME_GOAL:
+                values = self._same_goal(terms) if "prior" in terms else None
+            elif term.values:
+                values = term.values(candidates)
+            else:
+                values = candidates.by_composer.get(term.name)
+            if values is not None:
+                terms[term.name] = values
+                candidates.log_odds = candidates.log_odds + weights.get(term.name, 0) * values
         return terms
 
-    def terms(self, scope: Scope, names: Sequence[str], vectors: np.ndarray) -> Terms:
-        return self.terms_and_goal(scope, names, vectors)[0]
-
-    def terms_and_goal(
-        self, scope: Scope, names: Sequence[str], vectors: np.ndarray
-    ) -> tuple[Terms, Terms]:
-        """The terms of the sum, and those that its term "same goal" was made from."""
-        request, gallery, goal = self.request, self.gallery, Terms()
-        terms = self.evidence.terms(names, vectors)
-        if self.memory:
-            latest = weighted_sum(terms, self.weights(scope))
-            remembered, goal = self.memory.terms(names, vectors)
-            terms |= remembered
-            if goal:
-                # Its sum can weigh any of the other terms again, and the latest turn as a whole.
-                goal = terms | goal | {"latest": latest}
-                # This adds the chance that the goal is the same to the chance that it is new.
-                weights = weights_for("same goal", None, self._slider)
-                terms["same goal"] = softplus(weighted_sum(goal, weights))
-        if taps := request.taps:
-            terms |= tap_terms(taps, names, terms)
-            if taps.shown and subject_of(request.turn.sentence, any_thing=True):
-                terms["strays"] = straying(self.evidence, vectors, taps.shown)
-        if scope.rejected:
-            rejected = unit(gallery.vectors(scope.rejected) - gallery.mean)
-            closest = (unit(vectors - gallery.mean) @ rejected.T).max(axis=1)
-            terms["rejected"] = np.maximum(closest - _SINKS_FROM, 0) / (1 - _SINKS_FROM)
-        return terms, goal
+    def _same_goal(self, terms: Terms) -> np.ndarray:
+        """This adds the chance that the goal is the same to the chance that it is new."""
+        return softplus(weighted_sum(terms, weights_for(SAME_GOAL, self.evidence, self._slider)))
 
     def weights(self, scope: Scope) -> dict[str, float]:
         table: Table = "subset" if scope.is_subset else "collection"
@@ -164,7 +183,17 @@ class Ranker:
         if not (request.earlier or request.unwanted):
             return None
         words = self.evidence.of_words_alone if self.composer.shares_words else None
-        return Memory(self.composer, self.features, request, words)
+        return Memory(self.composer, self.features, request, words, _fit)
+
+    @cached_property
+    def _typed(self) -> np.ndarray | None:
+        """A query for what was typed before the taps, if that names a subject."""
+        taps = self.request.taps
+        if not (taps and taps.shown and subject_of(taps.typed, any_thing=True)):
+            return None
+        return np.asarray(
+            words_alone(self.composer, self.features, self.request.turn, [taps.typed])[0]
+        )
 
     def left_out(self, scope: Scope) -> set[str]:
         shown = self.request.turn.reference
@@ -172,11 +201,12 @@ class Ranker:
         reference = [name] if name else []
         if scope.within is not None:
             return set(reference)
-        return self.features.index.copies_of([*reference, *scope.rejected])
+        marked = [*self.request.likes, *scope.rejected, *scope.declined]
+        return self.features.index.copies_of([*reference, *marked])
 
     def _as_scores(self, log_odds: np.ndarray, scope: Scope) -> np.ndarray:
         """A single search's scores are on the scale of its query's cosines."""
-        if self.memory or self.request.taps:
+        if self.memory or self.request.taps or self.request.likes:
             return log_odds
         gallery, query, weights = self.gallery, self.query(scope), self.weights(scope)
         in_deviations = log_odds / per_deviation(self.evidence, weights)
@@ -193,6 +223,13 @@ class Ranker:
                 "Some stored vectors have been overwritten with zeros. Start cirplant again, and "
                 "it encodes those pictures afresh."
             )
+
+
+def _fit(evidence: Evidence, names: Sequence[str], vectors: np.ndarray) -> np.ndarray:
+    """How well each picture fits a turn's words, in standard deviations."""
+    weights = weights_for("collection", evidence, slider=1)
+    log_odds = weighted_sum(evidence.of_this_turn(names, vectors), weights)
+    return np.asarray(log_odds / per_deviation(evidence, weights))
 
 
 def _best(scores: np.ndarray, k: int) -> np.ndarray:

@@ -25,10 +25,10 @@ class Upload:
 
 @dataclass(frozen=True)
 class Turn:
-    """Pictures of the collection are named by their ids."""
+    """A reference, and all that is wanted of it. Pictures of the collection go by their ids."""
 
     reference: str | Upload | None
-    sentence: str  # Of an earlier turn, only the wishes that still hold.
+    sentence: str
     # Only where the person was then looking for the picture that they are looking for now.
     shown: Sequence[str] = ()
     pick: str | None = None
@@ -36,21 +36,22 @@ class Turn:
 
 @dataclass(frozen=True)
 class Taps:
-    """What was done with the suggestions since the latest sentence."""
+    """What was done with the suggestions since the latest pick."""
 
     features: Features  # The collection's own, in which the phrases have a meaning.
     chosen: Sequence[str]
     passed: Sequence[str]  # Read past or declined.
     shown: Sequence[str]  # The results that were on show at a tap.
+    typed: str = ""  # What is wanted without the taps.
 
 
 @dataclass(frozen=True)
 class Request:
     turn: Turn
     earlier: Sequence[Turn] = ()  # Oldest first.
-    unwanted: Sequence[str] = ()  # Things that earlier sentences removed.
-    revises: bool = False  # Whether the latest sentence overruled an earlier one.
+    unwanted: Sequence[str] = ()  # Things that were removed before the latest pick.
     taps: Taps | None = None
+    likes: Sequence[str] = ()  # Further pictures to resemble.
     weight: float = WEIGHT  # The person's slider, from the picture (0) to the words (1).
 
     @property

@@ -99,6 +99,7 @@ class Scope:
     named: np.ndarray | None = None
     tagged: np.ndarray | None = None
     can_be_listed: bool = False  # Whether it has an answer even with no reference and no words.
+    declined: Sequence[str] = ()  # Left out like the rejected, but their look-alikes do not sink.
     _loaded: dict[VectorIndex, tuple[np.ndarray, np.ndarray]] = field(
         default_factory=dict, init=False, compare=False
     )

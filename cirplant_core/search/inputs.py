@@ -14,7 +14,7 @@ from ..errors import CirplantError
 from ..ranking import Upload
 from ..storage.files import content_hash
 
-MAX_SENTENCE = 1000
+MAX_SENTENCE = 10_000
 UPLOAD_SIDE = 1024
 Box = tuple[float, float, float, float]  # Left, top, right and bottom, as shares of the picture.
 Reference = str | os.PathLike[str] | Image.Image | None
@@ -60,9 +60,10 @@ def admit(collection: Collection, reference: Reference) -> str | Upload | None:
 def clean_sentence(sentence: str) -> str:
     if not isinstance(sentence, str):
         raise CirplantError(f"{sentence!r} is not a sentence. Give a string, which may be empty.")
+    if len(sentence) > MAX_SENTENCE:
+        raise CirplantError(f"A sentence may have {MAX_SENTENCE:,} characters. Shorten it.")
     # Half of a surrogate pair, as a cut emoji leaves behind, is not text to a tokenizer.
-    text = sentence[: 10 * MAX_SENTENCE].encode(errors="replace").decode()
-    return " ".join(text.split())[:MAX_SENTENCE]
+    return " ".join(sentence.encode(errors="replace").decode().split())
 
 
 def check_request(k: int, weight: float | None = None) -> None:

@@ -35,7 +35,7 @@ class Searcher:
         if not isinstance(collection, Collection | Features):
             raise CirplantError(f"{collection!r} is not a Collection. Use Collection.open(folder).")
         location = collection.location if isinstance(collection, Collection) else ""
-        self._pictures, self.composer = collection, open_composer(composer, on=location)
+        self.pictures, self.composer = collection, open_composer(composer, on=location)
         self.reads_filters = True  # Whether a sentence's dates, places and labels are looked up.
 
     def search(
@@ -50,7 +50,7 @@ class Searcher:
     ) -> list[Hit]:
         """The best k, never the reference. Notices about them go to the log."""
         check_request(k, weight)
-        collection = self._pictures
+        collection = self.pictures
         assert isinstance(collection, Collection)
         if not isinstance(where, Where | None):
             raise CirplantError(f"{where!r} is not a filter. Give one such as Where(folder=...).")
@@ -82,7 +82,7 @@ class Searcher:
         has_upload: bool = False,
         sought: Sequence[str] = (),
     ) -> Said:
-        collection = self._pictures
+        collection = self.pictures
         if not (self.reads_filters and isinstance(collection, Collection)) or collection.dataset:
             return Said(sentence)
         return read_sentence(
@@ -96,13 +96,13 @@ class Searcher:
 
     def features(self) -> Features:
         """The pictures as they are now, in the composer's space."""
-        if isinstance(self._pictures, Features):
-            return self._pictures
-        return self.composer.features_of(self._pictures)
+        if isinstance(self.pictures, Features):
+            return self.pictures
+        return self.composer.features_of(self.pictures)
 
     def _known(self, features: Features) -> WhenAndWhere:
-        assert isinstance(self._pictures, Collection)
-        return self._pictures.when_and_where(features.index)
+        assert isinstance(self.pictures, Collection)
+        return self.pictures.when_and_where(features.index)
 
     def scope(
         self,
@@ -113,18 +113,19 @@ class Searcher:
         labels: Sequence[Label] = (),
     ) -> Scope:
         index, masks = features.index, Masks()
-        if labels and isinstance(self._pictures, Collection):
-            masks = label_masks(self._pictures.labels(index), labels)
+        if labels and isinstance(self.pictures, Collection):
+            masks = label_masks(self.pictures.labels(index), labels)
         admitted = where.admitted(index, partial(self._known, features), masks.name_the_place)
         if masks.allowed is not None:
             admitted = masks.allowed if admitted is None else admitted & masks.allowed
         is_listing = bool(labels) or where.has_date_or_place
         return Scope(within, where, admitted, rejected, masks.named, masks.tagged, is_listing)
 
-    def rank(self, ranker: Ranker, scope: Scope, k: int) -> Ranking:
+    def rank(self, ranker: Ranker, scope: Scope, k: int, *, spare: int = 0) -> Ranking:
         """Rank the scope. Given only filters and labels, list the newest pictures first."""
         if not (ranker.request.is_blank and scope.can_be_listed):
-            return ranker.rank(scope, k)
+            return ranker.rank(scope, k, spare=spare)
+        k += spare
         index, left_out = ranker.features.index, ranker.left_out(scope)
         rows = newest(self._known(ranker.features), scope.admitted)
         if scope.within is not None:
@@ -151,7 +152,7 @@ class Searcher:
             notices.append(f"No picture is in a subfolder “{folder}”.")
         if scope.within is None and (own := self.composer.notice(ranker.features)):
             notices.append(own)
-        if isinstance(self._pictures, Collection) and self._pictures.progress:
+        if isinstance(self.pictures, Collection) and self.pictures.progress:
             notices.append(
                 f"Indexing is under way, so these results are partial: they are from the "
                 f"{len(ranker.gallery):,} pictures done so far."

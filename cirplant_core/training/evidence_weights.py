@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..collection.closer_look import Weights
-from ..composers.closer.evidence import WEIGHTS as CLOSER_WEIGHTS
 from ..composers.evidence import Terms
 from ..datasets import Pair
 from ..progress import Meter, OnProgress
 from ..ranking import Ranker, Request, Scope, Turn
-from ..ranking.weights import WEIGHTS
+from ..ranking.terms import Table
+from ..ranking.weights import shipped_weights
 from ..search import Searcher
 
 _DISTRACTORS = 100
@@ -41,15 +41,16 @@ class CrossValidation(NamedTuple):
 
 def examples_of(
     searcher: Searcher, pairs: Sequence[Pair], progress: OnProgress | None
-) -> dict[str, list[Example]]:
+) -> dict[Table, list[Example]]:
     """For each of the ranker's tables: among the pair's subset, and among the best of all."""
-    examples: dict[str, list[Example]] = {"subset": [], "collection": []}
+    examples: dict[Table, list[Example]] = {"subset": [], "collection": []}
     meter = Meter("Reading the pairs", len(pairs), progress if pairs else None)
     for pair in pairs:
         request = Request(Turn(pair.reference, pair.sentence))
         ranker = Ranker(searcher.composer, searcher.features(), request)
         best = [hit.id for hit in ranker.rank(Scope(), _DISTRACTORS).hits]
-        for table, rivals in (("subset", pair.candidates), ("collection", best)):
+        for table in examples:
+            rivals = pair.candidates if table == "subset" else best
             if pair.target and (wrong := [name for name in rivals if name not in pair.targets]):
                 names = [pair.target, *wrong]
                 terms = ranker.evidence.terms(names, ranker.gallery.vectors(names))
@@ -124,9 +125,10 @@ def fitted_weights(
     searcher: Searcher, pairs: Sequence[Pair], progress: OnProgress | None = None
 ) -> tuple[Weights, CrossValidation | None]:
     """The tables whose fit wins on held-out subsets, and the trial that decided for subsets."""
-    weights, trials = {}, {}
+    weights: Weights = {}
+    trials = {}
     for table, examples in examples_of(searcher, pairs, progress).items():
-        start = WEIGHTS["set by hand"] | WEIGHTS[table] | CLOSER_WEIGHTS[table]
+        start = shipped_weights(table)
         trial = trials[table] = held_out_trial(examples, start)
         if trial and trial.wins:
             weights[table] = fit(examples, start)

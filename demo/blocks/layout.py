@@ -123,7 +123,7 @@ def _lay_out(new_visit: Callable[[], Visit], *, public: bool) -> None:
             more: gr.update(visible=visit.has_more),
         }
 
-    def perform(held: _Seat, gesture: Callable[[Visit], None], refill: bool) -> dict[Any, Any]:
+    def perform(held: _Seat, gesture: Callable[[Visit], None]) -> dict[Any, Any]:
         with held.lock:
             visit = held.visit = held.visit or new_visit()
             try:
@@ -133,38 +133,35 @@ def _lay_out(new_visit: Callable[[], Visit], *, public: bool) -> None:
                 # gr.Error would cover the gallery. Gradio shows either as HTML.
                 gr.Warning(escape(without_paths(str(error)) if public else str(error)))
                 return gr.skip()
-            if refill:  # Otherwise, what is being typed stays.
-                updates[sentence]["value"] = visit.typed or ""
             return updates
 
     def picked(held: _Seat, event: gr.SelectData) -> dict[Any, Any]:
         # By its caption and not its place, which may by now hold another picture.
-        return perform(held, lambda visit: visit.pick(event.value["caption"]), refill=False)
+        return perform(held, lambda visit: visit.pick(event.value["caption"]))
 
     def tapped(held: _Seat, event: gr.SelectData) -> dict[Any, Any]:
-        return perform(held, lambda visit: visit.choose(event.value), refill=False)
+        return perform(held, lambda visit: visit.choose(event.value))
 
-    def listener(method: Callable[..., None], *, refill: bool = False) -> Callable[..., Any]:
-        return lambda held, *values: perform(held, lambda visit: method(visit, *values), refill)
-
-    # In the browser and at once, since a reply from the server would wipe the next sentence.
-    for choice in (gallery.select, suggestions.select):
-        choice(None, None, sentence, js="() => ''", api_visibility="private")
+    def listener(method: Callable[..., None]) -> Callable[..., Any]:
+        return lambda held, *values: perform(held, lambda visit: method(visit, *values))
 
     outputs = [reference, trail, suggestions, heading, gallery, sentence]
     outputs += [pin, undo, start_over, more]
     shared: dict[str, Any] = {"api_visibility": "private", "concurrency_id": "cirplant"}
     shared |= {"concurrency_limit": 2, "show_progress": "minimal", "show_progress_on": gallery}
     # With no trigger and no input, this runs when the page loads.
-    gr.on(None, lambda: perform(_Seat(), Visit.look, refill=False), None, outputs, **shared)
+    gr.on(None, lambda: perform(_Seat(), Visit.look), None, outputs, **shared)
     for trigger, handler, inputs in (
         (gallery.select, picked, []),
         (suggestions.select, tapped, []),
         (sentence.submit, listener(Visit.say), [sentence]),
         (upload.upload, listener(Visit.begin_from), [upload]),
         (pin.click, listener(Visit.toggle_pin), []),
-        (undo.click, listener(Visit.undo, refill=True), []),
-        (start_over.click, listener(Visit.start_over, refill=True), []),
+        (undo.click, listener(Visit.undo), []),
+        (start_over.click, listener(Visit.start_over), []),
         (more.click, listener(Visit.more), []),
     ):
         trigger(handler, [seat, *inputs], outputs, **shared)
+    # In the browser and at once, since a reply from the server would wipe the next sentence.
+    for ending in (sentence.submit, start_over.click):
+        ending(None, None, sentence, js="() => ''", api_visibility="private")

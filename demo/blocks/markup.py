@@ -83,14 +83,8 @@ def trail(visit: Visit) -> str:
 def heading(visit: Visit) -> str:
     title = "Like the reference" if visit.talk else "Start from any picture"
     pinned = ", among the pinned" if visit.talk and visit.talk.pinned else ""
-    said: list[str] = []
-    for turn in reversed(visit.turns):  # Tapped suggestions add to the sentence before them.
-        if turn.get("pick"):
-            break
-        said.insert(0, turn["sentence"])
-        if pinned or not turn.get("suggested"):
-            break
-    title = " + ".join(f"“{escape(sentence)}”" for sentence in said if sentence) or title
+    chips = visit.talk.chips if visit.talk else []
+    title = " + ".join(f"“{escape(str(chip))}”" for chip in chips) or title
     notices = "".join(f'<div class="notice">{escape(text)}</div>' for text in visit.notices)
     hint = '<span class="hint">Click a picture to go on from it.</span>'
     return f'<div><span class="heading">{title}{pinned}</span> &nbsp; {hint}</div>{notices}'

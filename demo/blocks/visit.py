@@ -1,14 +1,14 @@
 """One visitor's dialogue in the Blocks, and what each of their gestures does to it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
 from cirplant_core import CirplantError, Collection, Composer, Dialogue, Suggestion, decode_image
+from cirplant_core.dialogue import moves
+from cirplant_core.search.inputs import clean_sentence
 
 from ..web.limits import Limits
 
@@ -20,7 +20,7 @@ _UPLOAD_SIDE, _PREVIEW_SIDE = 1024, 400
 class Begun:
     talk: Dialogue
     upload: Image.Image | None  # A small copy, to show.
-    changes: int = 0  # Undone ones included, since the dialogue's log keeps those too.
+    has_opening: bool  # Whether a sentence began it, so that undoing that ends it.
 
 
 @dataclass
@@ -31,7 +31,6 @@ class Visit:
     dates_and_places: bool
     # An upload begins a new dialogue. The earlier ones stay here, as the way back for Undo.
     dialogues: list[Begun] = field(default_factory=list)
-    reversals: list[Callable[[], object]] = field(default_factory=list)  # One for each gesture.
     shown: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     suggestions: list[Suggestion] = field(default_factory=list)
@@ -48,12 +47,6 @@ class Visit:
         if turns and turns[-1]["pick"]:
             turns.append({"reference": turns[-1]["pick"], "sentence": None})
         return turns
-
-    @property
-    def typed(self) -> str | None:
-        """The open turn's sentence, unless that is a suggestion that was tapped."""
-        turns = self.turns
-        return turns[-1]["sentence"] if turns and not turns[-1].get("suggested") else None
 
     @property
     def upload(self) -> Image.Image | None:
@@ -77,16 +70,13 @@ class Visit:
         if isinstance(reference, Image.Image):
             preview = reference.copy()
             preview.thumbnail((_PREVIEW_SIDE, _PREVIEW_SIDE))
-        self.dialogues.append(Begun(talk, preview))
-        self.reversals.append(self.dialogues.pop)
+        self.dialogues.append(Begun(talk, preview, has_opening=sentence is not None))
         self.look()
 
-    def _change(self, change: Callable[[], object], reversal: Callable[[], object]) -> None:
-        self.limits.check_steps(self.dialogues[-1].changes)
-        change()
-        self.dialogues[-1].changes += 1
-        self.reversals.append(reversal)
-        self.look()
+    def _apply(self, talk: Dialogue, move: moves.Move) -> None:
+        self.limits.check_steps(len(talk.history.entries) - 1)
+        page = talk.apply(move, k=PAGE if isinstance(move, moves.Say | moves.Tap) else 0)
+        self.look(max(PAGE, len(page.results.pictures)))
 
     def look(self, count: int = PAGE) -> None:
         """Fill the gallery for wherever the dialogue now stands."""
@@ -106,23 +96,19 @@ class Visit:
             if not sentence.strip():
                 raise CirplantError("Describe a picture, or click one.")
             self._begin(None, sentence)
-        elif not sentence.strip() and self.turns[-1].get("suggested"):
-            return  # After a tap the box is empty, so searching with it asks for nothing new.
-        elif (earlier := self.typed) is None:
-            self._change(partial(talk.say, sentence, PAGE), talk.undo)
-        elif sentence != earlier:
-            self._change(partial(talk.say, sentence, PAGE), partial(talk.say, earlier, PAGE))
+        elif sentence.strip():
+            self._apply(talk, moves.Say(sentence=clean_sentence(sentence)))
 
     def choose(self, text: str) -> None:
         """One that is no longer on offer was tapped twice, or just before the row changed."""
-        if self.talk and (found := [each for each in self.suggestions if each.text == text]):
-            self._change(partial(self.talk.choose, found[0], PAGE), self.talk.undo)
+        if self.talk and any(each.text == text for each in self.suggestions):
+            self._apply(self.talk, moves.Tap(phrase=text))
 
     def pick(self, id: str) -> None:
         if self.talk is None:
             self._begin(id)
         elif id != self.talk.reference:
-            self._change(partial(self.talk.pick, id), self.talk.undo)
+            self._apply(self.talk, moves.Pick(picture=self.talk.pictures.picture(id)))
 
     def begin_from(self, upload: str) -> None:
         """The file is deleted, since Gradio would keep it, GPS position and all."""
@@ -141,18 +127,23 @@ class Visit:
         self._begin(picture)
 
     def toggle_pin(self) -> None:
-        if (talk := self.talk) and talk.pinned:
-            self._change(talk.unpin, partial(talk.pin, talk.pinned))
+        talk = self.talk
+        if talk and talk.pinned:
+            self._apply(talk, moves.Pin(pictures=()))
         elif talk and talk.reference:
-            self._change(partial(talk.pin, self.photos.subset_around(talk.reference)), talk.unpin)
+            self._apply(talk, talk.pin_of(self.photos.subset_around(talk.reference)))
 
     def undo(self) -> None:
-        if self.reversals:
-            self.reversals[-1]()
-            self.reversals.pop()
+        talk = self.talk
+        if talk and talk.history.can_undo:
+            talk.apply(moves.Undo(), k=0)
+            is_over = self.dialogues[-1].has_opening and not talk.history.can_undo
+        else:
+            is_over = True
+        if is_over and self.dialogues:
+            self.dialogues.pop()
         self.look()
 
     def start_over(self) -> None:
         self.dialogues.clear()
-        self.reversals.clear()
         self.look()

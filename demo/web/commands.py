@@ -1,17 +1,12 @@
-"""What the Search page asks for, as a dialogue's actions. Each command is one step of Undo."""
+"""What the Search page asks for, as a dialogue's moves. Each command is one step of Undo."""
 
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from cirplant_core import Dialogue
-from cirplant_core.dialogue import actions as a
-from cirplant_core.dialogue.dialogue import SUGGESTIONS
-from cirplant_core.dialogue.filters import overruled_by
-from cirplant_core.dialogue.history import History
-from cirplant_core.dialogue.picture_ids import current_id, picture_of
-from cirplant_core.dialogue.rework import forgetting
-from cirplant_core.search.inputs import clean_sentence
+from cirplant_core.dialogue import SUGGESTIONS, Picture, moves
+from cirplant_core.search.inputs import checked_box, clean_sentence
 
 from .annotations import usable
 from .limits import Refusal
@@ -25,18 +20,21 @@ class SettingsChange(BaseModel):
     weight: float | None = Field(default=None, ge=0, le=1)
     memory: bool | None = None
     folder: str | None = Field(default=None, max_length=4096)
-    when: a.When | None = None
+    when: moves.When | None = None
     place: str | None = Field(default=None, max_length=300)
 
 
 class Command(BaseModel):
     do: Literal[
-        "say", "more", "pick", "undo", "redo", "go", "pin", "around", "subset", "unpin",
-        "reject", "allow", "forget", "set", "follow", "point", "choose", "decline",
+        "say", "reword", "more", "pick", "like", "undo", "redo", "go", "pin", "around", "subset",
+        "unpin", "reject", "drop", "edit", "set", "follow", "point", "choose", "decline",
     ]  # fmt: skip
     step: int | None = None  # The step that the page was showing. Without it, the latest.
     version: int | None = None  # How many entries the dialogue had when the page last saw it.
-    text: str = ""  # A sentence, a suggestion, a picture's id or a note's key.
+    text: str = ""  # A sentence, a suggestion, a picture's id or a chip's new words.
+    key: str = ""  # A chip's.
+    role: Literal["change", "keep", "remove", "replace"] = "change"
+    alone: bool = False  # Whether a rejected picture's look-alikes are to stay.
     ids: list[str] = []
     passed: list[str] = Field(default=[], max_length=SUGGESTIONS)  # Suggestions read past.
     box: list[float] | None = None  # Left, top, right and bottom of the reference; None is all.
@@ -45,68 +43,76 @@ class Command(BaseModel):
     beside: str | None = None
 
 
-def configure(service: SearchService, change: SettingsChange) -> a.Configure:
+def configure(service: SearchService, change: SettingsChange) -> moves.Configure:
     composer = service.composers.get(change.composer).name if change.composer else None
-    if (change.when not in (None, a.When()) or change.place) and not service.dates_and_places:
+    if (change.when not in (None, moves.When()) or change.place) and not service.dates_and_places:
         raise Refusal(403, NO_DATES_OR_PLACES)
-    return a.Configure(composer=composer, **change.model_dump(exclude={"composer"}))
+    return moves.Configure(composer=composer, **change.model_dump(exclude={"composer"}))
 
 
-def plan(service: SearchService, talk: Dialogue, command: Command, now: History) -> list[a.Action]:
-    growing = ("say", "choose", "pick", "point", "follow", "around", "subset")
-    service.check_length(now, grows=command.do in growing)
-    collection, text = talk.collection, command.text
+def moves_for(
+    service: SearchService, talk: Dialogue, command: Command
+) -> list[moves.Move | moves.More]:
+    growing = ("say", "reword", "choose", "pick", "like", "follow", "around", "subset")
+    if command.do != "more":
+        service.check_length(talk, grows=command.do in growing)
+    collection = talk.collection
+    text = command.text
 
-    def move_to(name: str) -> list[a.Action]:
-        here = current_id(collection, now.reference) == name
-        return [] if here else [talk.picking(now, picture_of(collection, name))]
+    def picture(name: str) -> Picture:
+        return talk.pictures.picture(name)
+
+    def move_to(name: str) -> list[moves.Move]:
+        return [] if talk.reference == name else [moves.Pick(picture=picture(name))]
 
     match command.do:
-        case "say":
-            return [talk.saying(now, service.check_sentence(text))]
+        case "say" | "reword":
+            sentence = clean_sentence(service.check_sentence(text))
+            return [moves.Say(sentence=sentence, reword=command.do == "reword")]
         case "choose":
-            return [talk.choosing(now, text, command.passed)]
+            return [moves.Tap(phrase=text, passed=tuple(command.passed))]
+        case "decline":
+            return [moves.Decline(phrases=tuple(command.passed))]
         case "pick":
-            return [talk.picking(now, picture_of(collection, text))]
+            return [moves.Pick(picture=picture(text))]
+        case "like":
+            return [moves.Like(picture=picture(text))]
+        case "reject":
+            return [moves.Reject(picture=picture(text), alone=command.alone)]
         case "point":
-            return talk.pointing(now, command.box)
-        case "undo" | "redo":
-            if command.version not in (None, len(now.entries)) or now.head != now.latest:
-                raise Refusal(
-                    409, "Another window has changed this dialogue. This is how it is now."
-                )
-            return [a.Undo() if command.do == "undo" else a.Redo()]
+            return [moves.Point(box=None if command.box is None else checked_box(command.box))]
+        case "drop" | "edit":
+            if all(chip.key != command.key for chip in talk.history.goal.all_chips):
+                return []  # A second click, or one that another overtook.
+            words = clean_sentence(service.check_sentence(text))
+            if command.do == "drop" or not words:
+                return [moves.Drop(key=command.key)]
+            return [moves.Edit(key=command.key, role=command.role, text=words)]
+        case "undo":
+            return [moves.Undo()]
+        case "redo":
+            return [moves.Redo()]
         case "go":
-            return [] if command.number == now.head else [a.Go(step=command.number)]
+            return [moves.Go(step=command.number)]
         case "pin":
-            return [talk.pinning(command.ids)]
+            return [talk.pin_of(command.ids)]
         case "around":
             six = collection.subset_around(text)
-            among_them = current_id(collection, now.reference) in six
-            return [talk.pinning(six), *([] if among_them else move_to(text))]
+            return [talk.pin_of(six), *([] if talk.reference in six else move_to(text))]
         case "subset":
-            return [talk.pinning(command.ids), *move_to(command.ids[0])]
+            return [talk.pin_of(command.ids), *move_to(command.ids[0])]
         case "unpin":
-            return [a.Pin(pictures=[])]
-        case "reject":
-            return [a.Reject(picture=picture_of(collection, text))]
-        case "allow":
-            rejected = now.step.marks.rejected
-            return [
-                a.Allow(picture=p) for p in rejected if text in (p.id, current_id(collection, p))
-            ]
-        case "forget":
-            return forgetting(now, text[:20])
+            return [moves.Pin(pictures=())]
         case "set":
-            change = configure(service, command.settings)
-            return [*overruled_by(change, now), change]
+            return [configure(service, command.settings)]
         case "follow":
             pairs = collection.dataset.pairs if collection.dataset else []
             asked = [pair for pair in pairs if pair.id == command.number]
             if not (asked and usable(collection, asked, service.studies.secrets())):
                 raise Refusal(404, "That pair is not on offer.")
-            return [*move_to(asked[0].reference), a.Say(sentence=clean_sentence(asked[0].sentence))]
-        case "decline":
-            return talk.declining(now, command.passed)
+            # A pair's sentence is all that is to be wanted of its reference.
+            sentence = clean_sentence(asked[0].sentence)
+            say = moves.Say(sentence=sentence, words=sentence, reword=True, stands_alone=True)
+            return [*move_to(asked[0].reference), say]
         case "more":
-            return []
+            return [moves.More()]

@@ -1,22 +1,18 @@
 """The Search and Compare pages' handlers. They are not part of the public API."""
 
 import json
-from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
-from cirplant_core import Dialogue
-from cirplant_core.dialogue.actions import Pick
-from cirplant_core.dialogue.history import History
+from cirplant_core.dialogue import Seen, moves
 
 from .collection_routes import download
-from .commands import Command, SettingsChange, configure, plan
+from .commands import Command, SettingsChange, configure, moves_for
 from .limits import Refusal
 from .service import SearchService
-from .trail import spoken
 from .view import PAGE, view
 
 # The page makes this token up and keeps it. As a header, no other site can make a browser send it.
@@ -28,12 +24,16 @@ class Start(SettingsChange):
     reference: str | None = None
 
 
-class Seen(BaseModel):
+class Address(BaseModel):
     """Where a page stands in a dialogue. Without a step, at the latest."""
 
     step: int | None = None
     version: int | None = None
     beside: str | None = None
+
+    @property
+    def seen(self) -> Seen:
+        return Seen(self.step, self.version)
 
 
 def dialogue_routes(service: SearchService) -> APIRouter:
@@ -41,27 +41,16 @@ def dialogue_routes(service: SearchService) -> APIRouter:
 
     def begin(token: str, reference: str | bytes | None, settings: SettingsChange) -> Any:
         with service.queue.turn():
-            return view(service, service.start(token, reference, configure(service, settings)))
+            talk = service.start(token, reference, configure(service, settings))
+            return view(service, talk, talk.apply(k=PAGE))
 
-    def go_on_from(token: str, id: str, upload: bytes, seen: Seen) -> Any:
-        with service.changing(token, id, version=seen.version) as talk:
+    def go_on_from(token: str, id: str, upload: bytes, at: Address) -> Any:
+        with service.changing(token, id, at.seen) as talk:
+            service.check_length(talk, grows=True, uploads=True)
             picture = talk.admit(service.decode(upload))
             assert picture
-
-            def picking(now: History) -> list[Pick]:
-                service.check_length(now, grows=True, uploads=True)
-                return [Pick(picture=picture)]
-
-            talk.act(picking, step=seen.step)
-            return view(service, talk, beside=seen.beside)
-
-    def decline(talk: Dialogue, command: Command) -> None:
-        """The next page, given that no suggestion fits. Asked twice, it counts once."""
-        shown = talk.results(PAGE)
-        room = min(PAGE, service.limits.results - len(shown.pictures))
-        if talk.declining(talk.history, command.passed):
-            declining = partial(plan, service, talk, command)
-            talk.act(declining, step=talk.history.head, k=room if room > 0 else None)
+            page = talk.apply(moves.Pick(picture=picture), k=PAGE, seen=at.seen)
+            return view(service, talk, page, beside=at.beside)
 
     @routes.post("/dialogues")
     def start(token: Token, body: Start) -> Any:
@@ -71,58 +60,44 @@ def dialogue_routes(service: SearchService) -> APIRouter:
     async def upload(
         token: Token,
         request: Request,
-        seen: Annotated[Seen, Depends()],
+        at: Annotated[Address, Depends()],
         dialogue: str | None = None,
         composer: str | None = None,
     ) -> Any:
         """With a dialogue, the upload is its next reference. Without, it starts one."""
         body = await request.body()
         if dialogue:
-            return await run_in_threadpool(go_on_from, token, dialogue, body, seen)
+            return await run_in_threadpool(go_on_from, token, dialogue, body, at)
         return await run_in_threadpool(begin, token, body, SettingsChange(composer=composer))
 
     @routes.get("/dialogues/{id}")
-    def read(id: str, seen: Annotated[Seen, Depends()], x_visitor: Reader = "") -> Any:
+    def read(id: str, at: Annotated[Address, Depends()], x_visitor: Reader = "") -> Any:
         with service.queue.turn():
-            talk = service.open_for(x_visitor, id, seen.step, seen.version)
-            return view(service, talk, beside=seen.beside)
+            talk = service.open_for(x_visitor, id, at.seen)
+            return view(service, talk, talk.apply(k=PAGE, seen=at.seen), beside=at.beside)
 
     @routes.post("/dialogues/{id}/snapshots")
-    def share(token: Token, id: str, version: int) -> Any:
-        return {"id": service.snapshot(token, id, version)}
+    def share(token: Token, id: str, version: int, step: int | None = None) -> Any:
+        return {"id": service.snapshot(token, id, Seen(step, version))}
 
     @routes.post("/dialogues/{id}")
     def act(token: Token, id: str, command: Command) -> Any:
-        with service.changing(token, id, command.step, command.version) as talk:
-            step = talk.history.step  # A sentence with filters is said anew, to bring them back.
-            is_same = command.text == spoken(step.sentence) and not (step.filtering or step.choice)
-            if is_same and command.do == "say":  # Photos may have been labelled since.
-                is_same = not talk.saying(talk.history, command.text).filtering
-            # After a tap the box is empty, so searching with it asks for nothing new.
-            is_blank = step.choice is not None and not command.text.strip()
-            said_again = command.do == "say" and (is_same or is_blank)
-            if command.do == "more" or said_again:
-                return view(service, talk, more=not said_again, beside=command.beside)
-            if command.do == "decline":
-                decline(talk, command)
-                return view(service, talk, beside=command.beside)
-            # A sentence is ranked before it is stored, so one that cannot be answered is not kept.
-            ranks = command.do in ("say", "follow", "choose")
-            k = max(PAGE, len(talk.history.pins)) if ranks else None
-            talk.act(partial(plan, service, talk, command), step=command.step, k=k)
-            return view(service, talk, beside=command.beside)
+        seen = Seen(command.step, command.version)
+        with service.changing(token, id, seen) as talk:
+            page = talk.apply(*moves_for(service, talk, command), k=PAGE, seen=seen)
+            return view(service, talk, page, beside=command.beside)
 
     @routes.get("/dialogues/{id}/upload")
     def uploaded(id: str, hash: str | None = None) -> Response:
         talk = service.open(id)
-        held = [s.picture.hash for s in talk.history.steps if s.picture and not s.picture.id]
+        held = [s.reference.hash for s in talk.history.steps if s.reference and not s.reference.id]
         if not (found := [digest for digest in held if hash in (None, digest)]):
             raise Refusal(404, "This dialogue has no such upload.")
         return Response(talk.upload(found[0]), media_type="image/jpeg")
 
     @routes.get("/dialogues/{id}/export")
-    def export(id: str, seen: Annotated[Seen, Depends()], x_visitor: Reader = "") -> Response:
-        exported = service.open_for(x_visitor, id, seen.step, seen.version).export()
+    def export(id: str, at: Annotated[Address, Depends()], x_visitor: Reader = "") -> Response:
+        exported = service.open_for(x_visitor, id, at.seen).export()
         if service.public:  # Where the server keeps its folder is not a visitor's business.
             exported["collection"] = "sample" if collection.location == "sample" else ""
         return download(json.dumps(exported, indent=2).encode(), "dialogue.json")

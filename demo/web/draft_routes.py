@@ -3,25 +3,25 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from fastapi import APIRouter
 
-from cirplant_core import Searcher
-from cirplant_core.dialogue import actions as a
-from cirplant_core.dialogue.draft import rehearse
-from cirplant_core.dialogue.history import History
+from cirplant_core import CirplantError, Dialogue
+from cirplant_core.dialogue import moves
+from cirplant_core.search.inputs import clean_sentence
 
-from .dialogue_routes import Seen, Token
+from .dialogue_routes import Address, Token
 from .service import SearchService
-from .tiles import tile
+from .tiles import stacked_tiles, tile
 from .view import PAGE
 
 
-class Draft(Seen):
+class Draft(Address):
     text: str
+    reword: bool = False
     dialogue: str | None = None
 
 
@@ -54,17 +54,20 @@ def draft_routes(service: SearchService) -> APIRouter:
     routes, collection, allowance = APIRouter(prefix="/api"), service.collection, Allowance(service)
 
     def shown_for(token: str, draft: Draft) -> list[str]:
-        upload: Callable[[str], bytes]
         if draft.dialogue:
-            talk = service.open_for(token, draft.dialogue, draft.step, draft.version)
-            history, composer, upload = talk.history, talk.composer, talk.upload
+            talk = service.open_for(token, draft.dialogue, draft.seen).draft()
         else:
-            start = a.Start(collection=collection.key, picture=None, settings=a.Settings())
-            history = History([a.LogEntry(step=0, actions=[start])])
-            composer, upload = service.composers.default, dict[str, bytes]().__getitem__
-        searcher = Searcher(collection, composer)
-        searcher.reads_filters = service.dates_and_places
-        return rehearse(collection, searcher, history, draft.text, upload, PAGE)
+            talk = Dialogue.in_memory(collection, service.composers.default)
+            talk.front_end = service.front_end(is_grid=True)
+        if not talk.composer.reads_parts:  # The others cache nothing, and may charge for a call.
+            return []
+        say = moves.Say(sentence=clean_sentence(draft.text), reword=draft.reword)
+        try:
+            page = talk.apply(say, k=PAGE, seen=draft.seen)
+        except CirplantError:  # Half a sentence may well name a result that is not there.
+            return []
+        tiles = stacked_tiles(collection, talk.pictures.ids(page.results.pictures))
+        return [each["id"] for each in tiles] + [each.example for each in talk.on_offer(page)]
 
     @routes.post("/drafts")
     def thumbnails(token: Token, draft: Draft) -> Any:

@@ -9,8 +9,7 @@ from fastapi import APIRouter, Query
 
 from cirplant_core import Collection, Where
 from cirplant_core.collection.details import PhotoInfo
-from cirplant_core.dialogue.actions import When
-from cirplant_core.dialogue.filters import ActiveFilters
+from cirplant_core.dialogue.moves import When
 from cirplant_core.language.periods import MONTHS
 from cirplant_core.search.folders import children
 from cirplant_core.search.labels.completions import completions
@@ -25,9 +24,9 @@ from .tiles import Tile, stacked_tiles
 _BROWSED, _MOST_BROWSED, _PLACES = 48, 960, 1000
 
 
-def filters_view(filters: ActiveFilters, tally: str) -> dict[str, Any]:
-    period = filters.where("").period
-    return {"when": filters.when, "period": period, "place": filters.place, "tally": tally}
+def filters_view(where: Where, tally: str) -> dict[str, Any]:
+    when = When(after=where.after, before=where.before, month=where.month)
+    return {"when": when, "period": where.period, "place": where.place or "", "tally": tally}
 
 
 def _date_words(info: PhotoInfo, finest: str) -> str:
@@ -107,8 +106,8 @@ def library_routes(service: SearchService) -> APIRouter:
     ) -> Any:
         if (after or before or place) and not is_on:
             raise Refusal(403, NO_DATES_OR_PLACES)
-        filters = ActiveFilters(When(after=after, before=before), place)
-        where = filters.where(_nearest_folder(collection, folder))
+        nearest = _nearest_folder(collection, folder)
+        where = Where(folder=nearest, after=after, before=before, place=place)
         tiles, after_them, total, tally = _whole_stacks(
             collection, where, offset, count, by_time=is_on
         )
@@ -121,7 +120,7 @@ def library_routes(service: SearchService) -> APIRouter:
             "tiles": tiles,
             "next": after_them,
             "total": total,
-            "filters": filters_view(filters, tally) if is_on else None,
+            "filters": filters_view(where, tally) if is_on else None,
         }
 
     @routes.get("/filters")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from starlette.responses import JSONResponse, Response
 
 from cirplant_core import CirplantError, images
+from cirplant_core.dialogue import ChangedElsewhere
 from cirplant_core.dialogue.dialogue import MAX_EXPIRING
 from cirplant_core.errors import DatabaseUnavailable
 
@@ -35,6 +36,8 @@ def without_paths(message: str) -> str:
 def status_of(error: CirplantError) -> int:
     if isinstance(error, DatabaseUnavailable):
         return 503
+    if isinstance(error, ChangedElsewhere):
+        return 409
     return error.status if isinstance(error, Refusal) else 400
 
 

@@ -8,8 +8,7 @@ from PIL import Image
 
 from cirplant_core import CirplantError, Collection, Dialogue, images
 from cirplant_core.composers import Composer
-from cirplant_core.dialogue.actions import Configure, Settings
-from cirplant_core.dialogue.history import History
+from cirplant_core.dialogue import FrontEnd, Seen, moves
 from cirplant_core.dialogue.store import DamagedDialogue, Visitor, dialogue_store
 from cirplant_core.errors import DatabaseUnavailable
 from cirplant_core.search.inputs import UPLOAD_SIDE
@@ -20,7 +19,7 @@ from .limits import PRIVATE, PUBLIC, Queue, Refusal
 
 NO_DATES_OR_PLACES = "Dates and places are off here."
 _TIDY_SECONDS = 600
-_ACTIONS_PER_STEP = 10
+_ENTRIES_PER_STEP = 10
 
 
 class SearchService:
@@ -72,15 +71,16 @@ class SearchService:
         self.limits.check_sentence(sentence)
         return sentence
 
-    def check_length(self, history: History, *, grows: bool, uploads: bool = False) -> None:
-        """`grows` is for an action that adds a step to the tree, and `uploads` a picture too."""
+    def check_length(self, talk: Dialogue, *, grows: bool, uploads: bool = False) -> None:
+        """`grows` is for a move that adds a step to the tree, and `uploads` a picture too."""
+        history = talk.history
         # Pins, undos and the like add no step, but they too lengthen the log.
-        self.limits.check_steps((len(history.entries) - 1) // _ACTIONS_PER_STEP)
+        self.limits.check_steps((len(history.entries) - 1) // _ENTRIES_PER_STEP)
         if grows:
             self.limits.check_steps(len(history.steps) - 1)
         if uploads:
-            pictures = {step.picture for step in history.steps}
-            self.limits.check_uploads(len([each for each in pictures if each and not each.id]))
+            pictures = (step.reference for step in history.steps)
+            self.limits.check_uploads(len({each.hash for each in pictures if each and not each.id}))
 
     def _make_room(self, visitor: Visitor) -> None:
         if (most := self.limits.per_visitor) is not None:
@@ -88,19 +88,32 @@ class SearchService:
                 raise Refusal(429, f"A visitor may start {most} dialogues a day. Come back later.")
             dialogue_store().expire(self.limits.stored - 1)
 
-    def start(self, token: str, reference: str | bytes | None, chosen: Configure) -> Dialogue:
+    def front_end(self, *, is_grid: bool) -> FrontEnd:
+        """The page shows a grid, and the API a list."""
+        return FrontEnd(self.composers.named, self.dates_and_places, is_grid, self.limits.results)
+
+    def start(
+        self,
+        token: str,
+        reference: str | bytes | None,
+        chosen: moves.Configure,
+        *,
+        is_grid: bool = True,
+    ) -> Dialogue:
         """`reference` is an id, or the bytes of an uploaded file."""
         picture = self.decode(reference) if isinstance(reference, bytes) else reference
-        visitor, default = self.visitor(token), self.composers.default
-        settings = chosen.applied_to(Settings(composer=default.name))
+        visitor = self.visitor(token)
+        default = self.composers.default
+        settings = moves.Settings(composer=default.name, dates_and_places=self.dates_and_places)
         self._make_room(visitor)
         talk = Dialogue(
-            self.collection, picture, composer=default, _visitor=visitor, _settings=settings
+            self.collection,
+            picture,
+            composer=default,
+            _visitor=visitor,
+            _settings=chosen.applied_to(settings),
         )
-        return self._served(talk)
-
-    def _served(self, talk: Dialogue) -> Dialogue:
-        talk.composer_named, talk.reads_filters = self.composers.named, self.dates_and_places
+        talk.front_end = self.front_end(is_grid=is_grid)
         return talk
 
     def decode(self, upload: bytes) -> Image.Image:
@@ -110,41 +123,44 @@ class SearchService:
         except images.UnreadableImage as error:
             raise CirplantError(f"Cannot use that file: {error}.") from error
 
-    def open(self, id: str, step: int | None = None) -> Dialogue:
+    def open(self, id: str, *, is_grid: bool = True) -> Dialogue:
+        front_end = self.front_end(is_grid=is_grid)
         try:
-            talk = Dialogue.resume(self.collection, id, composer=self.composers.default)
+            return Dialogue.resume(
+                self.collection, id, composer=self.composers.default, _front_end=front_end
+            )
         except DatabaseUnavailable:
             raise
         except CirplantError as error:
             raise Refusal(410 if isinstance(error, DamagedDialogue) else 404, str(error)) from error
-        if step is not None:
-            talk.history.stand_at(step)
-        return self._served(talk)
 
-    def open_for(self, token: str, id: str, step: int | None, version: int | None) -> Dialogue:
-        """Only its owner sees what was added after the `version` that a link names."""
-        talk = self.open(id)
-        if version and talk.owner != token:
-            talk.rewind(version)
-        if step is not None:
-            talk.history.stand_at(step)
+    def open_for(self, token: str, id: str, seen: Seen, *, is_grid: bool = True) -> Dialogue:
+        """Only its owner sees what was added after the version that a link names."""
+        talk = self.open(id, is_grid=is_grid)
+        if talk.owner != token and 0 < (seen.version or 0) < len(talk.history.entries):
+            talk = talk.draft(seen.version)
+        if seen.step is not None:
+            talk.history.stand_at(seen.step)
         return talk
 
-    def snapshot(self, token: str, id: str, version: int) -> str:
-        """The id of a copy that no browser owns, and that therefore never changes."""
-        talk, nobody = self.open(id), self.visitor(f"shared by {token}")
-        talk.rewind(version)
+    def snapshot(self, token: str, id: str, seen: Seen) -> str:
+        """The id of a copy of the path on show. No browser owns it, so it never changes."""
+        talk = self.open(id).draft(seen.version)
+        if seen.step is not None:
+            talk.history.stand_at(seen.step)
+        nobody = self.visitor(f"shared by {token}")
         self._make_room(nobody)
-        return talk.copy_for(nobody)
+        return talk.copy_for(nobody, only_the_path=True)
 
     @contextmanager
     def changing(
-        self, token: str, id: str, step: int | None = None, version: int | None = None
+        self, token: str, id: str, seen: Seen, *, is_grid: bool = True
     ) -> Iterator[Dialogue]:
         """Whoever follows another's link goes on in a copy of their own."""
         with self.queue.turn():
-            talk = self.open_for(token, id, step, version)
+            talk = self.open_for(token, id, seen, is_grid=is_grid)
             if talk.owner != token:
-                self._make_room(self.visitor(token))
-                talk = self.open(talk.copy_for(self.visitor(token)), step)
+                visitor = self.visitor(token)
+                self._make_room(visitor)
+                talk = self.open_for(token, talk.copy_for(visitor), seen, is_grid=is_grid)
             yield talk

@@ -82,7 +82,7 @@ def test_two_visitors_each_have_their_own_dialogue(new_page, launched, photos):
     ann.press("Undo")
     expect(ann.trail).to_have_text(["red", UNSAID])
     ann.press("Undo")
-    expect(ann.box).to_have_value("red")
+    expect(ann.trail).to_have_text(["red"])
     expect(ann.reference).to_have_attribute("alt", start)
     assert ann.shown() == reds
 
@@ -125,7 +125,7 @@ def test_uploads_mistakes_and_a_double_click(new_page, launched, folder, tmp_pat
     expect(ann.trail).to_have_text([UNSAID])
     ann.press("Undo")
     expect(ann.reference).to_have_attribute("alt", results[0])
-    expect(ann.box).to_have_value("snow")
+    expect(ann.trail.last).to_have_text("snow")
 
 
 def test_a_jpeg_xl_upload_is_searched_and_not_kept(new_page, launched, photos, tmp_path):

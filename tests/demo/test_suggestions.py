@@ -36,13 +36,13 @@ def test_none_of_these_brings_others_but_more_results_ranks_as_ever(photos):
     view = act(client, begin(client), "say", text="snow")
     for _ in range(2):
         declined = act(client, view, "decline", passed=texts(view))
-        assert declined["count"] == view["count"] + 12
+        assert (declined["count"], len(declined["declined"])) == (12, 12)
     assert not set(texts(declined)) & set(texts(view))
-    assert act(client, view, "decline", passed=["dog"])["count"] == 30
+    assert act(client, view, "decline", passed=["dog"])["count"] == 30 - 24
 
     view = act(client, begin(client), "say", text="snow")
     talk = client.service.open(act(client, view, "more")["id"])
-    assert talk.history.step.declines == ()
+    assert talk.history.behaviour.declined_phrases == ()
 
 
 def test_the_api_offers_and_chooses(photos):
@@ -89,7 +89,7 @@ def test_a_tap_is_a_turn_that_undo_takes_back(new_page, serve_here, photos):
     expect(page.locator("#sentence")).to_have_value("")
 
     click(page, "Undo")
-    expect(page.locator("#sentence")).to_have_value("snow")
+    assert trail(page) == ["snow"]
     assert (shown(page), row.all_inner_texts()) == (before, offered)
     page.fill("#sentence", "half a thou")
     row.first.press("Enter")
@@ -126,5 +126,31 @@ def test_the_blocks_offer_them(new_page, launched, photos):  # noqa: F811
     expect(ann.pictures).to_have_count(24)
     expect(ann.trail).to_have_text(["snow", text])
     ann.press("Undo")
-    expect(ann.box).to_have_value("snow")
+    expect(ann.trail).to_have_text(["snow"])
     assert ann.shown() == before
+
+
+def test_the_api_and_an_assistant_go_on_talking(photos):
+    api = Api()
+    api.service = client_for(photos, dates_and_places=False).service
+    tools = _Tools(photos, open_composer(None))
+    front_ends = [
+        (api, lambda answer: answer),
+        (tools, answer_of),
+    ]
+    for front_end, read in front_ends:
+        talk = read(front_end.search("a mug in the snow"))["dialogue"]
+
+        def wishes(answer, read=read):
+            return {c["text"]: c["key"] for c in read(answer)["chips"] if c["kind"] == "want"}
+
+        assert list(wishes(front_end.turn(talk, "a blue one"))) == ["a blue mug", "in the snow"]
+        reworded = wishes(front_end.turn(talk, "at night", reword=True))
+        assert list(reworded) == ["a mug", "in the snow", "at night"]
+        assert list(wishes(front_end.drop(talk, reworded["in the snow"]))) == ["a mug", "at night"]
+        assert read(front_end.like(talk, "red/sea-0.png"))["chips"][-1]["kind"] == "like"
+
+
+def test_an_assistant_can_undo_a_turn_that_another_composer_ranked(photos):
+    talk = answer_of(_Tools(photos, open_composer("blend")).search("snow"))["dialogue"]
+    assert answer_of(_Tools(photos, open_composer(None)).undo(talk))["text"] is None

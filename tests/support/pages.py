@@ -54,6 +54,11 @@ def say(page, sentence):
     return shown(page)
 
 
+def reword(page, sentence):
+    page.press("#sentence", "ArrowUp")
+    return say(page, sentence)
+
+
 def shown(page):
     return page.locator("#content .tile").evaluate_all("tiles => tiles.map(t => t.dataset.id)")
 
@@ -76,9 +81,10 @@ def trail(page):
     return page.locator("#turns .words").all_text_contents()
 
 
-def chips(page):
-    """All that counts now, as the row above the results says it."""
-    return page.locator(".chips .chip").all_text_contents()
+def chips(page, *kinds):
+    """All that counts now, or only the chips of these kinds, as the row above the results says it."""
+    selector = ", ".join(f'#goal [data-kind="{kind}"]' for kind in kinds) or "#goal .chip"
+    return page.locator(selector).all_text_contents()
 
 
 def open_settings(page):

@@ -42,3 +42,14 @@ def act(client, view, do, headers=None, **fields):
     """As a page that is showing `view` does."""
     command = {"do": do, "step": view["step"], "version": view["version"], **fields}
     return client.post(f"/api/dialogues/{view['id']}", json=command, headers=headers).json()
+
+
+def chips(view, *kinds):
+    """As the page draws them. Without kinds, the wishes."""
+    drawn = (chip for chip in view["chips"] if chip["kind"] in (kinds or ("want", "avoid")))
+    return [chip["lead"] + chip["text"] for chip in drawn]
+
+
+def drop(client, view, text):
+    (key,) = (chip["key"] for chip in view["chips"] if chip["lead"] + chip["text"] == text)
+    return act(client, view, "drop", key=key)

@@ -19,7 +19,7 @@ from cirplant_core.language.tokens import BUCKETS, word_pieces, word_spans
 
 from .grammar import UNLABELLED, Grammar, Sentence
 
-_WIDTH, _BATCH, _STEPS = 80, 96, 5000
+_WIDTH, _BATCH, _STEPS = 80, 96, 8000
 Parameters = dict[str, torch.Tensor]
 
 

@@ -114,13 +114,13 @@ class Grammar:
         book = self._books[rng.choices(list(_SHARES), list(_SHARES.values()))[0]]
         count = rng.choices([1, 2, 3, 4], [40, 42, 14, 4])[0]
         clauses = [list(self._expand(book, "clause")) for _ in range(count)]
-        pieces = list(self._expand(book, "opening")) if rng.random() < 0.06 else []
+        pieces = list(self._expand(book, "opening")) if rng.random() < 0.16 else []
         pieces = [Piece(piece.text, ("drop",)) for piece in pieces] + clauses[0]
         for clause in clauses[1:]:
             # With nothing but a space after "no red", the next word could as well be removed.
             is_open = pieces[-1].role != "change" or clause[0].role not in ("change", "drop")
             pieces += [*self._expand(book, "hard_join" if is_open else "join"), *clause]
-        pieces += self._expand(book, "closing") if rng.random() < 0.1 else []
+        pieces += self._expand(book, "closing") if rng.random() < 0.14 else []
         text = "".join(piece.text for piece in pieces)
         owners = [piece for piece in pieces for _ in piece.text]
         words = [owners[start] for start, _ in word_spans(text)]

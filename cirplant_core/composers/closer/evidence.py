@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...collection import Features
-from ...collection.closer_look import CloserLook, Weights
+from ...collection.closer_look import CloserLook
 from ...encoders import TextImageEncoder
 from ...index import VectorIndex
 from ...language.reader import Reading
@@ -14,11 +14,6 @@ from ..evidence import ReferenceImage, Terms, deviations
 from ..relative.evidence import RelativeEvidence
 from ..relative.vocabulary import generic_vectors
 
-# By the ranker's tables. They are round numbers near `python -m benchmarks.closer --only fit`.
-WEIGHTS: Weights = {
-    "collection": {"large words": 1.5, "large likeness": 0.7},
-    "subset": {"large words": 1.5},
-}
 _LIKENESS_CAP = 3.0  # In standard deviations. Beyond it are copies, which nobody asked for.
 
 
@@ -38,8 +33,7 @@ class CloserEvidence(RelativeEvidence):
         look: CloserLook,
     ) -> None:
         super().__init__(features, encoder, shown, reading, weight)
-        fitted = learnt.fitted if (learnt := look.learnt) else {}
-        self.own_weights = {table: WEIGHTS[table] | fitted.get(table, {}) for table in WEIGHTS}
+        self.own_weights = look.learnt.fitted if look.learnt else {}
         self._look, large = look, look.encoder()
         self._words_in_large = self._reference_in_large = None
         if "caption" in self.queries:

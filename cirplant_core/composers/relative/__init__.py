@@ -1,12 +1,12 @@
 """The default composer: the blend, and whatever else a reading of the sentence makes relevant."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ...collection import Features
 from ...encoders import TextImageEncoder
-from ...language.reader import Part, Reading, understand
+from ...language.reader import Reading, understand
 from ..blend import Blend
 from ..evidence import Evidence, ReferenceImage
 from .evidence import RelativeEvidence
@@ -19,11 +19,11 @@ class Relative(Blend):
     description = "Reads what to keep, change, count and compare. Needs no training."
     shares_words = True
 
-    def understood(
+    def kept(
         self, features: Features, reference: np.ndarray | None, sentence: str
-    ) -> Sequence[Part]:
+    ) -> Mapping[str, str]:
         encoder = self._text_encoder(features)
-        return Resolved(encoder, features.index, reference, understand(sentence)).parts
+        return Resolved(encoder, features.index, reference, understand(sentence)).kept
 
     def wanted_vector(
         self, encoder: TextImageEncoder, sentence: str, *, has_reference: bool

@@ -7,8 +7,8 @@ import numpy as np
 from ...collection import Features
 from ...encoders import TextImageEncoder, unit
 from ...index import inner
-from ...language.reader import Reading
-from ...language.subjects import subject_of
+from ...language.reader import Reading, settings_in
+from ...language.subjects import subject_in
 from ..blend import Directions, blended_query
 from ..evidence import Evidence, ReferenceImage, Terms, deviations, softplus, standard
 from .probes import Probes
@@ -16,6 +16,8 @@ from .reference import Resolved
 from .vocabulary import as_caption, from_caption, phrase_vectors
 
 _PLAINLY_SO = 2.0  # In standard deviations. Beyond it, more of a likeness earns nothing.
+# Few pictures show any one activity, so those that do stand out further than for a place.
+_PLAINLY_SHOWN = {"place": 2.5, "activity": 4.0}
 # Shots of one scene are at least this alike, once the collection's mean is taken out.
 _SAME_SCENE = 0.6
 
@@ -37,11 +39,14 @@ class RelativeEvidence(Evidence):
         # Where the caption says just what is wanted, one pass of the encoder serves for both.
         is_same = bool(wanted) and resolved.caption == wanted and encoder.caption_serves_for_words
         texts = [t for t in ("" if is_same else wanted, *removed, *replaced, self._caption) if t]
+        texts += [text for text in resolved.carried_over if text not in phrases]
         said = dict(zip(texts, encoder.encode_texts(texts), strict=True)) if texts else {}
         if is_same:
             said.setdefault(wanted, from_caption(encoder, wanted))
         directions = Directions(phrases | said)
 
+        unplaced = (text for text in resolved.carried_over if text != resolved.place)
+        self._carried_over = {text: (said if text in said else phrases)[text] for text in unplaced}
         self._removed = [*map(directions.of, (*removed, *replaced))]
         self._probes = None
         blend = blended_query(index, directions, reference, wording, weight)
@@ -74,13 +79,25 @@ class RelativeEvidence(Evidence):
             terms["removed"] = -softplus(2 * shows - 1).sum(axis=0)
         if not self._probes:
             return terms
-        if place := self._resolved.place:
-            is_there = deviations(index, vectors, self._phrases[place])
-            terms["place"] = np.minimum(is_there, _PLAINLY_SO)
-        if topic := subject_of(self._resolved.reading.sentence):
+        terms |= self._taken_over(vectors)
+        if topic := subject_in(self._resolved.reading):
             name = "new subject" if topic.is_announced else "subject"
             terms[name] = self._probes.subject(vectors, topic.noun, self._caption_vector)
         return terms | self._probes.terms(vectors)
+
+    def _taken_over(self, vectors: np.ndarray) -> Terms:
+        """How plainly each picture shows the place and the activity that are to stay."""
+        queries: dict[str, list[np.ndarray]] = {"place": [], "activity": []}
+        if self._resolved.surroundings is not None:
+            queries["place"].append(self._resolved.surroundings)
+        for text, query in self._carried_over.items():
+            queries["place" if settings_in(text) else "activity"].append(query)
+        terms = Terms()
+        for name, own in queries.items():
+            shows = [deviations(self.gallery, vectors, query) for query in own]
+            if shows:
+                terms[name] = np.minimum(shows, _PLAINLY_SHOWN[name]).sum(axis=0)
+        return terms
 
     def _edit(self, vectors: np.ndarray) -> np.ndarray:
         """How far each picture is the reference's own scene, changed as the sentence asks.

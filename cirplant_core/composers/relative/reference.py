@@ -10,11 +10,28 @@ import numpy as np
 from ...encoders import TextImageEncoder
 from ...index import VectorIndex
 from ...language.cues import COUNTS, KINDS, PRONOUNS, VIEWS
-from ...language.reader import Part, Reading, Wording, settings_in
-from ...language.subjects import PREPOSITIONS, noun, subject_of
+from ...language.reader import ACTIVITY, PLACE, Part, Reading, Wording
+from ...language.subjects import implied_parts, noun, subject_in
 from ...language.words import content_words
-from .vocabulary import COLOURS, PLACES, SUBJECT_PHRASES, SUBJECTS, Subject, phrase_vectors
+from .vocabulary import (
+    ANIMAL_ACTIVITIES,
+    COLOURS,
+    COMMON_PLACES,
+    HUMAN_ACTIVITIES,
+    IDLE,
+    PLACES,
+    SHARED_ACTIVITIES,
+    SUBJECT_PHRASES,
+    SUBJECTS,
+    Subject,
+    phrase_vectors,
+)
 
+# These are cosines.
+_PLAINLY_THERE = 0.04  # By how much a place must beat the mean of all places, to be named.
+_RARER_PLACE = 0.01  # By how much such a place must beat a common one.
+_PLAINLY_BUSY = 0.015  # By how much an activity must beat just being there.
+_SHARPNESS = 200  # Per cosine, in the mix of the places that a picture may show.
 # "Just standing" is said of whatever the reference shows.
 _ACTION = re.compile(r"(?:(?:just|now|still|only|both|all) )*\w{3,}ing\b", re.IGNORECASE)
 
@@ -53,36 +70,75 @@ class Resolved:
     @cached_property
     def changes_subject(self) -> bool:
         """Whether the sentence says outright that the picture is to be of something else."""
-        new, old = subject_of(self.reading.sentence), self.subject
+        new, old = subject_in(self.reading), self.subject
         if not (new and new.is_announced and new.noun.kind and old):
             return False
+        # With nothing else said of it, "a girl instead" means that the reference shows no girl.
+        is_bare = new.is_swap and len(content_words(self.reading.wording.wanted)) == 1
         return (
             bool(self.reading.with_role("replace"))
+            or is_bare
             or not new.noun.is_a(noun(old.singular))
             or old is SUBJECTS[0]
         )
 
     @cached_property
-    def place(self) -> str | None:
-        """Where the reference was taken, if that is to stay."""
-        reading, new = self.reading, subject_of(self.reading.sentence)
-        if any("place" in part.cues for part in reading.with_role("keep")):
-            stays = self.subject is not None
-        else:
-            wanted, removed, replaced = reading.wording
-            names_place = PREPOSITIONS.intersection(wanted.lower().split()) - {"of"} or any(
-                map(settings_in, (wanted, *removed, *replaced))
-            )
-            stays = bool(new and new.is_swap and self.changes_subject and not names_place)
-        if not stays or self._reference is None:
+    def _keeps(self) -> list[Part]:
+        """The kept parts, with those that a swap keeps without saying so."""
+        implied = implied_parts(self.reading) if self.changes_subject else []
+        return [*self.reading.with_role("keep"), *(Part("keep", text, ()) for text in implied)]
+
+    @cached_property
+    def _place_scores(self) -> np.ndarray | None:
+        """None unless the reference's place is to stay."""
+        if self._reference is None or not any(part.names_place for part in self._keeps):
             return None
-        # Some places score high on any picture, so most of the collection's mean is taken out.
-        # Taking out all of it would hide the snow in a collection that has snow everywhere.
-        particular, vectors = (
-            self._reference - 0.7 * self._index.mean,
-            phrase_vectors(self._encoder),
-        )
-        return max(PLACES, key=lambda place: vectors[place] @ particular)
+        scores = self._scores(PLACES)
+        scores -= scores.mean()
+        scores[len(COMMON_PLACES) :] -= _RARER_PLACE
+        return scores
+
+    @cached_property
+    def place(self) -> str | None:
+        """Where the reference was taken, if that is to stay and is plain enough to be named."""
+        scores = self._place_scores
+        if scores is None or scores.max() < _PLAINLY_THERE:
+            return None
+        return PLACES[int(scores.argmax())]
+
+    @cached_property
+    def surroundings(self) -> np.ndarray | None:
+        """A query for the place that is to stay, whether it can be named or not."""
+        scores = self._place_scores
+        if scores is None:
+            return None
+        vectors = np.stack([phrase_vectors(self._encoder)[place] for place in PLACES])
+        return np.asarray(np.exp(_SHARPNESS * (scores - scores.max())) @ vectors)
+
+    def _scores(self, phrases: Sequence[str]) -> np.ndarray:
+        """Some phrases score high on any picture, so most of the collection's mean is taken out.
+
+        Taking out all of it would hide the snow in a collection that has snow everywhere.
+        """
+        vectors = np.stack([phrase_vectors(self._encoder)[phrase] for phrase in phrases])
+        return np.asarray(vectors @ (self._reference - 0.7 * self._index.mean))
+
+    @cached_property
+    def activity(self) -> str | None:
+        """What is plainly being done in the reference, if that is to stay and the subject can."""
+        if self._reference is None or not any(part.names_activity for part in self._keeps):
+            return None
+        new = subject_in(self.reading)
+        kind = new.noun.kind if new else self.subject and self.subject.kind
+        is_animal = bool(self.subject and self.subject.kind == "animal")
+        is_named = bool(self.reading.with_role("replace"))
+        if kind not in ("person", "animal") or (is_animal != (kind == "animal") and not is_named):
+            return None
+        activities = HUMAN_ACTIVITIES if kind == "person" else ANIMAL_ACTIVITIES
+        activities = [*activities, *SHARED_ACTIVITIES]
+        scores = self._scores(activities)
+        is_plain = scores.max() - self._scores(IDLE).max() >= _PLAINLY_BUSY
+        return activities[int(scores.argmax())] if is_plain else None
 
     @cached_property
     def subject_stays(self) -> bool:
@@ -102,8 +158,12 @@ class Resolved:
         """ "Same dog" is "white dog" beside a white one, unless the sentence names a colour."""
         if not (subject := self.subject):
             return "" if part.needs_picture else part.text
-        if "place" in part.cues:
+        if part.names_place:
             return self.place or ""
+        if part.names_activity:
+            return self.activity or ""
+        if self.changes_subject and not part.needs_picture:
+            return part.text
         if part.names_colour:
             return self._colour_of(subject.singular)
         thing = subject.singular if "it" in part.cues else part.text
@@ -137,33 +197,56 @@ class Resolved:
         return text
 
     @cached_property
-    def parts(self) -> list[Part]:
+    def _descriptions(self) -> dict[str, str]:
+        return {part.text: self._kept(part) for part in self._keeps}
+
+    @property
+    def kept(self) -> dict[str, str]:
+        """What each kept part stands for. Empty where it has no bearing on the ranking."""
+        kept = {PLACE: "", ACTIVITY: ""} | self._descriptions
+        if self.surroundings is not None and self.place is None:
+            kept |= {part.text: part.text for part in self._keeps if part.names_place}
+        return kept
+
+    @cached_property
+    def carried_over(self) -> list[str]:
+        """What a new subject takes over from the old one: first its activity, then its place."""
+        if not self.changes_subject:
+            return [each for each in (self.activity, self.place) if each]
+        kept = [self._descriptions[part.text] for part in self._keeps if not part.names_colour]
+        return sorted(filter(None, dict.fromkeys(kept)), key=lambda text: text == self.place)
+
+    @cached_property
+    def _described(self) -> list[Part]:
         """The reading's parts, with each kept thing described."""
-        described = (
-            Part(part.role, self._kept(part), ()) if part.role == "keep" else part
+        parts = (
+            Part("keep", self._descriptions[part.text], ()) if part.role == "keep" else part
             for part in self.reading.parts
         )
-        parts = [part for part in described if part.text]
-        if self.place and all(part.text != self.place for part in parts):
-            parts.append(Part("keep", self.place, ()))
-        return parts
+        return [part for part in parts if part.text]
 
     @cached_property
     def wording(self) -> Wording:
-        """A new subject's words stand alone, so that it is found even where the place has none."""
-        unsaid = self.place if self.changes_subject else None
-        return Reading(tuple(part for part in self.parts if part.text != unsaid)).wording
+        """A new subject's words leave the place out, so that it is found even where that has none."""
+        unsaid = self.carried_over if self.changes_subject else []
+        wording = Reading(
+            tuple(part for part in self._described if part.text not in unsaid)
+        ).wording
+        if self.activity and self.changes_subject:
+            return wording._replace(wanted=f"{wording.wanted} {self.activity}")
+        return wording
 
     @cached_property
     def caption(self) -> str:
         """The wanted picture in words that stand alone: "two of them" -> "two dogs"."""
         cues, changes = self.reading.cues(), self.reading.with_role("change")
-        phrases = [p.text for p in self.parts if p.role == "keep" and p.text != self.place]
+        kept = [part.text for part in self._described if part.role == "keep"]
+        phrases = [text for text in kept if text not in self.carried_over]
         if self.subject and self.subject_stays and implies_subject(self.reading):
             is_plural = cues & {*COUNTS[1:], "more"}
             phrases.insert(0, self.subject.plural if is_plural else self.subject.singular)
         caption = ", ".join([*phrases, *map(self._with_pronouns_named, changes)])
-        return f"{caption} {self.place or ''}".strip()
+        return " ".join([caption, *self.carried_over]).strip()
 
     def counted(self, words: np.ndarray) -> Subject | None:
         """What a number would be of: what the sentence names, or else the reference's subject."""

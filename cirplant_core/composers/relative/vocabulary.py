@@ -50,19 +50,57 @@ SUBJECTS = [
     *_subjects("thing", "book, box/boxes, landscape, room, object"),
 ]
 SUBJECT_PHRASES = [subject.phrase for subject in SUBJECTS]
-PLACES = re.split(
-    r",\s+",
+
+
+def _listed(text: str) -> list[str]:
+    return re.split(r",\s+", text)
+
+
+COMMON_PLACES = _listed(
     """on a beach, in the snow, on grass, in a forest, on a city street, in a field,
     in the mountains, in the sea, on a lake, in a river, in a swimming pool, in a park, in a garden,
     in a playground, in a stadium, on a sports field, in a desert, on a road, on a dirt track,
     in a room, in a kitchen, in a restaurant, in a shop, on a stage, in a gym, at a skatepark,
-    on rocks, at a market, in an office, on a table""",
+    on rocks, at a market, in an office, on a table"""
 )
+PLACES = COMMON_PLACES + _listed(
+    """on a pavement, on paving stones, on a patio, in a car park, on a forest path, on a bridge,
+    on a pier, on a wooden floor, on a carpet, on a sofa, on a bed, in a bathroom, in a classroom,
+    in a station, on a farm, in the mud, among fallen leaves, on ice, on a race track,
+    on a tennis court, on a basketball court, at a fairground, by a waterfall, by a wall,
+    on marble, in the water, in the waves, in white water, underwater, in the sky"""
+)
+# What people and animals are seen doing. Only a person can do the first of these.
+HUMAN_ACTIVITIES = _listed(
+    """riding a bicycle, riding a motorbike, riding a horse, riding a scooter, skateboarding,
+    roller skating, ice skating, skiing, snowboarding, sledding, surfing, water skiing, kayaking,
+    rowing a boat, sailing, fishing, climbing, rock climbing, climbing a tree, hiking, camping, on a swing,
+    on a slide, on a trampoline, on a fairground ride, sitting on a bench,
+    sitting on steps, sitting at a table, driving a car, playing soccer, playing football,
+    playing basketball, playing baseball, playing tennis, playing hockey, playing golf,
+    playing volleyball, playing cricket, doing martial arts, doing gymnastics, doing yoga,
+    lifting weights, running a race, dancing, singing, playing the guitar, playing the piano,
+    playing the drums, playing the violin, reading, writing, painting, using a computer,
+    talking on a phone, taking a photo, cooking, eating, drinking, smoking, shopping, gardening,
+    walking a dog, pushing a stroller, holding a baby, holding a sign, holding an umbrella,
+    waving a flag, flying a kite, blowing bubbles, hugging, kissing, paragliding, diving"""
+)
+ANIMAL_ACTIVITIES = _listed(
+    """catching a frisbee, carrying a stick, jumping over a hurdle, digging, flying, grazing"""
+)
+SHARED_ACTIVITIES = _listed("swimming, running, jumping, sleeping, playing with a ball")
+ACTIVITIES = HUMAN_ACTIVITIES + ANIMAL_ACTIVITIES + SHARED_ACTIVITIES
+# A picture that shows one of these best shows no activity to keep.
+IDLE = _listed(
+    "standing, sitting, walking, smiling, posing for a photo, looking around, lying down"
+)
+
+
 COLOURS = "black white brown grey red orange yellow green blue purple pink".split()
 # A picture that scores high on many of these would score high on any sentence.
 ANYTHING = [
     *(f"a {subject.singular}" for subject in SUBJECTS[:20]),
-    *PLACES,
+    *COMMON_PLACES,
     *COLOURS,
     *"running jumping sitting standing walking swimming climbing playing riding dancing".split(),
     *("lying down", "smiling", "eating", "sleeping", "at night", "at sunset", "in daylight"),
@@ -126,6 +164,9 @@ PHRASES = (
     *(*DIRECTION_PHRASES, *SUBJECT_PHRASES, *ANYTHING, *map(as_caption, _ALSO_AS_CAPTIONS)),
     *(phrase for end in ENDS.values() for phrase in end),
     *(phrase for subject in SUBJECTS for phrase in subject.counted),
+    *PLACES[len(COMMON_PLACES) :],
+    *ACTIVITIES,
+    *IDLE,
 )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...collection import Features
 from ...encoders import TextImageEncoder
 from ...index import VectorIndex
-from .vocabulary import Meanings, meanings_in, phrases
+from .vocabulary import Meanings, meanings_in, numbered, phrases
 
 # A logistic fit. Clarity is a score in standard deviations of all phrases' scores.
 _PER_CLARITY = 1.86
@@ -57,3 +57,8 @@ class Presence:
     def chance(self, clarity: np.ndarray, numbers: list[int]) -> np.ndarray:
         log_odds = _PER_CLARITY * clarity + self._scale.offsets[numbers]
         return np.asarray(1 / (1 + np.exp(-log_odds.clip(-9, 5))))
+
+    def chance_in(self, names: Sequence[str], texts: Sequence[str]) -> np.ndarray:
+        """[pictures, phrases]"""
+        numbers = numbered(texts)
+        return self.chance(self.clarity(names, numbers), numbers)

@@ -25,6 +25,7 @@ _BATCH = 16  # So few that a search need not wait long for the encoder.
 class Phrase(NamedTuple):
     text: str
     prompt: str
+    group: str
     is_common: bool
     shows_people: bool
     forms: tuple[frozenset[str], ...]  # The stems of each way to say it.
@@ -32,15 +33,15 @@ class Phrase(NamedTuple):
 
 @cache
 def phrases() -> list[Phrase]:
-    def read(group: dict[str, Any], tier: str, entry: str) -> Phrase:
+    def read(name: str, group: dict[str, Any], tier: str, entry: str) -> Phrase:
         text, *others = entry.split("/")
         forms = tuple(frozenset(stems(way)) for way in (text, *others))
         prompt, shows_people = group["prompt"].format(text), group.get("shows_people", False)
-        return Phrase(text, prompt, tier == "common", shows_people, forms)
+        return Phrase(text, prompt, name, tier == "common", shows_people, forms)
 
     return [
-        read(group, tier, entry)
-        for group in tomllib.loads((SHIPPED / "phrases.toml").read_text("utf-8")).values()
+        read(name, group, tier, entry)
+        for name, group in tomllib.loads((SHIPPED / "phrases.toml").read_text("utf-8")).items()
         for tier in ("common", "rarer")
         for entry in re.split(r",\s+", group.get(tier, ""))
         if entry
@@ -51,6 +52,12 @@ def phrases() -> list[Phrase]:
 def _numbers() -> dict[str, int]:
     """Each phrase's place in `phrases()`."""
     return {phrase.text: number for number, phrase in enumerate(phrases())}
+
+
+@cache
+def stems_of_groups(*groups: str) -> frozenset[str]:
+    forms = (form for phrase in phrases() if phrase.group in groups for form in phrase.forms)
+    return frozenset[str]().union(*forms)
 
 
 def known(texts: Iterable[str]) -> list[str]:

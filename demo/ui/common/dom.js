@@ -14,6 +14,7 @@ const ICONS = {
   redo: "m15 5 5 5-5 5M20 10H10a5 5 0 0 0 0 10h3",
   previous: "m15 5-7 7 7 7",
   next: "m9 5 7 7-7 7",
+  pencil: "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3",
   plus: "M5 12h14M12 5v14",
   minus: "M5 12h14",
   pair: "M3 5h8v14H3zm10 0h8v14h-8z",

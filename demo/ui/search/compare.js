@@ -48,8 +48,8 @@ function besideMenu() {
 
 export function compareHeading() {
   if (at.writing) return pairForm();
-  const { sentence, standings, subset } = state.view;
-  const heading = sentence ? `Ranked for “${sentence}”` : "Ranked by likeness to the reference";
+  const { wanted, standings, subset } = state.view;
+  const heading = wanted ? `Ranked for “${wanted}”` : "Ranked by likeness to the reference";
   return [
     h("h2", {}, standings[0].problem ? "Not ranked yet" : heading),
     standings.map(({ title, problem }) => problem && h("p.fine", {}, `${title}: ${problem}`)),

@@ -3,7 +3,7 @@
 import { at, lastScroll, writeAddress } from "./address.js";
 import { $, toast } from "../common/dom.js";
 import { ask, outcome, query } from "../common/net.js";
-import { arrive, go, headers, keep, own, state, whileBusy } from "./state.js";
+import { arrive, go, headers, keep, keepAndRender, own, state, whileBusy } from "./state.js";
 
 const GONE = [404, 410];
 const addressOf = (view) => ({ d: view?.id, step: view?.step, v: view?.version });
@@ -20,7 +20,7 @@ let line = newLine();
 function dropPending() {
   line.drop();
   line = newLine();
-  state.ahead = null;
+  state.isWaiting = false;
   state.gestures += 1;
 }
 
@@ -30,6 +30,7 @@ function dropPending() {
 export function change(request, to = {}) {
   const queue = line;
   state.gestures += 1;
+  state.isWaiting = true;
   queue.waiting += 1;
   queue.last = queue.last.then(async () => {
     if (queue !== line) return false;
@@ -37,8 +38,7 @@ export function change(request, to = {}) {
     if (queue !== line) return false;
     queue.waiting -= 1;
     if (error) dropPending();
-    if (!line.waiting) state.ahead = null;
-    if (!line.waiting && (!own.draft?.trim() || own.draft === view?.sentence)) keep({ draft: null });
+    state.isWaiting = line.waiting > 0;
     if (error) return recover(error);
     state.view = view;
     go({ ...addressOf(view), ...to });
@@ -125,18 +125,16 @@ export function followAddress(onread = () => {}) {
 // The tab on which a new sentence or reference shows its results.
 const resultsTab = () => ({ tab: at.tab === "compare" && state.view?.pins.length ? "compare" : "search" });
 
-export async function say(text) {
-  keep({ draft: null });
-  state.ahead = text;
-  if (await act({ do: "say", text }, resultsTab())) return;
-  keep({ draft: own.draft ?? text });
-  state.render();
+// The box empties at once, as in a chat. A sentence that fails comes back to it.
+export async function say(text, { reword = false } = {}) {
+  const { rewording } = own;
+  keepAndRender({ draft: "", rewording: null });
+  if (await act({ do: reword ? "reword" : "say", text }, resultsTab())) return;
+  if (!own.draft) keepAndRender({ draft: text, rewording });
 }
 
-// The box is ready for the next sentence at once. A draft stays, since it may be meant for this picture.
+// A draft stays, since it may be meant for this picture.
 function goOnFrom(request) {
-  state.ahead = "";
-  $("sentence").value = own.draft ?? "";
   $("sentence").focus({ preventScroll: true });
   return change(request, resultsTab());
 }
@@ -157,7 +155,7 @@ export function upload(file) {
 
 export function startOver() {
   dropPending();
-  keep({ draft: null, left: state.view ? addressOf(state.view) : own.left });
+  keep({ draft: "", left: state.view ? addressOf(state.view) : own.left });
   state.view = null;
   go({ d: "", step: "", v: "", tab: "search", beside: "", reveal: "", writing: "" });
   $("sentence").focus({ preventScroll: true });

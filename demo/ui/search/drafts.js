@@ -3,6 +3,7 @@
 
 import { $ } from "../common/dom.js";
 import { ask } from "../common/net.js";
+import { isRewording } from "./rewording.js";
 import { headers, state } from "./state.js";
 
 const PAUSE_MS = 150;
@@ -20,8 +21,8 @@ function fetchAhead(src) {
 async function rehearse() {
   timer = null;
   const { id: dialogue, step, version } = state.view ?? {};
-  const json = { dialogue, step, version, text: $("sentence").value.trim() };
-  if (isAsking || state.ahead !== null || !json.text || json.text === state.view?.sentence || JSON.stringify(json) === last) return;
+  const json = { dialogue, step, version, text: $("sentence").value.trim(), reword: isRewording() };
+  if (isAsking || state.isWaiting || !json.text || JSON.stringify(json) === last) return;
   [isAsking, last] = [true, JSON.stringify(json)];
   const thumbnails = await ask("api/drafts", { headers, json }).catch(() => []);
   isAsking = false;

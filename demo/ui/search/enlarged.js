@@ -13,7 +13,7 @@ import { ask, download, query } from "../common/net.js";
 import { shortlistPictures } from "./shortlist.js";
 import { isStarred, toggleStar } from "./stars.js";
 import { state } from "./state.js";
-import { isChosen, reject, toggleChosen } from "./tiles.js";
+import { isChosen, like, reject, toggleChosen } from "./tiles.js";
 import { openViewer } from "../common/viewer.js";
 
 let viewer = null;
@@ -55,6 +55,7 @@ function actionsOn(picture, isResult) {
     !picture.upload && [
       button("Pin its six look-alikes", () => pinAround(picture.id)),
       button(isChosen(picture) ? "Do not pin" : "Choose for pinning", () => toggleChosen(picture)),
+      isResult && button("Like this too", () => like(picture.id)),
       isResult && button("Not this", () => reject(picture.id)),
       picture.id !== state.view?.reference?.id && button("Use as reference", () => pick(picture.id), "small.primary"),
     ],

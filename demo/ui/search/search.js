@@ -2,7 +2,7 @@
 
 import { at, listenToHistory } from "./address.js";
 import { browsedFilters, browsePage, filterBrowsed } from "./browse.js";
-import { chipsInForce, filterDialogue } from "./chips.js";
+import { filterDialogue, goalRow, revealLatestChip } from "./chips.js";
 import { compareHeading, comparePage } from "./compare.js";
 import { listenForCompletions } from "./completions.js";
 import { revealPanel } from "./dataset.js";
@@ -17,6 +17,7 @@ import { learningOffer } from "./learn-offer.js";
 import { loadMenu, renderMenu } from "./menu.js";
 import { ask } from "../common/net.js";
 import { pinBar } from "./pin-bar.js";
+import { canReword, isRewording, rewordingNote, startRewording, stopRewording } from "./rewording.js";
 import { leaveShortlist, shortlistPage } from "./shortlist.js";
 import { listenToSettings, ranksWhilePaused, renderSide } from "./side.js";
 import { readShortlist } from "./stars.js";
@@ -26,15 +27,19 @@ import { renderSuggestions } from "./suggestions.js";
 import { moveWithArrows } from "./tiles.js";
 import { watchProgress } from "./watch.js";
 
-// After a tap the box is empty, and what is typed next adds to what was said.
-const saidSentence = () => state.ahead ?? ((!state.view?.tapped && state.view?.sentence) || "");
+function placeholder() {
+  const { view } = state;
+  if (view?.wanted) return "Add or correct";
+  if (view?.reference) return "What should differ?";
+  return currentComposer().words_alone ? "Describe a picture" : "Pick a picture below to begin";
+}
 
 function renderBox() {
-  const [{ view }, box, composer] = [state, $("sentence"), currentComposer()];
-  const text = own.draft ?? saidSentence();
-  if (box.value !== text) box.value = text; // Setting it moves the caret.
-  box.placeholder = view?.tapped ? "What else?" : view?.reference ? "What should differ?"
-    : composer.words_alone ? "Describe a picture" : "Pick a picture below to begin";
+  const box = $("sentence");
+  const composer = currentComposer();
+  if (box.value !== own.draft) box.value = own.draft; // Setting it moves the caret.
+  box.placeholder = placeholder();
+  fillOrHide($("rewording"), rewordingNote());
   $("upload-button").disabled = $("camera-button").disabled = !composer.uploads;
 }
 
@@ -54,9 +59,10 @@ function render() {
   renderSide();
   fillOrHide($("pin-bar"), pinBar());
   fillOrHide($("hints"), view && !isList && [
-    comparing && compareHeading(), chipsInForce(view), filterTally(view.filters),
+    comparing && compareHeading(), goalRow(view), filterTally(view.filters),
     view.notices.map((text) => h("p.banner.warm", {}, text)), ranksWhilePaused() && learningOffer(), !comparing && revealPanel(),
   ]);
+  revealLatestChip();
   renderSuggestions(tab === "search" ? view : null);
   const page = { compare: comparePage, subsets: subsetsPage, shortlist: shortlistPage }[tab] ?? (view ? resultsPage : browsePage);
   fill($("content"), page());
@@ -65,8 +71,8 @@ function render() {
 function submit(event) {
   event.preventDefault();
   const text = $("sentence").value;
-  if (text.trim()) return say(text);
-  keep({ draft: null });
+  if (text.trim()) return say(text, { reword: isRewording() });
+  keep({ draft: "", rewording: null });
   renderBox();
   toast(!state.view ? "Describe a picture, or pick one below." : "Type what should differ, or tap a suggestion.");
 }
@@ -74,7 +80,7 @@ function submit(event) {
 function listen() {
   $("submit").prepend(icon("search"));
   $("ask").onsubmit = submit;
-  $("sentence").oninput = ({ target }) => keep({ draft: target.value === saidSentence() ? null : target.value });
+  $("sentence").oninput = ({ target }) => keep({ draft: target.value });
   for (const name of ["upload", "camera"]) {
     fill($(`${name}-button`), icon(name)).onclick = () => $(name).click();
     $(name).onchange = ({ target }) => {
@@ -94,7 +100,13 @@ function listen() {
   document.ondrop = (event) => take(event, event.dataTransfer.files);
   document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
   document.onkeydown = (event) => {
-    if (event.target === $("sentence") && event.key === "ArrowDown") {
+    const isInBox = event.target === $("sentence") && !event.isComposing;
+    if (isInBox && event.key === "ArrowUp" && !own.draft && canReword()) {
+      event.preventDefault();
+      startRewording();
+    } else if (isInBox && event.key === "Escape" && isRewording()) {
+      stopRewording();
+    } else if (isInBox && event.key === "ArrowDown") {
       event.preventDefault();
       $("content").querySelector(".pick")?.focus();
     } else if (event.key === "/" && !event.target.matches("input, select")) {

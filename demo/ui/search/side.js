@@ -75,11 +75,11 @@ export function renderSide() {
 
 const set = (settings) => act({ do: "set", settings });
 
-// The link is to a copy, so whatever is said or uploaded afterwards stays private.
+// The link is to a copy, so whatever was taken back, or is said or uploaded afterwards, stays private.
 async function copyLink() {
   const [{ id, step, version }, { tab, beside }] = [state.view, at];
-  const snapshot = await ask(`api/dialogues/${id}/snapshots${query({ version })}`, { headers, method: "POST" });
-  await copy(linkTo({ d: snapshot.id, step, tab, beside }), "Link", "Link copied. It shows the dialogue as it is now, and nothing that you add later.");
+  const snapshot = await ask(`api/dialogues/${id}/snapshots${query({ step, version })}`, { headers, method: "POST" });
+  await copy(linkTo({ d: snapshot.id, tab, beside }), "Link", "Link copied. It shows these turns, and nothing that you took back or add later.");
 }
 
 function exportDialogue() {

@@ -9,7 +9,7 @@ export const headers = { "x-visitor": keptToken("cirplant-visitor") };
 export const state = {
   info: null, // The collection.
   view: null, // The dialogue, or null before one has begun.
-  ahead: null, // What the sentence box will hold once the requests on their way are answered.
+  isWaiting: false, // Whether a change of the dialogue is on its way.
   gestures: 0, // Counts what the person has asked for, so that background work can give way.
   render: () => {},
   watchProgress: () => {},
@@ -20,7 +20,8 @@ const isNewVisit = performance.getEntriesByType("navigation")[0]?.type === "navi
 
 // What belongs to this browser tab alone. It outlasts a reload. Change it with `keep`.
 export const own = {
-  draft: null, // What is typed in the sentence box, if that is not the turn's own sentence.
+  draft: "", // What is typed in the sentence box.
+  rewording: null, // The dialogue and step whose sentence the box is to replace.
   chosen: [], // Pictures ticked for pinning.
   pair: { target: "", sentence: "" }, // The pair that is being written.
   left: null, // The dialogue and step that "Start over" left.

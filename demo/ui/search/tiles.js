@@ -6,7 +6,7 @@ import { act, pick, pinAround } from "./dialogue.js";
 import { h, icon } from "../common/dom.js";
 import { renderEnlarged } from "./enlarged.js";
 import { isStarred, toggleStar } from "./stars.js";
-import { go, keepAndRender, own } from "./state.js";
+import { go, keepAndRender, own, state } from "./state.js";
 
 export function thumbnail(picture, alt = picture?.id, { lazy = false } = {}) {
   if (!picture || picture.missing) return h("span.blank", { title: picture?.id }, picture ? "missing" : "words");
@@ -14,7 +14,15 @@ export function thumbnail(picture, alt = picture?.id, { lazy = false } = {}) {
   return h("img", { loading: lazy && "lazy", src: picture.thumbnail, alt });
 }
 
-export const reject = (id) => act({ do: "reject", text: id });
+export const like = (id) => act({ do: "like", text: id });
+
+// A folded stack goes as a whole. Of one that is laid out, only that frame does.
+export function reject(id) {
+  const spread = state.view.results.filter(isSpread).map((top) => [top, ...(top.stack ?? [])].map((each) => each.id));
+  const others = spread.find((frames) => frames.includes(id))?.filter((each) => each !== id) ?? [];
+  const alone = others.length > 0;
+  return act({ do: "reject", text: id, alone }, alone ? { spread: [...new Set([...at.spread, others[0]])] } : {});
+}
 
 // The page beneath is not drawn again, so that the focus can return to what was clicked.
 export function showLarge({ id }) {
@@ -54,6 +62,7 @@ export function tile(picture, { badge, result = false, plain = false, lazy = fal
       !plain && [
         tool("six", "Pin its six look-alikes", () => pinAround(id)),
         tool("pin", "Choose for pinning", () => toggleChosen(picture), { "aria-pressed": String(isChosen(picture)) }),
+        result && tool("plus", "Like this too", () => like(id)),
         result && tool("close", "Not this", () => reject(id)),
       ]));
   element.classList.toggle("stacked", stack.length > 0 && !isSpread(picture));

@@ -2,15 +2,20 @@
 
 import { act, change, post, startOver } from "./dialogue.js";
 import { $, button, fill, h, icon } from "../common/dom.js";
+import { canReword, startRewording } from "./rewording.js";
 import { state } from "./state.js";
 import { thumbnail } from "./tiles.js";
 
 // An impatient click may be queued behind the one that reached the end.
 const undoOrRedo = (name) => change(() => (state.view[`can_${name}`] ? post(state.view, { do: name }) : state.view));
 
+const rewordButton = () =>
+  h("button.reword", { title: "Reword this (Up key)", "aria-label": "Reword the last sentence", "data-key": "reword", onclick: startRewording }, icon("pencil"));
+
 const stop = (step, picture, text, current) => h("li", {},
   h("button", { "aria-current": current && "step", title: "Go to this turn", "data-key": `step ${step}`, onclick: () => act({ do: "go", number: step }) },
-    thumbnail(picture), text));
+    thumbnail(picture), text),
+  current && canReword() && rewordButton());
 
 function words({ sentence, tapped, removed }, isLast) {
   if (sentence) return h(removed ? "s.words.tapped" : tapped ? "span.words.tapped" : "span.words", {}, sentence);
@@ -36,7 +41,7 @@ export function renderTrail({ earlier, trail, later, latest, branches, can_undo,
   fill($("branch-count"), `Other branches (${branches.length})`);
   fill($("branch-list"), branches.map(({ step, picture, sentences }) => stop(step, picture, words({ sentence: sentences.join(" → ") }))));
   // Scroll to this turn and the next. On a phone the trail runs sideways.
-  const here = strip.querySelector("[aria-current]").getBoundingClientRect();
+  const here = strip.querySelector("[aria-current]").parentNode.getBoundingClientRect();
   strip.scrollLeft = here.right - strip.getBoundingClientRect().right + (later.length ? here.width : 0);
   strip.scrollTop = here.bottom - strip.getBoundingClientRect().bottom + (later.length ? here.height : 0);
 }

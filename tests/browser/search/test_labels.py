@@ -22,11 +22,11 @@ def test_a_name_is_completed_shown_as_a_chip_and_removed(new_page, serve_here, p
     expect(page.get_by_role("option")).to_contain_text(["Marta Kowalska"])
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
-    expect(page.locator("#labels")).to_have_text("Marta Kowalska")
+    expect(page.locator('#goal [data-kind="label"]')).to_have_text("Marta Kowalska")
     expect(page.locator("#completions")).to_be_hidden()
     assert set(shown(page)[:4]) == MARTA
     expect(page.locator(".cutoff + * .badge")).to_have_text("5")
-    click(page, "Forget: Marta Kowalska")
+    click(page, "Drop “Marta Kowalska”")
     assert set(shown(page)[:4]) != MARTA
     click(page, "Undo")
     page.reload()
@@ -40,6 +40,6 @@ def test_the_enlarged_view_lists_labels_to_search_by(new_page, serve_here, photo
     click(page, "Enlarge: Work/IMG_4021.jpg")
     expect(page.locator(".own-labels button")).to_have_text(["Work", NASTY, "2 stars"])
     click(page, "Search by: 2 stars")
-    expect(page.locator("#labels")).to_have_text("2 stars or more")
+    expect(page.locator('#goal [data-kind="label"]')).to_have_text("2 stars or more")
     assert set(shown(page)) == {"2019/a.jpg", "2019/b.jpg", "Work/IMG_4021.jpg"}
     expect(page.locator(".viewer")).to_have_count(0)

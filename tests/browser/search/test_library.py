@@ -40,24 +40,24 @@ def test_the_start_page_is_newest_first_and_the_large_view_says_when_and_where(p
 @in_both_browsers
 def test_a_sentence_s_filters_are_chips_that_can_be_removed(page):
     assert say(page, "blue in Paris in 2019") == ["paris/louvre.jpg", "paris/tower.jpg"]
-    expect(page.locator("#filters .chip")).to_have_text(["2019", "Paris"])
+    expect(page.locator('#goal [data-kind="filter"]')).to_have_text(["2019", "Paris"])
     expect(page.locator("#tally")).to_contain_text("leaves 2 of 9")
-    click(page, "Remove the filter 2019")
+    click(page, "Drop “2019”")
     assert set(shown(page)) == PARIS
     click(page, "Correct “blue”")
     page.get_by_label("Its words").fill("green")
     click(page, "Apply")
     assert (shown(page)[0], set(shown(page))) == ("paris/again.jpg", PARIS)
-    click(page, "Remove the filter Paris")
+    click(page, "Drop “Paris”")
     assert len(shown(page)) == 9
     click(page, "Undo")
     page.reload()
-    expect(page.locator("#filters .chip")).to_have_text(["Paris"])
+    expect(page.locator('#goal [data-kind="filter"]')).to_have_text(["Paris"])
 
 
 def test_removing_a_filter_that_was_the_whole_sentence_asks_for_words(page):
     say(page, "in Paris")
-    click(page, "Remove the filter Paris")
+    click(page, "Drop “Paris”")
     expect(page.locator(".empty")).to_have_text("Say what you are looking for.")
     assert set(say(page, "in Paris")) == PARIS
 
@@ -71,7 +71,7 @@ def test_the_controls_filter_the_start_page_and_then_the_dialogue(page):
     page.reload()
     expect(page.locator("#content .tile")).to_have_count(3)
     assert say(page, "yellow")[0] == "nice.jpg"
-    expect(page.locator("#filters .chip")).to_have_text(["from 2020", "France"])
+    expect(page.locator('#goal [data-kind="filter"]')).to_have_text(["from 2020", "France"])
     pick(page)
     assert say(page, "in Italy") == ["rome.jpg"]
     click(page, "When and where")

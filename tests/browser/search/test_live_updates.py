@@ -79,7 +79,7 @@ def test_a_browsed_folder_is_a_chip_that_can_be_removed(new_page, serve_here, ph
     pick(page)
     assert {name.split("/")[0] for name in say(page, "green")} == {"red"}
     expect(more_button(page)).to_have_count(0)
-    click(page, "Forget: only in red")
+    click(page, "Drop “only in red”")
     assert shown(page)[0].startswith("green/")
     expect(more_button(page)).to_be_visible()
 

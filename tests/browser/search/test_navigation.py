@@ -119,3 +119,15 @@ def test_the_calendar_and_the_shortlist_during_indexing(new_page, serve_here, tm
     expect(page.locator(".empty")).to_have_count(0)
     gate.set()
     expect(page.locator("#content")).to_contain_text("Nothing is starred yet")
+
+
+def test_not_this_on_one_frame_of_a_spread_stack_leaves_the_others(new_page, serve_here, folder):
+    for number in range(3):
+        frame = fakes.scene(fakes.COLOURS["green"], seed=7, size=(64 + number, 64))
+        frame.save(folder / f"frame-{number}.png")
+    page = opened(new_page, serve_here(Collection.open(folder)))
+    say(page, "green")
+    click(page, "+2 alike")
+    first, *others = [name for name in shown(page) if name.startswith("frame")]
+    click(page, f"Not this: {first}")
+    assert {name for name in shown(page) if name.startswith("frame")} == set(others)

@@ -18,11 +18,12 @@ from tests.support.library import make_library
 pytestmark = pytest.mark.browser
 STEPS = 22
 SENTENCES = ["red", "green snow", "blue, no sea", "yellow instead", "night in 2019", "in Paris"]
+SENTENCES += ["no, green", "like 2 but at night", "not 1"]
 IDLE = "() => document.getElementById('frame') && !document.querySelector('[aria-busy=true]')"
 # Controls by the start of their keys, each with how often it is tried.
 LOGGED = {
-    "pick ": 3, "suggestion ": 4, "decline": 3, "chip ": 4, "close ": 2, "part drop": 1, "step ": 2,
-    "filter drop": 2, "six ": 1, "Unpin": 3, "Pin-these": 3, "point clear": 1, "loop": 3,
+    "pick ": 3, "suggestion ": 4, "decline": 3, "chip ": 4, "close ": 2, "plus ": 1, "step ": 2,
+    "six ": 1, "Unpin": 3, "Pin-these": 3, "point clear": 1, "loop": 3,
     "offer ": 1, "subset ": 3,
 }  # fmt: skip
 UNLOGGED = {

@@ -15,6 +15,7 @@ from tests.support.pages import (
     overflows,
     pick,
     reference,
+    reword,
     say,
     settle,
     shown,
@@ -61,10 +62,10 @@ def test_a_dialogue_from_browsing_to_export(new_page, serve, folder, engine):
     results = say(page, "snow")
     click(page, f"Not this: {results[0]}")
     assert results[0] not in shown(page)
-    click(page, "Forget: not this")
+    click(page, "Drop “not this”")
     assert shown(page)[0] == results[0]
-    click(page, "Forget: blue")
-    expect(page.get_by_role("button", name="Forget: blue")).to_have_count(0)
+    click(page, "Drop “blue”")
+    expect(page.get_by_role("button", name="Drop “blue”")).to_have_count(0)
 
     click(page, f"Enlarge: {shown(page)[0]}")
     if engine == "chromium":  # Firefox saves a blob without telling Playwright.
@@ -77,7 +78,7 @@ def test_a_dialogue_from_browsing_to_export(new_page, serve, folder, engine):
     server.stop()
     server.start().indexed()
     page.reload()
-    expect(page.locator("#sentence")).to_have_value("snow")
+    expect(page.locator("#turns .words").last).to_have_text("snow")
     assert shown(page) == results
     if engine == "chromium":
         with page.expect_download() as exported:
@@ -87,11 +88,11 @@ def test_a_dialogue_from_browsing_to_export(new_page, serve, folder, engine):
 
     page.locator("#turns button").first.click()
     settle(page)
-    say(page, "green")
+    reword(page, "green")
     expect(page.locator("#turns li")).to_have_count(1)
     expect(page.get_by_text("Other branches (1)")).to_be_visible()
     click(page, "Undo")
-    expect(page.locator("#sentence")).to_have_value(f"blue {NASTY}")
+    expect(page.locator("#turns .words")).to_have_text([f"blue {NASTY}"])
     click(page, "Start over")
     expect(page.locator("#hero")).to_be_visible()
 
@@ -122,7 +123,7 @@ def test_uploading_pasting_and_the_settings(new_page, url, tmp_path):
         }"""
     )
     expect(page.locator("#toast")).to_contain_text("not an image")
-    expect(page.locator("#sentence")).to_have_value("green")
+    expect(page.locator("#turns .words")).to_have_text(["green"])
 
 
 def test_on_a_phone_in_the_dark_the_reference_and_the_box_stay_in_view(new_page, url):

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.fakes import COLOURS, PLACES, scene
 from tests.support.pages import (
+    chips,
     click,
     in_both_browsers,
     late_reply,
@@ -59,7 +60,6 @@ def test_going_back_deletes_nothing(page):
     expect(page.locator("#later li")).to_have_text(["snow", "green"])
     go(page, page.locator("#later button").last)
     assert (trail(page), shown(page)) == (["red", "snow", "green"], results)
-    expect(page.locator("#sentence")).to_have_value("green")
 
 
 def test_other_branches_are_all_the_real_ones_and_no_undone_pick(page):
@@ -76,18 +76,17 @@ def test_other_branches_are_all_the_real_ones_and_no_undone_pick(page):
 @in_both_browsers
 def test_undo_takes_back_the_last_thing_done_and_redo_does_it_again(page):
     def seen():
-        return trail(page), shown(page), page.locator("#notes button").all_inner_texts()
+        return trail(page), shown(page), chips(page)
 
     walk(page, "red", "snow")
     states = [seen()]
-    for name in (f"Not this: {shown(page)[0]}", "Forget: red", "Go on from"):
+    for name in (f"Not this: {shown(page)[0]}", "Drop “red”", "Go on from"):
         pick(page) if name == "Go on from" else click(page, name)
         assert seen() != states[-1]
         states.append(seen())
     for earlier in states[-2::-1]:
         click(page, "Undo")
         assert seen() == earlier
-        expect(page.locator("#sentence")).to_have_value("snow")
     for later in states[1:]:
         click(page, "Redo")
         assert seen() == later
@@ -95,11 +94,11 @@ def test_undo_takes_back_the_last_thing_done_and_redo_does_it_again(page):
 
 
 def test_a_chip_removed_on_one_branch_stays_on_the_others(page):
-    chip = page.get_by_role("button", name="Forget: red")
+    chip = page.get_by_role("button", name="Drop “red”")
     walk(page, "red", "snow")
     go(page, page.locator("#turns button").first)
     pick(page, 1)
-    click(page, "Forget: red")
+    click(page, "Drop “red”")
     expect(chip).to_have_count(0)
     page.get_by_text("Other branches (1)").click()
     go(page, page.locator("#branch-list button"))
@@ -191,7 +190,7 @@ def test_the_keyboard_keeps_its_place(page):
     second = shown(page)[1]
     assert press(page.get_by_label(f"Not this: {second}")).startswith("close ")
     assert second not in shown(page)
-    assert press(page.get_by_label("Forget: snow")).startswith("chip ")
+    assert press(page.get_by_label("Drop “snow”")).startswith("chip ")
     assert press(page.get_by_role("button", name="More results")) == "more"
     press(page.locator("#turns button").first)
     expect(page.locator("#turns [aria-current]")).to_be_focused()

@@ -39,9 +39,9 @@ def hold(photos, name, other="other.jpg"):
         pairs = WrittenPairs(photos, OWNER, lambda _: False).listing().pairs
         star, *others = [
             Shortlist(photos, OWNER).listing().ids,
-            current_ids(photos, [again.history.reference]),
-            current_ids(photos, again.history.pins),
-            current_ids(photos, rejecting.history.step.marks.rejected),
+            current_ids(photos, [again.history.goal.reference]),
+            current_ids(photos, again.history.goal.pins),
+            current_ids(photos, rejecting.history.goal.pictures("unlike")),
             [pair.reference for pair in pairs],
         ]
         assert others == [star] * 4

@@ -55,8 +55,7 @@ def test_a_corrected_reading_changes_the_results(photos):
     talk = Dialogue(photos, START)
     assert share(talk.say("blue", k=6), "blue") == 1
     assert share(talk.say("remove: blue; change: snow", k=6), "blue") == 0
-    shown = [(part.role, part.text) for part in talk.results(6).understood]
-    assert shown == [("remove", "blue"), ("change", "snow")]
+    assert [str(chip) for chip in talk.chips] == ["no blue", "snow"]
 
 
 def test_the_slider_s_ends_are_the_picture_alone_and_the_words_alone(photos):
@@ -96,13 +95,13 @@ def test_a_box_means_that_part(halves, is_upload):
     talk = Dialogue(photos, picture.resize((256, 128)) if is_upload else "halves.png")
     for box, colour in (((0, 0, 0.5, 1), "blue"), ((0.5, 0, 1, 1), "yellow")):
         talk.point(box)
-        assert share(Dialogue.resume(photos, talk.id).say("", k=4), colour) == 1
-        assert is_upload or "halves.png" not in ids(talk.say("night", k=99))
-        assert ids(talk.say("night", k=1))[0].startswith(f"{colour}/night")
+        assert share(Dialogue.resume(photos, talk.id).say("", k=4, reword=True), colour) == 1
+        assert is_upload or "halves.png" not in ids(talk.say("night", k=99, reword=True))
+        assert ids(talk.say("night", k=1, reword=True))[0].startswith(f"{colour}/night")
     (turn,) = talk.export()["turns"]
     assert (turn["sentence"], turn["reference_box"]) == ("night", [0.5, 0, 1, 1])
     talk.point(None)
-    assert talk.history.reference.box is None
+    assert talk.history.goal.reference.box is None
     assert talk.history.step.sentence == "night"
 
 
@@ -113,4 +112,4 @@ def test_a_bad_box_is_refused(photos, box):
     talk = Dialogue(photos, START)
     with pytest.raises(CirplantError, match="is no box"):
         talk.point(box)
-    assert talk.history.reference.box is None
+    assert talk.history.goal.reference.box is None

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from cirplant_core import CirplantError, Collection, Dialogue
 from cirplant_core.composers import COMPOSERS
-from cirplant_core.dialogue.actions import Forget
 from tests.support.fakes import COLOURS, PLACES, scene
 
 START = "red/sea-0.png"
@@ -54,10 +53,10 @@ def test_pages_cover_everything_but_the_reference_once(photos, composer):
     assert sorted(found) == [name for name in photos.ids if name != talk.reference]
 
 
-def test_undo_takes_back_a_say_or_a_pick_and_a_second_say_rewords(photos):
+def test_undo_takes_back_a_say_or_a_pick_and_a_rewording_replaces(photos):
     talk = Dialogue(photos, START)
     talk.say("green")
-    first = talk.say("blue", k=5)
+    first = talk.say("blue", k=5, reword=True)
     second = talk.more(k=5)
     talk.pick(first[0].id)
     assert [turn["sentence"] for turn in talk.export()["turns"]] == ["blue"]
@@ -103,10 +102,12 @@ def test_a_moved_photo_is_followed_and_a_deleted_one_is_missing(photos, folder):
     assert "missing" in resumed.notices[0]
 
 
-def test_over_long_text_is_cut_with_a_notice(photos):
+def test_text_beyond_the_model_gets_a_notice_and_beyond_the_limit_is_refused(photos):
     talk = Dialogue(photos, START)
-    assert kinds(talk.say("blue \ud83d " * 100_000, k=2)) == {"blue/sea"}
+    assert kinds(talk.say("blue \ud83d " * 1400, k=2)) == {"blue/sea"}
     assert "cut" in talk.notices[0]
+    with pytest.raises(CirplantError, match="may have 10,000 characters"):
+        talk.say("blue " * 2001)
 
 
 @pytest.mark.parametrize(
@@ -205,9 +206,10 @@ def test_a_change_of_mind_lets_go(sparse):
     assert share(after_a_poor_pick(sparse, "blue").say("make it green"), "green") > 0.9
 
 
-def test_a_forgotten_note_no_longer_counts(sparse):
+def test_a_dropped_chip_no_longer_counts(sparse):
     talk = after_a_poor_pick(sparse, "blue")
-    talk.act(lambda _: [Forget(note="1.0")])
+    for chip in talk.chips:
+        talk.drop(chip)
     assert talk.say("night") == after_a_poor_pick(sparse, "blue", memory=False).say("night")
 
 
@@ -217,7 +219,7 @@ def test_a_removal_holds_on_later_turns(sparse):
     assert share(hits, "red") <= 0.25 < 0.5 < share(hits, "snow")
     talk.pick("red/snow-12.png")
     assert share(talk.say("night", k=6), "red") == 0
-    talk.act(lambda _: [Forget(note="1.0")])
+    talk.drop("remove:red")
     assert share(talk.say("night", k=6), "red") >= 0.5
 
 
@@ -225,9 +227,9 @@ def test_rewording_and_going_back_reject_nothing(sparse):
     direct, roundabout = Dialogue(sparse), Dialogue(sparse)
     roundabout.pick(roundabout.say("blue night")[0].id)
     roundabout.undo()
-    roundabout.say("night")
+    roundabout.say("night", reword=True)
     for talk in (direct, roundabout):
-        talk.pick(talk.say("blue")[0].id)
+        talk.pick(talk.say("blue", reword=True)[0].id)
     assert direct.say("night") == roundabout.say("night")
 
 

@@ -1,56 +1,16 @@
 """A long dialogue is not gone over again on each turn, and still means the same."""
 
-import random
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing
 from unittest import mock
 
-import pytest
-
-from cirplant_core import CirplantError, Dialogue
-from cirplant_core.dialogue import actions as a
-from cirplant_core.dialogue import notes, shortlist
-from cirplant_core.dialogue.filters import in_force
-from cirplant_core.dialogue.history import History
-from cirplant_core.dialogue.labels import labels_in_force
-from cirplant_core.dialogue.requests import notes_of
+from cirplant_core import Dialogue
+from cirplant_core.dialogue import history, moves, shortlist
 from cirplant_core.dialogue.store import Visitor
 from tests.support.library import put
 from tests.support.web import act, begin, client_for
 
-SENTENCES = ["red", "no snow", "snow", "blue in Paris", "in 2019", "no dogs", "a dog", '"tower"']
-
-
-def meaning(history):
-    return notes_of(history), labels_in_force(history), in_force(history)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_what_is_kept_between_turns_is_what_a_replay_gives(library, seed):
-    rng, talk = random.Random(seed), Dialogue(library, "rome.jpg")
-
-    def action(now):
-        keys = [note.key for note in notes_of(now).notes]
-        plans = {
-            lambda: talk.saying(now, rng.choice(SENTENCES)): 10,
-            lambda: talk.picking(now, talk.admit(rng.choice(library.ids))): 10,
-            lambda: a.Choose(phrase=rng.choice(["hat", "car"])): 2,
-            lambda: a.Forget(note=rng.choice(keys or ["none"])): 1,
-            lambda: a.Go(step=rng.randrange(len(now.steps))): 0.3,
-            a.Undo: 2,
-            a.Redo: 1,
-        }
-        return [rng.choices(list(plans), list(plans.values()))[0]()]
-
-    longest = 0
-    for _ in range(150):
-        with suppress(CirplantError):  # Nothing to undo or to redo.
-            talk.act(action)
-        now = talk.history
-        assert meaning(now) == meaning(History(now.entries))
-        assert now.last_turns(3) == now.turns()[-3:]
-        longest = max(longest, len(now.turns()))
-    assert longest > 16
+SENTENCES = ["red", "no snow", "snow"]
 
 
 def talked(client, turns):
@@ -65,9 +25,9 @@ def test_a_turn_reads_as_much_of_a_long_dialogue_as_of_a_short_one(photos):
     def work_after(turns):
         view = talked(client := client_for(photos), turns)
         parse = mock.patch.object(
-            a.LogEntry, "model_validate_json", wraps=a.LogEntry.model_validate_json
+            moves.LogEntry, "model_validate_json", wraps=moves.LogEntry.model_validate_json
         )
-        with parse as parsed, mock.patch.object(notes, "notes_in", wraps=notes.notes_in) as read:
+        with parse as parsed, mock.patch.object(history, "advance", wraps=history.advance) as read:
             act(client, view, "say", text="green")
         return parsed.call_count, read.call_count
 

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cirplant_core import CirplantError, Collection, Composer, Dialogue, Searcher
-from cirplant_core.dialogue import actions as a
-from cirplant_core.dialogue.requests import notes_of
+from cirplant_core.dialogue import moves
+from cirplant_core.dialogue.results import Results
 from cirplant_core.dialogue.store import dialogue_store
 from cirplant_core.encoders.phrase_store import file_name
 from cirplant_core.ranking.phrases import vocabulary
@@ -63,7 +63,7 @@ def test_nothing_is_offered_twice_or_again_or_against_a_removal(photos):
 
 def test_only_what_the_pictures_in_scope_hold_is_offered(photos):
     talk = Dialogue(photos)
-    talk.act(lambda _: [a.Configure(folder="green")])
+    talk.apply(moves.Configure(folder="green"), k=0)
     assert all(each.example.startswith("green/") for each in talk.suggestions(50))
     assert {"snow", "night"} <= set(words(talk))
     assert not {"red", "blue"} & set(words(talk))
@@ -86,11 +86,11 @@ def test_typing_after_a_tap_adds_to_it_and_a_pick_remembers_it(photos):
     talk = Dialogue(photos, "red/sea-0.png")
     talk.choose("green")
     talk.say("night")
-    assert ids(talk.say("snow"))[0].startswith("green/snow")
+    assert ids(talk.say("snow", reword=True))[0].startswith("green/snow")
     assert (sentences(talk), talk.reference) == (["green", "snow"], "red/sea-0.png")
     talk.pick("green/snow-0.png")
     talk.choose("yellow")
-    assert [note.text for note in notes_of(talk.history)[0]] == sentences(talk)
+    assert [chip.text for chip in talk.chips if chip.kind == "want"] == sentences(talk)
 
 
 def test_a_removed_chip_stops_counting(talk):
@@ -98,13 +98,12 @@ def test_a_removed_chip_stops_counting(talk):
     talk.choose("green")
 
     def best_without(key):
-        talk.act(lambda _: [a.Forget(note=key)])
-        best = talk.results(3).pictures[0].id
-        talk.act(lambda _: [a.Undo()])
+        best = talk.drop(key)[0].id
+        talk.undo()
         return best
 
-    assert best_without("1.0").startswith("green/night")
-    assert best_without("2.0").startswith("green/snow")
+    assert best_without("change:snow").startswith("green/night")
+    assert best_without("change:at night").startswith("green/snow")
 
 
 def test_a_tap_keeps_the_filter_even_with_memory_off(library):
@@ -120,25 +119,25 @@ def test_looking_at_the_suggestions_does_not_change_the_next_page(talk, photos):
 
 def test_what_is_declined_sinks_and_is_not_offered_again(talk):
     green = next(text for text in texts(talk) if "green" in text)
-    hits = talk.act(lambda now: talk.declining(now, [green]), k=6)
+    hits = talk.apply(moves.Decline(phrases=(green,)), k=6).hits
     assert not any(name.startswith("green") for name in ids(hits))
     assert green not in texts(talk, 50)
     talk.choose("at night")
     assert green not in texts(talk, 50)
 
 
-@pytest.mark.parametrize("undo", [Dialogue.undo, lambda talk: talk.act(lambda _: [a.Undo()])])
+@pytest.mark.parametrize("undo", [Dialogue.undo, lambda talk: talk.apply(moves.Undo(), k=0)])
 def test_a_decline_is_logged_and_undo_takes_back_it_and_its_page(talk, photos, undo):
-    offered, first = texts(talk), talk.results(1).pictures
+    offered, first = texts(talk), talk.shown(1)
     hits = talk.decline(k=5)
     assert len(hits) == 5
-    assert first[0].id not in ids(hits)
+    assert first[0] not in ids(hits)
     resumed = Dialogue.resume(photos, talk.id)
     assert set(offered).isdisjoint(texts(resumed, 50))
-    assert len(resumed.results(1).pictures) == 6
+    assert resumed.shown(5) == ids(hits)
     undo(resumed)
     assert (sentences(resumed), texts(resumed)) == (["snow"], offered)
-    assert resumed.results(1).pictures == first
+    assert resumed.shown(1) == first
     assert ids(resumed.more(11)) == ids(Searcher(photos).search(None, "snow", 12))[1:]
 
 
@@ -175,8 +174,8 @@ def test_results_stored_without_contenders_or_before_a_change_still_get_suggesti
     talk, photos, folder
 ):
     offered, store = talk.suggestions(), dialogue_store()
-    older = store.results(talk.id, 1).model_dump(exclude={"contenders", "declined_after"})
-    store.write(talk.id, store.load(talk.id).version, shown=(1, a.Results(**older)))
+    older = store.results(talk.id, 1).model_dump(exclude={"contenders"})
+    store.write(talk.id, store.load(talk.id).version, shown=(1, Results(**older)))
     talk = Dialogue.resume(photos, talk.id)
     assert talk.suggestions() == offered
     talk.more(1)
@@ -208,10 +207,11 @@ def test_none_while_pinned(talk, photos):
     talk.choose("green")
     talk.pin(["red/snow-0.png", "green/sea-0.png"])
     assert talk.suggestions() == []
-    assert talk.results(2).pictures[0].id == "green/sea-0.png"
+    assert talk.shown(2)[0] == "green/sea-0.png"
     with pytest.raises(CirplantError, match="Unpin"):
         talk.choose("red")
     talk.unpin()
+    talk.undo()
     assert talk.suggestions()
 
 
@@ -234,11 +234,11 @@ def test_a_second_tap_on_the_same_phrase_is_refused(talk):
 @pytest.mark.slow
 @settings(max_examples=20)
 @given(st.lists(st.sampled_from(["tap", "tap", "say", "pick", "more", "undo"]), max_size=8))
-def test_whatever_is_done_the_log_gives_the_same_suggestions_again(photos, moves):
+def test_whatever_is_done_the_log_gives_the_same_suggestions_again(photos, done):
     talk = Dialogue(photos, "red/sea-0.png")
-    for move, place in zip(moves, itertools.cycle(PLACES)):
+    for move, place in zip(done, itertools.cycle(PLACES)):
         offered = talk.suggestions()
-        said = set(" ".join(filter(None, sentences(talk))).split())
+        said = {word for chip in talk.chips if chip.kind == "want" for word in chip.text.split()}
         assert not any(set(each.text.split()) <= said for each in offered)
         if move == "tap" and offered:
             assert talk.reference not in ids(talk.choose(offered[-1], k=2))
@@ -255,10 +255,10 @@ def test_a_front_end_does_not_wait_while_a_new_encoder_reads_the_phrases(talk, m
     may_go_on, plain = threading.Event(), vocabulary.encoded
     monkeypatch.setattr(vocabulary, "_PATIENCE_SECONDS", 0)
     monkeypatch.setattr(vocabulary, "encoded", lambda *given: may_go_on.wait() and plain(*given))
-    assert talk.on_offer() == []
+    assert talk.on_offer(talk.apply(k=1)) == []
     may_go_on.set()
     assert "red" in words(talk)
-    assert talk.on_offer() == talk.suggestions()
+    assert talk.on_offer(talk.apply(k=1)) == talk.suggestions()
 
 
 def test_the_phrases_are_distinct_and_keep_off_race_religion_health_and_body():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.core.dialogue.test_dialogue import START
 from tests.core.images.test_images import encoded
 from tests.support.fakes import COLOURS, scene
-from tests.support.web import act, begin, client_for
+from tests.support.web import act, begin, chips, client_for, drop
 
 
 @pytest.fixture
@@ -31,10 +31,6 @@ def said(view):
     return [turn["sentence"] for turn in view["trail"]]
 
 
-def notes(view):
-    return [note["text"] for note in view["notes"]]
-
-
 def test_going_back_deletes_nothing(client):
     end = walk(client, "blue", "snow", "green")
     back = act(client, end, "go", number=end["trail"][0]["step"])
@@ -43,7 +39,7 @@ def test_going_back_deletes_nothing(client):
     assert (said(again), shown(again)) == (["blue", "snow", "green"], shown(end))
 
 
-COMMANDS = ["say", "pick", "reject", "allow", "forget", "around", "unpin", "go", "set"]
+COMMANDS = ["say", "pick", "reject", "like", "drop", "around", "unpin", "go", "set"]
 
 
 def command_for(view, do, number):
@@ -55,8 +51,7 @@ def command_for(view, do, number):
     stops = [each["step"] for each in view["trail"][:-1] + view["branches"]]
     return {
         "say": one([s for s in ("blue", "no red", "snow") if s != view["sentence"]], "text"),
-        "allow": one([each["id"] for each in view["rejected"]], "text"),
-        "forget": one([note["key"] for note in view["notes"]], "text"),
+        "drop": one([chip["key"] for chip in view["chips"]], "key"),
         "go": one(stops, "number"),
         "set": one([{"weight": 0.3}, {"composer": "text-only"}, {"folder": "red"}], "settings"),
         "unpin": {},
@@ -84,22 +79,29 @@ def test_undo_and_redo_retrace_every_view(client, commands):
 
 def test_a_chip_removed_on_one_branch_stays_on_the_others(client):
     end = walk(client, "blue", "snow", "night")
-    middle = act(client, end, "go", number=end["trail"][1]["step"])
-    middle = act(client, middle, "forget", text=middle["notes"][0]["key"])
-    middle = act(client, middle, "reject", text=shown(middle)[3])
-    other = act(client, middle, "say", text="sea")
-    assert (notes(other), len(other["rejected"])) == (["sea"], 1)
+    middle = drop(client, act(client, end, "go", number=end["trail"][1]["step"]), "blue")
+    other = act(client, middle, "reword", text="sea")
+    assert chips(other) == ["sea"]
     back = act(client, other, "go", number=end["step"])
-    assert (notes(back), back["rejected"], shown(back)) == (notes(end), [], shown(end))
+    assert (chips(back), shown(back)) == (chips(end), shown(end))
+
+
+def test_not_this_holds_after_going_back(client):
+    end = walk(client, "blue", "snow")
+    unwanted = shown(end)[0]
+    back = act(client, act(client, end, "reject", text=unwanted), "go", number=1)
+    assert chips(back, "unlike") == ["not this"]
+    assert unwanted not in shown(act(client, back, "say", text="snow"))
 
 
 def test_a_second_tab_branches_from_what_it_shows(client):
     stale = act(client, begin(client), "say", text="blue")
     moved = act(client, act(client, stale, "pick", text=shown(stale)[0]), "say", text="snow")
     second = act(client, stale, "say", text="green")
-    assert (second["reference"]["id"], said(second)) == (START, ["green"])
+    assert (second["reference"]["id"], said(second)) == (START, ["blue", "green"])
     assert [branch["sentences"] for branch in second["branches"]] == [["blue", "snow"]]
     assert "Another window" in act(client, moved, "undo")["error"]
+    assert "Another window" in act(client, moved, "say", text="go back")["error"]
     assert said(act(client, moved, "more")) == ["blue", "snow"]
 
 
@@ -112,7 +114,7 @@ def test_a_repeated_request_counts_once(client):
 
 @pytest.mark.slow
 def test_other_branches_are_all_the_real_ones_and_only_those(client):
-    view = act(client, act(client, begin(client), "say", text="a typo"), "say", text="blue")
+    view = act(client, act(client, begin(client), "say", text="a typo"), "reword", text="blue")
     for name in shown(view)[:3]:
         view = act(client, act(client, view, "pick", text=name), "undo")
     assert view["branches"] == view["later"] == []
@@ -123,10 +125,9 @@ def test_other_branches_are_all_the_real_ones_and_only_those(client):
 
 def test_a_removal_holds_past_the_turns_that_are_remembered(client):
     view = walk(client, "no red, blue", *["sea", "night"] * 5)
-    assert [note["text"] for note in view["notes"] if not note["wanted"]] == ["red"]
-    assert "blue" not in notes(view)
-    removal = next(note["key"] for note in view["notes"] if not note["wanted"])
-    pages = shown(view), shown(act(client, view, "forget", text=removal))
+    assert chips(view, "avoid") == ["no red"]
+    assert "blue" not in chips(view)
+    pages = shown(view), shown(drop(client, view, "no red"))
     held, forgotten = (sum(name.startswith("red/") for name in page) for page in pages)
     assert held <= 1 < forgotten
 

@@ -3,8 +3,6 @@
 import pytest
 
 from cirplant_core import Collection, Dialogue, Searcher, Where
-from cirplant_core.dialogue.actions import Forget, Undo
-from cirplant_core.dialogue.labels import labels_in_force
 from tests.support.labelled import MARTA, label, make_labelled
 
 
@@ -18,7 +16,7 @@ def ids(hits):
 
 
 def chips(talk):
-    return sorted(map(str, labels_in_force(talk.history).values()))
+    return sorted(chip.text for chip in talk.chips if chip.kind == "label")
 
 
 @pytest.mark.parametrize(
@@ -88,23 +86,23 @@ def test_a_dialogue_keeps_a_person_until_told_otherwise(photos):
     talk = Dialogue(photos)
     talk.pick(talk.say("Marta, sea")[0].id)
     assert talk.say("night")[0].id == "2019/b.jpg"
-    assert set(ids(talk.say("same day, without her"))) == {"2019/c.jpg"}
+    assert set(ids(talk.say("same day, without her", reword=True))) == {"2019/c.jpg"}
     assert chips(talk) == ["without Marta Kowalska"]
     talk.undo()
-    talk.say("Tom too")
+    talk.say("Tom too", reword=True)
     assert chips(talk) == ["Marta Kowalska", "Tom"]
-    talk.say("Tom")
+    talk.say("Tom", reword=True)
     assert chips(talk) == ["Tom"]
-    talk.say("now a horse")
+    talk.say("now a horse", reword=True)
     assert chips(Dialogue.resume(photos, talk.id)) == []
 
 
 def test_a_removed_chip_no_longer_ranks_and_undo_brings_it_back(photos):
     talk = Dialogue(photos)
     with_her = ids(talk.say("Marta, night"))
-    talk.act(lambda now: [Forget(note=next(iter(labels_in_force(now))))])
+    talk.drop(talk.chips[0])
     assert talk.shown() == ids(Dialogue(photos).say("night")) != with_her
-    talk.act(lambda _: [Undo()])
+    talk.undo()
     assert talk.shown() == with_her
 
 
@@ -136,5 +134,5 @@ def test_edits_and_renames_are_followed_without_encoding(tmp_path):
     photos.refresh()
     assert set(talk.shown(4)) == MARTA - {"2019/a.jpg"} | {"Work/IMG_4021.jpg"}
     assert not Searcher(photos).filters_in("Allotment", None).labels
-    assert talk.say("Orchard")[0].id.startswith("Orchard/")
+    assert talk.say("Orchard", reword=True)[0].id.startswith("Orchard/")
     assert photos.encoder.images_seen == encoded

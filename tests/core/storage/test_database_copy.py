@@ -53,7 +53,7 @@ def test_an_earlier_release_s_home_goes_in_and_comes_out_whole(at_home, cli, tmp
             assert Dialogue.resume(photos, before["id"]).export() == before["export"]
         uploaded = Dialogue.resume(photos, then["dialogues"]["uploaded"]["id"])
         return (
-            uploaded.upload(uploaded.history.steps[0].picture.hash),
+            uploaded.upload(uploaded.history.steps[0].reference.hash),
             [study.image(name).read_bytes() for name in study.design.images],
             [pair.text for pair in dialogue_store().pairs(OWNER)],
             Shortlist(photos, OWNER).listing().ids,

@@ -15,8 +15,9 @@ from cirplant_core.collection.catalogue.catalogue import catalogue_key
 from cirplant_core.collection.folders.exclusions import Exclusions
 from cirplant_core.collection.folders.roots import Roots
 from cirplant_core.collection.folders.walk import Touched, folder_files
+from cirplant_core.dialogue.store import dialogue_store
 from tests.support.servers import ROOT
-from tests.support.web import act, client_for
+from tests.support.web import act, chips, client_for
 
 
 @pytest.fixture
@@ -50,7 +51,9 @@ def test_a_dialogue_with_a_memory_goes_on_past_what_it_showed(then, photos):
     before = then["dialogues"]["branched"]
     talk = Dialogue.resume(photos, before["id"])
     assert talk.export() == before["export"]
-    shown = {picture.id for picture in talk.results(12).pictures}
+    shown = {
+        picture.id for picture in dialogue_store().results(talk.id, talk.history.head).pictures
+    }
     hits = {hit.id for hit in talk.more()}
     assert (len(shown), len(hits - shown)) == (24, 12)
 
@@ -59,8 +62,8 @@ def test_the_page_shows_branches_marks_uploads_and_pairs(then, photos):
     assert photos.newly_encoded == 0
     client, old = client_for(photos), then["dialogues"]
     view = client.get(f"/api/dialogues/{old['branched']['id']}").json()
-    assert [note["text"] for note in view["notes"]] == ["blue", "red", "sea"]
-    assert (view["count"], len(view["rejected"]), view["settings"]["weight"]) == (24, 1, 0.7)
+    assert chips(view) == ["blue", "no red", "sea"]
+    assert (view["count"], len(chips(view, "unlike")), view["settings"]["weight"]) == (24, 1, 0.7)
     (branch,) = view["branches"]
     other = act(client, view, "go", number=branch["step"])
     assert [turn["sentence"] for turn in other["trail"]] == ["green", "at night", None]

@@ -37,7 +37,7 @@ def dialogue(tmp_path, home, either_database):
 def assert_held(photos, dialogue, names):
     client, talk = client_for(photos), Dialogue.resume(photos, dialogue)
     pairs = client.get("/api/pairs").json()["latest"][::-1]
-    rejected = current_ids(photos, talk.history.step.marks.rejected)
+    rejected = current_ids(photos, [chip.picture for chip in talk.history.goal.rejected])
     assert starred(client) == names
     assert [p["reference"]["id"] for p in pairs if "missing" not in p["reference"]] == names
     assert [talk.reference, *rejected, *talk.pinned] == names

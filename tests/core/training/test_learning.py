@@ -12,9 +12,9 @@ import pytest
 from cirplant_core import CirplantError, Collection, Dialogue, Searcher
 from cirplant_core.collection import closer_look
 from cirplant_core.collection.catalogue.catalogue import catalogue_key
-from cirplant_core.composers.closer.evidence import WEIGHTS
 from cirplant_core.composers.relative import Relative
 from cirplant_core.encoders import open_encoder
+from cirplant_core.ranking.weights import WEIGHTS
 from cirplant_core.training import evidence_weights
 from cirplant_core.training.evidence_weights import Example, fit, held_out_trial
 from cirplant_core.training.learning import learn
@@ -171,7 +171,7 @@ def write_pairs(folder, words):
 
 
 def test_learn_keeps_a_fit_to_the_training_rows_when_it_wins(tmp_path, cli, keener, monkeypatch):
-    monkeypatch.setitem(WEIGHTS, "subset", {"large words": 0.1})
+    monkeypatch.setitem(WEIGHTS["subset"], "large words", 0.1)
     pairs = write_pairs(tmp_path / "own", {colour: gem for gem, colour in keener.items()})
 
     def score():

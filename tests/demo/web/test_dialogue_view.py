@@ -9,7 +9,7 @@ from tests.core.images.test_images import encoded
 from tests.support.fakes import COLOURS, scene
 from tests.support.library import make_library, put
 from tests.support.postgres import on_both_databases
-from tests.support.web import act, begin, client_for
+from tests.support.web import act, begin, chips, client_for, drop
 
 OTHER = {"x-visitor": "b" * 24}
 
@@ -27,26 +27,19 @@ def turns(view):
     return [(turn["sentence"], turn["tapped"]) for turn in view["trail"]]
 
 
-def notes(view):
-    return [note["text"] for note in view["notes"]]
-
-
 def tap(client, view):
     return act(client, view, "choose", text=view["suggestions"][0]["text"])
 
 
-def forget(client, view, text):
-    (key,) = (note["key"] for note in view["notes"] if note["text"] == text)
-    return act(client, view, "forget", text=key)
-
-
 def test_pointing_keeps_taps_as_taps_and_removed_chips_removed(client):
-    tapped = tap(client, tap(client, act(client, begin(client), "say", text="snow, a ball")))
-    tapped = forget(client, tapped, "a ball")
+    tapped = act(client, begin(client), "say", text="snow, a ball")
+    for phrase in ("green", "hat"):
+        tapped = act(client, tapped, "choose", text=phrase)
+    tapped = drop(client, tapped, "a ball")
     pointed = act(client, tapped, "point", box=[0, 0, 1, 0.5])
-    assert (turns(pointed), notes(pointed)) == (turns(tapped), notes(tapped))
+    assert (turns(pointed), chips(pointed)) == (turns(tapped), chips(tapped))
     assert pointed["branches"] == []
-    assert notes(act(client, pointed, "say", text="a kite")) == [*notes(tapped), "a kite"]
+    assert chips(act(client, pointed, "say", text="a kite")) == [*chips(tapped), "a kite"]
 
 
 def test_an_empty_sentence_after_a_tap_changes_nothing(client):
@@ -57,36 +50,37 @@ def test_an_empty_sentence_after_a_tap_changes_nothing(client):
 def test_a_tap_whose_chip_is_removed_no_longer_counts(client):
     start = begin(client)
     tapped = tap(client, start)
-    removed = forget(client, tapped, notes(tapped)[0])
-    assert (turns(removed), shown(removed)) == (turns(start), shown(start))
+    removed = drop(client, tapped, chips(tapped)[0])
+    assert (chips(removed), shown(removed)) == ([], shown(start))
 
-    said = act(client, removed, "say", text="snow")
+    said = act(client, begin(client), "say", text="snow")
     tapped = tap(client, said)
-    removed = forget(client, tapped, notes(tapped)[1])
+    removed = drop(client, tapped, chips(tapped)[1])
     assert (removed["trail"][-1]["removed"], shown(removed)) == (True, shown(said))
-    assert turns(forget(client, removed, "snow")) == turns(start)
+    assert chips(drop(client, removed, "snow")) == []
 
 
 def test_removing_every_word_leaves_the_sentence_s_place(library):
     client = client_for(library)
     view = act(client, begin(client, None), "say", text="snow in Paris")
     view = act(client, view, "choose", text="green")
-    view = forget(client, forget(client, view, "snow"), "green")
-    assert (notes(view), view["filters"]["place"], len(shown(view))) == ([], "Paris", 3)
+    view = drop(client, drop(client, view, "snow"), "green")
+    assert (chips(view), view["filters"]["place"], len(shown(view))) == ([], "Paris", 3)
 
 
 def test_a_corrected_sentence_is_never_shown_spelt_out(client):
     view = act(client, begin(client), "say", text="change: two of them; remove: snow")
     assert view["sentence"] == view["trail"][0]["sentence"] == "two of them, no snow"
-    assert act(client, view, "say", text=view["sentence"])["version"] == view["version"]
+    assert chips(act(client, view, "reword", text=view["sentence"])) == chips(view)
 
 
 def test_undo_restores_the_pages_that_none_of_these_brought(client):
     view = act(client, begin(client), "say", text="snow")
     declined = act(client, view, "decline", passed=[each["text"] for each in view["suggestions"]])
-    assert (declined["passed_over"], shown(declined)[:12]) == (12, shown(view))
+    assert declined["declined"] == view["results"]
+    assert set(shown(declined)).isdisjoint(shown(view))
     undone = act(client, act(client, declined, "reject", text=shown(view)[0]), "undo")
-    assert (undone["passed_over"], shown(undone)) == (12, shown(declined))
+    assert (undone["declined"], shown(undone)) == (view["results"], shown(declined))
     undone = act(client, undone, "undo")
     assert (shown(undone), undone["suggestions"]) == (shown(view), view["suggestions"])
 
@@ -132,7 +126,7 @@ def test_dates_and_places_said_during_indexing_count_once_their_pictures_come(tm
         view = act(client, view, "set", settings={"when": {}})
         assert (view["filters"]["period"], len(shown(view))) == ("", 3)
 
-        view = act(client, view, "say", text="red in 2024")
+        view = act(client, view, "reword", text="red in 2024")
         assert "no picture has such a date" in view["notices"][0]
         put(folder / "new.jpg", taken="2024:01:01 10:00:00")
         library.refresh()
@@ -145,3 +139,45 @@ def test_the_end_of_the_good_matches_is_marked_only_where_it_is_clear(folder):
     client = client_for(Collection.open(folder))
     marks = [act(client, begin(client, None), "say", text=text) for text in ("snow", "zebra")]
     assert [view["good_matches"] for view in marks] == [2, None]
+
+
+def test_a_copied_link_holds_nothing_that_was_taken_back(client):
+    view = act(client, act(client, begin(client), "say", text="a secret"), "reword", text="blue")
+    branch = act(client, view, "say", text="another secret")
+    view = act(client, act(client, branch, "go", number=view["step"]), "say", text="snow")
+    private = encoded(scene(COLOURS["green"]), "PNG")
+    uploaded = client.post(f"/api/uploads?dialogue={view['id']}", content=private).json()
+    view = act(client, uploaded, "undo")
+    address = f"/api/dialogues/{view['id']}/snapshots?version={view['version']}&step={view['step']}"
+    copy = client.post(address).json()["id"]
+
+    theirs = client.get(f"/api/dialogues/{copy}", headers=OTHER).json()
+    assert (turns(theirs), shown(theirs)) == (turns(view), shown(view))
+    assert not theirs["can_redo"]
+    assert client.get(uploaded["reference"]["image"].replace(view["id"], copy)).status_code == 404
+    assert "secret" not in str(client.service.open(copy).history.entries)
+
+
+def test_not_this_on_one_frame_leaves_its_look_alikes(folder):
+    for number in range(3):
+        scene(COLOURS["green"], seed=7, size=(64 + number, 64)).save(folder / f"frame-{number}.png")
+    client = client_for(Collection.open(folder))
+    view = act(client, begin(client, None), "say", text="green")
+
+    def frames(view):
+        tiles = [each for top in view["results"] for each in (top, *top["stack"])]
+        return {each["id"] for each in tiles if each["id"].startswith("frame")}
+
+    assert len(frames(view)) == 3
+    alone = act(client, view, "reject", text="frame-1.png", alone=True)
+    assert frames(alone) == {"frame-0.png", "frame-2.png"}
+    assert frames(act(client, act(client, alone, "undo"), "reject", text="frame-1.png")) == set()
+
+
+def test_the_numbers_are_those_of_the_tiles(folder):
+    for name in ("a.png", "b.png"):
+        scene(COLOURS["green"]).save(folder / name)
+    client = client_for(Collection.open(folder))
+    view = act(client, begin(client, None), "say", text="green")
+    assert view["results"][0]["stack"]
+    assert act(client, view, "say", text="like 2")["reference"]["id"] == shown(view)[1]

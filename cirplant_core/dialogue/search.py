@@ -1,0 +1,314 @@
+"""A goal, put to the ranker: its results, its chips as they are drawn, and what to suggest."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import groupby
+
+import numpy as np
+
+from ..composers import Composer
+from ..errors import CirplantError
+from ..index import Hit
+from ..language.reader import understand
+from ..ranking import Ranker, Ranking, Request, Scope, Taps, Turn, Upload
+from ..ranking.phrases.presence import Presence
+from ..ranking.ranker import one_blas_thread
+from ..ranking.references import image_of
+from ..search import Searcher
+from ..search.inputs import part_of
+from ..storage.files import content_hash
+from . import moves
+from .behaviour import Behaviour
+from .chips import ALONE, Chip, sentence_of
+from .goal import Goal
+from .picture import Picture
+from .pictures import Pictures
+from .results import Contenders, Results
+from .suggestions import Suggestion, offer
+
+_CONTENDERS = 200
+_SPARE = 15  # For each tile, so many more hits are kept in case copies and bursts are stacked.
+
+
+class GoalSearch:
+    """The ranker learns of the person only through `goal.chips` and `behaviour`."""
+
+    def __init__(
+        self,
+        goal: Goal,
+        behaviour: Behaviour,
+        searcher: Searcher,
+        pictures: Pictures,
+        upload: Callable[[str], bytes],
+    ) -> None:
+        self.goal = goal
+        self._behaviour = behaviour
+        self._searcher = searcher
+        self._pictures = pictures
+        self._upload = upload
+        # Read before the snapshot, so that results are never taken for more complete than they are.
+        self._was_indexing = pictures.is_indexing()
+        self._features = searcher.features()
+
+    def _ids(self, pictures: Iterable[Picture | None]) -> list[str]:
+        return [name for name in self._pictures.ids(pictures) if name in self._features.index]
+
+    def _found(self, picture: Picture | None) -> str | Upload | None:
+        if picture is None:
+            return None
+        name = next(iter(self._ids([picture])), None)
+        if picture.id is None:
+            whole = Upload(picture.hash, partial(self._upload, picture.hash))
+        elif name:
+            whole = Upload(picture.hash, partial(self._pictures.file, name))
+        else:
+            return None
+        return part_of(whole, picture.box, name) if picture.box else name or whole
+
+    def _sentence(self, wishes: list[Chip]) -> str:
+        sentence = sentence_of(wishes)
+        return sentence.spelt_out if self._searcher.composer.reads_parts else sentence.plain
+
+    @cached_property
+    def turn(self) -> Turn:
+        """The reference and what is wanted of it."""
+        goal = self.goal
+        sentence = self._sentence(goal.current_wishes)
+        reference = self._found(goal.reference)
+        can_do_without = (
+            self._searcher.composer.takes_words_alone if sentence else self._is_filtered
+        )
+        if goal.reference and reference is None and not can_do_without and self._features.index:
+            raise CirplantError(
+                f"The reference {goal.reference.id!r} is missing from the collection. Put it back, "
+                "or pick another."
+            )
+        if reference is None and not sentence:  # A second picture is then the only one.
+            reference = next(iter(self._ids(goal.pictures("like"))), None)
+        return Turn(reference, sentence)
+
+    @property
+    def _is_filtered(self) -> bool:
+        return bool(self.goal.labels) or self.goal.where.has_date_or_place
+
+    @cached_property
+    def request(self) -> Request:
+        goal = self.goal
+        earlier = goal.earlier_wishes if goal.settings.weight else []
+        likes = [name for name in self._ids(goal.pictures("like")) if name != self.turn.reference]
+        if self.turn.reference is None and not self.turn.sentence:
+            earlier = []
+        return Request(
+            self.turn,
+            earlier=self._earlier_turns(earlier),
+            unwanted=[chip.text for chip in earlier if chip.kind == "avoid"],
+            taps=self._taps(),
+            likes=likes,
+            weight=goal.settings.weight,
+        )
+
+    def _earlier_turns(self, wishes: list[Chip]) -> list[Turn]:
+        """One for each reference since the oldest of these was said."""
+        wanted = sorted((chip for chip in wishes if chip.kind == "want"), key=lambda c: c.round)
+        said = {round: list(chips) for round, chips in groupby(wanted, lambda chip: chip.round)}
+        first = min((chip.round for chip in wishes), default=self.goal.round)
+        picks = {each.round: each for each in self._behaviour.picks if each.round >= first}
+        turns = []
+        for round in sorted({*said, *picks}):
+            chips = said.get(round, [])
+            reference = picks[round].reference if round in picks else chips[-1].said_of
+            words = understand(sentence_of(chips).spelt_out).wording.wanted
+            turn = Turn(self._found(reference), words)
+            if round in picks:
+                pick = picks[round].pick
+                picked = next(iter(self._ids([pick.picture])), None)
+                turn = replace(turn, shown=self._ids(pick.among), pick=picked)
+            turns.append(turn)
+        return turns
+
+    @cached_property
+    def _standing_taps(self) -> list[moves.Tap]:
+        """A tap whose chip has been removed tells nothing any more."""
+        tapped = {chip.text for chip in self.goal.current_wishes if chip.is_tapped}
+        return [tap for tap in self._behaviour.taps if tap.phrase in tapped]
+
+    @cached_property
+    def passed_phrases(self) -> list[str]:
+        read_past = (phrase for tap in self._standing_taps for phrase in tap.passed or ())
+        return list(dict.fromkeys([*read_past, *self._behaviour.declined_phrases]))
+
+    def _taps(self) -> Taps | None:
+        wishes = self.goal.current_wishes
+        chosen = [chip.text for chip in wishes if chip.is_tapped]
+        if self.goal.pins or not (chosen or self.passed_phrases):
+            return None
+        typed = sentence_of([chip for chip in wishes if not chip.is_tapped]).spelt_out
+        return Taps(
+            self._pictures.own_features(self._features),
+            chosen,
+            self.passed_phrases,
+            shown=self._ids(picture for tap in self._standing_taps for picture in tap.among),
+            typed=understand(typed).wording.wanted,
+        )
+
+    @cached_property
+    def ranker(self) -> Ranker:
+        return Ranker(self._searcher.composer, self._features, self.request)
+
+    @cached_property
+    def scope(self) -> Scope:
+        goal = self.goal
+        where = replace(goal.where, folder=self._pictures.folder(goal.where.folder))
+        within = self._ids(goal.pins) if goal.pins else None
+        rejected = self._ids(goal.pictures("unlike"))
+        scope = self._searcher.scope(self._features, where, within, rejected, goal.labels)
+        declined = self._ids([*self._behaviour.declined, *goal.pictures("unlike", ALONE)])
+        return scope if goal.pins else replace(scope, declined=declined)
+
+    @cached_property
+    def basis(self) -> str:
+        """Equal for two searches only if they give the same ranking."""
+        goal = self.goal
+        composer = self._searcher.composer
+        chips = [(chip.key, chip.role, chip.round) for chip in goal.chips]
+        parts = [composer.name, composer.state(self._features), goal.settings.weight, chips]
+        parts += [goal.reference, goal.pins, self._behaviour.declined_phrases]
+        parts += [
+            len(self._behaviour.declined),
+            self._features.index.fingerprint,
+            self._was_indexing,
+        ]
+        if self._is_filtered:  # A sidecar may have changed what passes.
+            parts += [goal.labels, self._pictures.revision()]
+        return content_hash(ascii(parts).encode())
+
+    @cached_property
+    def chips(self) -> list[Chip]:
+        """The goal's, with what the composer takes each kept thing for. One that is nothing goes."""
+        if not any(chip.role == "keep" for chip in self.goal.current_wishes):
+            return [self._as_it_is_called(chip) for chip in self.goal.chips]
+        image = image_of(self._features, self._found(self.goal.reference))
+        sentence = self._sentence(self.goal.current_wishes)
+        kept = self._searcher.composer.kept(self._features, image and image.feature, sentence)
+        chips = []
+        for chip in map(self._as_it_is_called, self.goal.chips):
+            if chip.role == "keep" and chip.round == self.goal.round:
+                unknown = "" if chip.is_implied or image is None else chip.text
+                chip = replace(chip, text=kept.get(chip.text, unknown) or unknown)
+            chips.append(chip)
+        return [chip for chip in chips if chip.text]
+
+    def _as_it_is_called(self, chip: Chip) -> Chip:
+        is_folder = chip.role == "folder"
+        return replace(chip, text=self._pictures.folder(chip.text)) if is_folder else chip
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether there is nothing to rank or to list by."""
+        return self.request.is_blank and not self.scope.can_be_listed
+
+    def extend(self, earlier: Results, k: int, *, stacked: bool = False) -> Results:
+        """With the best k that are not among the earlier results. `stacked` counts them as tiles."""
+        if self.is_blank:
+            pins = list(self.goal.pins)
+            return Results(pictures=pins, scores=[0] * len(pins), basis=self.basis, has_more=False)
+        searcher, ranker, scope = self._searcher, self.ranker, self.scope
+        seen = self._ids(earlier.pictures)
+        ranking = searcher.rank(ranker, scope, len(seen) + k, spare=_SPARE * k if stacked else 0)
+        hits = self._next_hits(ranking, seen, k) if stacked else _unseen(ranking, seen)[:k]
+        notices = searcher.notices(ranker, scope, ranking.hits[: len(seen) + k])
+        if self.goal.reference and self.turn.reference is None and hits:
+            notices.append("The reference is missing, so this searches by the words alone.")
+        available = scope.count(self._features.index, ranker.left_out(scope))
+        return Results(
+            pictures=[*earlier.pictures, *(self._pictures.picture(hit.id) for hit in hits)],
+            scores=[*earlier.scores, *(hit.score for hit in hits)],
+            basis=earlier.basis if earlier.pictures else self.basis,
+            asked=len(earlier.pictures) + max(k, len(hits)),
+            has_more=len(seen) + len(hits) < available,
+            declined=len(self._behaviour.declined),
+            notices=notices,
+            tally=searcher.tally(ranker, scope),
+            named=earlier.named + self._count_named(hits),
+            contenders=self._contenders(ranking, len(seen) + len(hits)),
+        )
+
+    def still_open(self, stored: Results) -> Results:
+        """A decline closes the results that were on show, and undoing it opens them again."""
+        reopened = stored.declined - len(self._behaviour.declined)
+        if not reopened:
+            return stored
+        return self.extend(Results(), reopened) if reopened > 0 else Results()
+
+    def _next_hits(self, ranking: Ranking, seen: list[str], tiles: int) -> list[Hit]:
+        """Enough to make so many more tiles, once copies and bursts are stacked."""
+        unseen = _unseen(ranking, seen)
+        wanted = len(self._pictures.stacks(seen)) + tiles
+        count = tiles
+        for attempt in range(4):
+            short = wanted - len(self._pictures.stacks([*seen, *(h.id for h in unseen[:count])]))
+            if short <= 0 or count >= len(unseen):
+                break
+            count += short * 2**attempt
+        return unseen[:count]
+
+    def _count_named(self, hits: list[Hit]) -> int:
+        if self.scope.named is None:
+            return 0
+        rows = self._features.index.rows(hit.id for hit in hits)
+        return int(np.count_nonzero(self.scope.named[rows]))
+
+    def _contenders(self, ranking: Ranking, shown: int) -> Contenders:
+        scope, index = self.scope, self._features.index
+        if scope.within is not None or not len(index):
+            return Contenders()
+        rows, log_odds = ranking.rows, ranking.log_odds
+        if self.request.is_blank:
+            # Nothing tells the pictures apart, so a few stand for all.
+            tier = scope.tiers()[0]
+            rows = np.arange(len(index)) if tier is None else np.flatnonzero(tier)
+            rows = rows[:: len(rows) // _CONTENDERS + 1]
+            log_odds = np.zeros(len(rows))
+        gone = index.rows(self.ranker.left_out(scope))
+        remaining = np.flatnonzero(~np.isin(rows, gone) & np.isfinite(log_odds))
+        best = remaining[np.argsort(-log_odds[remaining], kind="stable")[: shown + _CONTENDERS]]
+        odds = (log_odds[best] - log_odds[best[:1]]).round(1)
+        return Contenders(places=rows[best].tolist(), log_odds=odds.tolist())
+
+    def ranked_by(
+        self, composer: Composer, k: int, within: Sequence[str] | None = None
+    ) -> list[Hit]:
+        """A composer's own ranking for the reference and its wishes, with no memory and no marks."""
+        searcher = Searcher(self._searcher.pictures, composer)
+        own = GoalSearch(self.goal, Behaviour(), searcher, self._pictures, self._upload)
+        ranker = Ranker(
+            composer, own._features, Request(own.turn, weight=self.goal.settings.weight)
+        )
+        names = None if within is None else [name for name in within if name in ranker.gallery]
+        return ranker.rank(Scope(names), k).hits
+
+    def suggestions(self, shown: Results, k: int) -> list[Suggestion]:
+        """There is ranking only if what was `shown` is out of date."""
+        if self.goal.pins or not (self.turn.reference or self._searcher.composer.takes_words_alone):
+            return []
+        shown = self.still_open(shown)
+        seen = set(self._ids(shown.pictures))
+        contenders = shown.contenders
+        if shown.basis != self.basis or not contenders.places:
+            is_blank = self.request.is_blank
+            ranking = Ranking([]) if is_blank else self.ranker.rank(self.scope, len(seen) + 1)
+            contenders = self._contenders(ranking, len(seen))
+        if not contenders.places:
+            return []
+        names = [self._features.index.names[row] for row in contenders.places]
+        log_odds = np.array(contenders.log_odds, np.float32)
+        presence = Presence(self._pictures.own_features(self._features))
+        wishes = [chip for chip in self.chips if chip.is_wish]
+        with one_blas_thread():
+            return offer(presence, names, log_odds, seen, wishes, self.passed_phrases, k)
+
+
+def _unseen(ranking: Ranking, seen: Iterable[str]) -> list[Hit]:
+    gone = set(seen)
+    return [hit for hit in ranking.hits if hit.id not in gone]

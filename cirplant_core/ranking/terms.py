@@ -1,0 +1,386 @@
+"""Every kind of evidence that the ranker weighs, in one table.
+
+A term gives each candidate a value, mostly in standard deviations above the collection's mean, or
+None where it has nothing to say. `weights.toml` turns the values into log-odds.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ..composers.evidence import Evidence, Terms, deviations, softplus
+from ..encoders import unit
+from ..index import VectorIndex
+from ..language.subjects import adds_detail
+from .memory import Memory
+from .phrases.presence import Presence
+from .phrases.vocabulary import numbered
+from .request import Request
+from .scope import Scope
+
+# "collection" and "subset" are for the sum, and "same goal" for the sum inside the term so named.
+Table = Literal["collection", "subset", "same goal"]
+
+_SINKS_FROM = 0.8  # Pictures at least this like a rejected one sink with it.
+_PLAINLY_LIKE = 4.0  # In standard deviations. Much beyond it are copies, which nobody asked for.
+_NOTICED = 0.7  # The chance that a person who reads past a true phrase would have tapped it.
+_FITS_FROM = 2.5  # The clarity at which a picture is taken to show a phrase.
+_BEST_BY_WORDS = 3  # So many pictures fit a tap in any case, as typing it would show them.
+_STILL_SHOWS = 0.7  # Of the score that the results on show had for the typed words.
+
+
+@dataclass
+class Candidates:
+    """The pictures being ranked, and all that a term may ask about."""
+
+    request: Request
+    scope: Scope
+    evidence: Evidence  # The composer's, on the latest turn.
+    typed: np.ndarray | None  # A query for the typed words, where taps have been added to them.
+    memory: Memory | None
+    names: Sequence[str]
+    vectors: np.ndarray
+    rows: np.ndarray
+    # The weighted sum of the terms so far, which the ranker keeps up to date.
+    log_odds: np.ndarray = field(default_factory=lambda: np.zeros(1))
+
+    @property
+    def gallery(self) -> VectorIndex:
+        return self.evidence.gallery
+
+    @cached_property
+    def by_composer(self) -> Terms:
+        return self.evidence.terms(self.names, self.vectors)
+
+    @cached_property
+    def directions(self) -> np.ndarray:
+        """Less the collection's mean, a picture's vector holds what is particular to it."""
+        return unit(self.vectors - self.gallery.mean)
+
+    @cached_property
+    def fits(self) -> np.ndarray:
+        """[earlier turns, pictures], with the reference last if there is one."""
+        assert self.memory
+        return self.memory.fits(self.names, self.vectors)
+
+    def score(self, query: np.ndarray) -> np.ndarray:
+        return deviations(self.gallery, self.vectors, query)
+
+    def all_alike(self, value: float) -> np.ndarray:
+        return np.full(len(self.names), float(value))
+
+
+class Side(Enum):
+    """Which end of the person's slider strengthens a term."""
+
+    WORDS = auto()
+    PICTURES = auto()
+    NEITHER = auto()
+
+
+Values = np.ndarray | None
+
+
+class Term(NamedTuple):
+    name: str
+    side: Side
+    chip: str  # The kind of chip that it speaks for, or "reference", or "" for none.
+    tables: tuple[Table, ...]  # The sums in which it counts.
+    values: Callable[[Candidates], Values] | None = None  # None if the composer makes them.
+
+
+def _with_memory(
+    values: Callable[[Candidates, Memory], Values],
+) -> Callable[[Candidates], Values]:
+    """For a term that needs earlier wishes, and a latest sentence to weigh them against."""
+
+    def if_any(candidates: Candidates) -> Values:
+        memory = candidates.memory
+        has_both = memory and memory.has_wishes and candidates.request.turn.sentence
+        return values(candidates, memory) if memory and has_both else None
+
+    return if_any
+
+
+def _unwanted(candidates: Candidates) -> Values:
+    if not (candidates.memory and len(candidates.memory.unwanted)):
+        return None
+    lacks = np.stack([candidates.score(query) for query in candidates.memory.unwanted])
+    return -softplus(-2 * lacks - 1).sum(axis=0)
+
+
+def _still_unwanted(candidates: Candidates) -> Values:
+    return None if candidates.request.turn.sentence else _unwanted(candidates)
+
+
+def _still_wanted(candidates: Candidates) -> Values:
+    """Straight after a pick there is no sentence that could have changed the goal."""
+    memory = candidates.memory
+    if not (memory and memory.has_wishes) or candidates.request.turn.sentence:
+        return None
+    return candidates.score(memory.joined)
+
+
+@_with_memory
+def _joined(candidates: Candidates, memory: Memory) -> Values:
+    return candidates.score(memory.joined)
+
+
+@_with_memory
+def _earlier(candidates: Candidates, memory: Memory) -> Values:
+    return memory.faded_mean(candidates.fits)[: len(candidates.names)]
+
+
+@_with_memory
+def _lapses(candidates: Candidates, memory: Memory) -> Values:
+    if memory.here is None:
+        return None
+    shortfall = np.clip(candidates.fits[:, -1:] - candidates.fits[:, :-1] - 1, 0, 1)
+    return -np.sqrt(memory.fades) @ shortfall
+
+
+@_with_memory
+def _trail(candidates: Candidates, memory: Memory) -> Values:
+    return memory.like_the_trail(candidates.vectors, candidates.directions)
+
+
+@_with_memory
+def _circling(candidates: Candidates, memory: Memory) -> Values:
+    """Likeness to the earlier references tells more if the person keeps near them."""
+    trail = _trail(candidates)
+    if trail is None or memory.here is None:
+        return None
+    return trail * (unit(memory.here - candidates.gallery.mean) @ memory.trail[0])
+
+
+@_with_memory
+def _start(candidates: Candidates, memory: Memory) -> Values:
+    """Difference from the first reference is no fault, since that may have been any picture."""
+    return None if memory.start is None else softplus(candidates.score(memory.start) - 1)
+
+
+@_with_memory
+def _likeness_again(candidates: Candidates, memory: Memory) -> Values:
+    return None if memory.here is None else candidates.score(memory.here - candidates.gallery.mean)
+
+
+@_with_memory
+def _picks(candidates: Candidates, memory: Memory) -> Values:
+    return memory.picked_for(candidates.directions)
+
+
+@_with_memory
+def _seen(candidates: Candidates, memory: Memory) -> Values:
+    return np.array([name in memory.seen for name in candidates.names])
+
+
+@_with_memory
+def _latest(candidates: Candidates, memory: Memory) -> Values:
+    return candidates.log_odds
+
+
+@_with_memory
+def _prior(candidates: Candidates, memory: Memory) -> Values:
+    return candidates.all_alike(1)
+
+
+@_with_memory
+def _adds_a_detail(candidates: Candidates, memory: Memory) -> Values:
+    return candidates.all_alike(adds_detail(candidates.request.turn.sentence))
+
+
+@_with_memory
+def _revises(candidates: Candidates, memory: Memory) -> Values:
+    """The picks are forgotten when a sentence overrules what led to them."""
+    return candidates.all_alike(not any(turn.pick for turn in candidates.request.earlier))
+
+
+@_with_memory
+def _reference_fits_earlier(candidates: Candidates, memory: Memory) -> Values:
+    if memory.here is None:
+        return None
+    return candidates.all_alike(memory.faded_mean(candidates.fits)[-1])
+
+
+@_with_memory
+def _reference_fits_latest(candidates: Candidates, memory: Memory) -> Values:
+    if memory.here is None:
+        return None
+    return candidates.all_alike(deviations(candidates.gallery, memory.here[None], memory.latest)[0])
+
+
+def _tapped(candidates: Candidates) -> Values:
+    taps = candidates.request.taps
+    if not (taps and taps.chosen):
+        return None
+    return np.log(Presence(taps.features).chance_in(candidates.names, taps.chosen)).sum(axis=1)
+
+
+def _read_past(candidates: Candidates) -> Values:
+    taps = candidates.request.taps
+    if not (taps and taps.passed):
+        return None
+    chance = Presence(taps.features).chance_in(candidates.names, taps.passed)
+    return np.log1p(-_NOTICED * chance).sum(axis=1)
+
+
+def _passed_over(candidates: Candidates) -> Values:
+    """A result that was on show at a tap makes room, unless it plainly fits what was tapped."""
+    taps = candidates.request.taps
+    if not (taps and taps.shown):
+        return None
+    clarity = Presence(taps.features).clarity(candidates.names, numbered(taps.chosen))
+    shown = set(taps.shown)
+    was_shown = np.array([name in shown for name in candidates.names])
+    fits = (clarity >= _FITS_FROM).all(axis=1)
+    by_words = candidates.by_composer.get("caption", candidates.log_odds)
+    fits[np.argsort(-by_words)[:_BEST_BY_WORDS]] = True
+    return was_shown & ~fits
+
+
+def _after_a_tap(name: str) -> Callable[[Candidates], Values]:
+    """A tap shows that the best matches so far were not it, so their terms count anew."""
+
+    def values(candidates: Candidates) -> Values:
+        taps = candidates.request.taps
+        return candidates.by_composer.get(name) if taps and taps.chosen else None
+
+    return values
+
+
+def _strays(candidates: Candidates) -> Values:
+    """Near 0 for a picture that shows the typed subject as those on show did, and else less."""
+    taps, gallery = candidates.request.taps, candidates.gallery
+    if not (taps and taps.shown) or candidates.typed is None:
+        return None
+    usual = deviations(gallery, gallery.vectors(taps.shown), candidates.typed).mean()
+    share = candidates.score(candidates.typed) / max(float(usual), 1)
+    return -softplus(10 * (_STILL_SHOWS - share))
+
+
+def _resembles(candidates: Candidates) -> Values:
+    gallery, likes = candidates.gallery, candidates.request.likes
+    if not likes:
+        return None
+    likenesses = [candidates.score(vector - gallery.mean) for vector in gallery.vectors(likes)]
+    return (_PLAINLY_LIKE * np.tanh(np.stack(likenesses) / _PLAINLY_LIKE)).sum(axis=0)
+
+
+def _lopsided(candidates: Candidates) -> Values:
+    """With no words, a picture is to lie between the reference and a second one, not near either."""
+    resembles = _resembles(candidates)
+    if resembles is None or "query" not in candidates.by_composer:
+        return None
+    return np.maximum(
+        candidates.by_composer["query"] - resembles / len(candidates.request.likes), 0
+    )
+
+
+def _rejected(candidates: Candidates) -> Values:
+    if not candidates.scope.rejected:
+        return None
+    gallery = candidates.gallery
+    rejected = unit(gallery.vectors(candidates.scope.rejected) - gallery.mean)
+    closest = (candidates.directions @ rejected.T).max(axis=1)
+    return np.maximum(closest - _SINKS_FROM, 0) / (1 - _SINKS_FROM)
+
+
+def _named(candidates: Candidates) -> Values:
+    named = candidates.scope.named
+    return None if named is None else named[candidates.rows]
+
+
+def _tagged(candidates: Candidates) -> Values:
+    """The gap to the best picture, so that a tag lifts a picture but never past that one."""
+    tagged = candidates.scope.tagged
+    if tagged is None:
+        return None
+    return tagged[candidates.rows] * (candidates.log_odds.max() - candidates.log_odds)
+
+
+_WORDS, _PICTURES, _NEITHER = Side
+_BOTH: tuple[Table, ...] = ("collection", "subset")
+_COLLECTION: tuple[Table, ...] = ("collection",)
+_GOAL: tuple[Table, ...] = ("same goal",)
+_AND_GOAL: tuple[Table, ...] = ("collection", "same goal")
+SAME_GOAL: Table = "same goal"
+
+# In the order in which they are added up. A composer applies the slider to its own query.
+TERMS = (
+    # The latest turn, by the composer.
+    Term("query", _NEITHER, "want", _BOTH),
+    Term("blend", _NEITHER, "want", _BOTH),
+    Term("blend without", _NEITHER, "avoid", _BOTH),
+    Term("caption", _WORDS, "want", _BOTH),
+    Term("hub", _WORDS, "", (*_BOTH, "same goal")),
+    Term("likeness", _PICTURES, "reference", _COLLECTION),
+    Term("part", _PICTURES, "reference", _BOTH),
+    Term("tied", _PICTURES, "reference", _COLLECTION),
+    Term("edit", _PICTURES, "want", _BOTH),
+    Term("view", _WORDS, "want", _BOTH),
+    Term("comparison", _WORDS, "want", _BOTH),
+    Term("count", _WORDS, "want", _BOTH),
+    Term("recount", _WORDS, "want", _BOTH),
+    Term("same count", _PICTURES, "reference", _BOTH),
+    Term("removed", _WORDS, "avoid", _BOTH),
+    Term("subject", _WORDS, "want", _BOTH),
+    Term("new subject", _WORDS, "want", _COLLECTION),
+    Term("place", _WORDS, "want", _COLLECTION),
+    Term("activity", _WORDS, "want", _COLLECTION),
+    Term("large words", _WORDS, "want", _BOTH),
+    Term("large likeness", _PICTURES, "reference", _COLLECTION),
+    # Whether the goal is still the same one, and what then follows. They add up inside SAME_GOAL.
+    Term("latest", _NEITHER, "want", _GOAL, _latest),
+    Term("earlier", _WORDS, "want", _GOAL, _earlier),
+    Term("picks", _PICTURES, "", _GOAL, _picks),
+    Term("seen", _NEITHER, "", _GOAL, _seen),
+    Term("start", _PICTURES, "reference", _GOAL, _start),
+    Term("prior", _WORDS, "", _GOAL, _prior),
+    Term("adds a detail", _WORDS, "", _GOAL, _adds_a_detail),
+    Term("revises", _WORDS, "", _GOAL, _revises),
+    Term("reference fits earlier", _WORDS, "", _GOAL, _reference_fits_earlier),
+    Term("reference fits latest", _WORDS, "", _GOAL, _reference_fits_latest),
+    # What was said and picked before.
+    Term("joined", _WORDS, "want", _AND_GOAL, _joined),
+    Term("trail", _PICTURES, "reference", _AND_GOAL, _trail),
+    Term("circling", _PICTURES, "reference", _COLLECTION, _circling),
+    Term("lapses", _WORDS, "want", _COLLECTION, _lapses),
+    Term("likeness again", _PICTURES, "reference", _COLLECTION, _likeness_again),
+    Term(SAME_GOAL, _NEITHER, "want", _COLLECTION),
+    Term("unwanted", _WORDS, "avoid", _COLLECTION, _unwanted),
+    Term("still unwanted", _WORDS, "avoid", _COLLECTION, _still_unwanted),
+    Term("still wanted", _WORDS, "want", _COLLECTION, _still_wanted),
+    # Suggestions.
+    Term("tapped", _NEITHER, "want", _COLLECTION, _tapped),
+    Term(
+        "tapped unread",
+        _NEITHER,
+        "want",
+        _COLLECTION,
+        lambda c: _tapped(c) if "query" in c.by_composer else None,
+    ),
+    Term("read past", _NEITHER, "", _COLLECTION, _read_past),
+    Term("passed over", _NEITHER, "", _COLLECTION, _passed_over),
+    Term("caption after a tap", _WORDS, "want", _COLLECTION, _after_a_tap("caption")),
+    Term("likeness after a tap", _PICTURES, "reference", _COLLECTION, _after_a_tap("likeness")),
+    Term("blend after a tap", _WORDS, "want", _COLLECTION, _after_a_tap("blend")),
+    Term("subject after a tap", _WORDS, "want", _COLLECTION, _after_a_tap("subject")),
+    Term(
+        "typed",
+        _WORDS,
+        "want",
+        _COLLECTION,
+        lambda c: None if c.typed is None else c.score(c.typed),
+    ),
+    Term("strays", _WORDS, "want", _COLLECTION, _strays),
+    # Other pictures, and labels.
+    Term("resembles", _NEITHER, "like", _BOTH, _resembles),
+    Term("lopsided", _NEITHER, "like", _BOTH, _lopsided),
+    Term("rejected", _NEITHER, "unlike", _COLLECTION, _rejected),
+    Term("named", _NEITHER, "label", _BOTH, _named),
+    Term("tagged", _WORDS, "label", _BOTH, _tagged),
+)
