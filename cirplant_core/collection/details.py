@@ -43,10 +43,25 @@ class PhotoInfo:
 def photo_info(
     found: Metadata, place: Place | None, text: str | None, *, offline: bool
 ) -> PhotoInfo:
-    facts = found._asdict()
-    labels = facts.pop("labels")._asdict()
-    labels |= {"people": [*labels["people"]], "keywords": [*labels["keywords"]]}
-    return PhotoInfo(**facts, **labels, place=place and str(place), text=text, offline=offline)
+    labels = found.labels
+    return PhotoInfo(
+        taken=found.taken,
+        precision=found.precision,
+        place=str(place) if place else None,
+        latitude=found.latitude,
+        longitude=found.longitude,
+        camera=found.camera,
+        width=found.width,
+        height=found.height,
+        offline=offline,
+        people=list(labels.people),
+        keywords=list(labels.keywords),
+        title=labels.title,
+        caption=labels.caption,
+        rating=labels.rating,
+        favourite=labels.favourite,
+        text=text,
+    )
 
 
 def seconds_of(moment: date) -> int:

@@ -17,6 +17,7 @@ from .decoding.tiff import unusual_layout, unusual_tiff
 from .faults import MALFORMED, raise_if_passing
 from .formats import CheckSize, format_of_file, open_as
 from .formats import UnreadableImage as UnreadableImage
+from .jpeg_xmp import LONGEST_PART, with_extended_packet
 
 MAX_PIXELS = 250_000_000
 MAX_SIDE = 100_000  # Each row costs memory of its own, however few pixels it has.
@@ -137,6 +138,9 @@ def to_jpeg(image: Image.Image, side: int, *, quality: int = 85, xmp: bytes = b"
         image = image.copy()
         image.thumbnail((side, side))
     encoded = io.BytesIO()
+    if len(xmp) > LONGEST_PART:
+        image.save(encoded, "JPEG", quality=quality, xmp=b"")
+        return with_extended_packet(encoded.getvalue(), xmp)
     image.save(encoded, "JPEG", quality=quality, xmp=xmp)
     return encoded.getvalue()
 

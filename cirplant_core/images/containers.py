@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-_LARGEST_METADATA = 2**22
+LARGEST_METADATA = 2**26
 _PNG_SIGNATURE_BYTES = 8
 _START_OF_SCAN = 0xDA
 
@@ -17,7 +17,7 @@ class Chunk(NamedTuple):
     start: int
     end: int
 
-    def read(self, file: IO[bytes], limit: int = _LARGEST_METADATA) -> bytes:
+    def read(self, file: IO[bytes], limit: int = LARGEST_METADATA) -> bytes:
         return read_at(file, self.start, min(max(self.end - self.start, 0), limit))
 
 
@@ -57,7 +57,7 @@ def png_text(kind: bytes, content: bytes) -> tuple[bytes, bytes]:
         text = text[2:].split(b"\0", 2)[-1]
     elif kind == b"zTXt":
         text = text[1:]
-    return keyword, zlib.decompressobj().decompress(text, _LARGEST_METADATA) if is_packed else text
+    return keyword, zlib.decompressobj().decompress(text, LARGEST_METADATA) if is_packed else text
 
 
 def webp_chunks(file: IO[bytes]) -> Iterator[Chunk]:

@@ -34,7 +34,9 @@ class Descriptions:
                 start = seconds_of(found.taken)
                 end = start + length_of(found.taken, found.precision)
             labels = json.dumps(found.labels) if any(found.labels) else None
-            rows.append((name, start, end, place and self._number_of(place), *found[1:-1], labels))
+            when = start, end, place and self._number_of(place), found.precision
+            how = found.latitude, found.longitude, found.camera, found.width, found.height
+            rows.append((name, *when, *how, labels))
             self.labels.store(name, found)
         self._forget(described)
         self._database.run_many(f"INSERT INTO details VALUES (?{', ?' * 10})", rows)

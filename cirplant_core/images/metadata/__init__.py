@@ -8,18 +8,37 @@ from pathlib import Path
 from PIL.ExifTags import GPS
 from PIL.ExifTags import Base as Tag
 
+from ..containers import LARGEST_METADATA
 from ..tags import Tags, numbers, text
 from .dates import date_in_folders, date_in_name, date_in_tag
-from .facts import Metadata, Moment, Position, degrees, position_of, unless_reset
+from .facts import (
+    Facts,
+    Metadata,
+    Moment,
+    Position,
+    corrected_position,
+    degrees,
+    position_of,
+    unless_reset,
+)
 from .headers import Header, read_header
 from .iptc import iptc_created
-from .labels import exif_labels, iptc_labels, merged
-from .sidecars import sidecar_facts
-from .xmp import properties_of, xmp_facts, xmp_taken
+from .labels import (
+    Labels,
+    exif_labels,
+    in_one_file,
+    iptc_labels,
+    latest_labels,
+    of_one_shot,
+    user_comment,
+)
+from .sidecars import raw_beside, sidecar_facts, warn_of_size
+from .xmp import USER_COMMENT, properties_of, xmp_facts, xmp_taken
 
 _ON_ITS_SIDE = ("5", "6", "7", "8")
 _XMP_TIFF = "{http://ns.adobe.com/tiff/1.0/}"
 _LONGEST_CAMERA = 80
+_CHUNK_HEAD = 100  # At most so many bytes of a chunk come before its XMP.
 _COMPANY_WORDS = {"ag", "camera", "co", "company", "corp", "corporation", "eastman", "electric"}
 _COMPANY_WORDS |= {"electronics", "imaging", "inc", "ltd", "optical", "techwin", "computer"}
 
@@ -64,18 +83,33 @@ def _upright_size(header: Header, xmp: dict[str, str]) -> tuple[int, int] | tupl
     return header.size[::-1] if str(orientation) in _ON_ITS_SIDE else header.size
 
 
+def _header_of(path: str) -> Header:
+    try:
+        with open(path, "rb") as file:
+            header = read_header(file)
+    except (OSError, ValueError):  # The latter is for a name that no file can have.
+        return Header()
+    if len(header.xmp) > LARGEST_METADATA - _CHUNK_HEAD:
+        warn_of_size(path)
+    return header
+
+
+def _xmp_in(header: Header) -> dict[str, str]:
+    return properties_of(header.extended_xmp) | properties_of(header.xmp.strip(b"\0 \r\n"))
+
+
+def _labels(header: Header, embedded: Facts, beside: list[Facts], camera: str | None) -> Labels:
+    older = iptc_labels(header.iptc), exif_labels(header.main, header.exif)
+    own = in_one_file(embedded.labels, *older)
+    return latest_labels([*(each.labels for each in beside), own], camera or "")
+
+
 def read_metadata(root: Path, path: str) -> Metadata:
     """`path` is below `root`, with "/". Reads headers alone, and passes over what is malformed."""
     folders, _, name = path.rpartition("/")
     folder = os.path.join(root, folders, "")
-    try:
-        with open(folder + name, "rb") as file:
-            header = read_header(file)
-    except OSError:
-        header = Header()
-    except ValueError:  # No file can have this name.
-        return Metadata()
-    xmp = properties_of(header.xmp.strip(b"\0 \r\n"))
+    header = _header_of(folder + name)
+    xmp = _xmp_in(header)
     embedded = xmp_facts(xmp)
     moment = (
         _exif_moment(header, Tag.DateTimeOriginal)
@@ -85,17 +119,24 @@ def read_metadata(root: Path, path: str) -> Metadata:
         or embedded.moment
     )
     position = _exif_position(header.gps) or embedded.position
-    beside = list(sidecar_facts(folder, name, moment, position)) if header.is_picture else []
-    moments = [*(each.correction for each in beside), moment, *(each.moment for each in beside)]
-    moment = next(filter(None, moments), None)
-    position = position or next((each.position for each in beside if each.position), None)
-    moment = unless_reset(moment, date_in_name(name) or date_in_folders(f"{root.name}/{folders}"))
     camera = _camera(text(header.main, Tag.Make), text(header.main, Tag.Model)) or _camera(
         xmp.get(f"{_XMP_TIFF}Make", ""), xmp.get(f"{_XMP_TIFF}Model", "")
     )
+    beside = list(sidecar_facts(folder, name, moment, position)) if header.is_picture else []
+    labels = _labels(header, embedded, beside, camera)
+    if header.is_picture and (raw := raw_beside(folder, name)):
+        raw_header = _header_of(folder + raw)
+        beside_raw = list(sidecar_facts(folder, raw, moment, position))
+        raw_labels = _labels(raw_header, xmp_facts(_xmp_in(raw_header)), beside_raw, camera)
+        labels = of_one_shot(labels, raw_labels)
+        beside += beside_raw
+    moments = [*(each.correction for each in beside), moment, *(each.moment for each in beside)]
+    moment = next(filter(None, moments), None)
+    moment = unless_reset(moment, date_in_name(name) or date_in_folders(f"{root.name}/{folders}"))
     taken, precision = moment or (None, "second")
-    latitude, longitude = position or (None, None)
-    own = embedded.labels, iptc_labels(header.iptc), exif_labels(header.main)
-    labels = merged([*(each.labels for each in beside), *own])
+    latitude, longitude = corrected_position(position, beside) or (None, None)
     width, height = _upright_size(header, xmp)
-    return Metadata(taken, precision, latitude, longitude, camera, width, height, labels)
+    is_screenshot = "Screenshot" in (user_comment(header.exif), xmp.get(USER_COMMENT))
+    return Metadata(
+        taken, precision, latitude, longitude, camera, width, height, labels, is_screenshot
+    )

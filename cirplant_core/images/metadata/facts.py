@@ -1,10 +1,11 @@
 """What is known of a photo, and which dates and positions are believable."""
 
+import math
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import Literal, NamedTuple
 
-from .labels import Labels
+from .labels import Labels, Written
 
 Precision = Literal["second", "day", "month", "year"]
 Moment = tuple[datetime, Precision]
@@ -17,6 +18,7 @@ _MILLENNIUM = datetime(2000, 1, 1)  # Where most cameras start after losing thei
 _PRECISIONS: dict[int, Precision] = {1: "year", 2: "month", 3: "day"}
 _FIELDS = {precision: count for count, precision in _PRECISIONS.items()}
 _FARTHEST_ZONE = timedelta(hours=14, minutes=1)
+_ROUNDING_DEGREES = 0.0001  # About ten metres.
 
 
 class Metadata(NamedTuple):
@@ -28,6 +30,7 @@ class Metadata(NamedTuple):
     width: int | None = None  # Upright, at full size.
     height: int | None = None
     labels: Labels = Labels()
+    is_screenshot: bool = False  # Whether the file says so, as Apple's devices have it do.
 
 
 class Facts(NamedTuple):
@@ -36,7 +39,7 @@ class Facts(NamedTuple):
     moment: Moment | None = None
     position: Position | None = None
     correction: Moment | None = None  # A date that someone set in place of the file's own.
-    labels: Labels = Labels()
+    labels: Written = Written()
 
 
 def moment_of(*fields: int) -> Moment | None:
@@ -82,6 +85,14 @@ def position_of(latitude: float, longitude: float) -> Position | None:
     """A receiver without a fix writes 0, 0. NaN fails the comparisons."""
     is_on_earth = abs(latitude) <= 90 and abs(longitude) <= 180
     return (latitude, longitude) if is_on_earth and (latitude or longitude) else None
+
+
+def corrected_position(own: Position | None, beside: list[Facts]) -> Position | None:
+    """The first in a sidecar that is not merely a copy of the picture's own."""
+    for position in filter(None, (each.position for each in beside)):
+        if own is None or math.dist(position, own) > _ROUNDING_DEGREES:
+            return position
+    return own
 
 
 def degrees(parts: list[float], hemisphere: str) -> float:

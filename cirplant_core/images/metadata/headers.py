@@ -11,17 +11,26 @@ from PIL import ExifTags
 from PIL.ExifTags import Base as Tag
 
 from .. import signatures
-from ..containers import Chunk, boxes, jpeg_segments, png_chunks, png_text, read_at, webp_chunks
+from ..containers import (
+    LARGEST_METADATA,
+    Chunk,
+    boxes,
+    jpeg_segments,
+    png_chunks,
+    png_text,
+    read_at,
+    webp_chunks,
+)
 from ..faults import MALFORMED
 from ..formats import format_of, heif_header, open_file
+from ..jpeg_xmp import EXTENDED_PREFIX, STANDARD_PREFIX, extended_packet
 from ..jxl_header import jxl_header
 from ..tags import Tags, directory, linked, numbers, picture_directories, stored_bytes, value
 from .iptc import Datasets, iptc_datasets
 
 _EXIF_PREFIX = b"Exif\0\0"
-_XMP_PREFIX = b"http://ns.adobe.com/xap/1.0/\0"
 _JPEG_FRAMES = {bytes([marker]) for marker in range(0xC0, 0xD0)} - {b"\xc4", b"\xc8", b"\xcc"}
-_LARGEST_UNPACKED = 2**22
+_PHOTOSHOP_PREFIX = b"Photoshop 3.0\0"
 _LONGEST_DATE = 80
 _CR3_TAGS = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 _CR3_XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
@@ -39,6 +48,7 @@ class Header:
     exif: Tags = field(default_factory=dict)
     gps: Tags = field(default_factory=dict)
     xmp: bytes = b""
+    extended_xmp: bytes = b""  # What did not fit in a JPEG's first packet.
     iptc: Datasets = field(default_factory=dict)
     created: str = ""  # PNG's Creation Time.
 
@@ -55,6 +65,8 @@ class Header:
 
 
 def _jpeg(file: IO[bytes], header: Header, start: int = 0) -> None:
+    xmp_parts = []
+    resources = []  # Photoshop's, which may run on through several segments.
     for segment in jpeg_segments(file, start):
         if segment.kind in _JPEG_FRAMES:
             height, width = struct.unpack(">xHH", segment.read(file, 5))
@@ -63,10 +75,14 @@ def _jpeg(file: IO[bytes], header: Header, start: int = 0) -> None:
             content = segment.read(file)
             if content.startswith(_EXIF_PREFIX):
                 header.add_exif(content)
-            elif content.startswith(_XMP_PREFIX):
-                header.xmp = content.removeprefix(_XMP_PREFIX)
+            elif content.startswith(STANDARD_PREFIX):
+                header.xmp = content.removeprefix(STANDARD_PREFIX)
+            elif content.startswith(EXTENDED_PREFIX):
+                xmp_parts.append(content)
         elif segment.kind == b"\xed":
-            header.iptc |= iptc_datasets(segment.read(file))
+            resources.append(segment.read(file).removeprefix(_PHOTOSHOP_PREFIX))
+    header.iptc |= iptc_datasets(b"".join(resources))
+    header.extended_xmp = extended_packet(header.xmp, xmp_parts)
 
 
 def _png(file: IO[bytes], header: Header) -> None:
@@ -129,7 +145,7 @@ def _unpacked(file: IO[bytes], box: Chunk) -> bytes:
         return box.read(file)
     import imagecodecs
 
-    return bytes(imagecodecs.brotli_decode(box.read(file)[4:], out=_LARGEST_UNPACKED))
+    return bytes(imagecodecs.brotli_decode(box.read(file)[4:], out=LARGEST_METADATA))
 
 
 def _size_in(tags: Tags) -> tuple[int, int]:

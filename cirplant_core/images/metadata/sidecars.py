@@ -1,6 +1,7 @@
 """The files beside a picture that describe it: Google Takeout's JSON, and XMP."""
 
 import json
+import mmap
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -9,13 +10,18 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from ...errors import log
+from ..containers import LARGEST_METADATA
+from ..signatures import RAW_SUFFIXES
 from .facts import Facts, Moment, Position, agree, moment_of, position_of
 from .labels import takeout_labels
 from .xmp import properties_of, xmp_facts
 
 SIDECAR_SUFFIXES = (".json", ".xmp")
 
-_LARGEST_SIDECAR = 2**22
+_DEVELOPED_SUFFIXES = (".jpg", ".jpeg", ".heic", ".heif", ".hif")
+_RAW_SPELLINGS = [each for suffix in sorted(RAW_SUFFIXES) for each in (suffix, suffix.upper())]
+_PRIVATE_MARK = re.compile(rb'"(?:trashed|inLockedFolder)"\s*:\s*true')
 _SUPPLEMENT = ".supplemental-metadata"
 _TAKEOUT_LENGTH = 46  # Takeout cuts a name to this, and then adds any number and ".json".
 _NUMBERED = re.compile(r"(.*?)(\(\d+\))?", re.DOTALL)
@@ -125,22 +131,43 @@ def _takeout_facts(content: bytes, own: Moment | None, position: Position | None
     is_upload = abs(seconds - _takeout_seconds(record, "creationTime")) < 60
     if not utc or (own and (is_upload or agree(utc, own))):
         return Facts(None, its_position, labels=takeout_labels(record))
-    local = _moment_in(_zone_at(position or its_position), seconds)
+    local = _moment_in(_zone_at(its_position or position), seconds)
     return Facts(local, its_position, local if own else None, takeout_labels(record))
 
 
 def is_marked_private(sidecar: str) -> bool:
     """Whether Takeout's file at this path says that its picture is in the bin or locked away."""
+    with suppress(OSError, ValueError):
+        if os.path.getsize(sidecar) > LARGEST_METADATA:
+            return _has_private_mark(sidecar)
     record = _record(_content(sidecar))
     return record.get("trashed") is True or record.get("inLockedFolder") is True
 
 
+def _has_private_mark(path: str) -> bool:
+    """For a file that is too large to parse."""
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return bool(_PRIVATE_MARK.search(content))
+
+
 def _content(path: str) -> bytes:
     with suppress(OSError, ValueError):
-        if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_SIDECAR:
-            with open(path, "rb") as file:
-                return file.read()
+        if not os.path.isfile(path):
+            return b""
+        if os.path.getsize(path) > LARGEST_METADATA:
+            warn_of_size(path)
+            return b""
+        with open(path, "rb") as file:
+            return file.read()
     return b""
+
+
+def warn_of_size(path: str) -> None:
+    log.warning(
+        "%s has over %d MB of metadata, so its date, position and labels may be missing.",
+        path,
+        LARGEST_METADATA // 2**20,
+    )
 
 
 def _first_of(folder: str, names: Iterable[str]) -> bytes:
@@ -148,6 +175,15 @@ def _first_of(folder: str, names: Iterable[str]) -> bytes:
     # Of the ways to find that a file is not there, this is the one that builds no exception.
     present = (folder + name for name in names if os.access(folder + name, os.R_OK))
     return next(filter(None, map(_content, present)), b"")
+
+
+def raw_beside(folder: str, name: str) -> str | None:
+    """The name of the RAW file that this JPEG or HEIF stands for."""
+    stem, suffix = os.path.splitext(name)
+    if suffix.lower() not in _DEVELOPED_SUFFIXES:
+        return None
+    names = (stem + each for each in _RAW_SPELLINGS)
+    return next((raw for raw in names if os.access(folder + raw, os.F_OK)), None)
 
 
 def sidecar_facts(

@@ -5,13 +5,16 @@ from contextlib import suppress
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
+from .captions import is_camera_data
 from .dates import date_in_tag
 from .facts import Facts, Metadata, Moment, Position, agree, degrees, position_of
-from .labels import Labels, labels_of
+from .labels import Labels, Written, distinct, filed_as_people, keywords_in, stars
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _EXIF = "http://ns.adobe.com/exif/1.0/"
-_TAKEN = (f"{{{_EXIF}}}DateTimeOriginal", "{http://ns.adobe.com/photoshop/1.0/}DateCreated")
+_PHOTOSHOP = "http://ns.adobe.com/photoshop/1.0/"
+USER_COMMENT = f"{{{_EXIF}}}UserComment"
+_TAKEN = (f"{{{_EXIF}}}DateTimeOriginal", f"{{{_PHOTOSHOP}}}DateCreated")
 _DIGITISED = (f"{{{_EXIF}}}DateTimeDigitized", "{http://ns.adobe.com/xap/1.0/}CreateDate")
 _DC, _XMP = "http://purl.org/dc/elements/1.1/", "http://ns.adobe.com/xap/1.0/"
 _IPTC = "http://iptc.org/std/Iptc4xmpExt/2008-02-29/"
@@ -23,10 +26,12 @@ _FACE_NAMES = (
     "{http://ns.acdsee.com/regions/}Name",
 )
 _REGIONS = ("}Regions", "}RegionInfo")
-# Keywords as paths, such as "People|Marta", and what divides the steps.
-_KEYWORD_PATHS = {
+# The lists of keywords, and what divides the steps of a path such as "People|Marta" in each.
+_KEYWORD_LISTS = {
+    f"{{{_DC}}}subject": "|",
     "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject": "|",
     "{http://www.digikam.org/ns/1.0/}TagsList": "/",
+    "{http://ns.microsoft.com/photo/1.0/}LastKeywordXMP": "/",
 }
 _NEXT_ITEM = "\0"  # Joins the items of a list. XML cannot hold it.
 _ANGLE = re.compile(r"([-+\d.,]+) ?([NSEW]?)", re.IGNORECASE)
@@ -83,20 +88,29 @@ def xmp_taken(properties: dict[str, str]) -> Moment | None:
     return next(iter(_moments(properties, _TAKEN)), None)
 
 
-def _labels(properties: dict[str, str]) -> Labels:
+def _labels(properties: dict[str, str]) -> Written:
     def items(name: str) -> list[str]:
-        return properties.get(name, "").split(_NEXT_ITEM)
+        return properties[name].split(_NEXT_ITEM) if name in properties else []
 
-    paths = [each.split(step) for name, step in _KEYWORD_PATHS.items() for each in items(name)]
+    def first(*names: str) -> tuple[str, ...]:
+        """Of several languages, the default one comes first."""
+        return distinct(text for name in names for text in items(name)[:1])
+
+    paths = [
+        each.replace(step, "|") for name, step in _KEYWORD_LISTS.items() for each in items(name)
+    ]
+    keywords = keywords_in(paths)
     faces = [each for name in properties if name.endswith(_REGIONS) for each in items(name)]
-    filed_as_people = [path[-1] for path in paths if path[1:] and path[0].lower() == "people"]
-    return labels_of(
-        people=[*items(f"{{{_IPTC}}}PersonInImage"), *faces, *filed_as_people],
-        keywords=[*items(f"{{{_DC}}}subject"), *(path[-1] for path in paths)],
-        # Of several languages, the default one comes first.
-        title=items(f"{{{_DC}}}title")[0],
-        caption=items(f"{{{_DC}}}description")[0],
-        rating=properties.get(f"{{{_XMP}}}Rating"),
+    names = [*items(f"{{{_IPTC}}}PersonInImage"), *faces, *filed_as_people(paths)]
+    comments = [text for text in first(USER_COMMENT) if not is_camera_data(text)]
+    # A list that is there but empty was emptied. One with a program's own tags alone was not.
+    has_keywords = bool(keywords or (paths and not distinct(paths)))
+    return Written(
+        people=distinct(names) if names else None,
+        keywords=keywords if has_keywords else None,
+        titles=first(f"{{{_DC}}}title", f"{{{_PHOTOSHOP}}}Headline"),
+        captions=(*first(f"{{{_DC}}}description"), *comments),
+        rating=stars(properties.get(f"{{{_XMP}}}Rating")),
         favourite=properties.get(f"{{{_MEDIA}}}good", "").lower() == "true",
     )
 

@@ -196,7 +196,6 @@ BROKEN = {
     "text.json": "no JSON",
     "list.json": "[1]",
     "deep.json": "[" * 100_000,
-    "huge.json": takeout() + " " * 5_000_000,
     "wild.json": takeout("9" * 30, (float("nan"), 10**400)),
     "null.json": takeout(None, (None, [])),
     "cut.xmp": XMP[:200],

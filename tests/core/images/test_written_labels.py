@@ -50,11 +50,11 @@ def test_an_xmp_sidecar(tmp_path, sidecar, encoding):
     assert labels_in(tmp_path) == REGATTA
 
 
-def test_a_sidecar_adds_names_and_can_take_the_stars_away(tmp_path):
+def test_a_sidecar_corrects_names_and_can_take_the_stars_away(tmp_path):
     PICTURE.save(tmp_path / "a.jpg", xmp=LIGHTROOM.encode())
     sidecar = LIGHTROOM.replace('Rating="4"', 'Rating="0"').replace("Zoë", "Tom")
     (tmp_path / "a.xmp").write_text(sidecar, "utf-8")
-    assert labels_in(tmp_path) == REGATTA._replace(people=("Marta", "Tom", "Zoë"), rating=None)
+    assert labels_in(tmp_path) == REGATTA._replace(people=("Marta", "Tom"), rating=None)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
