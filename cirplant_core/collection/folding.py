@@ -10,14 +10,25 @@ _PLAIN_LETTERS = str.maketrans(
 )
 # Chinese and Japanese have no spaces, so each character counts as a word.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+# From Devanagari to Myanmar, and in Khmer, a mark is a vowel or a tone, and so tells words apart.
+# So do the marks on kana. Python does not count any of them as part of a word.
+_MARKED_SCRIPTS = (*range(0x0900, 0x10A0), *range(0x1780, 0x1800), 0x3099, 0x309A)
+_SPELLING_MARKS = "".join(
+    mark for mark in map(chr, _MARKED_SCRIPTS) if unicodedata.category(mark).startswith("M")
+)
+_ACCENTS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u0655\u0670"
+_MARK = rf"[{_SPELLING_MARKS}{_ACCENTS}]"
+_LETTER = rf"[^\W_{UNSPACED}]"
+WORD = re.compile(rf"(?!・)[{UNSPACED}]{_MARK}*|{_LETTER}+(?:{_MARK}+{_LETTER}*)*")
+# As `WORD`, but characters with no spaces between them stay together.
+SPACED_WORD = re.compile(rf"[^\W_](?:[^\W_]|{_MARK})*")
 
 
 def search_words(text: str) -> list[str]:
     if not text.isascii():
         apart = unicodedata.normalize("NFKD", text)
-        text = "".join(c for c in apart if not unicodedata.combining(c))
-    return _WORD.findall(text.casefold().translate(_PLAIN_LETTERS))
+        text = "".join(c for c in apart if not unicodedata.combining(c) or c in _SPELLING_MARKS)
+    return WORD.findall(text.casefold().translate(_PLAIN_LETTERS))
 
 
 @lru_cache(maxsize=65_536)

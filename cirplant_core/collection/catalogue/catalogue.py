@@ -20,7 +20,7 @@ from .listing import MOST_PATCHED, Listings
 from .matrix import STORED, MatrixFile
 from .schema import MIGRATIONS
 from .stamps import Stamps
-from .texts import Texts
+from .texts import Texts, is_screenshot
 
 _UNENCODED = (
     "SELECT id FROM files WHERE hash NOT NULL AND NOT EXISTS "
@@ -44,6 +44,7 @@ class FileRecord(NamedTuple):
     hash: str | None = None
     problem: str | None = None
     left_out: str | None = None  # Why it is left out, such as "video".
+    inode: str | None = None  # It tells files of one stamp apart, where the file system has it.
 
 
 def catalogue_key(sources: Sequence[Path], dataset: Dataset | None) -> str:
@@ -65,6 +66,8 @@ class Catalogue:
     def __init__(self, key: str) -> None:
         self.key, self.folder = key, cache() / "collections" / key
         self._database = CacheDatabase(self.folder / "catalogue.sqlite", MIGRATIONS)
+        # What is deleted here is of pictures that their owner deleted or hid.
+        self._database.run("PRAGMA secure_delete = 1")
         self.descriptions = Descriptions(self._database)
         self.departures = Departures(self._database, self.descriptions)
         self.texts = Texts(self._database, self.descriptions.labels)
@@ -180,9 +183,10 @@ class Catalogue:
     ) -> None:
         rows = [(entry.id, os.fsencode(entry.path), *entry[2:]) for entry in entries]
         with self._database.transaction():
-            self._database.run_many("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", rows)
+            self._database.run_many(f"INSERT OR REPLACE INTO files VALUES (?{', ?' * 6})", rows)
             self.descriptions.expect(e.id for e in entries if e.hash and e.id not in described)
             self.descriptions.store(described)
+            self.texts.expect_of(name for name in described if is_screenshot(name, described[name]))
             self._count_write(additions=1)
 
     def remove_files(self, names: Sequence[str]) -> None:

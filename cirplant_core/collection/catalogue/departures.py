@@ -48,12 +48,17 @@ class Departures:
         return [name for (name,) in found]
 
     def settle(self, departures: Sequence[Departure]) -> None:
-        """Forget departures and their thumbnails. Vectors stay, in case a photo comes back."""
+        """Forget departures, their thumbnails and text. Vectors stay, in case one comes back."""
         run, rows = self._database.run, [each[:2] for each in departures]
         with self._database.transaction():
             self._database.run_many("DELETE FROM departed WHERE id = ? AND hash = ?", rows)
             for table in ("thumbnails", "pixels", "former"):
                 gone = f"NOT EXISTS (SELECT 1 FROM files WHERE files.hash = {table}.hash)"
                 run(f"DELETE FROM {table} WHERE {gone} AND hash NOT IN (SELECT hash FROM departed)")
+            run(
+                "UPDATE texts SET text = NULL, is_due = 1 WHERE text NOT NULL "
+                "AND NOT EXISTS (SELECT 1 FROM files WHERE files.hash = texts.hash) "
+                "AND hash NOT IN (SELECT hash FROM departed)"
+            )
             in_use = "SELECT place FROM details WHERE place NOT NULL"
             run(f"DELETE FROM places WHERE number NOT IN ({in_use})")

@@ -70,6 +70,19 @@ class Descriptions:
     def outdated(self) -> list[str]:
         return [name for (name,) in self._database.run("SELECT id FROM undescribed")]
 
+    def unindexed(self) -> list[str]:
+        """The pictures whose stored labels are not in the index, since an upgrade emptied it."""
+        query = (
+            "SELECT id FROM undescribed CROSS JOIN details USING (id) "
+            "WHERE id NOT IN (SELECT id FROM labelled)"
+        )
+        return [name for (name,) in self._database.run(query)]
+
+    def index(self, names: Iterable[str]) -> None:
+        with self._database.transaction():
+            for name in names:
+                self.labels.store(name, self.of(name)[0])
+
     def of(self, name: str) -> Description:
         query = "SELECT * FROM details LEFT JOIN places ON place = number WHERE id = ?"
         if not (found := self._database.run(query, name)):

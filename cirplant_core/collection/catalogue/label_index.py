@@ -11,13 +11,13 @@ from cachetools import LRUCache
 
 from ...images.metadata.facts import Metadata
 from ...storage.database import CacheDatabase
-from ..folding import search_words
+from ..folding import folded, search_words
 
 FIELDS = ("people", "keywords", "folder", "title", "caption", "name", "camera", "text")
 MARKS, FAVOURITE = "marks", "favourite"  # The field for ratings, and one of its words.
 _EDGE = "¦"  # A word that stands around each label, so that no phrase runs from one into the next.
 _JOINTS = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=\d)(?=[A-Za-z]{3})|(?<=[A-Z]{3})(?=\d)")
-_COMPLETED = ("people", "keywords", "folder")
+_PAGES_MERGED_AT_ONCE = 200
 
 
 class Match(NamedTuple):
@@ -76,15 +76,30 @@ class LabelIndex:
             marks + [FAVOURITE] * labels.favourite,
         ]
         run("INSERT OR IGNORE INTO labelled (id) VALUES (?)", name)
+        number = self._database.value("SELECT number FROM labelled WHERE id = ?", name)
         run(
             f"INSERT OR REPLACE INTO label_words (rowid, {', '.join(FIELDS)}, {MARKS}) "
-            f"VALUES ((SELECT number FROM labelled WHERE id = ?){', ?' * len(fields)})",
-            name,
+            f"VALUES (?{', ?' * len(fields)})",
+            number,
             *map(_indexed, fields),
         )
-        named = zip(_COMPLETED, (labels.people, labels.keywords, path.parent.parts), strict=True)
-        rows = [(field, each, f" {phrase_of(each)} ") for field, names in named for each in names]
-        self._database.run_many("INSERT OR IGNORE INTO label_names VALUES (?, ?, ?)", rows)
+        run("DELETE FROM named WHERE picture = ?", number)
+        self._add_names(number, "people", labels.people)
+        self._add_names(number, "keywords", labels.keywords)
+        self._add_names(number, "folder", path.parent.parts)
+
+    def _add_names(self, picture: int, field: str, names: Sequence[str]) -> None:
+        if not names:
+            return
+        self._database.run_many(
+            "INSERT OR IGNORE INTO label_names (field, name, words) VALUES (?, ?, ?)",
+            [(field, name, f" {folded(name)} ") for name in names],
+        )
+        self._database.run_many(
+            "INSERT OR IGNORE INTO named "
+            "SELECT ?, number FROM label_names WHERE field = ? AND name = ?",
+            [(picture, field, name) for name in names],
+        )
 
     def store_text(self, digest: str, text: str) -> None:
         numbers = "SELECT number FROM files JOIN labelled USING (id) WHERE hash = ?"
@@ -94,8 +109,38 @@ class LabelIndex:
     def drop(self, names: Iterable[str]) -> None:
         rows = [(name,) for name in names]
         number = "SELECT number FROM labelled WHERE id = ?"
-        self._database.run_many(f"DELETE FROM label_words WHERE rowid = ({number})", rows)
-        self._database.run_many("DELETE FROM labelled WHERE id = ?", rows)
+        had_words = (
+            f"SELECT 1 FROM label_words WHERE rowid = ({number}) "
+            "AND people || keywords || title || caption || text != ''"
+        )
+        run_many = self._database.run_many
+        run_many(f"UPDATE revision SET has_remnants = 1 WHERE EXISTS ({had_words})", rows)
+        run_many(f"DELETE FROM label_words WHERE rowid = ({number})", rows)
+        run_many(f"DELETE FROM named WHERE picture = ({number})", rows)
+        run_many("DELETE FROM labelled WHERE id = ?", rows)
+
+    def erase_remnants(self) -> None:
+        """Rid the files on disk of dropped pictures' words. Call it outside any transaction.
+
+        FTS5 keeps deleted words until it merges its parts, and SQLite's log keeps old pages.
+        """
+        run = self._database.run
+        if not self._database.value("SELECT has_remnants FROM revision"):
+            return
+        # FTS5's "optimize" in steps, so that searches go on. A negative count begins it.
+        pages = -_PAGES_MERGED_AT_ONCE
+        while self._merge(pages):
+            pages = _PAGES_MERGED_AT_ONCE
+        run("UPDATE revision SET has_remnants = 0")
+        run("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _merge(self, pages: int) -> bool:
+        """Whether there was anything to merge, which FTS5 shows by changing two rows or more."""
+        with self._database.transaction():
+            before = self._database.value("SELECT total_changes()")
+            query = "INSERT INTO label_words (label_words, rank) VALUES ('merge', ?)"
+            self._database.run(query, pages)
+            return bool(self._database.value("SELECT total_changes()") - before >= 2)
 
 
 class LabelSearch:
@@ -126,13 +171,15 @@ class LabelSearch:
                 mask = self._masks[key] = np.isin(self._numbers()[:, 0], numbers)
         return mask
 
+    def people(self) -> tuple[str, ...]:
+        """Everyone who is tagged in some picture."""
+        query = "SELECT name FROM label_names WHERE field = 'people' ORDER BY name"
+        return tuple(name for (name,) in self._database.run(query))
+
     def names_with(self, field: str, words: str, most: int) -> list[str]:
         """The people, keywords or folders in which a word starts like this, the closest first."""
         query = (
             "SELECT name FROM label_names WHERE field = ? AND instr(words, ?2) "
-            "ORDER BY instr(words, ?2), length(name) LIMIT ?"
+            "ORDER BY instr(words, ?2), length(name), name LIMIT ?"
         )
-        listed = (name for (name,) in self._database.run(query, field, f" {words}", 4 * most))
-        # A name stays in the list after its last picture has lost it.
-        whole = ((name, phrase_of(name, starts=True, ends=True)) for name in listed)
-        return [name for name, phrase in whole if self.count(Match((field,), (phrase,)))][:most]
+        return [name for (name,) in self._database.run(query, field, f" {words}", most)]

@@ -89,4 +89,49 @@ MIGRATIONS = [
         INSERT OR IGNORE INTO changed SELECT space, id FROM listings, files
         WHERE space = old.space AND hash = old.hash; END
     """,
+    # A file that was followed through a move may have got another's hash, so its stamp is taken
+    # away and it is read again. So are all headers and Takeout's sidecars, by better rules.
+    """
+    ALTER TABLE files ADD COLUMN inode TEXT;
+    UPDATE files SET stamp = 0 WHERE hash IN (
+        SELECT hash FROM former
+        UNION SELECT hash FROM files GROUP BY stamp, hash HAVING count(*) > 1
+    );
+    INSERT OR IGNORE INTO undescribed SELECT id FROM details;
+    DELETE FROM files WHERE hash IS NULL AND id LIKE '%.json'
+    """,
+    # The words of deleted pictures lay in the tables of text and labels, and in free pages. So
+    # `filler` overwrites those pages, and the tables are made anew. All text is due to be read
+    # again, and the indexer fills the index of labels from `details`. `named` says which pictures
+    # have a name, which leaves `label_names` with the last of them.
+    """
+    PRAGMA secure_delete = 1;
+    CREATE TABLE filler AS WITH RECURSIVE pages(remaining) AS (
+        SELECT freelist_count FROM pragma_freelist_count
+        UNION ALL SELECT remaining - 1 FROM pages WHERE remaining > 0
+    ) SELECT zeroblob(4000) FROM pages;
+    DROP TABLE filler;
+    ALTER TABLE texts RENAME TO old_texts;
+    CREATE TABLE texts (hash TEXT PRIMARY KEY, text TEXT, is_due INTEGER NOT NULL DEFAULT 1);
+    CREATE INDEX texts_due ON texts (hash) WHERE is_due;
+    INSERT INTO texts (hash, text)
+        SELECT hash, CASE WHEN hash IN (SELECT hash FROM files) THEN text END
+        FROM old_texts ORDER BY rowid;
+    DROP TABLE old_texts;
+    DROP TABLE label_words;
+    DROP TABLE label_names;
+    DELETE FROM labelled;
+    CREATE VIRTUAL TABLE label_words USING fts5(
+        people, keywords, folder, title, caption, name, camera, text, marks, tokenize = ascii
+    );
+    CREATE TABLE label_names (
+        number INTEGER PRIMARY KEY, field TEXT, name TEXT, words TEXT, UNIQUE (field, name)
+    );
+    CREATE TABLE named (picture INTEGER, name INTEGER, PRIMARY KEY (picture, name)) WITHOUT ROWID;
+    CREATE INDEX named_by_name ON named (name);
+    CREATE TRIGGER name_unused AFTER DELETE ON named
+        WHEN NOT EXISTS (SELECT 1 FROM named WHERE name = old.name) BEGIN
+        DELETE FROM label_names WHERE number = old.name; END;
+    ALTER TABLE revision ADD COLUMN has_remnants INTEGER NOT NULL DEFAULT 1
+    """,
 ]

@@ -11,6 +11,7 @@ from ..folders.roots import Roots
 from ..folders.walk import Folder, Touched, stamp_of
 from .descriptions import LAST_CHARACTER
 
+UNVERIFIED = 0  # The stamp of a file whose stored hash may be another file's.
 _PAGE = 512
 _BETWEEN = "SELECT id, stamp FROM files WHERE id BETWEEN ? AND ? ORDER BY id LIMIT ?"
 _FOLDERS_BETWEEN = "SELECT * FROM folders WHERE start BETWEEN ? AND ?"
@@ -42,13 +43,22 @@ class Stamps:
             name, is_deeper, _ = found[-1][0][len(start) :].partition("/")
             first, count = (f"{start}{name}0", 1) if is_deeper else (f"{start}{name}\1", _PAGE)
 
-    def note_folders(self, folders: Iterable[Folder], touched: Touched) -> None:
-        """These are all the touched folders, and no file that has left them is still listed."""
-        run_many, rows = self._database.run_many, {(s, os.fsencode(p), n) for s, p, n in folders}
+    def _noted(self, touched: Touched) -> set[tuple[str, bytes, int]]:
         noted = set()
         for start in touched.on_the_way:
             last = start + LAST_CHARACTER if start in touched.changed else start
             noted.update(self._database.run(_FOLDERS_BETWEEN, start, last))
+        return noted
+
+    def of_folders(self, touched: Touched) -> dict[str, int]:
+        """By the start of their files' ids."""
+        return {start: stamp for start, _, stamp in self._noted(touched)}
+
+    def note_folders(self, folders: Iterable[Folder], touched: Touched) -> None:
+        """These are all the touched folders, and no file that has left them is still listed."""
+        run_many = self._database.run_many
+        rows = {(each.start, os.fsencode(each.path), each.stamp) for each in folders}
+        noted = self._noted(touched)
         if rows != noted:
             with self._database.transaction():
                 run_many("DELETE FROM folders WHERE start = ?", [row[:1] for row in noted - rows])

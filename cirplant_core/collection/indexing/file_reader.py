@@ -75,6 +75,14 @@ class FileReader:
     def is_there(self, entry: FileRecord) -> bool:
         return os.path.exists(self._path(entry))
 
+    def inode(self, file: File) -> str | None:
+        """As text, since it may not fit SQLite's integers. Some file systems give only 0."""
+        try:
+            number = os.stat(os.path.join(self._roots.root_of(file[0]), file[1])).st_ino
+        except OSError:
+            return None
+        return str(number) if number else None
+
     def describe(self, entry: FileRecord) -> Description:
         """Read a picture's metadata. A dataset's get no date or place, so none become filters."""
         if self._is_dataset:
@@ -122,8 +130,10 @@ class FileReader:
 
     def _read_picture(self, others: OtherCollections, entry: FileRecord, path: Path) -> Read:
         # Hash and decode the same bytes, so that a change meanwhile cannot mismatch them.
+        inode = self.inode(entry[:3])
         data = images.read_bytes(path)
-        entry = entry._replace(hash=(digest := content_hash(data)))
+        digest = content_hash(data)
+        entry = entry._replace(hash=digest, inode=inode)
         self.drop_misread_vectors([entry])
         if self._catalogue.has_vector(self._space, digest):
             return Read(entry, self.describe(entry))

@@ -18,12 +18,14 @@ from ...progress import Meter, OnProgress
 from ..catalogue.catalogue import Catalogue, FileRecord
 from ..catalogue.descriptions import Description
 from ..catalogue.listing import MOST_PATCHED
+from ..catalogue.stamps import UNVERIFIED
 from ..folders.exclusions import Exclusions
 from ..folders.roots import Roots
 from ..folders.walk import File, Folder, Touched, dataset_files, folder_files, is_developed
 from ..identity import Identities
 from .file_order import newest_first
 from .file_reader import FileReader, Read
+from .moves import SharedStamps, follow_moves
 from .pack import read_pack
 from .vector_reuse import OtherCollections
 
@@ -80,6 +82,8 @@ class Indexer:
             catalogue.forget_lost_vectors(space)
         broken, was_offline = catalogue.problems(), self.offline
         pending = self._compare(touched or Touched(), None if touched else publish)
+        if self._index_stored_labels(progress):
+            republish()
         with ThreadPoolExecutor(_READERS) as readers:
             outdated = [n for n in catalogue.descriptions.outdated() if not self.is_offline(n)]
             pending = sorted({*pending, *self._describe(outdated, readers, progress)})
@@ -91,6 +95,7 @@ class Indexer:
         self.identities.record_edits([file[0] for file in pending], self.unread)
         if self._unpublished or (touched and was_offline != self.offline):
             republish()
+        catalogue.descriptions.labels.erase_remnants()
         if len(pending) > MOST_PATCHED:
             catalogue.snapshot(space)  # That stores the listing, which spares the next start.
 
@@ -125,6 +130,7 @@ class Indexer:
         )
         among = None if touched.is_all else stamps
         unencoded = set() if is_whole else set(catalogue.unencoded(space, among))
+        shared = SharedStamps(stamps, catalogue.stamps.of_folders(touched), catalogue, self._reader)
         pending, changed, folders = [], [], {}
         for folder, files in self._walk(touched):
             if folder and files:
@@ -133,8 +139,10 @@ class Indexer:
                 stamp = stamps.pop(file[0], None)
                 if stamp != file[2] or file[0] in unencoded:
                     pending.append(file)
-                    if stamp not in (None, file[2]):
+                    if stamp not in (None, UNVERIFIED, file[2]):
                         changed.append(file[0])
+                elif shared.may_be_swapped(file, folder):
+                    pending.append(file)
         # A drive may have been pulled meanwhile.
         self.offline = self.offline | catalogue.drives.absent(self._roots)
         catalogue.drives.note(
@@ -142,7 +150,9 @@ class Indexer:
         )
         gone = {name: stamp for name, stamp in stamps.items() if not self.is_offline(name)}
         if gone:
-            pending = self._follow_moves(gone, pending)
+            moved = follow_moves(gone, pending, catalogue, self._reader)
+            self._add(list(moved.values()), {})
+            pending = [file for file in pending if file[0] not in moved]
         if stale := {*gone, *changed}:
             self._unpublished |= stale
             catalogue.remove_files(list(stale))
@@ -162,19 +172,18 @@ class Indexer:
             self._unpublished -= stale
         return pending
 
-    def _follow_moves(self, gone: dict[str, int], pending: list[File]) -> list[File]:
-        """Follow renamed files by their unchanged stamps, unread. Returns the other files."""
-        catalogue, moved, rest = self._catalogue, [], []
-        former = {(name.rpartition("/")[2], stamp): name for name, stamp in gone.items()}
-        for name, path, stamp in pending:
-            was = former.get((name.rpartition("/")[2], stamp))
-            if was and (entry := catalogue.entry(was)) and entry.hash:
-                moved.append(entry._replace(id=name, path=path))
-            else:
-                rest.append((name, path, stamp))
-        if moved:
-            self._add(moved, {})
-        return rest
+    def _index_stored_labels(self, progress: OnProgress | None) -> bool:
+        """Whether there were any. It needs no file, so it serves an unplugged drive too."""
+        descriptions = self._catalogue.descriptions
+        if not (names := descriptions.unindexed()):
+            return False
+        meter = Meter("Indexing labels", len(names), progress)
+        for start in range(0, len(names), _DESCRIBED_AT_ONCE):
+            batch = names[start : start + _DESCRIBED_AT_ONCE]
+            descriptions.index(batch)
+            self._unpublished.update(batch)
+            meter.advance(len(batch))
+        return True
 
     def _describe(
         self, names: list[str], readers: Executor, progress: OnProgress | None
@@ -242,5 +251,15 @@ class Indexer:
         self._add([each.entry for each in batch], described)
 
     def _add(self, entries: list[FileRecord], described: dict[str, Description]) -> None:
+        if not (entries or described):
+            return
         self._unpublished.update(described, (entry.id for entry in entries))
+        # A file with an unchanged stamp may turn out to hold another picture than it did.
+        replaced = [
+            entry.id
+            for entry in entries
+            if (old := self._catalogue.entry(entry.id)) and old.hash != entry.hash
+        ]
+        if replaced:
+            self._catalogue.remove_files(replaced)
         self._catalogue.add_files(entries, described)
