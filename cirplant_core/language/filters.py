@@ -13,7 +13,7 @@ from ..collection.catalogue.descriptions import Description
 from ..collection.details import WhenAndWhere
 from .periods import MONTH_ALONE, MONTHS, Calendar, Period, month_number, period_at, written
 from .phrase_bounds import ends_phrase, is_asserted
-from .places import absent_places, named_places, same_places
+from .places import Mention, absent_places, named_places, same_places
 from .reader import is_spelt_out
 from .words import content_words
 
@@ -39,7 +39,9 @@ _FRESH_LEADS = ("in", "on", "at", "from", "during", "since", "between")
 _GOES_ON = re.compile(rf"(?:,| and| of| last| this)+ (?:\d|year|{'|'.join(MONTHS)})", re.I)
 _SECOND_DATE = re.compile(r" (?P<word>to|until|till|through|and|or) (?:in )?| ?[-–] ?", re.I)
 _FILLER = frozenset("photo photos picture pictures pics images taken shot show find all me".split())
-_LOOSE_ENDS = re.compile(r"^(?:[\s,;:.!?–—-]|(?:and|but)\b)+|(?:[\s,;:–—-]|\b(?:and|but))+$", re.I)
+_LOOSE_ENDS = re.compile(
+    r"^(?:[\s,;:.!?，、。–—-]|(?:and|but)\b)+|(?:[\s,;:，、–—-]|\b(?:and|but))+$", re.I
+)
 
 
 @dataclass
@@ -118,6 +120,18 @@ def _take_date(filters: Filters, found: _Date, known: WhenAndWhere) -> str | Non
     return "no picture has such a date" if found.readings else "it needs the reference's date"
 
 
+def _take_place(filters: Filters, mention: Mention, known: WhenAndWhere) -> bool:
+    """Narrow the filters by it, if some picture is from there."""
+    if not mention.is_clear:
+        filters.unmet.append(f"If you mean the place {mention.place}, write it with a capital.")
+        return False
+    both = ", ".join(filter(None, (filters.place, mention.place)))
+    if not known.within(both).any():
+        return False
+    filters.place = both
+    return True
+
+
 def _blanked(sentence: str, start: int, end: int) -> str:
     return sentence[:start] + "," * (end - start) + sentence[end:]
 
@@ -146,14 +160,10 @@ def read_filters(
     same = same_places(sentence, reference[1]) if reference[1] else ()
     # Put commas where the places were, so that the year in "Paris 2019" stands alone.
     unplaced = sentence
-    for start, end, place, is_clear in (*same, *named_places(sentence, known)):
-        both = ", ".join(filter(None, (filters.place, place)))
-        if not is_clear:
-            filters.unmet.append(f"If you mean the place {place}, write it with a capital.")
-        elif known.within(both).any():
-            filters.place = both
-            spans.append((start, end))
-            unplaced = _blanked(unplaced, start, end)
+    for mention in (*same, *named_places(sentence, known)):
+        if _take_place(filters, mention, known):
+            spans.append((mention.start, mention.end))
+            unplaced = _blanked(unplaced, mention.start, mention.end)
     filters.absent_places = [each.place for each in absent_places(unplaced, known)]
     reasons, undated = {}, unplaced
     for found in _dates(unplaced, Calendar(today, reference[0], known.is_southern)):
@@ -162,6 +172,11 @@ def read_filters(
             spans.append(found.span)
         elif found.is_sure:
             reasons[found.span] = reason
+    # The same for the dates, so that the place in "July 2019 Paris" stands alone.
+    ends = {end for _, end in spans}
+    for mention in named_places(undated, known):
+        if mention.is_clear and mention.start - 1 in ends and _take_place(filters, mention, known):
+            spans.append((mention.start, mention.end))
     for alone in MONTH_ALONE.finditer(undated):
         (start, end), month = alone.span(), month_number(alone["month"])
         is_whole = ends_phrase(undated, end, before_participle=True)

@@ -208,6 +208,11 @@ def month_number(name: str) -> int:
     return [month[:3].lower() for month in MONTHS].index(name[:3].casefold()) + 1
 
 
+def date_starts_at(sentence: str, start: int) -> bool:
+    patterns = (_FIGURES, *(pattern for pattern, _, _ in _PATTERNS))
+    return any(pattern.match(sentence, start) for pattern in patterns)
+
+
 def period_at(sentence: str, start: int, calendar: Calendar) -> Found | None:
     if figures := _FIGURES.match(sentence, start):
         days = _in_figures(figures.groupdict())

@@ -8,7 +8,7 @@ from ..collection.details import WhenAndWhere
 from ..collection.folding import folded
 from ..collection.place_names import is_well_known
 from ..collection.places import Place
-from .periods import MONTHS
+from .periods import MONTH_ALONE, MONTHS, date_starts_at
 from .phrase_bounds import ends_phrase, is_asserted
 from .words import COMMON_STEMS, TOWN_WORDS, stem, word_list
 
@@ -24,7 +24,10 @@ _SAME = re.compile(
     re.I,
 )
 _WITH_ARTICLE = re.compile(r"^(?:united|usa$|uk$|uae$)|(?:lands|ines|bahamas|maldives|republic)$")
-_YEAR = re.compile(r" (?:19|20)\d\d\b")
+_BEFORE_DATE = re.compile(
+    r" (?:(?:in|on|at|from|during|before|after|since|until|between) )?(?:(?:early|mid|late)[ -])?",
+    re.I,
+)
 _LONGEST_NAME = 6  # Words.
 _CLEAR_ANYWAY = ("nice", "wales", "phoenix")  # Words, but none that a thing is "in".
 
@@ -57,9 +60,14 @@ def _name_at(sentence: str, start: int, known: WhenAndWhere) -> tuple[str, int] 
     return next((each for each in _names_at(sentence, start) if each[0] in known.place_names), None)
 
 
+def _date_follows(sentence: str, end: int) -> bool:
+    if not (gap := _BEFORE_DATE.match(sentence, end)):
+        return False
+    return date_starts_at(sentence, gap.end()) or bool(MONTH_ALONE.match(sentence, end + 1))
+
+
 def _stands_alone(sentence: str, end: int, *, has_capital: bool = False) -> bool:
-    has_year = bool(_YEAR.match(sentence, end))
-    return has_year or ends_phrase(sentence, end, before_participle=has_capital)
+    return ends_phrase(sentence, end, before_participle=has_capital) or _date_follows(sentence, end)
 
 
 def _narrowed(sentence: str, place: str, end: int, known: WhenAndWhere) -> tuple[str, int]:
@@ -96,7 +104,8 @@ def named_places(sentence: str, known: WhenAndWhere) -> Iterator[Mention]:
             is_place = _stands_alone(sentence, end, has_capital=has_capital)
             is_place &= bool(whole or has_capital or _WITH_ARTICLE.search(key))
         else:  # A name by itself. A phone gives any first word a capital.
-            is_place = not is_word and bool(re.match(rf"$|[,;]|{_YEAR.pattern}", sentence[end:]))
+            ends_clause = sentence[end : end + 1] in ("", ",", ";")
+            is_place = not is_word and (ends_clause or _date_follows(sentence, end))
         is_place &= place not in MONTHS and not _goes_on(sentence, end, known)
         if is_place and is_asserted(sentence, lead.start(), end):
             is_country = any(each.country == name for each in known.places.values())

@@ -115,6 +115,25 @@ def test_words_that_are_no_filter_stay_in_the_sentence(library, sentence):
     assert (found.rest, found.after, found.before, found.place) == (sentence, None, None, None)
 
 
+@pytest.mark.parametrize(
+    ("sentence", "rest", "place", "after"),
+    [
+        ("a dog in Paris July 2019", "a dog", "Paris", "2019-07-01"),
+        ("France summer 2019", "", "France", "2019-06-01"),
+        ("France in July 2019", "", "France", "2019-07-01"),
+        ("italy last year", "", "Italy", "2020-01-01"),
+        ("cake in Paris, France 4 July 2019", "cake", "Paris, France", "2019-07-04"),
+        ("in Turkey New Year 2019", "", "Turkey", "2018-12-31"),
+        ("in Italy 29/2/2020", "", "Italy", "2020-02-29"),
+        ("summer 2019 France", "", "France", "2019-06-01"),
+        ("turkey Christmas 2019", "turkey Christmas 2019", None, None),
+    ],
+)
+def test_a_place_beside_a_date_gives_both_filters(library, sentence, rest, place, after):
+    found = read(library, sentence)
+    assert (found.rest, found.place, found.after and str(found.after)) == (rest, place, after)
+
+
 def test_any_mixture_of_such_words_is_read_without_an_error(library):
     words = "in on the last this same day year may 2019 0 99 31 ago later before and to , Paris İ ſ"
 
