@@ -7,6 +7,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from ...collection.catalogue.label_index import FIELDS, LabelSearch, Match
+from .names import PEOPLE, roster_of, tagged_as
+from .stored_matches import refolded
 
 # "named" puts its pictures first, and "tagged" lifts them. "only" and "without" filter. "place"
 # lets pictures that name a filter's place through it.
@@ -52,14 +54,26 @@ class Masks(NamedTuple):
     name_the_place: np.ndarray | None = None
 
 
+def _mask(search: LabelSearch, label: Label) -> np.ndarray:
+    match = refolded(label.match, label.text)
+    if match.fields == PEOPLE:
+        words = tuple(match.phrases[0].split())
+        meant = roster_of(search).meant_by(words, strictly=label.role == "without")
+        return search.mask(tagged_as(meant) if meant else match)
+    if label.role == "place":
+        # Where someone called Paris is tagged, the other labels that say "Paris" mean her too.
+        return np.asarray(search.mask(match) & ~search.mask(match._replace(fields=PEOPLE)))
+    return search.mask(match)
+
+
 def label_masks(search: LabelSearch, labels: Sequence[Label]) -> Masks:
     def masks(role: Role) -> list[np.ndarray]:
-        return [search.mask(label.match) for label in labels if label.role == role]
+        return [_mask(search, label) for label in labels if label.role == role]
 
     named, places = masks("named"), masks("place")
     # A name in a caption, or on a ticket, says less than a person's tag does.
     elsewhere = (
-        search.mask(label.match._replace(fields=FIELDS))
+        search.mask(refolded(label.match, label.text)._replace(fields=FIELDS))
         for label in labels
         if label.role == "named" and label.match.fields != FIELDS
     )

@@ -34,10 +34,14 @@ _FAVOURITES = re.compile(
 )
 _QUOTED = re.compile(r'["“„«]([^"“”«»]+)["”“»]')
 _CODE = re.compile(r"(?<![\w.])(?=[\w./#-]*\d)[^\W_][\w./#-]{2,}[^\W_]")
+_GROUP = r"[(+]{0,2}[A-Za-z]*\d[A-Za-z\d-]*\)?"
+_SPACED_CODE = re.compile(rf"(?<![\w.]){_GROUP}(?: {_GROUP})+(?!\w)")
 _YEAR_OR_ORDINAL = re.compile(r"(?:18|19|20)\d\ds?|\d+(?:st|nd|rd|th)")
 # The reader of text mistakes these for each other, and so do people.
 _LOOK_ALIKES = {letter: group for group in ("o0", "i1l") for letter in group}
 _MOST_SPELLINGS, _LONGEST_CODE, _LONGEST_QUOTATION = 64, 40, 200
+_SHORTEST_GROUPED = 6  # Fewer characters stand side by side by chance.
+_MOST_GROUPINGS = 32
 _WRITTEN_WHOLE = tuple(field for field in FIELDS if field not in ("people", "text"))
 _A_SENTENCE = 3  # So many telling words do not match a label by chance.
 
@@ -72,16 +76,48 @@ def quotations_in(sentence: str, search: LabelSearch) -> Iterator[tuple[Span, La
             yield found.span(), label
 
 
+def _as_grouped(code: str, search: LabelSearch) -> tuple[str, ...]:
+    """The phrases in the index that are this code with spaces in it, such as "07700 900 418"."""
+    found = []
+    begun: list[tuple[tuple[str, ...], str]] = [((), code)]  # Groups, and what is left.
+    for _ in range(_MOST_GROUPINGS):
+        if not begun:
+            break
+        groups, rest = begun.pop()
+        for length in range(1, len(rest) + 1):
+            longer = (*groups, rest[:length])
+            if not search.count(Match(FIELDS, (" ".join(longer),))):
+                continue
+            if length == len(rest):
+                found.append(" ".join(longer))
+            else:
+                begun.append((longer, rest[length:]))
+    return tuple(found)
+
+
+def _code(typed: str, search: LabelSearch) -> Label | None:
+    code = phrase_of(typed)
+    if _YEAR_OR_ORDINAL.fullmatch(typed) or len(code) > _LONGEST_CODE:
+        return None
+    joined = code.replace(" ", "")
+    groupings = _as_grouped(joined, search) if len(joined) >= _SHORTEST_GROUPED else ()
+    spellings = map("".join, product(*(_LOOK_ALIKES.get(c, c) for c in code)))
+    exact = tuple(dict.fromkeys((code, *groupings)))
+    for phrases in (exact, (joined, *islice(spellings, _MOST_SPELLINGS))):
+        if label := label_of(search, "named", typed, Match(FIELDS, phrases)):
+            return label
+    return None
+
+
 def codes_in(sentence: str, search: LabelSearch) -> Iterator[tuple[Span, Label]]:
-    """Such as a booking code or a file's number."""
-    for found in _CODE.finditer(sentence):
-        if _YEAR_OR_ORDINAL.fullmatch(found[0]) or len(code := phrase_of(found[0])) > _LONGEST_CODE:
-            continue
-        spellings = map("".join, product(*(_LOOK_ALIKES.get(c, c) for c in code)))
-        for phrases in ((code,), (code.replace(" ", ""), *islice(spellings, _MOST_SPELLINGS))):
-            if label := label_of(search, "named", found[0], Match(FIELDS, phrases)):
+    """Such as a booking code, a file's number or a telephone number, however it is spaced."""
+    unread = sentence
+    for pattern in (_SPACED_CODE, _CODE):
+        for found in pattern.finditer(unread):
+            is_too_short = " " in found[0] and len(found[0]) <= _SHORTEST_GROUPED
+            if not is_too_short and (label := _code(found[0], search)):
                 yield found.span(), label
-                break
+                unread = unread[: found.start()] + " " * len(found[0]) + unread[found.end() :]
 
 
 def whole_label(sentence: str, search: LabelSearch, *, has_reference: bool) -> Label | None:

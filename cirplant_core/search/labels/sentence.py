@@ -12,7 +12,8 @@ from ...language.reader import is_spelt_out
 from ...ranking import Where
 from .label import Label, Span, label_of
 from .literals import codes_in, marks_in, quotations_in, whole_label
-from .people import people_in
+from .names import roster_of
+from .people import people_in, person
 from .words import words_in
 
 
@@ -36,6 +37,8 @@ def read_sentence(
     if is_spelt_out(sentence) or not sentence:
         return Said(sentence)
     search, known = collection.labels(), collection.when_and_where()
+    if sentence in roster_of(search).names and phrase_of(sentence):
+        return Said("", labels=(person(sentence, "named"),))  # However plain or odd the name.
     about, rest, labels = collection.descriptions.of(reference or ""), sentence, list[Label]()
 
     def take(found: Iterable[tuple[Span, Label]]) -> None:
@@ -56,7 +59,7 @@ def read_sentence(
         return Said("" if whole.field in ("name", "camera") else sentence, labels=(whole,))
     rest = filters.rest
     take(codes_in(rest, search))
-    labels += words_in(rest, search, has_reference=has_reference)
+    labels += words_in(rest, search, filters.absent_places, has_reference=has_reference)
     matched = {word for label in labels for word in folded(label.text).split()}
     for place in filters.absent_places:
         if matched.isdisjoint(folded(place).split()):
