@@ -34,7 +34,9 @@ class Descriptions:
                 start = seconds_of(found.taken)
                 end = start + length_of(found.taken, found.precision)
             labels = json.dumps(found.labels) if any(found.labels) else None
-            rows.append((name, start, end, place and self._number_of(place), *found[1:-1], labels))
+            when = start, end, place and self._number_of(place), found.precision
+            how = found.latitude, found.longitude, found.camera, found.width, found.height
+            rows.append((name, *when, *how, labels))
             self.labels.store(name, found)
         self._forget(described)
         self._database.run_many(f"INSERT INTO details VALUES (?{', ?' * 10})", rows)
@@ -67,6 +69,19 @@ class Descriptions:
 
     def outdated(self) -> list[str]:
         return [name for (name,) in self._database.run("SELECT id FROM undescribed")]
+
+    def unindexed(self) -> list[str]:
+        """The pictures whose stored labels are not in the index, since an upgrade emptied it."""
+        query = (
+            "SELECT id FROM undescribed CROSS JOIN details USING (id) "
+            "WHERE id NOT IN (SELECT id FROM labelled)"
+        )
+        return [name for (name,) in self._database.run(query)]
+
+    def index(self, names: Iterable[str]) -> None:
+        with self._database.transaction():
+            for name in names:
+                self.labels.store(name, self.of(name)[0])
 
     def of(self, name: str) -> Description:
         query = "SELECT * FROM details LEFT JOIN places ON place = number WHERE id = ?"
