@@ -23,6 +23,10 @@ class DatabaseUnavailable(CirplantError):
         super().__init__(message)
 
 
+class StorageFailure(CirplantError):
+    """One of our own files cannot be used, as on a full disk. Only the machine's owner can help."""
+
+
 def first_line(error: BaseException) -> str:
     """A library's error, short enough to quote inside one of ours."""
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]

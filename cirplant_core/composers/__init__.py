@@ -14,8 +14,8 @@ from .closer.composer import RelativeWithCloserLook
 from .collection_checkpoint import (
     CIRPLANT,
     TRAINED_CIRPLANT,
-    checkpoint_folder,
     meant_by_stored,
+    serving_checkpoint,
     stored_name,
 )
 from .config import CONFIG_NAME
@@ -69,7 +69,8 @@ def _built_in_or_checkpoint(name: str, on: str) -> Composer:
 
 
 def _trained_on(location: str) -> Composer:
-    if not ((folder := checkpoint_folder(location)) / CONFIG_NAME).is_file():
+    folder = serving_checkpoint(location)
+    if not (folder / CONFIG_NAME).is_file():
         raise CirplantError(
             "CIRPLANT must be trained first: run `cirplant learn "
             f"{shlex.quote(location or 'FOLDER')} --composer cirplant`. "

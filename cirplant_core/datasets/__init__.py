@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -130,6 +130,27 @@ def _own_pairs(path: Path, split: str | None, root: Path | None) -> Dataset:
 def _table_pairs(path: Path, rows: Sequence[table.Row], root: Path | None) -> Dataset:
     (folder,) = [root] if root else _folders(path, {(r.folder,) for r in rows if r.folder})
     return _joined(path, rows, folder, _parts_of(folder), "line")
+
+
+def image_folder_named_in(location: str) -> Path | None:
+    """Where a file of pairs says that its pictures are. None if this is no such file."""
+    path = Path(location)
+    if location == SAMPLE or not path.is_file():
+        return None
+    return _image_folder_named_in(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=16)  # A server asks at every look at the collection.
+def _image_folder_named_in(path: Path, version: int) -> Path | None:
+    try:
+        if path.suffix.lower() == ".json":
+            named = dialogues.read_exports([path]).collections
+        else:
+            rows = islice(table.read_rows(path), _FIRST_ROWS)
+            named = {(row.folder,) for row in rows if row.folder}
+        return _folders(path, named)[0]
+    except CirplantError:  # Whoever opens the pairs reports it.
+        return None
 
 
 def check_in_gallery(

@@ -109,6 +109,11 @@ class Dataset:
         """The answers that count for recall. CIRCO counts its others only in mAP."""
         return pair.targets[:1] if self.kind == "circo" else pair.targets
 
+    @property
+    def image_folder(self) -> str:
+        """Where the pictures come from. Of a dialogue's several folders, it is the first."""
+        return self.origin.locations[0] if self.origin else str(self.image_root)
+
     def path(self, image: str) -> Path:
         return self.image_root / self.images[image]
 

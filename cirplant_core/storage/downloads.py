@@ -143,6 +143,31 @@ def _counted(stage: str) -> Iterator[type]:
         yield Bar
 
 
+def _delete_what_was_removed(repository: str, copy: Path) -> None:
+    """The Hub's client adds and replaces files in a local copy, but never deletes one."""
+    from huggingface_hub import HfApi
+
+    if not copy.is_dir():
+        return
+    try:
+        upstream = HfApi().list_repo_files(repository, repo_type="dataset")
+    except Exception:  # Of the client's own types. With no connection, the copy serves as it is.
+        return
+    # A Mac's disk may spell a name otherwise than the Hub does, but finds the same file by it.
+    kept = {_inode(copy / name) for name in upstream}
+    client_records = copy / ".cache"
+    for path in list(copy.rglob("*")):
+        if path.is_file() and not path.is_relative_to(client_records) and _inode(path) not in kept:
+            path.unlink(missing_ok=True)
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None
+
+
 def dataset_folder(address: str) -> Path:
     """An up-to-date local copy of `hf://datasets/OWNER/NAME[/FOLDER]`."""
     from huggingface_hub import snapshot_download
@@ -151,6 +176,7 @@ def dataset_folder(address: str) -> Path:
     repository, inside = "/".join(parts[:2]), "/".join(parts[2:])
     copy = cache() / "hub" / content_hash(repository.encode()) / repository.replace("/", "--")
     make_folder(copy.parent)
+    _delete_what_was_removed(repository, copy)
     try:
         patterns = [f"{inside}/*"] if inside else None
         with _counted("Downloading the pictures") as bar:

@@ -1,4 +1,4 @@
-"""Where our files live, and how they are read and written safely."""
+"""How our files are read and written safely."""
 
 import hashlib
 import json
@@ -9,23 +9,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-import platformdirs
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
-from ..errors import CirplantError
+from ..errors import CirplantError, StorageFailure
+from .home import cache as cache
+from .home import home as home
+from .home import keep_home_private, make_home
 
 T = TypeVar("T")
-
-
-def home() -> Path:
-    chosen = os.environ.get("CIRPLANT_HOME") or platformdirs.user_data_dir("cirplant", False)
-    return Path(chosen).expanduser().absolute()
-
-
-def cache() -> Path:
-    """The cache folder. Everything in it can be rebuilt, so it is safe to delete."""
-    return home() / "cache"
 
 
 def database_url() -> str | None:
@@ -37,21 +29,26 @@ def content_hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def cannot_write(path: Path, error: OSError) -> CirplantError:
+def cannot_write(path: Path, error: OSError) -> StorageFailure:
     elsewhere = "choose a place that you can write to"
     if path.absolute().is_relative_to(home()):
         elsewhere = "set CIRPLANT_HOME to a folder that you can write to"
-    return CirplantError(
+    return StorageFailure(
         f"Cannot write {path}: {error.strerror or error}. Check its permissions and the disk's "
         f"free space, or {elsewhere}."
     )
 
 
 def make_folder(folder: Path) -> Path:
+    is_at_home = folder.absolute().is_relative_to(home())
     try:
+        if is_at_home:
+            make_home()
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise cannot_write(folder, error) from error
+    if is_at_home:
+        keep_home_private()
     return folder
 
 
@@ -64,6 +61,8 @@ def replacing(path: Path) -> Iterator[Path]:
         with draft.open("r+b") as written:
             os.fsync(written.fileno())
         draft.replace(path)
+        if path.parent == home():
+            keep_home_private()
     except OSError as error:
         raise cannot_write(path, error) from error
     finally:

@@ -14,6 +14,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from .. import images
 from ..collection import Collection
 from ..collection.indexing.pack import PACK_NAME, copy_pack
+from ..composers.collection_checkpoint import taught_location
 from ..datasets import Dataset, Pair
 from ..errors import CirplantError, log
 from ..progress import Meter, OnProgress
@@ -73,11 +74,17 @@ class Design(BaseModel):
     uid: str = Field(default_factory=lambda: secrets.token_hex(16))
     practice: bool = False
     dataset: str
+    image_folder: str | None = None  # Where the pictures were copied from, on this machine.
     kind: str
     split: str | None
     settings: Settings
     items: list[Item]
     images: dict[str, Annotated[str, Field(pattern=r"^\w+\.jpg$")]]  # id -> file in images/
+
+    @property
+    def taught_on(self) -> str:
+        """The collection whose CIRPLANT is set beside the people."""
+        return taught_location(self.dataset, self.image_folder)
 
     @property
     def most_per_participant(self) -> int:

@@ -121,6 +121,7 @@ class Study:
             design = Design(
                 practice=_practice,
                 dataset=location_of(source.source),
+                image_folder=source.image_folder,
                 kind=source.kind,
                 split=source.split,
                 settings=chosen,

@@ -10,6 +10,7 @@ from typer import Option
 
 from cirplant_core import CirplantError, Composer, datasets
 from cirplant_core.composers import CIRPLANT, DEFAULT, WEIGHT, open_composer
+from cirplant_core.composers.collection_checkpoint import has_checkpoint, taught_location
 from cirplant_core.datasets import Dataset, circo
 from cirplant_core.evaluation import rank, write_submission
 from cirplant_core.evaluation.dialogues import score_dialogues
@@ -73,8 +74,7 @@ def evaluate(
     if turns:
         chains(pairs, turns)
     _check_outputs(pairs, [path for path in (report, ranks) if path])
-    origin = pairs.origin.locations[0] if pairs.origin else pairs.source
-    on = datasets.location_of(datasets.locate(gallery or origin)) if CIRPLANT in names else ""
+    on = _taught_on(pairs, gallery) if CIRPLANT in names else ""
     composers = {name: open_composer(name, features=features, on=on) for name in names}
     for name in [name for name in names if weight is not None and not composers[name].weighs]:
         console.print(f"{name} has no weight to set, so --weight does not change its ranks.")
@@ -127,6 +127,16 @@ def evaluate(
             content = page(findings, dialogues, among, warnings, withheld, progress)
         _write(report, content)
     return None
+
+
+def _taught_on(pairs: Dataset, gallery: str | None) -> str:
+    """The collection whose CIRPLANT is meant: the gallery if it has one, or else the pairs'."""
+    origin = pairs.origin.locations[0] if pairs.origin else datasets.location_of(pairs.source)
+    own = taught_location(origin, pairs.image_folder)
+    if gallery is None:
+        return own
+    ranked = datasets.location_of(datasets.locate(gallery))
+    return own if has_checkpoint(own) and not has_checkpoint(ranked) else ranked
 
 
 def _check_submission(

@@ -113,7 +113,7 @@ def report(
 ) -> None:
     """Print the human score, agreement, coverage and each participant's record."""
     study = Study.open(name)
-    on = study.design.dataset
+    on = study.design.taught_on
     composers = [open_composer(each, features=features, on=on) for each in composer or []]
     with progress_shown() as progress:
         found = study.report(

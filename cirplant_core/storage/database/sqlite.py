@@ -9,7 +9,7 @@ from filelock import FileLock
 from sqlalchemy import NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from ...errors import CirplantError
+from ...errors import CirplantError, StorageFailure
 from ..files import make_folder, replacing
 from .migrations import Migration
 from .recovery import refuse_if_emptied
@@ -66,7 +66,7 @@ class SqliteFile:
             if isinstance(cause, sqlite3.IntegrityError | sqlite3.ProgrammingError):
                 raise
             remedy = "restore it from a backup" if self._durable else "delete its folder"
-            raise CirplantError(
+            raise StorageFailure(
                 f"Cannot use {self.path}: {getattr(cause, 'strerror', None) or cause}. Check that "
                 "the disk has space and is writable, or set CIRPLANT_HOME to a folder that is. If "
                 f"the file is damaged, {remedy}."

@@ -177,7 +177,7 @@ def make_report(
             composer.name: composer_score(
                 files.whole_folder(design), design, judged, composer, progress
             )
-            for composer in (open_composer(each, on=design.dataset) for each in composers)
+            for composer in (open_composer(each, on=design.taught_on) for each in composers)
         },
         disputed=split[:_LISTED_PAIRS],
         flagged=sorted((each for each in debated if each.flags), key=lambda each: -each.flags)[

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...collection.indexing.pack import PACK_NAME
 from ...errors import CirplantError
-from ...storage.files import home, read_json, replacing
+from ...storage.files import home, read_json, replacing, write_json
 from ..design import DESIGN_NAME, Design
 
 
@@ -35,11 +35,15 @@ def files_beside_design(folder: Path) -> list[str]:
 
 def copy_design(source: Path, target: Path) -> None:
     """A study's items, images and vectors, but no answers. Copying again adds what is missing."""
-    # The design is written last, since its presence is what makes the study exist.
-    for name in [*files_beside_design(source), DESIGN_NAME]:
+    for name in files_beside_design(source):
         if not (target / name).exists():
             with replacing(target / name) as draft:
                 shutil.copyfile(source / name, draft)
+    # The design is written last, since its presence is what makes the study exist.
+    if not (target / DESIGN_NAME).exists():
+        design = read_json(source / DESIGN_NAME, Design)
+        # The copy may be published, and a folder's name may say much.
+        write_json(target / DESIGN_NAME, design.model_dump(exclude={"image_folder"}))
 
 
 class StudyFolder:

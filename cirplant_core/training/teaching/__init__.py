@@ -13,7 +13,11 @@ from typing import TYPE_CHECKING
 from filelock import Timeout
 
 from ...collection import Collection, collection_features
-from ...composers.collection_checkpoint import checkpoint_config, checkpoint_folder
+from ...composers.collection_checkpoint import (
+    checkpoint_config,
+    checkpoint_folder,
+    serving_checkpoint,
+)
 from ...datasets import SAMPLE, Pair
 from ...errors import CirplantError, log
 from ...progress import OnProgress
@@ -33,7 +37,7 @@ _LAST_EPOCH_OF_UNMARKED = "to epoch 4"  # The sample's first checkpoints had no 
 
 def is_trained(collection: Collection) -> bool:
     config = checkpoint_config(collection.location, collection.encoder.space)
-    is_marked = (checkpoint_folder(collection.location) / _FINISHED).exists()
+    is_marked = (serving_checkpoint(collection.location) / _FINISHED).exists()
     return bool(config and (is_marked or config.training.endswith(_LAST_EPOCH_OF_UNMARKED)))
 
 
