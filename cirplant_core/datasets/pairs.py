@@ -1,9 +1,10 @@
 """The one type of annotated pair that every dataset is read into."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path, PureWindowsPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from ..errors import CirplantError
 
@@ -68,6 +69,9 @@ class Dataset:
     images: Mapping[str, str]  # id -> path below image_root
     galleries: Mapping[str, Sequence[str]] = field(default_factory=dict)  # category -> ids
     origin: Origin | None = None
+    # These two map an id to a path, as `images` does.
+    listed_paths: Mapping[str, str] = field(default_factory=dict)  # As the annotations have it.
+    dead_links: Mapping[str, str] = field(default_factory=dict)  # Taken out of the gallery.
 
     def __str__(self) -> str:
         name = "the sample" if self.kind == "sample" else self.source.name
@@ -96,14 +100,37 @@ class Dataset:
         return anywhere | {pair.reference: pair.members for pair in listed}
 
     def only(self, ids: Collection[int]) -> "Dataset":
-        """The same images with fewer pairs."""
+        """The same gallery with fewer pairs."""
         wanted = set(ids)
         if unknown := wanted - {pair.id for pair in self.pairs}:
             raise CirplantError(
                 f"{len(unknown)} of the pair ids, such as {min(unknown)}, are not in {self}. "
                 "Check the list against --split."
             )
-        return replace(self, pairs=[pair for pair in self.pairs if pair.id in wanted])
+        fewer = replace(self, pairs=[pair for pair in self.pairs if pair.id in wanted])
+        return fewer.without_dead_links()
+
+    def without_dead_links(self) -> "Dataset":
+        """FashionIQ's images are fetched one by one from shops, and some have gone for good.
+
+        One that no pair needs is only a wrong answer fewer. If none is here, they are not wanted,
+        as when features come from a file, or they are elsewhere.
+        """
+        if self.kind != "fashioniq":
+            return self
+        absent = {name for name in self.images if not _has_content(self.path(name))}
+        if len(absent) == len(self.images):
+            return self
+        dead = absent - {name for pair in self.pairs for name in pair.pictures}
+        return replace(
+            self,
+            images={name: path for name, path in self.images.items() if name not in dead},
+            galleries={
+                category: [name for name in names if name not in dead]
+                for category, names in self.galleries.items()
+            },
+            dead_links={**self.dead_links, **{name: self.images[name] for name in sorted(dead)}},
+        )
 
     def recalled(self, pair: Pair) -> tuple[str, ...]:
         """The answers that count for recall. CIRCO counts its others only in mAP."""
@@ -117,6 +144,12 @@ class Dataset:
     def path(self, image: str) -> Path:
         return self.image_root / self.images[image]
 
+    def companion(self, folder: Path, image: str, suffix: str) -> Path:
+        """The image's file in another folder of the same layout, such as one of features."""
+        paths = [self.listed_paths.get(image, self.images[image]), self.images[image]]
+        names = [PurePosixPath(path).with_suffix(suffix).as_posix() for path in paths]
+        return folder / first_present(folder, names)
+
     def require_images(self, ids: Collection[str]) -> None:
         if missing := [image for image in ids if not self.path(image).is_file()]:
             raise CirplantError(
@@ -124,6 +157,19 @@ class Dataset:
                 f"{missing[0]!r} at {self.path(missing[0])}. Put them there, or name their "
                 "folder with --images."
             )
+
+
+def _has_content(file: Path) -> bool:
+    """A download that failed may leave an empty file."""
+    try:
+        return file.stat().st_size > 0
+    except OSError:
+        return False
+
+
+def first_present(root: Path, paths: Sequence[str]) -> str:
+    """The first of these paths that is a file below the root, or else the first of all."""
+    return next((path for path in paths if os.path.isfile(os.path.join(root, path))), paths[0])
 
 
 def below_root(path: str, where: str) -> str:

@@ -1,28 +1,36 @@
-"""Which originals of an Apple Photos library are Hidden or Recently Deleted.
+"""What an Apple Photos library's database says of its originals.
 
-They lie among all the others, and only the library's database marks them.
+Hidden and deleted photos lie among all the others. An edit leaves its original as it was, and is
+rendered to a file elsewhere in the library.
 """
 
 import os
+import posixpath
 import re
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 SUFFIXES = (".photoslibrary", ".photolibrary", ".aplibrary")
 ORIGINALS = ("originals", "masters")
+# Where, in lower case, a change may alter which photos are shown and how they look.
+_RECORDS = ("database/", "resources/renders/", "resources/media/version/", "previews/")
 # Newest first: a library that was upgraded keeps an older, empty database beside its own.
 _DATABASES = ("database/Photos.sqlite", "database/photos.db", "Database/apdb/Library.apdb")
-_ASSETS = "SELECT ZDIRECTORY || '/' || ZFILENAME FROM {} WHERE ZHIDDEN OR ZTRASHEDSTATE"
-_QUERIES = {  # By the table that each needs.
-    "ZASSET": _ASSETS.format("ZASSET"),
-    "ZGENERICASSET": _ASSETS.format("ZGENERICASSET"),
-    "RKVersion": "SELECT imagePath FROM RKMaster JOIN RKVersion ON masterUuid = RKMaster.uuid "
-    "WHERE RKVersion.isHidden OR RKVersion.isInTrash OR RKMaster.isInTrash",
-}
+_ASSET_TABLES = ("ZASSET", "ZGENERICASSET")  # Since macOS 10.15.
+_EDITED_COLUMNS = ("ZADJUSTMENTSSTATE", "ZHASADJUSTMENTS")
+_RENDER_MARK = "_1_201_a."  # Between the photo's UUID and the suffix.
+# Up to macOS 10.14, the row of the picture that a version's present edit was rendered to.
+_EDIT_RESOURCES = """
+    SELECT RKVersion.uuid, resource.modelId FROM RKVersion JOIN RKModelResource AS resource
+    ON attachedModelId = RKVersion.modelId AND resourceTag = adjustmentUuid
+    WHERE attachedModelType = 2 AND resourceType = 4 ORDER BY resource.modelId
+"""
 _UUID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
 
 
@@ -41,35 +49,190 @@ def shot_of(path: str) -> str:
     return found[0] if (found := _UUID.match(name)) else f"{folder}/{os.path.splitext(name)[0]}"
 
 
-def private_shots(library: Path) -> frozenset[str] | None:
-    """The hidden and deleted photos. None if the database is unreadable, so any may be."""
+def bears_on_records(inside: str) -> bool:
+    """Whether this path below a library, in lower case, is in or above its database or edits."""
+    path = f"{inside}/"
+    return any(path.startswith(each) or each.startswith(path) for each in _RECORDS)
+
+
+def state_of(library: Path) -> Hashable:
+    """A value that changes whenever the library would show other pictures."""
+    found = read_library(library)
+    if found is None:
+        return None
+    edits = frozenset((shot, file and _modified(file)) for shot, file in found.edited.items())
+    return hash((found.private, found.originals, edits))
+
+
+class _Asset(NamedTuple):
+    path: str  # Of its original, below the library.
+    is_private: bool
+    is_edited: bool | None  # None if the database does not say.
+    is_own: bool  # Not one of a shared album, which is never among the originals.
+    render: Path | None = None  # For the layouts in which only the database leads to it.
+
+
+class Library(NamedTuple):
+    private: frozenset[str]  # The shots that are hidden or deleted.
+    edited: Mapping[str, Path | None]  # By shot, the edited picture. None if that is not here.
+    originals: frozenset[str]  # Paths below the library, whether their files are here or not.
+
+
+def read_library(library: Path) -> Library | None:
+    """None if the database is unreadable, so that any photo may be hidden."""
     try:
-        for database in (library / name for name in _DATABASES):
-            with suppress(FileNotFoundError):
-                database.stat()
-                return _read(database)
+        assets = _assets(library)
+        renders = _renders(library)
     except (OSError, sqlite3.Error):
         return None
-    return frozenset()
+    private = set()
+    originals = set()
+    edited: dict[str, Path | None] = dict(renders)
+    for asset in assets:
+        shot = shot_of(asset.path.partition("/")[2])
+        if asset.is_private:
+            private.add(shot)
+        elif asset.is_own:
+            originals.add(asset.path)
+        if asset.is_edited:
+            edited[shot] = asset.render or renders.get(shot)
+        elif asset.is_edited is not None and shot in renders:  # The edit was taken back.
+            edited.pop(shot, None)
+    return Library(frozenset(private), edited, frozenset(originals))
 
 
-def _read(database: Path) -> frozenset[str]:
+def originals_by_folder(library: Path, originals: frozenset[str]) -> dict[Path, list[str]]:
+    """Each original's path below the nearest folder that exists, since its own may not."""
+    names_in = defaultdict(list)
+    for path in originals:
+        folder, _, name = path.rpartition("/")
+        names_in[folder].append(name)
+    found = defaultdict(list)
+    for folder, names in names_in.items():
+        nearest = folder
+        while nearest and not os.path.isdir(library / nearest):
+            nearest = posixpath.dirname(nearest)
+        lacking = folder.removeprefix(nearest).lstrip("/")
+        found[library / nearest] += [posixpath.join(lacking, name) for name in names]
+    return dict(found)
+
+
+def _renders(library: Path) -> dict[str, Path]:
+    """By shot. A photo that was edited in two formats has both files, and the later one counts."""
+    files = library.glob(f"resources/renders/*/[!.]*{_RENDER_MARK}*")
+    return {shot_of(file.name): file for file in sorted(files, key=_modified)}
+
+
+def _modified(file: Path) -> float:
+    try:
+        return file.stat().st_mtime
+    except OSError:
+        return 0
+
+
+def _assets(library: Path) -> list[_Asset]:
+    for name in _DATABASES:
+        with suppress(FileNotFoundError):
+            (library / name).stat()
+            return _read(library, library / name)
+    return []
+
+
+def _read(library: Path, database: Path) -> list[_Asset]:
     """Read the database and its write-ahead log, without writing inside the library."""
     log = Path(f"{database}-wal")
     if not (log.exists() and log.stat().st_size):
-        return frozenset(_query(f"{database.as_uri()}?immutable=1"))
+        return _query(library, f"{database.as_uri()}?immutable=1")
     with suppress(sqlite3.OperationalError):  # Photos may hold it locked.
         if Path(f"{database}-shm").exists():
-            return frozenset(_query(f"{database.as_uri()}?mode=ro&readonly_shm=1"))
+            return _query(library, f"{database.as_uri()}?mode=ro&readonly_shm=1")
     with tempfile.TemporaryDirectory() as folder:
         for file in (database, log):
             shutil.copyfile(file, Path(folder, file.name))
-        return frozenset(_query(Path(folder, database.name).as_uri()))
+        return _query(library, Path(folder, database.name).as_uri())
 
 
-def _query(address: str) -> Iterator[str]:
+def _query(library: Path, address: str) -> list[_Asset]:
     with closing(sqlite3.connect(address, uri=True, timeout=1)) as connection:
-        tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
-        if not (query := next((q for table, q in _QUERIES.items() if table in tables), None)):
-            raise sqlite3.DatabaseError("a layout that we do not know")
-        yield from (shot_of(path) for (path,) in connection.execute(query) if path)
+        for table in _ASSET_TABLES:
+            if _columns(connection, table):
+                return list(_newer_assets(connection, table))
+        if _columns(connection, "RKVersion"):
+            return list(_older_assets(connection, library))
+        raise sqlite3.DatabaseError("a layout that we do not know")
+
+
+def _columns(connection: sqlite3.Connection, table: str) -> set[str]:
+    """Empty if there is no such table."""
+    return {
+        name for (name,) in connection.execute("SELECT name FROM pragma_table_info(?)", [table])
+    }
+
+
+def _newer_assets(connection: sqlite3.Connection, table: str) -> Iterator[_Asset]:
+    columns = _columns(connection, table)
+
+    def first_of(*names: str) -> str:
+        """Columns come and go with the versions of macOS."""
+        return next((name for name in names if name in columns), "NULL")
+
+    query = f"""
+        SELECT ZDIRECTORY, ZFILENAME, ZHIDDEN OR ZTRASHEDSTATE, {first_of(*_EDITED_COLUMNS)},
+        {first_of("ZCLOUDBATCHPUBLISHDATE")} NOT NULL OR {first_of("ZVISIBILITYSTATE")}
+        FROM {table} WHERE ZDIRECTORY NOT NULL AND ZFILENAME NOT NULL
+    """
+    for folder, name, is_private, edit_state, is_shared in connection.execute(query):
+        path = f"{folder}/{name}"
+        yield _Asset(
+            path=f"originals/{path}",
+            is_private=bool(is_private),
+            is_edited=None if edit_state is None else bool(edit_state),
+            is_own=not is_shared and _stays_inside(path),
+        )
+
+
+def _stays_inside(path: str) -> bool:
+    """A library may only refer to a photo that lies elsewhere, by its whole path."""
+    return not path.startswith("/") and ".." not in path.split("/")
+
+
+def _older_assets(connection: sqlite3.Connection, library: Path) -> Iterator[_Asset]:
+    """Of iPhoto, Aperture, and Photos up to macOS 10.14."""
+    knows_edits = "hasAdjustments" in _columns(connection, "RKVersion")
+    knows_volumes = "volumeId" in _columns(connection, "RKMaster")
+    query = f"""
+        SELECT imagePath, RKVersion.isHidden OR RKVersion.isInTrash OR RKMaster.isInTrash,
+        {"CASE WHEN RKVersion.hasAdjustments THEN RKVersion.uuid END" if knows_edits else "NULL"},
+        {"RKMaster.volumeId" if knows_volumes else "NULL"}
+        FROM RKMaster JOIN RKVersion ON masterUuid = RKMaster.uuid WHERE imagePath NOT NULL
+    """
+    outputs = _full_size_outputs(connection, library)
+    for path, is_private, edited_version, volume in connection.execute(query).fetchall():
+        render = None
+        if edited_version:
+            render = outputs.get(edited_version) or _preview(library, path, edited_version)
+        yield _Asset(
+            path=f"Masters/{path}",
+            is_private=bool(is_private),
+            is_edited=bool(edited_version),
+            is_own=not volume and _stays_inside(path),
+            render=render,
+        )
+
+
+def _full_size_outputs(connection: sqlite3.Connection, library: Path) -> dict[str, Path]:
+    """By version. The files are named by their row's number, in hexadecimal."""
+    if "resourceTag" not in _columns(connection, "RKModelResource"):
+        return {}
+    files = {file.stem: file for file in library.glob("resources/media/version/*/*/*")}
+    rows = connection.execute(_EDIT_RESOURCES)
+    names = {version: f"fullsizeoutput_{number:x}" for version, number in rows}
+    return {version: files[name] for version, name in names.items() if name in files}
+
+
+def _preview(library: Path, original: str, version: str) -> Path | None:
+    """iPhoto and Aperture keep an edited picture as its version's preview."""
+    folder = f"{posixpath.dirname(original)}/{version}".lstrip("/")
+    if not _stays_inside(folder):
+        return None
+    return min((library / "Previews" / folder).glob("[!.]*"), default=None)

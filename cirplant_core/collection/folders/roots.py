@@ -55,6 +55,7 @@ class Roots:
     def __init__(self, folders: Sequence[Path]) -> None:
         self.folders = list(folders)
         self.drives: list[Path] = []  # Folders below these that are mount points or links.
+        self.links: set[Path] = set()  # The links to folders that were met, followed or not.
         prefixes = [f"{label}/" for label in _labels(folders)] if len(folders) > 1 else [""]
         self.by_prefix = dict(zip(prefixes, folders, strict=True))
 

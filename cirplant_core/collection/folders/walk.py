@@ -1,6 +1,8 @@
 """Which files of a folder or a dataset might be pictures."""
 
+import errno
 import os
+import posixpath
 from collections.abc import Collection, Container, Iterator
 from functools import cache
 from pathlib import Path
@@ -8,8 +10,8 @@ from typing import NamedTuple
 
 from ...datasets import Dataset
 from ...errors import CirplantError
-from ...images.signatures import RAW_SUFFIXES
 from . import apple_photos
+from .change_time import change_time
 from .exclusions import (
     Exclusions,
     is_leftover,
@@ -17,6 +19,7 @@ from .exclusions import (
     is_placeholder,
     name_behind_stub,
 )
+from .exclusions import is_raw as is_raw
 from .roots import Roots, printable
 
 # (id, path below the root, stamp). Plain tuples, since there may be a million.
@@ -33,6 +36,10 @@ _SYSTEM_FOLDERS = {
 }
 _PREVIEW_SUFFIX = ".lrdata"  # Lightroom
 _HIDDEN_ON_WINDOWS = 2
+# The work on a path grows with its depth, and a runaway copy can nest folders by the thousand.
+_DEEPEST = 200
+_TOO_DEEP = "too deep", f"it is more than {_DEEPEST} folders deep; move it up"
+_TOO_LONG = "too deep", "its path is longer than the system allows; move it up"
 
 
 class Folder(NamedTuple):
@@ -65,18 +72,19 @@ def _ancestry(folder: str) -> list[str]:
 
 
 def stamp_of(status: os.stat_result) -> int:
-    # The change time catches an edit that kept the size and put the old date back.
+    """A folder's."""
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+def _file_stamp(path: str | Path, status: os.stat_result) -> int:
+    # The change time catches an edit that kept the size and put the old date back.
+    return hash((status.st_size, status.st_mtime_ns, change_time(path, status)))
 
 
 def _is_system_folder(name: str) -> bool:
     name = name.lower()
     is_download = name.endswith(".download") and is_named_as_picture(name.rpartition(".")[0])
     return name in _SYSTEM_FOLDERS or name.endswith(_PREVIEW_SUFFIX) or is_download  # Safari's.
-
-
-def is_raw(name: str) -> bool:
-    return name[name.rfind(".") :].lower() in RAW_SUFFIXES
 
 
 def is_developed(name: str) -> bool:
@@ -104,18 +112,26 @@ def _one_for_each_shot(files: list[File], broken: Container[str]) -> list[File]:
 
 
 def dataset_files(dataset: Dataset, problems: dict[str, str]) -> Iterator[File]:
+    missing = dict(dataset.dead_links)
     for name, path in dataset.images.items():
+        file = dataset.path(name)
         try:
-            yield name, path, stamp_of(dataset.path(name).stat())
+            yield name, path, _file_stamp(file, file.stat())
         except OSError:
-            problems[name] = f"listed in {dataset} but not found at {path}; put it there"
+            missing[name] = path
+    for name, path in missing.items():
+        problems[name] = f"listed in {dataset} but not found at {path}; put it there"
 
 
 def _listed(
-    here: str, start: str, entries: list[os.DirEntry[str]], forbidden: set[str]
+    real: str,
+    start: str,
+    entries: list[os.DirEntry[str]],
+    forbidden: set[str],
+    exclusions: Exclusions,
 ) -> tuple[dict[str, int], set[str], list[os.DirEntry[str]]]:
     """One folder's files with their stamps, its files that are only in a cloud, and its folders."""
-    in_library = here.rstrip("/\\").lower().endswith(apple_photos.SUFFIXES)
+    in_library = real.lower().endswith(apple_photos.SUFFIXES)
     stamps, remote, folders = {}, set(), []
     for entry in entries:
         name = entry.name
@@ -128,7 +144,9 @@ def _listed(
         except PermissionError:
             forbidden.add(start + printable(name))
             continue
-        except OSError:  # A link to nowhere, or a file that has just gone.
+        except OSError as error:  # Mostly a link to nowhere, or a file that has just gone.
+            if error.errno == errno.ENAMETOOLONG:
+                exclusions.reasons[start + printable(name)] = _TOO_LONG
             continue
         if getattr(status, "st_file_attributes", 0) & _HIDDEN_ON_WINDOWS:
             continue
@@ -138,7 +156,7 @@ def _listed(
             if is_placeholder(status):
                 remote.add(name)
             else:
-                stamps[name] = stamp_of(status)
+                stamps[name] = _file_stamp(entry.path, status)
     return stamps, remote - stamps.keys(), folders
 
 
@@ -175,18 +193,36 @@ def folder_files(
                 ) from error
             forbidden.add(start)
             continue
-        stamps, remote, inner = _listed(here, start, entries, forbidden)
+        real = os.path.realpath(here)
+        stamps, remote, inner = _listed(real, start, entries, forbidden, exclusions)
         for entry in (each for each in inner if each.path not in others):
-            if not entry.is_symlink():
+            if below.count("/") >= _DEEPEST:
+                exclusions.reasons[start + printable(entry.name)] = _TOO_DEEP
+            elif not entry.is_symlink():
                 folders.append(f"{below}{entry.name}/")
-            elif _leads_elsewhere(entry.path, root, others, touched):
-                links.append(f"{below}{entry.name}/")
+            else:
+                roots.links.add(Path(entry.path))
+                if _leads_elsewhere(entry.path, root, others, touched):
+                    links.append(f"{below}{entry.name}/")
+        verdict = exclusions.among(real, start, stamps, remote)
+        unwanted = {start + printable(name) for name in verdict.unwanted}
         files = [(start + printable(name), below + name, stamp) for name, stamp in stamps.items()]
-        unwanted = exclusions.among(here, start, stamps, remote)
         files = [file for file in _one_for_each_shot(files, broken) if file[0] not in unwanted]
+        # An edited picture keeps its original's id, so that stars and dialogues still lead to it.
+        for name, render in verdict.renders.items():
+            path = _way_to(render.path, root, below, real)
+            files.append((start + printable(name), path, _file_stamp(render.path, render.status)))
         # Apple Photos hides a picture without touching its folder, so no stamp vouches for that.
-        stamp = 0 if apple_photos.library_of(os.path.realpath(here)) else stamp_of(status)
+        stamp = 0 if apple_photos.library_of(real) else stamp_of(status)
         yield Folder(start, below, stamp), files
+
+
+def _way_to(file: Path, root: Path, below: str, real: str) -> str:
+    """A file's path from the root, by way of the folder `below`, whose real path is `real`."""
+    way = below + Path(os.path.relpath(file, real)).as_posix()
+    shorter = posixpath.normpath(way)
+    # Behind a link, ".." leads elsewhere than it seems to.
+    return shorter if os.path.realpath(root / shorter) == os.path.realpath(file) else way
 
 
 def _leads_elsewhere(link: str, root: Path, others: set[str], touched: Touched) -> bool:

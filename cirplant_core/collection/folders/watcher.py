@@ -1,6 +1,7 @@
 """Keeps a collection in step with its folders, on a thread of its own."""
 
 import atexit
+import os
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from ...errors import CirplantError, first_line, log
+from ...errors import first_line, log
 from ...storage.files import cache
 from . import apple_photos
 from .roots import Roots, is_absent
@@ -34,13 +35,12 @@ def _is_on_a_network_drive(folder: Path) -> bool:
 
 
 class Watcher:
-    """Calls `on_change` with the paths that changed, written as ids."""
+    """Calls `on_change` with the paths that changed, written as ids. It must not raise."""
 
     def __init__(self, roots: Roots, on_change: Callable[[Collection[str]], object]) -> None:
         self._roots, self._on_change = roots, on_change
         self._stopping = threading.Event()
-        self._missed: set[str] = set()  # Changes that could not be taken in.
-        self._private: dict[Path, frozenset[str] | None] = {}  # By Apple Photos library.
+        self._libraries: dict[Path, object] = {}  # What each Apple Photos library last showed.
         self._thread = threading.Thread(target=self._run, daemon=True)
         # Stop before exit, since Python aborts if it ends during a watch.
         atexit.register(self.stop)
@@ -63,7 +63,7 @@ class Watcher:
         return found
 
     def _changes(self) -> Iterator[Collection[str]]:
-        """Until a folder comes or goes. The first covers the time before the watch began."""
+        """Until a folder or link comes or goes. The first covers the time before the watch."""
         import watchfiles
 
         if not (present := self._present()):
@@ -75,7 +75,9 @@ class Watcher:
             yield from self._now_and_then()
             return
         # A folder may be only a library's originals, and it is the database that hides a photo.
-        libraries = {each for folder in present if (each := apple_photos.library_of(folder))}
+        libraries = {
+            each for folder in present if (each := apple_photos.library_of(folder.resolve()))
+        }
         batches = watchfiles.watch(
             *{*present, *libraries},
             watch_filter=None,
@@ -91,35 +93,64 @@ class Watcher:
             if self._present() != present:
                 return
             # If our own files lie among the photos, each refresh would set off the next.
-            paths = (Path(path) for _, path in batch if not Path(path).is_relative_to(own))
-            names = {self._roots.id_of(path) or "" for path in self._that_matter(paths)}
+            paths = {Path(path) for _, path in batch if not Path(path).is_relative_to(own)}
+            if self._links_have_changed(paths):
+                return
+            names = self._ids_of(paths)
             if not number:
                 yield _EVERYTHING
             elif seen := {name for name in names if "/." not in f"/{name}"}:
                 yield seen
 
+    def _links_have_changed(self, paths: Collection[Path]) -> bool:
+        """A new link's target is not watched yet, and a link that goes takes that watch with it."""
+        if not paths:
+            return False
+        gone = {link for link in self._roots.links.copy() if not os.path.islink(link)}
+        self._roots.links -= gone
+        return bool(gone) or any(os.path.islink(path) and os.path.isdir(path) for path in paths)
+
+    def _ids_of(self, paths: Collection[Path]) -> set[str]:
+        """Linux has one watch for a folder, and reports it under any one of the paths to it.
+
+        So a path is traced to where it really is, and from there to where that was indexed.
+        """
+        real_folders = {each: Path(os.path.realpath(each)) for each in {p.parent for p in paths}}
+        reported = {real_folders[path.parent] / path.name: path for path in paths}
+        followed = {Path(os.path.realpath(each)): each for each in self._roots.drives}
+        names = set()
+        for real in self._that_matter(reported):
+            name = self._roots.id_of(real)
+            if name is None:
+                target = next((each for each in real.parents if each in followed), None)
+                indexed = followed[target] / real.relative_to(target) if target else None
+                name = self._roots.id_of(indexed or reported.get(real, real))
+            names.add(name or "")
+        return names
+
     def _that_matter(self, paths: Iterable[Path]) -> set[Path]:
-        """Apple Photos writes all day. Beside its originals, only what it hides matters."""
-        kept, libraries = set(), set()
+        """Apple Photos writes all day. Beside its originals, only what it shows matters."""
+        kept = set()
+        libraries = set()
         for path in paths:
             library = apple_photos.library_of(path.parent)
-            part = path.relative_to(library).parts[0].lower() if library else None
-            if library and part == "database":
-                libraries.add(library)
-            elif part is None or part in apple_photos.ORIGINALS:
+            inside = path.relative_to(library).as_posix().lower() if library else ""
+            if library is None or inside.partition("/")[0] in apple_photos.ORIGINALS:
                 kept.add(path)
+            elif apple_photos.bears_on_records(inside):
+                libraries.add(library)
         for library in libraries:
-            private = apple_photos.private_shots(library)
-            if library not in self._private or private != self._private[library]:
+            shown = apple_photos.state_of(library)
+            if library not in self._libraries or shown != self._libraries[library]:
                 kept.add(library)
-            self._private[library] = private
+            self._libraries[library] = shown
         return kept
 
     def _run(self) -> None:
         while not self._stopping.is_set():
             try:
                 for names in self._changes():
-                    self._take_in(names)
+                    self._on_change(names)
             except FileNotFoundError:  # A folder went just as its watch began.
                 self._stopping.wait(_LOOK_FOR_DRIVES_MS / 1000)
             except Exception as error:  # Nobody can catch it on this thread.
@@ -129,7 +160,7 @@ class Watcher:
                     first_line(error),
                 )
                 for names in self._now_and_then():
-                    self._take_in(names)
+                    self._on_change(names)
 
     def _now_and_then(self) -> Iterator[Collection[str]]:
         """A large library is looked through less often, to keep that to a tenth of the time."""
@@ -138,12 +169,3 @@ class Watcher:
             began = time.monotonic()
             yield _EVERYTHING
             pause = min(max(_POLL_MS / 1000, 10 * (time.monotonic() - began)), _LONGEST_PAUSE)
-
-    def _take_in(self, names: Collection[str]) -> None:
-        self._missed.update(names)
-        try:
-            self._on_change(self._missed)
-            self._missed = set()
-        except Exception as error:  # Nobody can catch it on this thread, and the watch must go on.
-            known = isinstance(error, CirplantError)
-            log.error("A change was not taken in: %s", first_line(error), exc_info=not known)

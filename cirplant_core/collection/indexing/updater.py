@@ -19,6 +19,19 @@ from .indexer import Indexer
 from .text_reading import TextReading
 
 _UNNOTICED_SECONDS = 0.1
+_RETRY_SECONDS = 2.0
+_LONGEST_RETRY_SECONDS = 300
+
+
+def _explained(error: Exception) -> str:
+    known = isinstance(error, CirplantError)
+    return str(error) if known else f"Indexing stopped: {first_line(error)}."
+
+
+def _log(error: Exception) -> None:
+    # Python shuts thread pools down at exit, which is no failure.
+    if threading.main_thread().is_alive():
+        log.error("%s", _explained(error), exc_info=not isinstance(error, CirplantError))
 
 
 class IndexUpdater:
@@ -34,6 +47,8 @@ class IndexUpdater:
         self._catching_up, self._indexing = threading.Lock(), threading.RLock()
         self._finished, self._stopping = threading.Event(), threading.Event()
         self._watcher: Watcher | None = None
+        self._retrying: threading.Thread | None = None
+        self._has_indexed = False  # Whether any pass has got to its end.
         self.index = empty_snapshot()
         self.progress: Progress | None = Progress("Looking through the folder", 0, 0)
         self.failure: str | None = None
@@ -58,11 +73,8 @@ class IndexUpdater:
             self._index(report, None)
             self.texts.read_aside()
         except Exception as error:  # Nobody can catch it on this thread; `wait` raises it.
-            known = isinstance(error, CirplantError)
-            self.failure = str(error) if known else f"Indexing stopped: {first_line(error)}."
-            # Python shuts thread pools down at exit, which is no failure.
-            if threading.main_thread().is_alive():
-                log.error("%s", self.failure, exc_info=not known)
+            self.failure = _explained(error)
+            _log(error)
         finally:
             self._finished.set()
 
@@ -85,36 +97,68 @@ class IndexUpdater:
         with self._indexing, suppress(Stopped):
             try:
                 self.indexer.run(publish, note, touched)
+                self._has_indexed = True
             finally:
                 self.progress = None
 
     def wait(self) -> None:
         self._finished.wait()
-        if self.failure:
+        if self.failure and not self._has_indexed:
             raise CirplantError(self.failure)
 
     def refresh(self, report: OnProgress | None, changed: Collection[str] = ("",)) -> None:
         self._finished.wait()
-        self._index(report, Touched() if self._dataset or self.failure else Touched(changed))
-        self.failure = None
+        with self._indexing:  # So that no other thread's success hides this one's failure.
+            try:
+                self._index(report, self._to_look_at(changed))
+            except Exception as error:
+                self.failure = _explained(error)
+                raise
+            self.failure = None
         self.catch_up()
 
+    def _to_look_at(self, changed: Collection[str]) -> Touched | None:
+        """After a failure anything may have been missed, so it is as at the start."""
+        if self.failure:
+            return None
+        return Touched() if self._dataset else Touched(changed)
+
     def watch(self, then: Callable[[], object] = lambda: None) -> None:
-        """From now on refresh as files change, and call `then`. A dataset's list is fixed."""
+        """From now on refresh as files change or after a failure, and call `then`."""
 
         def take_in(changed: Collection[str]) -> None:
-            self.refresh(None, changed)
-            if not self._stopping.is_set():
-                self.texts.read_aside()
-                then()
+            earlier = self.failure
+            try:
+                self.refresh(None, changed)
+                if not self._stopping.is_set():
+                    self.texts.read_aside()
+                    then()
+            except Exception as error:  # Nobody can catch it on this thread, which must go on.
+                if _explained(error) != earlier:
+                    _log(error)
 
-        if not (self._dataset or self._watcher):
+        if self._retrying:
+            return
+        self._retrying = run_aside(lambda: self._retry_failures(take_in), self._stopping)
+        if not self._dataset:  # A dataset's list of files is fixed.
             self._watcher = Watcher(self._roots, take_in)
+
+    def _retry_failures(self, take_in: Callable[[Collection[str]], None]) -> None:
+        """No event tells that a disk has room again. Trying takes at most a tenth of the time."""
+        pause = _RETRY_SECONDS
+        while not self._stopping.wait(pause):
+            began = time.monotonic()
+            if self.failure:
+                take_in(())
+            spent = time.monotonic() - began if self.failure else 0
+            pause = min(max(_RETRY_SECONDS, 10 * spent), _LONGEST_RETRY_SECONDS)
 
     def stop(self) -> None:
         self._stopping.set()
         if self._watcher:
             self._watcher.stop()
+        if self._retrying:
+            self._retrying.join()
         self._finished.wait()
         self.texts.stop()
         with self._indexing:  # Another thread's refresh ends after its batch.

@@ -10,7 +10,6 @@ import watchfiles
 
 from cirplant_core import CirplantError, Collection, Searcher
 from cirplant_core.collection.folders import watcher
-from cirplant_core.collection.folders.roots import Roots
 from tests.support.library import put
 from tests.support.servers import until
 from tests.support.web import act, begin, client_for
@@ -67,23 +66,3 @@ def test_a_network_drive_is_followed_though_it_sends_no_events(tmp_path, monkeyp
         photos.updater.watch()
         put(folder / "b.jpg")
         until(lambda: "b.jpg" in photos, 30)
-
-
-@pytest.mark.slow
-def test_a_change_that_was_not_taken_in_is_reported_and_comes_with_the_next(tmp_path, caplog):
-    batches = []
-
-    def take_in(names):
-        batches.append(set(names))
-        if batches[-1] == {"a.jpg"}:
-            raise CirplantError("The disk is full.")
-
-    running = watcher.Watcher(Roots([put(tmp_path / "p/first.jpg").parent]), take_in)
-    try:
-        until(lambda: batches, 30)
-        (tmp_path / "p/a.jpg").touch()
-        until(lambda: "The disk is full" in caplog.text, 30)
-        (tmp_path / "p/b.jpg").touch()
-        until(lambda: {"a.jpg", "b.jpg"} in batches, 30)
-    finally:
-        running.stop()
