@@ -164,7 +164,7 @@ def _read_npz(path: Path) -> Features:
 def _read_pickles(dataset: Dataset) -> Features:
     folder, names, rows = dataset.source / _PICKLE_FOLDER, sorted(dataset.images), []
     for name in names:
-        path = (folder / dataset.images[name]).with_suffix(".pkl")
+        path = dataset.companion(folder, name, ".pkl")
         rows.append(load_array(path).ravel())
         if rows[-1].shape != rows[0].shape:
             raise CirplantError(f"{path} differs in length from the others. Fetch it again.")

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from ..errors import CirplantError
 from ..storage.files import checked, read_json
-from .pairs import Dataset, Pair, below_root, choose_split
+from .pairs import Dataset, Pair, below_root, choose_split, first_present
 
 VERSION = "rc2"
 NOTES = {"0": "Preserved", "1": "Changed but irrelevant", "2": "Viewpoint", "3": "Background"}
@@ -64,7 +64,24 @@ def read(folder: Path, split: str | None, images: Path | None) -> Dataset:
         if problem := _problem(pair, pairs, paths, listing.name):
             raise CirplantError(f"{where}: {problem}. Correct it or fetch the file again.")
         pairs[pair.id] = pair
-    return Dataset("cirr", folder, split, [*pairs.values()], images or folder / "img_raw", paths)
+    root = images or _image_root(folder, paths)
+    found = {image: first_present(root, _possible_paths(path)) for image, path in paths.items()}
+    return Dataset("cirr", folder, split, [*pairs.values()], root, found, listed_paths=paths)
+
+
+def _image_root(folder: Path, paths: Mapping[str, str]) -> Path:
+    """NLVR2's folders belong in img_raw, but much code expects them beside the annotations."""
+    tops = {path.partition("/")[0] for path in paths.values()}
+    is_beside = not (folder / "img_raw").exists() and any((folder / top).is_dir() for top in tops)
+    return folder if is_beside else folder / "img_raw"
+
+
+def _possible_paths(listed: str) -> list[str]:
+    """The list has "train/34/a.png", but many copies of the images lack the numbered folders."""
+    parts = listed.split("/")
+    if len(parts) < 3 or not parts[-2].isdigit():
+        return [listed]
+    return [listed, "/".join([*parts[:-2], parts[-1]])]
 
 
 def _problem(

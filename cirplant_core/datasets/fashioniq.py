@@ -6,9 +6,10 @@ from pydantic import BaseModel
 
 from ..errors import CirplantError
 from ..storage.files import read_json
-from .pairs import Dataset, Pair, below_root, choose_split
+from .pairs import Dataset, Pair, below_root, choose_split, first_present
 
 CATEGORIES = ("dress", "shirt", "toptee")
+_SUFFIXES = (".png", ".jpg", ".jpeg")
 
 
 class _FashionIqPair(BaseModel):
@@ -36,8 +37,7 @@ def read(folder: Path, split: str | None, images: Path | None) -> Dataset:
         galleries[category] = list(gallery)
         for image in gallery:
             name = below_root(image, str(listing))
-            # The images are downloaded one by one, and the common mirrors hold PNGs.
-            paths[image] = f"{name}.png" if (root / f"{name}.png").exists() else f"{name}.jpg"
+            paths[image] = first_present(root, _possible_paths(name))
         for number, entry in enumerate(read_json(captions, list[_FashionIqPair]), 1):
             for image in filter(None, (entry.candidate, entry.target)):
                 if image not in gallery:
@@ -49,4 +49,10 @@ def read(folder: Path, split: str | None, images: Path | None) -> Dataset:
             pairs.append(
                 Pair(len(pairs), entry.candidate, sentence, entry.target, category=category)
             )
-    return Dataset("fashioniq", folder, split, pairs, root, paths, galleries)
+    return Dataset("fashioniq", folder, split, pairs, root, paths, galleries).without_dead_links()
+
+
+def _possible_paths(name: str) -> list[str]:
+    """Everyone downloads the images in their own way. One image may be in two categories."""
+    folders = ["", *(f"{category}/" for category in CATEGORIES)]
+    return [f"{folder}{name}{suffix}" for folder in folders for suffix in _SUFFIXES]

@@ -42,6 +42,8 @@ def composer_json(name: str, summary: Summary, dialogues: DialogueScores | None)
             for figure, each in summary.needs_both.items()
         },
     }
+    if summary.missing:
+        found["missing_from_gallery"] = summary.missing
     if people := summary.people:
         found[PEOPLE] = _scores(people, PEOPLE) | {"composer": compared(people)}
     if dialogues:

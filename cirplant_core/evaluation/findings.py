@@ -38,6 +38,7 @@ class NeedsBoth:
 @dataclass(frozen=True)
 class Summary:
     gallery: int
+    missing: int  # Images that the gallery should have had. No pair names them.
     headline: Sequence[str]
     chance: dict[str, float]
     overall: Table
@@ -90,6 +91,7 @@ def examine(
 
     summary = Summary(
         gallery=size,
+        missing=len(dataset.dead_links),
         headline=headline,
         chance=chance(dataset, size, depths),
         overall=tabulate(figures, clusters, np.ones(len(pairs), bool)),

@@ -38,7 +38,7 @@ class Gallery:
         collection = Collection.open(locations, split=split, model=model, progress=progress)
         ids = _ids_in(collection, dataset, hashes)
         pairs = [_renamed(pair, ids) for pair in dataset.pairs]
-        return cls(replace(dataset, pairs=pairs, galleries={}), model, collection)
+        return cls(replace(dataset, pairs=pairs, galleries={}, dead_links={}), model, collection)
 
     def features(self, composer: Composer, progress: OnProgress | None = None) -> Features:
         if self.collection is None:

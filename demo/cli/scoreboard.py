@@ -34,6 +34,12 @@ def cautions(among: Gallery, summary: Summary) -> list[str]:
     if len(dataset.galleries) > 1:
         sizes = ", ".join(f"{name} {len(ids):,}" for name, ids in dataset.galleries.items())
         found.append(f"Each category is ranked in its own part of the gallery: {sizes}.")
+    if summary.missing:
+        found.append(
+            f"Gallery images that are missing, such as {min(dataset.dead_links)!r}: "
+            f"{summary.missing:,}. No pair names them, so the scores are without them, and may be "
+            "a little higher than with the whole gallery."
+        )
     if filtering := among.filtering_pairs():
         found.append(
             "Sentences whose date or place the app would filter by, but which is taken as words "
@@ -90,6 +96,8 @@ def _overall(summary: Summary) -> Iterator[str]:
         for name, *cells in _figure_rows(scores)
     ]
     counts = {"pairs": scores.pairs, "gallery": summary.gallery}
+    if summary.missing:
+        counts["missing from gallery"] = summary.missing
     rows += [[name, *[f"{count:,}"] * len(scores.rows), ""] for name, count in counts.items()]
     yield table([["", *scores.rows, "chance"], *rows])
     if scores.clusters > 1:
