@@ -73,7 +73,7 @@ class StudyRegistry:
         if not files_of(folder.name).copy_in(folder):
             raise CirplantError(f"Another study here is named {folder.name!r}. Rename its folder.")
         study = self.get(folder.name)
-        if (folder / CLOSED_NAME).exists():
+        if (folder / CLOSED_NAME).exists() and not study.design.practice:
             study.close()
         return study
 

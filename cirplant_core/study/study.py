@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..composers import Composer
-from ..datasets import Location, location_of, open_dataset
-from ..errors import CirplantError, log
+from ..datasets import HELD_OUT, SAMPLE, Location, location_of, open_dataset
+from ..errors import CirplantError, StorageFailure, log
 from ..progress import OnProgress
 from ..storage.files import checked, write_json
 from .assignment import Assigner
@@ -107,7 +107,11 @@ class Study:
         taken = CirplantError(f"There is already a study {name!r}. Choose another name.")
         if files.is_taken():
             raise taken
-        source, rng = open_dataset(dataset, split=split, images=images), random.Random(chosen.seed)
+        source = open_dataset(dataset, split=split, images=images)
+        if source.kind == SAMPLE and not split:
+            # The sample opens whole, but its train split is kept for the practice study.
+            source = open_dataset(dataset, split=HELD_OUT)
+        rng = random.Random(chosen.seed)
         items, paths = make_items(source, choose_pairs(source, pairs, rng), rng, progress)
         if unknown := sum(item.target is None for item in items):
             log.warning(
@@ -133,7 +137,7 @@ class Study:
             files.move_in(draft)
         except OSError as error:
             unwritable = f"Cannot write {folder_of(name)}: {error.strerror}. Free some space."
-            raise (taken if files.is_taken() else CirplantError(unwritable)) from error
+            raise (taken if files.is_taken() else StorageFailure(unwritable)) from error
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         return cls(files)
@@ -149,6 +153,11 @@ class Study:
 
     def close(self) -> None:
         """No more trials go out, and no more answers are taken."""
+        if self.design.practice:
+            raise CirplantError(
+                "The practice study cannot be closed, since the app always offers it. Name one "
+                "of your own studies."
+            )
         self.ledger.close()
 
     def join(self, participant: str, *, study_id: str = "", session_id: str = "") -> None:

@@ -1,23 +1,27 @@
 """Judging, which anyone with the link may do."""
 
+from collections.abc import AsyncIterator, Callable
 from dataclasses import asdict
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Response
+from cachetools import TTLCache
+from fastapi import APIRouter, Depends, Path, Response
 from pydantic import BaseModel, Field
 
 from cirplant_core import Study
 from cirplant_core.composers import open_composer
+from cirplant_core.errors import StorageFailure, log
 from cirplant_core.study.design import CHOICES
 from cirplant_core.study.results.composer_scores import composer_score
 from cirplant_core.study.results.practice import review
 from cirplant_core.study.study import Position, StudyClosed, check_participant_id
 
 from .limits import Queue, Refusal
-from .studies import Studies, picture_of
+from .studies import STORE_IS_DOWN, Studies, picture_of
 
 _MOST_PARTICIPANTS = 20_000
 _MOST_WAITING_FOR_A_SCORE = 8  # More would take the threads that answers need.
+_LOG_AGAIN_SECONDS = 60
 
 
 class Arrival(BaseModel):
@@ -65,9 +69,28 @@ def _state(studies: Studies, study: Study, participant: str, position: Position)
     return page | {"stage": "finished", "closed": closed}
 
 
+def _storage_guard() -> Callable[[], AsyncIterator[None]]:
+    """A participant cannot mend a full disk. Their page keeps its choice and asks again on a 503,
+    and the cause goes to the researcher's log.
+    """
+    logged: TTLCache[str, bool] = TTLCache(16, _LOG_AGAIN_SECONDS)
+
+    async def guard() -> AsyncIterator[None]:
+        try:
+            yield
+        except StorageFailure as error:
+            if str(error) not in logged:
+                logged[str(error)] = True
+                log.error("Participants are kept waiting. %s", error)
+            raise Refusal(503, STORE_IS_DOWN) from error
+
+    return guard
+
+
 def judging_routes(studies: Studies) -> APIRouter:
     """A trial reaches the browser as a random token and a sentence, and nothing else."""
-    routes, waiting = APIRouter(prefix="/api/judge"), Queue(_MOST_WAITING_FOR_A_SCORE)
+    routes = APIRouter(prefix="/api/judge", dependencies=[Depends(_storage_guard())])
+    waiting = Queue(_MOST_WAITING_FOR_A_SCORE)
 
     @routes.post("/state")
     def arrive(arrival: Arrival, study: str = "") -> Any:

@@ -69,7 +69,8 @@ class Ledger:
             self._insert(facts, [(name, value)])
 
     def is_closed(self) -> bool:
-        return bool(self.fact(_CLOSED))
+        # Earlier versions let the practice study be closed, with no way back.
+        return not self._design.practice and bool(self.fact(_CLOSED))
 
     def close(self) -> None:
         self.set_fact(_CLOSED, "yes")
@@ -91,7 +92,8 @@ class Ledger:
             exists().where(withdrawn.c.digest == self._digest(participant)),
             exists().where(facts.c.name == _CLOSED),
         )
-        return Standing(*self._database.rows(query)[0])
+        standing = Standing(*self._database.rows(query)[0])
+        return standing._replace(study_is_closed=False) if self._design.practice else standing
 
     def add_participant(self, participant: Participant) -> None:
         self._insert(participants, [participant])

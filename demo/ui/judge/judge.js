@@ -124,7 +124,9 @@ const sendAnswer = (answer) => post("answer", answer).catch(async (error) => {
 
 function stageOf(state) {
   if (state.stage === "paused") return "paused"; // It says nothing of who has answered.
-  const isUnsure = mayBeSomeoneElse && state.done > 0;
+  // Whoever pressed Start has consented, even if they then answered nothing.
+  const hasBegun = "done" in state && state.stage !== "closed";
+  const isUnsure = mayBeSomeoneElse && hasBegun;
   mayBeSomeoneElse = false;
   keepInThisTab(isUnsure ? null : arrival.participant);
   return isUnsure ? "whoIsThis" : state.stage;

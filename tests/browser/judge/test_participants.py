@@ -1,5 +1,7 @@
 """The judging page in two tabs, on a shared browser, on a small phone, and waiting for a store."""
 
+import resource
+
 import pytest
 from playwright.sync_api import expect
 
@@ -140,3 +142,39 @@ def test_results_keep_a_typed_secret_and_enlarge_a_disputed_picture(study, app, 
     target.click()
     expect(page.locator(".pane")).to_contain_text("1 vote · target")
     expect(page.locator(".pane img")).not_to_have_js_property("naturalWidth", 0)
+
+
+def test_the_next_person_consents_even_if_the_last_one_answered_nothing(study, app, new_page):
+    page = new_page()
+    page.goto(app)
+    consent(page)
+    expect(page.locator("#count")).to_have_text("1 of 3")
+    page.reload()
+    expect(page.locator("#count")).to_have_text("1 of 3")
+    second = another_tab(page, app)
+    second.get_by_role("button", name="No, I am someone else").click()
+    consent(second)
+    expect(second.locator("#count")).to_have_text("1 of 3")
+    assert len(study.report().participants) == 2
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="It limits another process.")
+def test_the_page_waits_while_the_disk_takes_nothing(study, serve, new_page):
+    server = serve("study", "serve", "pilot")
+
+    def limit_files(size):
+        limits = size, resource.RLIM_INFINITY
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, limits)
+
+    page = new_page()
+    page.goto(f"{server.url}/judge?participant=ann")
+    consent(page)
+    expect(page.locator("#count")).to_have_text("1 of 3")
+    limit_files(2000)
+    answer(page, 1, 4)
+    expect(page.locator("#connection")).to_contain_text("briefly unavailable. Your choice is kept")
+    expect(page.locator("body")).not_to_contain_text("CIRPLANT_HOME")
+    limit_files(resource.RLIM_INFINITY)
+    expect(page.locator("#count")).to_have_text("2 of 3")
+    assert positions(study) == [4]
+    assert server.log.read_text().count("Participants are kept waiting") == 1
