@@ -5,7 +5,7 @@ export CIRPLANT_COLLECTION := $(or $(value PHOTOS),sample)
 # The tests start many processes, and each would otherwise compile the source again.
 PYTEST := env -u CIRPLANT_COLLECTION -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n auto --dist loadgroup
 
-.PHONY: run test quick lint new-enough
+.PHONY: run test quick lint supported-python
 
 run: .venv/installed
 	$(BIN)/cirplant serve --open
@@ -22,13 +22,13 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-.venv/installed: requirements.txt pyproject.toml | new-enough
+.venv/installed: requirements.txt pyproject.toml | supported-python
 	$(PYTHON) .dev/make_environment.py
 	touch $@
 
-.venv/installed-dev: requirements.txt pyproject.toml | new-enough
+.venv/installed-dev: requirements.txt pyproject.toml | supported-python
 	$(PYTHON) .dev/make_environment.py dev
 	touch $@ .venv/installed
 
-new-enough:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "cirplant needs Python 3.11 or newer. Name one with PYTHON=...")'
+supported-python:
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "cirplant needs Python 3.11 to 3.14, and this is %d.%d. Name another, as in PYTHON=python3.13" % sys.version_info[:2])'

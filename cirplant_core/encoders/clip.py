@@ -73,6 +73,10 @@ class ClipEncoder(TextImageEncoder):
             return load()
         except CirplantError:
             raise
+        except MemoryError as error:
+            raise CirplantError(
+                f"There is not enough memory to load {self.name}. Close other programs."
+            ) from error
         except Exception as error:  # Each library has its own types for a damaged file.
             raise CirplantError(
                 f"Cannot load the model in {self._folder}: {first_line(error)}. Fetch it again."

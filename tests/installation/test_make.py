@@ -5,12 +5,14 @@ import shutil
 import subprocess
 import sys
 import threading
+import tomllib
 import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from packaging.specifiers import SpecifierSet
 
 from tests.support import programs
 from tests.support.servers import ROOT, free_port
@@ -123,3 +125,17 @@ def test_without_its_programs_the_run_fails_and_names_one_command(tmp_path):
         assert done.returncode == pytest.ExitCode.USAGE_ERROR
         assert programs.command_for(["chromium", "firefox", "postgresql"]) in done.stderr
     assert run("--quick", "--collect-only").returncode == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("minor", [10, 11, 14, 15])
+def test_make_and_the_package_take_the_same_pythons(tmp_path, minor):
+    (tmp_path / "sitecustomize.py").write_text(f"import sys; sys.version_info = (3, {minor}, 0)")
+    command = ["make", "supported-python", f"PYTHON={sys.executable}"]
+    env = os.environ | {"PYTHONPATH": str(tmp_path)}
+    done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    is_supported = minor in (11, 14)
+    assert (f"3.{minor}.0" in SpecifierSet(project["requires-python"])) == is_supported
+    assert (done.returncode == 0) == is_supported
+    assert is_supported or f"3.11 to 3.14, and this is 3.{minor}" in done.stderr

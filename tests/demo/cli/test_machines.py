@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -132,3 +133,18 @@ def test_the_tests_themselves_reach_only_the_stand_in(hub):
 
     addresses = [HfApi().endpoint, hf_api.api.endpoint, hf_hub_url("me/model", "config.json")]
     assert all(each.startswith(hub.url) for each in [*addresses, os.environ["HF_ENDPOINT"]])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("platform", ["win32", "linux"])
+def test_only_on_windows_are_native_libraries_loaded_before_mcp_reads_its_input(folder, platform):
+    script = f"""
+import sys, types, demo.cli, demo.cli.mcp, demo.mcp_server
+demo.cli.mcp.sys = types.SimpleNamespace(platform={platform!r})
+loaded = lambda _: print([name in sys.modules for name in ("scipy.linalg", "faiss", "torch")])
+demo.mcp_server.serve_over_stdio = loaded
+demo.cli.main(["mcp", sys.argv[1]])
+"""
+    command = [sys.executable, "-c", script, folder]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
+    assert done.stdout.strip() == str([platform == "win32"] * 3)
