@@ -107,7 +107,7 @@ def originals_by_folder(library: Path, originals: frozenset[str]) -> dict[Path, 
     for path in originals:
         folder, _, name = path.rpartition("/")
         names_in[folder].append(name)
-    found = defaultdict(list)
+    found: dict[Path, list[str]] = defaultdict(list)
     for folder, names in names_in.items():
         nearest = folder
         while nearest and not os.path.isdir(library / nearest):

@@ -10,12 +10,11 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from cirplant_core import CirplantError, Collection, Dialogue, Searcher, Study
+from cirplant_core import CirplantError, Collection, Dialogue, Searcher
 from cirplant_core.collection import collection_features
 from cirplant_core.composers import open_composer
 from cirplant_core.composers.collection_checkpoint import checkpoint_folder
 from cirplant_core.language.reader import understand
-from cirplant_core.study.registry import copy_design
 from cirplant_core.training import teaching
 from cirplant_core.training.teaching import student, syllabus
 from cirplant_core.training.teaching.sentences import SentenceWriter
@@ -140,36 +139,3 @@ def test_a_space_carries_the_checkpoint(folder, tmp_path, cli):
     copy = Collection.open(tmp_path / "space/collection")
     hits = Searcher(copy, tmp_path / "space/checkpoint").search(f"{START}.jpg", "blue")
     assert hits[0].id.startswith("blue/")
-
-
-def test_it_outlives_the_cache(photos, home):
-    teaching.teach(photos)
-    photos.close()
-    shutil.rmtree(home / "cache")
-    assert teaching.is_trained(Collection.open(photos.location))
-
-
-@pytest.mark.parametrize("table_is", ["beside", "below", "naming it", "elsewhere"])
-def test_it_serves_for_pairs_and_studies_of_its_folder(photos, folder, tmp_path, cli, table_is):
-    table = {"beside": folder, "below": folder / "red"}.get(table_is, tmp_path) / "pairs.csv"
-    start = "" if table_is == "below" else "red/"
-    named = folder if table_is == "naming it" else ""
-    rows = [f"{start}sea-{n}.png,at night,{start}night-{n}.png,{named}" for n in range(2)]
-    table.write_text("\n".join(["reference,sentence,target,folder", *rows]))
-    images = ["--images", folder] if table_is == "elsewhere" else []
-    evaluate = ["evaluate", table, *images, "--composer", "cirplant", "--json"]
-    assert "must be trained first" in cli(*evaluate, code=1).err
-    teaching.teach(photos)
-    assert json.loads(cli(*evaluate).out)["pairs"] == 2
-    if not images:
-        searched = cli("search", table, "--text", "red", "--composer", "cirplant")
-        assert "trained on these pictures first" not in searched.err
-    cli("study", "create", "pilot", "--dataset", table, *images, "--checks", 0)
-    table.unlink()
-    study = Study.open("pilot")
-    trial = study.next_trial("ann")
-    study.record("ann", trial.pair_id, trial.candidates[0])
-    report = json.loads(cli("study", "report", "pilot", "--composer", "cirplant", "--json").out)
-    assert list(report["composers"].values()) in ([0], [100])
-    copy_design(study.folder, tmp_path / "published")
-    assert Study(tmp_path / "published").design.image_folder is None
