@@ -18,6 +18,7 @@ class _Turn(BaseModel):
     reference: str | None
     sentence: str | None
     pick: str | None
+    goal: str | None = None  # All that was wanted, where the sentence only added to that.
     reference_hash: str | None = None
     pick_hash: str | None = None
 
@@ -48,7 +49,14 @@ def read_exports(files: Sequence[Path]) -> Exports:
                 continue
             number = len(found.rows) + 1
             found.rows.append(
-                Row(number, turn.reference, turn.sentence, [turn.pick], [], group=file.name)
+                Row(
+                    number,
+                    turn.reference,
+                    turn.goal or turn.sentence,
+                    [turn.pick],
+                    [],
+                    group=file.name,
+                )
             )
             if any(named):
                 found.collections.add(tuple(named))

@@ -154,10 +154,11 @@ def sentence_of(wishes: Sequence[Chip]) -> Sentence:
     parts = [chip for chip in wishes if chip.role == "keep"]
     changes = [chip for chip in wishes if chip.role in ("change", "subject")]
     if changes:
-        subject = changes.pop(subject_place(changes) or 0)
+        place = subject_place(changes)
+        subject = [] if place is None else [changes.pop(place)]
         # "A dog running on the beach" reads better than "a dog on the beach running".
         changes.sort(key=lambda chip: topic_of(chip.text) is not Topic.ACTIVITY)
-        changes.insert(0, subject)
+        changes = [*subject, *changes]
         parts.append(wish(changes[0].role, joined(chip.text for chip in changes)))
     parts += [chip for chip in wishes if chip.kind == "avoid"]
     plain = (str(p) if p.role != "keep" else f"same {p.text}" for p in parts if not p.is_implied)

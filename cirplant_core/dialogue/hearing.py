@@ -112,7 +112,11 @@ def with_filters_read_again(history: History, searcher: Searcher) -> History:
     def current(move: moves.Move) -> moves.Move:
         if not (isinstance(move, moves.Say) and move.provisional):
             return move
-        return move.model_copy(update={"filtering": _filtering(move, move.provisional, searcher)})
+        try:
+            filtering = _filtering(move, move.provisional, searcher)
+        except CirplantError:  # As when "her" has since come to mean two people.
+            return move
+        return move.model_copy(update={"filtering": filtering})
 
     if all(step.move == current(step.move) for step in history.steps):
         return history

@@ -1,5 +1,18 @@
 """Which phrases to offer, given the pictures that are still in the running."""
 
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..composers.blend import ANYONE
+from ..encoders import unit
+from ..language.words import stems
+from ..ranking.phrases.presence import Presence
+from ..ranking.phrases.vocabulary import numbered, phrases
+from .chips import Chip
+from .wishes import can_be_added
+
 _PLAINLY_SHOWN = 3.0  # The clarity that a picture must reach to be a phrase's example.
 _LEAST_EXAMPLES = 1
 _SURELY_FIT = 3  # So many of the best pictures are taken to fit the goal.

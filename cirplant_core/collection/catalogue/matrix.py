@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...errors import CirplantError
+from ...errors import CirplantError, StorageFailure
 
 STORED = np.dtype("<f2")
 _CHUNK = 4096
@@ -28,7 +28,7 @@ class MatrixFile:
                 file.flush()
                 os.fsync(file.fileno())
         except OSError as error:
-            raise CirplantError(
+            raise StorageFailure(
                 f"Cannot write to {self.path.parent}: {error.strerror}. Free some space, or set "
                 "CIRPLANT_HOME to a folder that you can write to."
             ) from error

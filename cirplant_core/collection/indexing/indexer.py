@@ -134,7 +134,7 @@ class Indexer:
         pending, changed, folders = [], [], {}
         for folder, files in self._walk(touched):
             if folder and files:
-                folders[folder] = files[0][1]
+                folders[folder] = folder.path
             for file in files:
                 stamp = stamps.pop(file[0], None)
                 if stamp != file[2] or file[0] in unencoded:

@@ -7,6 +7,7 @@ from ...collection.catalogue.label_index import LabelSearch, Match, phrase_of
 from ...collection.details import WhenAndWhere
 from ...collection.folding import WORD, folded, search_words
 from ...collection.place_names import is_well_known
+from ...errors import CirplantError
 from ...language.periods import MONTHS
 from ...language.phrase_bounds import ends_phrase
 from .label import Label, Role, Span
@@ -159,6 +160,15 @@ def _as_tagged(name: str, role: Role, roster: Roster) -> str:
     return meant[0] if len(meant) == 1 else name
 
 
+class UnclearPerson(CirplantError):
+    def __init__(self, pronoun: str, names: Sequence[str]) -> None:
+        *first, last = names
+        super().__init__(
+            f"Who is meant by “{pronoun}”: {', '.join(first)} or {last}? "
+            f"Say it with the name, as in “without {first[0]}”."
+        )
+
+
 def people_in(
     sentence: str,
     search: LabelSearch,
@@ -176,9 +186,11 @@ def people_in(
             yield span, person(name, role).model_copy(update={"text": text})
     for found in _PRONOUN.finditer(sentence):
         meant = sought or in_reference
-        is_clear = len(meant) == 1 or found["who"].lower() == "them"
         # "Without her hat" leaves out a hat.
-        if is_clear and ends_phrase(sentence, found.end(), before_participle=False):
-            yield from ((found.span(), person(name, "without")) for name in meant)
+        if not ends_phrase(sentence, found.end(), before_participle=False):
+            continue
+        if len(meant) > 1 and found["who"].lower() != "them":
+            raise UnclearPerson(found["who"], meant)
+        yield from ((found.span(), person(name, "without")) for name in meant)
     for found in _SAME_PEOPLE.finditer(sentence):
         yield from ((found.span(), person(name, "named")) for name in sought or in_reference)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cirplant_core import Collection, Dialogue, Searcher, Where
+from cirplant_core import CirplantError, Collection, Dialogue, Searcher, Where
 from tests.support.labelled import MARTA, label, make_labelled
 
 
@@ -136,3 +136,24 @@ def test_edits_and_renames_are_followed_without_encoding(tmp_path):
     assert not Searcher(photos).filters_in("Allotment", None).labels
     assert talk.say("Orchard", reword=True)[0].id.startswith("Orchard/")
     assert photos.encoder.images_seen == encoded
+
+
+def test_a_pronoun_that_may_mean_either_of_two_people_is_asked_about(photos):
+    talk = Dialogue(photos)
+    talk.say("Marta and Tom")
+    with pytest.raises(CirplantError, match="Who is meant by “her”: Marta Kowalska or Tom"):
+        talk.say("without her")
+    assert chips(talk) == ["Marta Kowalska", "Tom"]
+    talk.say("without them")
+    assert chips(talk) == ["without Marta Kowalska", "without Tom"]
+
+
+def test_a_name_that_starts_like_and_is_another_person(tmp_path):
+    folder = make_labelled(tmp_path / "p")
+    label(folder / "Work/IMG_4021.jpg", people=("Andrea",))
+    talk = Dialogue(Collection.open(folder))
+    talk.say("Marta")
+    talk.say("Andrea")
+    assert chips(talk) == ["Andrea"]
+    talk.say("and Tom")
+    assert chips(talk) == ["Andrea", "Tom"]
