@@ -1,4 +1,4 @@
-"""Simulated people who talk on, mostly without picking. With `spelt_out`, each makes one fresh search.
+"""Simulated people who go on talking. With `spelt_out`, each makes one fresh search instead.
 
 Each half of the data has wordings of its own, so that no figure rests on those that were tuned to.
 """

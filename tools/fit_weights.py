@@ -34,7 +34,8 @@ SHARES: dict[Table, dict[str, float]] = {
         "near": 1.5, "far": 3, "detour": 2.5, "approaches": 2, "terse": 2, "changes": 1,
         "wandering": 1.5, "swaps": 1, "swaps of who": 1, "removals": 1, "walks": 0.5,
         "near by tapping": 1, "far by tapping": 1, "narrowing": 1.5,
-        "follow-up": 0.5, "change after a pick": 0.5, "words alone": 0.5, "after a pick": 0.3, "removal and pick": 0.3,
+        "follow-up": 0.5, "change after a pick": 0.5, "words alone": 0.5,
+        "after a pick": 0.3, "removal and pick": 0.3,
     },
     "subset": {"terse pinned": 2, "changes pinned": 1, "walks pinned": 0.7},
 }  # fmt: skip
@@ -173,7 +174,7 @@ class Problem:
         return dict(zip(start, values.tolist(), strict=True))
 
     def worth(self, weights: Mapping[Weight, float], left_out: Weight) -> float:
-        """By how many standard errors the loss grows without one weight, once the rest are refitted."""
+        """By how many standard errors the loss grows without one weight, after a refit."""
         others = self.fit({each: w for each, w in weights.items() if each != left_out}, steps=12)
         growth = (self.losses(others) - self.losses(weights)).numpy()
         shares = self._shares.numpy()

@@ -21,7 +21,8 @@ ALONE = "alone"  # The role of a rejection that leaves the picture's look-alikes
 _SIGNALS = re.compile(
     r"^(?:(?:now|also|plus|add|then|(?:what|how) about|let['’]?s (?:see|try|have|do)|try|show"
     r"(?: me)?|find(?: me)?|this time|(?:it|this|that)(?:['’]s| is| was| should be| must be)"
-    r"|make (?:it|that|him|her)(?= an? (?!bit|little|lot))|(?:the )?ones? (?:that|which|who) (?:is|are)"
+    r"|make (?:it|that|him|her)(?= an? (?!bit|little|lot))"
+    r"|(?:the )?ones? (?:that|which|who) (?:is|are)"
     r"|was|were)(?:\s+|$))+"
     r"|(?:\s+(?:instead|too|as well|now|this time))+$",
     re.IGNORECASE,

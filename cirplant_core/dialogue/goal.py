@@ -286,7 +286,7 @@ def _after_words(goal: Goal, say: moves.Say) -> Goal:
 
 
 def _has_lost_its_word(chip: Chip, before: list[Chip], after: list[Chip]) -> bool:
-    """A plain word lifts the pictures that are labelled with it only for as long as it is wanted."""
+    """A plain word lifts the pictures labelled with it only for as long as it is wanted."""
     if not (chip.label and chip.label.role == "tagged"):
         return False
     word = stems(chip.label.text)

@@ -185,7 +185,7 @@ class GoalSearch:
 
     @cached_property
     def chips(self) -> list[Chip]:
-        """The goal's, with what the composer takes each kept thing for. One that is nothing goes."""
+        """The goal's, with each kept thing as the composer takes it, if it takes it at all."""
         if not any(chip.role == "keep" for chip in self.goal.current_wishes):
             return [self._as_it_is_called(chip) for chip in self.goal.chips]
         image = image_of(self._features, self._found(self.goal.reference))
@@ -209,7 +209,7 @@ class GoalSearch:
         return self.request.is_blank and not self.scope.can_be_listed
 
     def extend(self, earlier: Results, k: int, *, stacked: bool = False) -> Results:
-        """With the best k that are not among the earlier results. `stacked` counts them as tiles."""
+        """With the best k that are not among the earlier results. `stacked` counts tiles."""
         if self.is_blank:
             pins = list(self.goal.pins)
             return Results(pictures=pins, scores=[0] * len(pins), basis=self.basis, has_more=False)
@@ -279,7 +279,7 @@ class GoalSearch:
     def ranked_by(
         self, composer: Composer, k: int, within: Sequence[str] | None = None
     ) -> list[Hit]:
-        """A composer's own ranking for the reference and its wishes, with no memory and no marks."""
+        """A composer's own ranking for the reference and its wishes, with nothing else."""
         searcher = Searcher(self._searcher.pictures, composer)
         own = GoalSearch(self.goal, Behaviour(), searcher, self._pictures, self._upload)
         ranker = Ranker(

@@ -1,4 +1,4 @@
-"""What a new sentence does to the wishes that stand: it adds, amends, overrules or starts afresh."""
+"""What a sentence does to the wishes that stand: it adds, amends, overrules or starts afresh."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -425,7 +425,8 @@ def revised(
     denials = [chip for chip in said if _is_settled_by(chip, said, current)]
     corrects = corrects or bool(denials)
     is_addition = bool(said and ADDS.search(said[0].sentence)) and not corrects
-    standing, added = list(wishes), []
+    standing = list(wishes)
+    added = []
     for chip in said:
         is_wanted_already = any(stems(chip.text) <= stems(each.text) for each in _wanted(current))
         if chip in denials or (chip.role == "keep" and is_wanted_already):
@@ -441,19 +442,14 @@ def revised(
                 standing = amended
                 continue
         added.append(chip)
-    # Those that were just amended have heard the sentence already.
-    turn = said[0].turn if said else None
-    kept = (
-        [chip]
-        if chip.turn == turn
-        else _overruled([chip], said if _is_older(chip, said) else added)
-        for chip in standing
-    )
-    return [*(chip for left in kept for chip in left), *added]
-
-
-def _is_older(chip: Chip, said: Sequence[Chip]) -> bool:
-    return chip.kind == "avoid" or bool(said and chip.round < said[0].round)
+    kept = []
+    for chip in standing:
+        if said and chip.turn == said[0].turn:  # It has just been amended.
+            kept.append(chip)
+        else:
+            # A phrase that amended one wish about this reference overrules no other of them.
+            kept += _overruled([chip], added if chip in _wanted(current) else said)
+    return [*kept, *added]
 
 
 def can_be_added(phrase: str, wishes: Iterable[Chip]) -> bool:

@@ -49,8 +49,9 @@ _BREAK = rf"(?:{_PAUSE}|\s+|$)"
 _ONWARD = rf"(?:(?:{_PAUSE}|\s+)(?:(?:but|and)\s+|(?=only ))|{_PAUSE_OR_END})"
 
 _MEANT = _any_of(
-    """(?:what )?i (?:really |actually )?(?:meant|mean|ment)(?: to (?:say|type|write))?(?: was| is)?|
-i said|i should have said|i misspoke|(?:it was |it is |it's )?actual?ly|on second thoughts?|make that|or rather|my bad|
+    """(?:what )?i (?:really |actually )?(?:meant|mean|ment)(?: to say| to type)?(?: was| is)?|
+i said|i should have said|i misspoke|(?:it was |it is |it's )?actual?ly|on second thoughts?|
+make that|or rather|my bad|
 my mistake|correction|so+r+y|o+ps|whoops|come to think of it|that's (?:wrong|not right|not it)|
 that is (?:wrong|not right|not it)|not what i (?:meant|said|asked for|wanted)|
 that's not what i (?:meant|said|asked for|wanted)|
@@ -107,8 +108,8 @@ never ?mind(?: that)?|(?:back to )?the previous (?:ones|results|page)|back to (?
 pictures|photos|of the same|of (?:these|those))|(?:show|load|see|give)(?: me)? (?:some )?more|
 any more|(?:the )?next page|next|keep going|keep looking|go on|continue|what else|anything else|
 similar ones|others""",
-    Command.START_OVER: """(?:let's )?start (?:over|again|afresh|from scratch)|reset|(?:a )?new search|
-(?:clear|forget) (?:everything|all|it all|all that|all of that)""",
+    Command.START_OVER: """(?:let's )?start (?:over|again|afresh|from scratch)|reset|
+(?:a )?new search|(?:clear|forget) (?:everything|all|it all|all that|all of that)""",
     Command.NOTHING: "that's (?:it|the one|perfect|great|good)|found it|got it|there it is|done",
 }
 _COMMAND_PATTERNS = {
@@ -139,7 +140,7 @@ _ON_CLOTHES = (
     r"(?!\s+on (?:his|her|their|its|the|an?) (?:\w+ )?(?:shirt|jersey|back|bib|door|side))"
 )
 _LIKE = _any_of(
-    """(?:(?:show me |give me |find )?(?:something|one|ones|more|a bit|a lot|much|just|kind of) )?like|
+    """(?:show me |find )?(?:(?:something|ones?|more|a bit|a lot|much|just|kind of) )?like|
 (?:something )?(?:similar|closer|close) to|(?:the )?same as|(?:go on|start|continue) from|go with|
 pick|take|use|choose|i (?:like|pick|choose|want|prefer|meant?)|it's like|it looks like"""
 )

@@ -63,8 +63,8 @@ _WORN = frozenset(
 # These belong to a subject or to the way that it was taken, and so never take its place.
 _OF_THE_SUBJECT = _WORN | frozenset(
     stem(word)
-    for word in """hair fur face head eyes ears mouth tongue tail arms hands legs feet one view angle
-    background foreground shot bit lot few couple pair photo picture colours light""".split()
+    for word in """hair fur face head eyes ears mouth tongue tail arms hands legs feet one view
+    angle background foreground shot bit lot few couple pair photo picture colours light""".split()
 )
 _NOUNS_IN_ING = frozenset(
     """building ceiling clothing evening morning lighting painting railing spring string swing thing

@@ -55,7 +55,7 @@ class Memory:
         said = [turn for turn in request.earlier if turn.sentence]
         ages = [age for age, turn in enumerate(reversed(request.earlier)) if turn.sentence]
         self.has_wishes = bool(said)
-        self.fades = _FADE ** np.array(ages[::-1])
+        self._fades = _FADE ** np.array(ages[::-1])
         # Straight after a pick, only the joined words count.
         self._earlier = [self._evidence_on(turn) for turn in said if request.turn.sentence]
 
@@ -99,15 +99,10 @@ class Memory:
             return [joined]
         return [joined, joined + standard(self._gallery, self.start) / 2]
 
-    def fits(self, names: Sequence[str], vectors: np.ndarray) -> np.ndarray:
-        """[earlier turns, pictures]. The reference is scored too, in a last column."""
-        if self.here is not None:
-            names = [*names, ""]
-            vectors = np.vstack([vectors, self.here])
-        return np.stack([self._fit(evidence, names, vectors) for evidence in self._earlier])
-
-    def faded_mean(self, fits: np.ndarray) -> np.ndarray:
-        return np.asarray(self.fades @ fits / self.fades.sum())
+    def fit_to_earlier(self, names: Sequence[str], vectors: np.ndarray) -> np.ndarray:
+        """How well each picture fits the earlier turns' words. The latest count most."""
+        fits = np.stack([self._fit(evidence, names, vectors) for evidence in self._earlier])
+        return np.asarray(self._fades @ fits / self._fades.sum())
 
     def like_the_trail(self, vectors: np.ndarray, directions: np.ndarray) -> np.ndarray | None:
         """The mean likeness to the earlier references. One gets no credit for being like itself."""

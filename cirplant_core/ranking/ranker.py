@@ -121,9 +121,16 @@ class Ranker:
             queries.append(own + sum(standard(gallery, each) for each in likes))
         taps = self.request.taps
         # A trained composer's queries lie in a space of its own, where phrases have no direction.
-        if taps and taps.chosen and gallery is taps.features.index:
+        if (
+            taps
+            and taps.chosen
+            and "query" in self.evidence.queries
+            and gallery is taps.features.index
+        ):
             toward = Presence(taps.features).toward(numbered(taps.chosen))
             queries += [3 * query + toward for query in queries]
+        if self._typed is not None:
+            queries.append(own + standard(gallery, self._typed))
         return queries
 
     def terms(self, scope: Scope, rows: np.ndarray, vectors: np.ndarray) -> Terms:
@@ -189,7 +196,7 @@ class Ranker:
     def _typed(self) -> np.ndarray | None:
         """A query for what was typed before the taps, if that names a subject."""
         taps = self.request.taps
-        if not (taps and taps.shown and subject_of(taps.typed, any_thing=True)):
+        if not (taps and taps.chosen and subject_of(taps.typed, any_thing=True)):
             return None
         return np.asarray(
             words_alone(self.composer, self.features, self.request.turn, [taps.typed])[0]

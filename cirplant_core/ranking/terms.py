@@ -30,7 +30,6 @@ _PLAINLY_LIKE = 4.0  # In standard deviations. Much beyond it are copies, which 
 _NOTICED = 0.7  # The chance that a person who reads past a true phrase would have tapped it.
 _FITS_FROM = 2.5  # The clarity at which a picture is taken to show a phrase.
 _BEST_BY_WORDS = 3  # So many pictures fit a tap in any case, as typing it would show them.
-_STILL_SHOWS = 0.7  # Of the score that the results on show had for the typed words.
 
 
 @dataclass
@@ -60,12 +59,6 @@ class Candidates:
     def directions(self) -> np.ndarray:
         """Less the collection's mean, a picture's vector holds what is particular to it."""
         return unit(self.vectors - self.gallery.mean)
-
-    @cached_property
-    def fits(self) -> np.ndarray:
-        """[earlier turns, pictures], with the reference last if there is one."""
-        assert self.memory
-        return self.memory.fits(self.names, self.vectors)
 
     def score(self, query: np.ndarray) -> np.ndarray:
         return deviations(self.gallery, self.vectors, query)
@@ -132,15 +125,7 @@ def _joined(candidates: Candidates, memory: Memory) -> Values:
 
 @_with_memory
 def _earlier(candidates: Candidates, memory: Memory) -> Values:
-    return memory.faded_mean(candidates.fits)[: len(candidates.names)]
-
-
-@_with_memory
-def _lapses(candidates: Candidates, memory: Memory) -> Values:
-    if memory.here is None:
-        return None
-    shortfall = np.clip(candidates.fits[:, -1:] - candidates.fits[:, :-1] - 1, 0, 1)
-    return -np.sqrt(memory.fades) @ shortfall
+    return memory.fit_to_earlier(candidates.names, candidates.vectors)
 
 
 @_with_memory
@@ -200,13 +185,6 @@ def _revises(candidates: Candidates, memory: Memory) -> Values:
 
 
 @_with_memory
-def _reference_fits_earlier(candidates: Candidates, memory: Memory) -> Values:
-    if memory.here is None:
-        return None
-    return candidates.all_alike(memory.faded_mean(candidates.fits)[-1])
-
-
-@_with_memory
 def _reference_fits_latest(candidates: Candidates, memory: Memory) -> Values:
     if memory.here is None:
         return None
@@ -214,8 +192,9 @@ def _reference_fits_latest(candidates: Candidates, memory: Memory) -> Values:
 
 
 def _tapped(candidates: Candidates) -> Values:
+    """For a composer that has nothing but its query, and may make little of a phrase's words."""
     taps = candidates.request.taps
-    if not (taps and taps.chosen):
+    if not (taps and taps.chosen and "query" in candidates.by_composer):
         return None
     return np.log(Presence(taps.features).chance_in(candidates.names, taps.chosen)).sum(axis=1)
 
@@ -242,24 +221,14 @@ def _passed_over(candidates: Candidates) -> Values:
     return was_shown & ~fits
 
 
-def _after_a_tap(name: str) -> Callable[[Candidates], Values]:
-    """A tap shows that the best matches so far were not it, so their terms count anew."""
-
-    def values(candidates: Candidates) -> Values:
-        taps = candidates.request.taps
-        return candidates.by_composer.get(name) if taps and taps.chosen else None
-
-    return values
+def _blend_after_a_tap(candidates: Candidates) -> Values:
+    """A tapped phrase only narrows what was typed, so it counts for less than typed words do."""
+    taps = candidates.request.taps
+    return candidates.by_composer.get("blend") if taps and taps.chosen else None
 
 
-def _strays(candidates: Candidates) -> Values:
-    """Near 0 for a picture that shows the typed subject as those on show did, and else less."""
-    taps, gallery = candidates.request.taps, candidates.gallery
-    if not (taps and taps.shown) or candidates.typed is None:
-        return None
-    usual = deviations(gallery, gallery.vectors(taps.shown), candidates.typed).mean()
-    share = candidates.score(candidates.typed) / max(float(usual), 1)
-    return -softplus(10 * (_STILL_SHOWS - share))
+def _typed(candidates: Candidates) -> Values:
+    return None if candidates.typed is None else candidates.score(candidates.typed)
 
 
 def _resembles(candidates: Candidates) -> Values:
@@ -271,7 +240,7 @@ def _resembles(candidates: Candidates) -> Values:
 
 
 def _lopsided(candidates: Candidates) -> Values:
-    """With no words, a picture is to lie between the reference and a second one, not near either."""
+    """With no words, a picture should lie between the reference and the second one."""
     resembles = _resembles(candidates)
     if resembles is None or "query" not in candidates.by_composer:
         return None
@@ -326,8 +295,7 @@ TERMS = (
     Term("count", _WORDS, "want", _BOTH),
     Term("recount", _WORDS, "want", _BOTH),
     Term("same count", _PICTURES, "reference", _BOTH),
-    Term("removed", _WORDS, "avoid", _BOTH),
-    Term("subject", _WORDS, "want", _BOTH),
+    Term("subject", _WORDS, "want", _COLLECTION),
     Term("new subject", _WORDS, "want", _COLLECTION),
     Term("place", _WORDS, "want", _COLLECTION),
     Term("activity", _WORDS, "want", _COLLECTION),
@@ -342,41 +310,22 @@ TERMS = (
     Term("prior", _WORDS, "", _GOAL, _prior),
     Term("adds a detail", _WORDS, "", _GOAL, _adds_a_detail),
     Term("revises", _WORDS, "", _GOAL, _revises),
-    Term("reference fits earlier", _WORDS, "", _GOAL, _reference_fits_earlier),
     Term("reference fits latest", _WORDS, "", _GOAL, _reference_fits_latest),
     # What was said and picked before.
     Term("joined", _WORDS, "want", _AND_GOAL, _joined),
-    Term("trail", _PICTURES, "reference", _AND_GOAL, _trail),
+    Term("trail", _PICTURES, "reference", _COLLECTION, _trail),
     Term("circling", _PICTURES, "reference", _COLLECTION, _circling),
-    Term("lapses", _WORDS, "want", _COLLECTION, _lapses),
     Term("likeness again", _PICTURES, "reference", _COLLECTION, _likeness_again),
     Term(SAME_GOAL, _NEITHER, "want", _COLLECTION),
     Term("unwanted", _WORDS, "avoid", _COLLECTION, _unwanted),
     Term("still unwanted", _WORDS, "avoid", _COLLECTION, _still_unwanted),
     Term("still wanted", _WORDS, "want", _COLLECTION, _still_wanted),
     # Suggestions.
+    Term("typed", _WORDS, "want", _COLLECTION, _typed),
+    Term("blend after a tap", _WORDS, "want", _COLLECTION, _blend_after_a_tap),
     Term("tapped", _NEITHER, "want", _COLLECTION, _tapped),
-    Term(
-        "tapped unread",
-        _NEITHER,
-        "want",
-        _COLLECTION,
-        lambda c: _tapped(c) if "query" in c.by_composer else None,
-    ),
     Term("read past", _NEITHER, "", _COLLECTION, _read_past),
     Term("passed over", _NEITHER, "", _COLLECTION, _passed_over),
-    Term("caption after a tap", _WORDS, "want", _COLLECTION, _after_a_tap("caption")),
-    Term("likeness after a tap", _PICTURES, "reference", _COLLECTION, _after_a_tap("likeness")),
-    Term("blend after a tap", _WORDS, "want", _COLLECTION, _after_a_tap("blend")),
-    Term("subject after a tap", _WORDS, "want", _COLLECTION, _after_a_tap("subject")),
-    Term(
-        "typed",
-        _WORDS,
-        "want",
-        _COLLECTION,
-        lambda c: None if c.typed is None else c.score(c.typed),
-    ),
-    Term("strays", _WORDS, "want", _COLLECTION, _strays),
     # Other pictures, and labels.
     Term("resembles", _NEITHER, "like", _BOTH, _resembles),
     Term("lopsided", _NEITHER, "like", _BOTH, _lopsided),

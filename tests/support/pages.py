@@ -82,7 +82,7 @@ def trail(page):
 
 
 def chips(page, *kinds):
-    """All that counts now, or only the chips of these kinds, as the row above the results says it."""
+    """The row above the results, or only its chips of these kinds."""
     selector = ", ".join(f'#goal [data-kind="{kind}"]' for kind in kinds) or "#goal .chip"
     return page.locator(selector).all_text_contents()
 

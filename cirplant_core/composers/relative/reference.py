@@ -227,7 +227,7 @@ class Resolved:
 
     @cached_property
     def wording(self) -> Wording:
-        """A new subject's words leave the place out, so that it is found even where that has none."""
+        """A new subject's words leave the place out, so it is found even where that has none."""
         unsaid = self.carried_over if self.changes_subject else []
         wording = Reading(
             tuple(part for part in self._described if part.text not in unsaid)

@@ -74,8 +74,8 @@ PLACES = COMMON_PLACES + _listed(
 HUMAN_ACTIVITIES = _listed(
     """riding a bicycle, riding a motorbike, riding a horse, riding a scooter, skateboarding,
     roller skating, ice skating, skiing, snowboarding, sledding, surfing, water skiing, kayaking,
-    rowing a boat, sailing, fishing, climbing, rock climbing, climbing a tree, hiking, camping, on a swing,
-    on a slide, on a trampoline, on a fairground ride, sitting on a bench,
+    rowing a boat, sailing, fishing, climbing, rock climbing, climbing a tree, hiking, camping,
+    on a swing, on a slide, on a trampoline, on a fairground ride, sitting on a bench,
     sitting on steps, sitting at a table, driving a car, playing soccer, playing football,
     playing basketball, playing baseball, playing tennis, playing hockey, playing golf,
     playing volleyball, playing cricket, doing martial arts, doing gymnastics, doing yoga,

@@ -89,7 +89,7 @@ def test_a_reworded_sentence_s_numbers_mean_what_they_did(talk):
 
 def test_a_number_that_is_not_on_show_changes_nothing(talk):
     talk.say("green", k=4)
-    with pytest.raises(CirplantError, match="no result 9. They run from 1 to 4"):
+    with pytest.raises(CirplantError, match=r"no result 9\. They run from 1 to 4"):
         talk.say("like 9")
     assert chips(talk) == ["green"]
 

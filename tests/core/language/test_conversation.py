@@ -61,9 +61,10 @@ def test_results_are_named_by_their_numbers(sentence, heard):
 
 @pytest.mark.parametrize(
     "sentence",
-    """5 dogs|3 of them|3 in the snow|like 3 dogs|between 2 and 5 dogs|between 2018 and 2020|two dogs, not 3
+    """5 dogs|3 of them|3 in the snow|like 3 dogs|between 2 and 5 dogs|between 2018 and 2020
+    |two dogs, not 3|more dogs|a no entry sign
     |wearing number 5|number 5 on his shirt|number 23 with a headband|first day at school|no pink
-    |no one|no more people|well lit|close, two of them|next to a tree|back view|more dogs|a no entry sign
+    |no one|no more people|well lit|close, two of them|next to a tree|back view
     |in 2019|4 stars|25/12/2019|like 3.5 metres high""".split("|"),
 )
 def test_what_only_resembles_these_is_left_as_it_is(sentence):
