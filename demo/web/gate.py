@@ -1,4 +1,4 @@
-"""The first thing that every request meets: the password, size limits and which routes exist."""
+"""The first thing that every request meets: who may ask, how much, and which routes exist."""
 
 import base64
 import hashlib
@@ -14,8 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from cirplant_core.storage.files import database_url
 
-from ..hosting.launcher import is_loopback
 from .limits import MEGABYTE, refusal
+from .origins import has_local_host, is_from_another_site
 
 # Gradio's other routes take uploads, serve files and proxy addresses. We need none of them.
 _GRADIO = re.compile(
@@ -25,6 +25,10 @@ STARTUP = "/gradio_api/startup-events"  # Gradio's launch calls this, with no pa
 _CLIENT_CALLS = "/gradio_api/queue/join"
 _SMALL_BODY = 100_000
 _COOKIE = "cirplant-login"
+_ANOTHER_SITE = (
+    "Another site's page may not call this app. If this is the app's own page behind a proxy, "
+    "have the proxy pass on the Host header."
+)
 _HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' blob: data:; "
     "script-src 'self' 'unsafe-eval'; base-uri 'none'",
@@ -55,6 +59,7 @@ class Gate:
     upload_bytes: int
     auth: str | None  # USER:PASSWORD
     local_only: bool
+    listening_on: str = "127.0.0.1"
 
     def __post_init__(self) -> None:
         self._session = _login_token(self.auth) if self.auth else ""
@@ -65,12 +70,11 @@ class Gate:
             self._api = Relay(self.gradio, url)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or scope["path"] == STARTUP:
+        if scope["type"] == "lifespan":
             return await self.gradio(scope, receive, send)
         if scope["type"] != "http":
             return await send({"type": "websocket.close"})
         request = Request(scope, receive)
-        app = self._api if _GRADIO.fullmatch(scope["path"]) else self.pages
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -79,8 +83,22 @@ class Gate:
                 headers.setdefault("cache-control", "no-cache")
             await send(message)
 
-        answer = self._too_large(request) or await self._not_admitted(request)
-        return await (answer or app)(scope, receive, send_guarded)
+        app = await self._app_for(request)
+        return await app(scope, receive, send_guarded)
+
+    async def _app_for(self, request: Request) -> ASGIApp:
+        path = request.scope["path"]
+        if is_from_another_site(request):
+            return refusal(403, _ANOTHER_SITE)
+        if path == STARTUP:
+            return self.gradio
+        if self.local_only and not has_local_host(request, self.listening_on):
+            return refusal(403, "Open this as localhost. Behind a proxy, use --auth or --public.")
+        if answer := self._too_large(request) or await self._not_admitted(request):
+            return answer
+        if _GRADIO.fullmatch(path):
+            return self._api
+        return self.pages
 
     def _too_large(self, request: Request) -> Response | None:
         path, length = request.scope["path"], request.headers.get("content-length", "0")
@@ -97,9 +115,6 @@ class Gate:
         return None
 
     async def _not_admitted(self, request: Request) -> Response | None:
-        # Another site can point its own name at 127.0.0.1, and then read us as itself.
-        if self.local_only and not is_loopback(request.url.hostname or ""):
-            return refusal(403, "Open this as localhost. Behind a proxy, use --auth or --public.")
         if self.auth is None or same(request.cookies.get(_COOKIE, ""), self._session):
             return None
         basic = f"Basic {base64.b64encode(self.auth.encode()).decode()}"

@@ -11,7 +11,7 @@ import secrets
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import anyio
@@ -31,7 +31,6 @@ _JOIN, _LISTEN = "/gradio_api/queue/join", "/gradio_api/queue/data"
 _CALL = re.compile(r"/gradio_api/call/(v2/)?\w+/?")
 _CALL_REPLY = re.compile(r"/gradio_api/call/(?:v2/)?\w+/(\w+)")
 _SESSION_NAME = re.compile(r"[ -~]{1,200}")
-_CORS = (b"access-control-", b"vary")
 _SIGN_OF_LIFE_SECONDS = 5
 _TAKEN_FOR_DEAD_SECONDS = 30
 _LOST = "The server that took this call has stopped, or the database has. Call again."
@@ -70,7 +69,6 @@ def _session_and_arguments(body: bytes, *, plain: bool) -> tuple[str, dict[str, 
 @dataclass
 class _Answer:
     status: int = 500
-    headers: list[tuple[bytes, bytes]] = field(default_factory=list)
     body: bytes = b""
 
 
@@ -94,9 +92,6 @@ class Relay:
         else:
             await self._gradio(scope, receive, send)
             return
-        if "origin" in request.headers:  # Gradio decides which other sites may read its replies.
-            sample = await self._ask_gradio(request, method="GET", path="/gradio_api/app_id")
-            response.raw_headers += [each for each in sample.headers if each[0].startswith(_CORS)]
         await response(scope, receive, send)
 
     async def _ask_gradio(self, request: Request, body: bytes = b"", **changes: object) -> _Answer:
@@ -112,7 +107,6 @@ class Relay:
 
         async def send(message: Message) -> None:
             answer.status = message.get("status", answer.status)
-            answer.headers += message.get("headers", [])
             answer.body += message.get("body", b"")
 
         await self._gradio({**request.scope, "headers": headers, **changes}, receive, send)

@@ -114,6 +114,7 @@ class WebServer:
             upload_bytes=limits.upload_bytes if limits else 0,
             auth=listening.auth,
             local_only=unguarded and is_loopback(listening.host),
+            listening_on=listening.host,
         )
 
     def listen(self) -> Launched:

@@ -9,8 +9,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from cirplant_core.progress import preparation
 
 from .media_types import UI, PageFiles, page_file
+from .origins import PAGES
 
-PAGES = ("/", "/judge", "/results")
 _POLL_SECONDS = 0.05
 
 

@@ -72,10 +72,12 @@ def test_there_is_one_port_and_other_sites_cannot_read_it(serve, folder):
     process = psutil.Process(server.process.pid)
     sockets = [each for p in (process, *process.children(True)) for each in p.net_connections()]
     assert [each.laddr for each in sockets if each.status == "LISTEN"] == [("127.0.0.1", port)]
-    reply = server.http.get(
-        f"http://127.0.0.1:{port}/api/collection",
-        headers={"origin": "http://elsewhere.test", "host": "photos.test"},
-        auth=("a", "b"),
-    )
-    assert reply.status_code == 200
-    assert not [name for name in reply.headers if name.startswith("access-control")]
+    for path in ("api/collection", "config"):
+        for origin, status in (("http://photos.test", 200), ("http://elsewhere.test", 403)):
+            reply = server.http.get(
+                f"http://127.0.0.1:{port}/{path}",
+                headers={"origin": origin, "host": "photos.test"},
+                auth=("a", "b"),
+            )
+            assert reply.status_code == status
+        assert not [name for name in reply.headers if name.startswith("access-control")]

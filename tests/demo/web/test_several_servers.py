@@ -170,9 +170,9 @@ def test_the_api_s_two_requests_may_reach_different_servers(serve, postgres, fol
         assert ("event: complete" in first, '"red/' in first, "no such call" in again) == (
             True,
         ) * 3
-    for origin, allowed in (("http://localhost:3000", True), ("http://elsewhere.test", False)):
+    for origin, status in ((other.url, 200), ("http://localhost:3000", 403)):
         reply = other.http.get("/gradio_api/call/search/none", headers={"origin": origin})
-        assert ("access-control-allow-origin" in reply.headers) == allowed
+        assert reply.status_code == status
     assert one.http.post("/gradio_api/queue/join", content=b"[").status_code == 422
     postgres.stop()
     assert (
