@@ -98,6 +98,11 @@ def _not_for_the_public(contents: Contents) -> str:
     return "" if contents.private_data else " and ".join(reasons)
 
 
+def _is_protected(space: Any) -> bool:
+    """Its files are private, which is all that the Hub's `private` says. Its app is open to all."""
+    return getattr(space, "visibility", None) == "protected"
+
+
 def check_visibility(contents: Contents, space: str | None, *, public: bool) -> None:
     if public and (secret := _not_for_the_public(contents)):
         raise CirplantError(
@@ -107,8 +112,9 @@ def check_visibility(contents: Contents, space: str | None, *, public: bool) -> 
     if space is None:
         return
     if (existing := look_up(space, "space")) and existing.private and public:
+        kind = "protected" if _is_protected(existing) else "private"
         raise CirplantError(
-            f"The Space {space} exists and is private. Making it public on the Hub now would "
+            f"The Space {space} exists and is {kind}. Making it public on the Hub now would "
             "publish its present files and their history. Push to a new name; or run this without "
             "--public, which replaces both, and only then make it public there."
         )
@@ -131,7 +137,13 @@ def announce(
 ) -> tuple[list[str], list[str]]:
     """What a push is about to do, and warnings."""
     existing, warnings = look_up(space, "space"), []
-    plan = [f"This will be published to the {'PUBLIC' if public else 'private'} Space {space}."]
+    if _is_protected(existing):
+        plan = [
+            f"This will be published to the protected Space {space}. ANYONE can open its app and "
+            "see every picture in it, though not its files."
+        ]
+    else:
+        plan = [f"This will be published to the {'PUBLIC' if public else 'private'} Space {space}."]
     if existing:
         plan.append("Its present files and their whole history will be replaced.")
     if contents.private_data:
@@ -141,8 +153,7 @@ def announce(
     if url := database_url():
         plan.append(f"Your {DATABASE_VARIABLE} will become a secret of the Space.")
         warnings.append(unreachable_warning(url))
-    # A protected Space has private files, and an app that is open to all.
-    if contents.study and not public and getattr(existing, "visibility", None) != "protected":
+    if contents.study and not public and not _is_protected(existing):
         flags = (
             "--public --private-data OWNER/NAME" if _not_for_the_public(contents) else "--public"
         )

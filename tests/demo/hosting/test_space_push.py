@@ -106,6 +106,15 @@ def test_a_study_on_a_private_space_comes_with_warnings_and_its_links(push, hub,
     assert "WARNING" not in push(*safe, to="me/open").err
 
 
+def test_a_protected_space_is_never_called_private(push, hub):
+    assert "to the private Space me/app" in push().out
+    hub.repositories["spaces/me/app"].protected = True
+    ran = push()
+    assert "ANYONE can open its app" in ran.out
+    assert "private Space" not in ran.out + ran.err
+    assert "exists and is protected" in push("--public", code=1).err
+
+
 def test_going_public_as_advised_leaves_nothing_in_the_history(push, hub, study):
     push(*STUDY)
     space, apart = hub.repositories["spaces/me/app"], ("--private-data", "me/data")
