@@ -152,8 +152,10 @@ def serve(
     from ..web.service import SearchService
 
     listening = _listening(host, port, auth, share)
+    # With --public there may be a proxy on this machine, whose visitors would pass for the owner.
+    has_owner = share and not auth and not public
     public = _is_public(listening, public)
-    server = WebServer(listening, PUBLIC if public else PRIVATE, browse=browse)
+    server = WebServer(listening, PUBLIC if public else PRIVATE, browse=browse, has_owner=has_owner)
     with _shown_getting_ready(server, share=share):
         studies = _studies(study, store)
         # Not through Click's envvar, which would split one folder's name at its spaces.

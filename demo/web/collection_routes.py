@@ -25,6 +25,7 @@ from .tiles import tile
 Offset = Annotated[int, Query(ge=0)]
 _SUBSETS, _MOST_SUBSETS, _LISTED = 12, 120, 200
 _WHY = {VIDEO: "a video", FORBIDDEN: "this account may not open it"}
+_PUBLIC_FAILURE = "Some of the work on these pictures has stopped. The server's log says why."
 _KEEP = {"cache-control": "private, max-age=86400"}
 
 
@@ -51,6 +52,9 @@ def collection_routes(service: SearchService) -> APIRouter:
     def describe() -> Any:
         dataset, progress, training = collection.dataset, collection.progress, registry.training
         preparing = preparation()
+        failure = collection.failure or registry.failure
+        if failure and service.public:  # Its own words may name any file or folder.
+            failure = _PUBLIC_FAILURE
         return {
             "name": collection.name,
             "count": len(collection),
@@ -59,7 +63,7 @@ def collection_routes(service: SearchService) -> APIRouter:
             "preparing": preparing and preparing._asdict(),
             "progress": progress and progress._asdict(),
             "reading": (reading := collection.updater.texts.progress) and reading._asdict(),
-            "failure": collection.failure or registry.failure,
+            "failure": failure,
             "skipped": len(collection.skipped),
             "left_out": collection.left_out,
             "composers": registry.listing(),
@@ -79,6 +83,7 @@ def collection_routes(service: SearchService) -> APIRouter:
             "dates_and_places": service.dates_and_places,
             "originals": service.serves_originals,
             "upload_bytes": service.limits.upload_bytes,
+            "lifetime": service.limits.lifetime,
         }
 
     @routes.get("/left-out")

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from cirplant_core.storage.files import database_url
 
 from .limits import MEGABYTE, refusal
-from .origins import has_local_host, is_from_another_site
+from .origins import has_local_host, is_from_another_site, is_from_this_machine
 
 # Gradio's other routes take uploads, serve files and proxy addresses. We need none of them.
 _GRADIO = re.compile(
@@ -60,6 +60,7 @@ class Gate:
     auth: str | None  # USER:PASSWORD
     local_only: bool
     listening_on: str = "127.0.0.1"
+    owners_pages: ASGIApp | None = None  # For this machine, while `pages` are for visitors.
 
     def __post_init__(self) -> None:
         self._session = _login_token(self.auth) if self.auth else ""
@@ -98,6 +99,8 @@ class Gate:
             return answer
         if _GRADIO.fullmatch(path):
             return self._api
+        if self.owners_pages and is_from_this_machine(request, self.listening_on):
+            return self.owners_pages
         return self.pages
 
     def _too_large(self, request: Request) -> Response | None:

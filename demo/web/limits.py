@@ -14,8 +14,15 @@ from cirplant_core.dialogue.dialogue import MAX_EXPIRING
 from cirplant_core.errors import DatabaseUnavailable
 
 MEGABYTE = 10**6
-# An absolute path may hold spaces, so it is taken to run to the end of its clause.
-_PATH = re.compile(r"(?<![\w:/.…])(?:/|[A-Za-z]:\\|\\\\)\S.*?(?=[:;,.](?:\s|$)|$)", re.MULTILINE)
+# A name may hold spaces, commas and full stops, so a path is taken to be as long as it could be.
+_PATH = re.compile(
+    r"""
+    (?<![\w:/.…]) (?: / | [A-Za-z]:\\ | \\\\ ) \S   # The start of an absolute path,
+    (?: .* [/\\] )?                                 # on to the line's last slash,
+    .*? (?: \.\w+ (?=[;,.](?:\s|$)) | (?=:\s) | $ ) # and to a file's suffix, a colon or the end.
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 class Refusal(CirplantError):
@@ -53,7 +60,12 @@ class Limits:
     per_visitor: int | None = None  # Dialogues, and also written pairs.
     drafts_per_minute: int | None = None  # Of all visitors together.
     stored: int = MAX_EXPIRING  # Of those that expire.
-    lifetime: float | None = None
+    lifetime: float | None = None  # In seconds, of a visitor's dialogues, stars and pairs.
+
+    @property
+    def is_for_the_owner(self) -> bool:
+        """Only the owner's things are kept for good."""
+        return self.lifetime is None
 
     def check_sentence(self, sentence: str) -> None:
         if len(sentence) > self.sentence:

@@ -14,12 +14,21 @@ PAGES = ("/", "/judge", "/results")
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 _PORT = re.compile(r":[0-9]+\Z")
 _DEFAULT_PORT = re.compile(r":(80|443)\Z")
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via")
 
 
 def has_local_host(request: Request, listening_on: str) -> bool:
     """Another site can point its own name at 127.0.0.1, but the Host then gives that away."""
     host = _PORT.sub("", request.headers.get("host", "").lower())
     return host in _LOCAL_HOSTS or (host == listening_on and is_loopback(host))
+
+
+def is_from_this_machine(request: Request, listening_on: str) -> bool:
+    """A share link's tunnel connects from loopback too, but under the link's name, as a proxy."""
+    if request.client is None or not is_loopback(request.client.host):
+        return False
+    is_forwarded = any(name in request.headers for name in _PROXY_HEADERS)
+    return has_local_host(request, listening_on) and not is_forwarded
 
 
 def is_from_another_site(request: Request) -> bool:

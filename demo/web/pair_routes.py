@@ -30,11 +30,11 @@ class Written(BaseModel):
 
 
 def pair_routes(service: SearchService) -> APIRouter:
-    """On one's own machine the written pairs are one list; in public each visitor has their own."""
+    """The owner has one list of pairs in every browser. In public each visitor has their own."""
     routes, collection = APIRouter(prefix="/api/pairs"), service.collection
 
     def written(token: str) -> WrittenPairs:
-        owner = service.visitor(token if service.public else "")
+        owner = service.visitor("" if service.limits.is_for_the_owner else token)
         return WrittenPairs(collection, owner, service.studies.secrets())
 
     def picture(name: str, gone: Container[str]) -> Tile:

@@ -1,10 +1,12 @@
 """Puts the pages and the API together on one Gradio server, and runs it."""
 
+import copy
 import os
 import signal
 import threading
 import webbrowser
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from urllib.parse import quote
 
 from fastapi import Depends, FastAPI, Request, Response
@@ -80,6 +82,13 @@ def pages(service: SearchService | None, studies: Studies) -> FastAPI:
     return app
 
 
+def _for_its_owner(service: SearchService) -> SearchService:
+    """It shows what visitors see, but keeps dialogues, stars and pairs as a private one does."""
+    own = copy.copy(service)
+    own.limits = replace(service.limits, lifetime=None, per_visitor=None)
+    return own
+
+
 def _study_links(address: str, studies: Studies) -> Iterator[str]:
     study = f"?study={quote(studies.default)}"
     yield f"Participants: {address}/judge{study}"
@@ -92,11 +101,20 @@ class WebServer:
     """The pages and the API on one port. It can listen before the collection is open."""
 
     def __init__(
-        self, listening: Listening, limits: Limits | None, *, browse: bool = False
+        self,
+        listening: Listening,
+        limits: Limits | None,
+        *,
+        browse: bool = False,
+        has_owner: bool = False,
     ) -> None:
-        """`limits` is None for a server with no collection, which has no API and no uploads."""
+        """`limits` is None for a server with no collection, which has no API and no uploads.
+
+        With `has_owner`, a browser on this machine is not one of a public server's visitors.
+        """
         self._listening, self._limits, self._browse = listening, limits, browse
         self._room, self._api = WaitingRoom(), Api()
+        self._owners_room = WaitingRoom() if has_owner else None
         self._launched: Launched | None = None
         self._lock = threading.Lock()
 
@@ -115,6 +133,7 @@ class WebServer:
             auth=listening.auth,
             local_only=unguarded and is_loopback(listening.host),
             listening_on=listening.host,
+            owners_pages=self._owners_room,
         )
 
     def listen(self) -> Launched:
@@ -144,6 +163,8 @@ class WebServer:
             self._api.service = service
             threading.Thread(target=service.keep_house, daemon=True).start()
         self._room.pages = pages(service, studies)
+        if service and self._owners_room:
+            self._owners_room.pages = pages(_for_its_owner(service), studies)
         if studies.mirror:
             studies.mirror.start()
         local, shared, _ = self.listen()
@@ -152,6 +173,8 @@ class WebServer:
         address = space_address() or shared or local
         if service:
             say(f"Search:       {address}/")
+        if shared and self._owners_room:
+            say(f"For you:      {local}/ has your own stars and pairs, and keeps new ones.")
         for line in _study_links(address, studies):
             say(line)
         while not stopping.wait(1):

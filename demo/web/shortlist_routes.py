@@ -22,11 +22,12 @@ class Starring(BaseModel):
 
 
 def shortlist_routes(service: SearchService) -> APIRouter:
-    """On one's own machine there is one shortlist; in public each visitor has their own."""
+    """The owner has one shortlist in every browser. In public each visitor has their own."""
     routes, collection = APIRouter(prefix="/api/shortlist"), service.collection
+    is_owner = service.limits.is_for_the_owner
 
     def shortlist(token: str) -> Shortlist:
-        return Shortlist(collection, service.visitor(token if service.public else ""))
+        return Shortlist(collection, service.visitor("" if is_owner else token))
 
     def starred_tile(name: str) -> Tile:
         path = {} if service.public else {"path": printable(str(collection.path(name)))}
@@ -56,7 +57,7 @@ def shortlist_routes(service: SearchService) -> APIRouter:
     @routes.get("/zip")
     def archive(visitor: str = "") -> Response:
         """A plain link, so that the browser writes a large zip straight to the disk."""
-        if service.public and not visitor:
+        if not (is_owner or visitor):
             raise Refusal(403, "Download the shortlist from its page.")
         if not (own := shortlist(visitor)).listing().ids:
             raise CirplantError("The shortlist is empty. Star a picture first.")

@@ -2,6 +2,7 @@
 
 import { pick } from "./dialogue.js";
 import { button, h, toast } from "../common/dom.js";
+import { lifetimeNote } from "./lifetime.js";
 import { changePairs } from "./saved-pairs.js";
 import { go, keep, keepAndRender, own, state } from "./state.js";
 
@@ -42,5 +43,6 @@ export function pairForm() {
     h("p.fine", {}, !hasReference ? "First press “Use as reference” under one of the pictures."
       : hasTarget ? "Say how the target differs from the reference." : "Click the picture that is to be the target."),
     field,
+    lifetimeNote("pairs", "Export them to keep them."),
     h("div.row", {}, h("button.button.small.primary", { disabled: !hasTarget, "data-key": "save-pair" }, "Save the pair"), button("Done", () => go({ writing: "" }))));
 }

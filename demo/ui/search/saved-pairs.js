@@ -2,6 +2,7 @@
 
 import { button, counted, fillOrHide, h, icon, toast } from "../common/dom.js";
 import { keepingFocus } from "../common/focus.js";
+import { lifetimeNote } from "./lifetime.js";
 import { ask, download, query } from "../common/net.js";
 import { headers } from "./state.js";
 import { thumbnail } from "./tiles.js";
@@ -57,6 +58,7 @@ function render({ count, latest, hidden, missing }) {
   };
   fillOrHide(panel, count + hidden + missing + deleted.size > 0 && [
     h("div.row.spread", {}, h("h2", {}, `${counted(count, "pair")} saved`), count > 0 && button("Export in CIRR's format", exportPairs)),
+    lifetimeNote("pairs", "Export them to keep them."),
     hidden > 0 && h("p.banner.warm", {}, `An open study uses ${counted(hidden, "more pair")}: hidden here and left out of the export until it closes.`),
     missing > 0 && h("p.banner.warm", {}, `${counted(missing, "more pair")} cannot be exported while a picture is missing from the collection.`),
     [...latest, ...deleted.values()].sort((a, b) => b.id - a.id).map(row),

@@ -2,6 +2,7 @@
 
 import { copy } from "./copying.js";
 import { button, counted, h, icon } from "../common/dom.js";
+import { lifetimeNote } from "./lifetime.js";
 import { query } from "../common/net.js";
 import { forgetMissing, shortlist } from "./stars.js";
 import { headers, state } from "./state.js";
@@ -40,6 +41,7 @@ export function shortlistPage() {
     shown.length > 0 && h("div.row.spread", {}, h("h2", {}, `${counted(tiles.length, "picture")} starred`),
       tiles.length > 0 && h("div.row", {}, !isPublic && button("Copy paths", () => copyPaths(tiles)),
         h("a.button.small.primary", { href: zip, download: "" }, icon("download"), state.info.originals ? "Download the originals" : "Download as a zip"))),
+    lifetimeNote("stars", "Download the pictures to keep them."),
     offline > 0 && h("p.banner.warm", {}, `The zip leaves out ${counted(offline, "offline picture")}.`),
     missing.length > 0 && h("div.banner.warm.row", {},
       h("span", {}, `Starred, but no longer in the collection: ${missing.slice(0, 5).join(", ")}${missing.length > 5 ? ` and ${missing.length - 5} more` : ""}.`),

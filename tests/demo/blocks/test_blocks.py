@@ -109,6 +109,8 @@ def test_a_place_filters_only_if_allowed(library, allowed):
     [
         ("Cannot read /home/ann/My Photos/a.jpg: no access.", "Cannot read …: no access."),
         (r"Cannot write C:\Users\Ann\x.sqlite. Try again.", "Cannot write …. Try again."),
+        ("Cannot read /mnt/Marta's party, Paris/St. Ives, 1.jpg: gone.", "Cannot read …: gone."),
+        ("No folder /mnt/4.7.2019 Marta, St. Ives. Check it.", "No folder …"),
         ("'red/sea-0.png' is not at https://example.org/a, or 1 / 2.", None),
     ],
 )
