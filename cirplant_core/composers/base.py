@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from ..collection import Collection, Features, collection_features
+from ..collection.anonymous import AnonymousCollection
 from ..collection.features import Source
 from ..encoders import TextImageEncoder, unit
 from ..errors import CirplantError
@@ -92,6 +93,8 @@ class Composer:
 
     def features_of(self, collection: Collection, progress: OnProgress | None = None) -> Features:
         source = self.source_beside(collection.encoder.space)
+        if isinstance(collection, AnonymousCollection):
+            return collection.features(source, progress)
         return collection_features(collection, source, progress)
 
     def gallery(self, features: Features) -> VectorIndex:

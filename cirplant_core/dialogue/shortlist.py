@@ -8,6 +8,7 @@ from typing import IO, NamedTuple, cast
 
 from .. import images
 from ..collection import Collection
+from ..collection.anonymous import id_of_missing
 from ..collection.folders.roots import printable
 from ..collection.folders.walk import is_raw, raw_files_beside
 from .archives import NOTES_NAME, MemberNames, member
@@ -83,7 +84,7 @@ class Shortlist:
             elif not collection.progress and (
                 key == collection.key or collection.has_held(picture.hash)
             ):
-                missing[picture.hash] = picture.id or ""
+                missing[picture.hash] = id_of_missing(collection, picture.hash, picture.id)
         if self._owner.lifetime is None:  # Visitors are many, and may star only a few.
             known[self._owner.token] = edited
         return Starred(list(ids), missing, edited)

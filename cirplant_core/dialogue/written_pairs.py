@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from .. import images
 from ..collection import Collection
+from ..collection.anonymous import id_of_missing
 from ..datasets import Pair, cirr
 from ..datasets.subset_split import assign_splits
 from ..errors import CirplantError
@@ -63,15 +64,21 @@ def _placed(collection: Collection, rows: Sequence[StoredPair]) -> Iterator[Writ
             continue
         is_own = is_own or any(collection.has_held(each.hash) for each in written.members)
         if is_own or id_of(written.reference) or id_of(written.target):
-            yield _as_it_is_now(row.id, written, id_of)
+            yield _as_it_is_now(collection, row.id, written, id_of)
 
 
 def _as_it_is_now(
-    number: int, written: _Written, id_of: Callable[[Picture], str | None]
+    collection: Collection, number: int, written: _Written, id_of: Callable[[Picture], str | None]
 ) -> WrittenPair:
-    was_reference, was_target = written.reference.id or "", written.target.id or ""
+    def last_id(picture: Picture) -> str:
+        return id_of_missing(collection, picture.hash, picture.id)
+
     members = tuple(each.id or "" for each in written.members)
-    then = Pair(number, was_reference, written.sentence, was_target, members)
+    then = Pair(
+        number, written.reference.id or "", written.sentence, written.target.id or "", members
+    )
+    was_reference = last_id(written.reference)
+    was_target = last_id(written.target)
     reference, target = id_of(written.reference), id_of(written.target)
     if target == reference:  # One was deleted, and the other is its copy.
         reference, target = (None, target) if target == was_target else (reference, None)
@@ -82,7 +89,7 @@ def _as_it_is_now(
         members=tuple(sorted(set(filter(None, map(id_of, written.members))))),
     )
     gone = (old for old, new in ((was_reference, reference), (was_target, target)) if not new)
-    gone_candidates = (each.id or "" for each in written.members if not id_of(each))
+    gone_candidates = (last_id(each) for each in written.members if not id_of(each))
     return WrittenPair(now, then, tuple(gone), tuple(gone_candidates))
 
 

@@ -142,6 +142,13 @@ class VectorIndex:
             names, self._matrix, self._matrix_rows[self.rows(names)], self._faiss_index
         )
 
+    def renamed(self, rows: np.ndarray, sorted_names: Sequence[str]) -> "VectorIndex":
+        """These rows, under other names."""
+        matrix_rows = self._matrix_rows[rows]
+        return VectorIndex(
+            sorted_names, self._matrix, matrix_rows, self._faiss_index, is_sorted=True
+        )
+
     def only(self, kept: np.ndarray) -> "VectorIndex":
         """The rows that `kept` marks True."""
         if kept.all():

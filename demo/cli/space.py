@@ -40,7 +40,7 @@ def space(
         Option(metavar="OWNER/NAME", help="Keep the images and the study in this private dataset."),
     ] = None,
     dates_and_places: Annotated[
-        bool, Option("--dates-and-places", help="Publish each photo's date, town and labels.")
+        bool, Option("--dates-and-places", help="Publish each photo's name, date, town and labels.")
     ] = False,
     yes: Annotated[
         bool, Option("--yes", help="Do not ask before uploading, even over other work.")

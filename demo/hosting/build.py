@@ -9,11 +9,12 @@ import cirplant_core
 from cirplant_core import CirplantError, Collection
 from cirplant_core.collection.indexing.pack import read_pack
 from cirplant_core.composers import COMPOSERS
+from cirplant_core.composers.config import CONFIG_NAME, ModelConfig
 from cirplant_core.composers.outside_loader import names_code
 from cirplant_core.datasets import SAMPLE, sample_folder
 from cirplant_core.progress import OnProgress
 from cirplant_core.storage.downloads import DATASET_PREFIX, trimmed
-from cirplant_core.storage.files import write_json
+from cirplant_core.storage.files import read_json, write_json
 from cirplant_core.study.registry import CLOSED_NAME, copy_design
 
 from . import hub_limits
@@ -66,14 +67,13 @@ def build(contents: Contents, out: Path, progress: OnProgress | None = None) -> 
         if collection.dataset and collection.dataset.split:
             settings["CIRPLANT_SPLIT"] = collection.dataset.split
     else:
-        copy_collection(contents, data / "collection", progress)
+        count = copy_collection(contents, data / "collection", progress)
         settings["CIRPLANT_COLLECTION"] = "./collection"
-        packed = (
-            f"{len(collection):,} images, web-sized, without EXIF or GPS data, with their names"
-        )
+        names = "with their names" if contents.keeps_names else "under names that say nothing"
+        packed = f"{count:,} images, web-sized, without EXIF or GPS data, {names}"
     held = [packed, *(["their closer look"] if contents.has_closer_look else [])]
     if not collection.dataset:
-        # Said either way, since names hold dates too, and the folder may be run out of public mode.
+        # Said either way, since the folder may be run out of public mode.
         settings["CIRPLANT_DATES_AND_PLACES"] = str(int(contents.dates_and_places))
         if contents.dates_and_places:
             held.append("when each was taken, and its town's position in place of its own")
@@ -87,6 +87,8 @@ def build(contents: Contents, out: Path, progress: OnProgress | None = None) -> 
         settings[variable] = composer.name if is_built_in else "./checkpoint"
         if not is_built_in:
             composer.save(out / "checkpoint")  # type: ignore[attr-defined]
+            if not contents.keeps_names:
+                _drop_probes(out / "checkpoint")
         if composer.features_of(collection).from_file:
             settings["CIRPLANT_FEATURES"] = "./collection/features.npz"
     if (study := contents.study) and not contents.packs_study:
@@ -108,11 +110,18 @@ def build(contents: Contents, out: Path, progress: OnProgress | None = None) -> 
     if contents.store:
         settings["CIRPLANT_STORE"] = contents.store
     write_json(out / SETTINGS_NAME, settings, indent=2)
-    card = space_card(collection.name, hub_models(contents), bool(private))
+    card = space_card(contents.title, hub_models(contents), bool(private))
     (out / "README.md").write_text(card, encoding="utf-8")
     in_space = ["the app", *([f"the composer {composer.title}"] if composer else [])]
     summary = _summary(out, in_space + ([] if private else held))
     return Built(out, private, summary + (_summary(private, held) if private else []))
+
+
+def _drop_probes(checkpoint: Path) -> None:
+    """A checkpoint knows its file of features by a few pictures' ids, which the Space lacks."""
+    config = read_json(checkpoint / CONFIG_NAME, ModelConfig)
+    config.features.probes = {}
+    write_json(checkpoint / CONFIG_NAME, config.model_dump(), indent=2)
 
 
 def _fits_only_without_its_data(space: Path) -> bool:

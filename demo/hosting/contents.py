@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from cirplant_core import Collection, Study
+from cirplant_core.collection import anonymous
 from cirplant_core.composers import DEFAULT, Composer
 from cirplant_core.datasets import SAMPLE
 from cirplant_core.storage.files import database_url
@@ -19,6 +20,15 @@ class Contents:
     dates_and_places: bool = False
     overflow: str | None = None  # It becomes `private_data` if the Space would be too large.
     uses_database: bool = False
+
+    @property
+    def keeps_names(self) -> bool:
+        """File and folder names tell dates, places and people, so they go only where those do."""
+        return self.dates_and_places or self.collection.dataset is not None
+
+    @property
+    def title(self) -> str:
+        return self.collection.name if self.keeps_names else anonymous.NAME
 
     @property
     def has_closer_look(self) -> bool:

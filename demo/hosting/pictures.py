@@ -19,8 +19,11 @@ from . import hub_limits
 from .contents import Contents
 
 
-def copy_collection(contents: Contents, folder: Path, progress: OnProgress | None) -> None:
-    """Write web-sized copies, and file the originals' vectors under the copies' hashes."""
+def copy_collection(contents: Contents, folder: Path, progress: OnProgress | None) -> int:
+    """Write web-sized copies, and file the originals' vectors under the copies' hashes.
+
+    Returns how many it wrote.
+    """
     collection, dataset, names = (
         contents.collection,
         contents.collection.dataset,
@@ -41,8 +44,13 @@ def copy_collection(contents: Contents, folder: Path, progress: OnProgress | Non
         for file, value in cirr.layout(pairs, listing, dataset.split or "val").items():
             write_json(folder / file, value)
         paths = [f"img_raw/{path}" for path in paths]
-    else:
+    elif contents.keeps_names:
         ids = paths = hub_limits.sharded(_jpeg_names(names))
+    else:
+        by_hash = {collection.hash_of(name): name for name in names}
+        digests = sorted(by_hash)  # The order of the real names would tell something too.
+        names = [by_hash[digest] for digest in digests]
+        ids = paths = hub_limits.sharded([f"{digest}.jpg" for digest in digests])
     hashes, meter = [], Meter("Copying images", len(names), progress)
     for name, path in zip(names, paths, strict=True):
         xmp = _description(collection, name) if contents.dates_and_places else b""
@@ -64,6 +72,7 @@ def copy_collection(contents: Contents, folder: Path, progress: OnProgress | Non
         spaces[look.encoder().space] = (hashes, look.index(collection.index).vectors(names))
         write_json(folder / RECORD_NAME, look.learnt and look.learnt.model_dump())
     write_pack(folder, spaces)
+    return len(names)
 
 
 def _description(collection: Collection, name: str) -> bytes:

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from PIL import Image
 
 from cirplant_core import CirplantError, Collection, Dialogue, images
+from cirplant_core.collection.anonymous import anonymous
 from cirplant_core.composers import Composer
 from cirplant_core.dialogue import FrontEnd, Seen, moves
 from cirplant_core.dialogue.store import DamagedDialogue, Visitor, dialogue_store
@@ -32,8 +33,10 @@ class SearchService:
         public: bool,
         dates_and_places: bool | None = None,
     ) -> None:
-        self.collection, self.studies, self.public = collection, studies, public
         wanted = not public if dates_and_places is None else dates_and_places
+        if public and not wanted:
+            collection = anonymous(collection)
+        self.collection, self.studies, self.public = collection, studies, public
         self.dates_and_places = wanted and not collection.dataset
         collection.updater.texts.is_on &= self.dates_and_places
         # An original file holds its date and GPS position, which a web copy does not.

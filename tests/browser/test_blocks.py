@@ -67,7 +67,7 @@ def visit(new_page, url, **options):
 
 @in_both_browsers
 def test_two_visitors_each_have_their_own_dialogue(new_page, launched, photos):
-    url = launched(dialogue_blocks(photos, composer="blend"))
+    url = launched(dialogue_blocks(photos, composer="blend", dates_and_places=True))
     ann, bob = visit(new_page, url), visit(new_page, url)
     start = ann.pick(0)
     reds = ann.say("red")
@@ -106,7 +106,7 @@ def test_two_visitors_each_have_their_own_dialogue(new_page, launched, photos):
 
 def test_uploads_mistakes_and_a_double_click(new_page, launched, folder, tmp_path):
     scene(COLOURS["red"], PLACES["sea"], 1).save(folder / f"{NASTY}.png")
-    ann = visit(new_page, launched(dialogue_blocks(Collection.open(folder))))
+    ann = visit(new_page, launched(dialogue_blocks(Collection.open(folder), dates_and_places=True)))
     assert ann.pick(0) == f"{NASTY}.png"
     expect(ann.box).to_be_focused()
     results = ann.say(f"blue {NASTY} ${{1 + 1}} {{{{value}}}}")
@@ -135,7 +135,7 @@ def test_a_jpeg_xl_upload_is_searched_and_not_kept(new_page, launched, photos, t
     expect(ann.pictures).to_have_count(12)
     ann.upload(tmp_path / "new.jxl")
     expect(ann.reference).to_have_attribute("alt", "your upload")
-    assert ann.say("green")[0].startswith("green/night")
+    assert photos.find(ann.say("green")[0]).startswith("green/night")
     assert {path.suffix for path in (tmp_path / "gradio").rglob("*.*")} == {".webp"}
 
 
@@ -151,7 +151,7 @@ def test_it_renders_in_a_host_s_tab_with_the_host_s_composer(new_page, launched,
             theirs = gr.Textbox(label="Their box")
             gr.Button("Shout").click(str.upper, theirs, theirs)
         with gr.Tab("Find"):
-            dialogue_blocks(photos, composer=Deaf()).render()
+            dialogue_blocks(photos, composer=Deaf(), dates_and_places=True).render()
     ann = visit(new_page, launched(host), viewport={"width": 375, "height": 720})
     ann.page.get_by_label("Their box").fill("hello")
     ann.press("Shout")
@@ -161,6 +161,16 @@ def test_it_renders_in_a_host_s_tab_with_the_host_s_composer(new_page, launched,
     assert ann.say("red")[0].startswith("blue/night")
     expect(ann.pictures.first).to_be_in_viewport(ratio=1)
     assert not overflows(ann.page)
+
+
+def test_by_default_a_visitor_is_sent_no_file_s_name(new_page, launched, photos):
+    ann = visit(new_page, launched(dialogue_blocks(photos)))
+    start = ann.pick(0)
+    assert {start, *ann.say("blue")} <= set(map(photos.hash_of, photos.ids))
+    photos.path(photos.find(start)).unlink()
+    photos.refresh()
+    ann.say("green")
+    assert not [name for name in ("sea-", "snow-", "night-") if name in ann.page.content()]
 
 
 def test_launched_alone_it_does_not_store_an_upload_over_the_limit(photos, launched):

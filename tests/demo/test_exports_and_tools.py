@@ -20,11 +20,12 @@ from tests.support.assistant import answer_of
 from tests.support.library import make_library, put
 from tests.support.postgres import on_both_databases
 from tests.support.servers import FAKE_CLI, ROOT, VISITOR
-from tests.support.web import client_for
+from tests.support.web import client_for, id_for
 
 
 def star(client, name, starred=True, **options):
-    return client.post("/api/shortlist", json={"id": name, "starred": starred}, **options)
+    starring = {"id": id_for(client, name), "starred": starred}
+    return client.post("/api/shortlist", json=starring, **options)
 
 
 def starred(client, **options):

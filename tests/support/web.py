@@ -31,11 +31,18 @@ def client_for(
     gate = Gate(pages(service, studies), None, upload_bytes, auth, local_only=not public)
     client = TestClient(gate, base_url="http://localhost", headers=VISITOR)
     client.service = service
+    client.photos = collection
     return client
 
 
+def id_for(client, name):
+    """What this client calls a file: where names are hidden, that is its hash."""
+    is_hidden = hasattr(client, "service") and client.service.collection is not client.photos
+    return client.photos.hash_of(name) if is_hidden and name in client.photos else name
+
+
 def begin(client, reference="red/sea-0.png"):
-    return client.post("/api/dialogues", json={"reference": reference}).json()
+    return client.post("/api/dialogues", json={"reference": id_for(client, reference)}).json()
 
 
 def act(client, view, do, headers=None, **fields):

@@ -233,7 +233,8 @@ def test_a_space_that_the_release_built_with_cirplant_keeps_its_closer_look(
 @pytest.mark.slow
 def test_a_space_takes_the_closer_look_along(folder, tmp_path, cli, keener, monkeypatch):
     cli("learn", folder)
-    assert "their closer look" in cli("space", folder, "--out", tmp_path / "space").out
+    built = cli("space", folder, "--out", tmp_path / "space", "--dates-and-places")
+    assert "their closer look" in built.out
     monkeypatch.setenv("CIRPLANT_HOME", str(tmp_path / "elsewhere"))
     open_encoder.cache_clear()
     copy = Collection.open(tmp_path / "space/collection")

@@ -137,5 +137,7 @@ def test_a_space_carries_the_checkpoint(folder, tmp_path, cli):
     assert settings["CIRPLANT_COMPOSER"] == "./checkpoint"
     assert "photos" not in (tmp_path / "space/checkpoint/cirplant.json").read_text()
     copy = Collection.open(tmp_path / "space/collection")
-    hits = Searcher(copy, tmp_path / "space/checkpoint").search(f"{START}.jpg", "blue")
-    assert hits[0].id.startswith("blue/")
+    photos = Collection.open(folder)
+    searcher = Searcher(copy, tmp_path / "space/checkpoint")
+    hits = searcher.search(f"{photos.hash_of(START)}.jpg", "blue")
+    assert photos.find(hits[0].id.removesuffix(".jpg")).startswith("blue/")

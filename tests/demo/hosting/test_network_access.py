@@ -5,6 +5,7 @@ import socket
 import psutil
 import pytest
 
+from cirplant_core.storage.files import content_hash
 from demo.cli.serve import _is_public
 from demo.hosting.launcher import Listening
 from tests.support.library import make_library
@@ -42,8 +43,9 @@ def test_without_a_password_other_machines_get_public_mode(listening, asked, pub
 def test_an_inherited_host_gives_away_no_original_unless_asked(serve, tmp_path, flags, public):
     library = make_library(tmp_path / "library")
     server = serve("serve", library, *flags, env={"GRADIO_SERVER_NAME": "0.0.0.0"}).indexed()
-    saved = server.http.get("/api/save", params={"id": PHOTO}).content
-    assert (saved != (library / PHOTO).read_bytes()) == public
+    original = (library / PHOTO).read_bytes()
+    saved = server.http.get("/api/save", params={"id": content_hash(original) if public else PHOTO})
+    assert (saved.raise_for_status().content != original) == public
     assert ("this is public mode" in server.log.read_text()) == public
 
 

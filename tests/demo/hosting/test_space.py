@@ -7,6 +7,7 @@ from PIL import Image
 
 from cirplant_core import Collection, Study
 from cirplant_core.datasets import open_dataset
+from cirplant_core.storage.files import content_hash
 from tests.support.fakes import COLOURS, make_cirr, scene
 from tests.support.servers import until
 
@@ -14,6 +15,11 @@ from tests.support.servers import until
 def settings_of(space):
     named = json.loads((space / "space.json").read_text())
     return {k: str(space / v) if v.startswith("./") else v for k, v in named.items()}
+
+
+def name_of_copy(original):
+    """In a Space without labels."""
+    return f"{content_hash(original.read_bytes())}.jpg"
 
 
 @pytest.mark.slow
@@ -29,7 +35,7 @@ def test_a_built_space_has_clean_small_images_that_need_no_encoding(folder, tmp_
         assert not any(secret in path.read_bytes() for path in files)
     copy = Collection.open(tmp_path / "space/collection")
     assert (len(copy), copy.newly_encoded) == (37, 0)
-    assert Image.open(copy.path("red/sea-0.png.jpg")).width == 1600
+    assert Image.open(copy.path(name_of_copy(folder / "red/sea-0.png.jpg"))).width == 1600
 
 
 def test_a_folder_that_holds_something_else_is_not_built_over(folder, tmp_path, cli):
@@ -79,12 +85,11 @@ def test_a_push_is_private_and_will_not_go_into_a_public_space(folder, tmp_path,
     assert "published to the private Space" in cli_on_hub(*command).out
     space = hub.repositories["spaces/me/app"]
     assert space.private
-    assert {"app.py", "README.md", "requirements.txt", "collection/red/sea-0.png.jpg"} < set(
-        space.files
-    )
+    picture = f"collection/{name_of_copy(folder / 'red/sea-0.png')}"
+    assert {"app.py", "README.md", "requirements.txt", picture} < set(space.files)
     (folder / "red/sea-0.png").unlink()
     cli_on_hub(*command)
-    assert "collection/red/sea-0.png.jpg" not in space.files
+    assert picture not in space.files
     space.private = False
     assert "is public" in cli_on_hub(*command, code=1).err
 

@@ -11,7 +11,7 @@ import yaml
 from cirplant_core import Collection, Study
 from demo.hosting import build, hub_limits
 from demo.hosting.database import DRIVER
-from tests.demo.hosting.test_space import settings_of
+from tests.demo.hosting.test_space import name_of_copy, settings_of
 from tests.support import hub as rules
 from tests.support.fakes import make_cirr
 from tests.support.servers import ROOT
@@ -171,7 +171,8 @@ def test_a_big_collection_moves_to_a_private_dataset(push, hub, cli, folder, tmp
     settings = json.loads(space.files["space.json"])
     assert settings["CIRPLANT_COLLECTION"] == "hf://datasets/me/app-data/collection"
     assert data.private
-    assert "collection/red/sea-0.png.jpg" in set(data.files) - set(space.files)
+    picture = f"collection/{name_of_copy(folder / 'red/sea-0.png')}"
+    assert picture in set(data.files) - set(space.files)
     assert "startup_duration_timeout" in front_matter(space.files["README.md"].decode())
     data.private = False
     assert "me/app-data is public" in push("--public", code=1).err

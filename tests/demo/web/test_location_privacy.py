@@ -24,8 +24,9 @@ def test_a_public_server_neither_shows_nor_filters_by_them(library):
     linked = client.get(f"/api/dialogues/{own['id']}").json()
     assert (asked["count"], linked["count"]) == (8, 8)
     browsed = client.get("/api/browse").json()
-    assert [tile["id"] for tile in browsed["tiles"]] == library.ids
-    others = [client.get(f"/api/{route}").json() for route in ("filters", "info?id=rome.jpg")]
+    assert [tile["id"] for tile in browsed["tiles"]] == sorted(map(library.hash_of, library.ids))
+    routes = ("filters", f"info?id={library.hash_of('rome.jpg')}")
+    others = [client.get(f"/api/{route}").raise_for_status().json() for route in routes]
     told = json.dumps([asked, linked, browsed, others])
     assert not [word for word in ("France", "Italy", "Jul", "2020-", "Canon") if word in told]
     assert client.get("/api/browse?place=Paris").status_code == 403
@@ -38,13 +39,17 @@ def test_labels_are_just_as_private(cli, tmp_path):
     own = act(private, begin(private, "2020/g.jpg"), "say", text="Marta")
     assert {tile["id"] for tile in own["results"][:4]} == MARTA
     client = client_for(photos, public=True)
-    routes = (f"dialogues/{own['id']}", "completions?text=Mar", "info?id=2019/a.jpg")
-    linked, *others = (client.get(f"/api/{route}").json() for route in routes)
-    assert {tile["id"] for tile in linked["results"][:4]} != MARTA
+    hers = photos.hash_of("2019/a.jpg")
+    routes = (f"dialogues/{own['id']}", "completions?text=Mar", f"info?id={hers}")
+    linked, *others = (client.get(f"/api/{route}").raise_for_status().json() for route in routes)
+    assert {photos.find(tile["id"]) for tile in linked["results"][:4]} != MARTA
     assert "Kowalska" not in json.dumps([linked, others])
-    for flags, people in (((), []), (("--dates-and-places",), ["Marta Kowalska"])):
+    for flags, name, people in (
+        ((), f"{hers}.jpg", []),
+        (("--dates-and-places",), "2019/a.jpg", ["Marta Kowalska"]),
+    ):
         cli("space", photos.root, "--out", out := tmp_path / f"space{len(flags)}", *flags)
-        assert Collection.open(out / "collection").info("2019/a.jpg").people == people
+        assert Collection.open(out / "collection").info(name).people == people
 
 
 def test_the_owner_can_turn_them_on(library):
@@ -54,14 +59,14 @@ def test_the_owner_can_turn_them_on(library):
 
 
 def test_a_space_holds_them_only_if_asked_and_then_only_the_town(library, cli, tmp_path):
-    def built(*flags):
+    def built(name, *flags):
         cli("space", library.root, "--out", out := tmp_path / f"space{len(flags)}", *flags)
         setting = json.loads((out / "space.json").read_text())["CIRPLANT_DATES_AND_PLACES"]
-        return setting, Collection.open(out / "collection").info("paris/tower.jpg")
+        return setting, Collection.open(out / "collection").info(name)
 
-    setting, info = built()
+    setting, info = built(f"{library.hash_of('paris/tower.jpg')}.jpg")
     assert (setting, info.taken, info.latitude, info.camera) == ("0", None, None, None)
-    setting, info = built("--dates-and-places")
+    setting, info = built("paris/tower.jpg", "--dates-and-places")
     original = library.info("paris/tower.jpg")
     assert (setting, info.taken, info.place) == ("1", datetime(2019, 7, 4, 10, 15), original.place)
     assert abs(info.longitude - original.longitude) > 0.01

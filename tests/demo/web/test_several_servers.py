@@ -20,7 +20,7 @@ from demo.web.relay import Relay
 from demo.web.secret import researcher_secret
 from tests.support import fakes
 from tests.support.servers import in_a_thread
-from tests.support.web import act, begin, client_for
+from tests.support.web import act, begin, client_for, id_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("database")]
 START = "red/sea-0.png"
@@ -33,7 +33,7 @@ def two(folder, tmp_path):
 
 
 def write_pair(client, sentence):
-    six = client.service.collection.subset_around(START)
+    six = client.service.collection.subset_around(id_for(client, START))
     pair = {"members": six, "reference": six[0], "target": six[1], "sentence": sentence}
     return client.post("/api/pairs", json=pair).json()
 
@@ -56,9 +56,9 @@ def test_pairs_and_stars_are_one_list_with_one_limit(two):
     assert "2 pairs" in write_pair(one, "a third")["error"]
     assert one.delete(f"/api/pairs/{newest['id']}").json()["count"] == 1
     for client, name in zip(two, (START, "blue/sea-0.png"), strict=True):
-        client.post("/api/shortlist", json={"id": name, "starred": True})
+        client.post("/api/shortlist", json={"id": id_for(client, name), "starred": True})
     assert len(one.get("/api/shortlist").json()["tiles"]) == 2
-    third = {"id": "green/sea-0.png", "starred": True}
+    third = {"id": id_for(other, "green/sea-0.png"), "starred": True}
     assert other.post("/api/shortlist", json=third).status_code == 429
 
 

@@ -14,7 +14,7 @@ from tests.core.study.test_study import judge
 from tests.support.fakes import COLOURS, scene
 from tests.support.postgres import on_both_databases
 from tests.support.servers import VISITOR
-from tests.support.web import act, begin, client_for
+from tests.support.web import act, begin, client_for, id_for
 
 START = "red/sea-0.png"
 OTHER = {"x-visitor": "b" * 24}
@@ -148,7 +148,8 @@ def test_public_limits_refuse_clearly(photos):
     view = begin(client)
     assert "300 characters" in act(client, view, "say", text="a" * 301)["error"]
     assert "too large" in act(client, view, "say", text="a" * 200_000)["error"]
-    view = act(client, act(client, view, "say", text="blue"), "pick", text="blue/sea-0.png")
+    view = act(client, view, "say", text="blue")
+    view = act(client, view, "pick", text=id_for(client, "blue/sea-0.png"))
     assert "1 turns" in act(client, view, "say", text="snow")["error"]
     assert "10 MB" in client.post("/api/uploads", content=bytes(10_000_001)).json()["error"]
     huge = encoded(Image.new("1", (8000, 8000)), "PNG")
@@ -185,8 +186,10 @@ def test_in_public_nothing_tells_of_the_server_or_of_others(folder):
     exif[0x010F] = "SecretCam"
     scene(COLOURS["red"]).save(folder / "tagged.jpg", exif=exif)
     photos = Collection.open(folder)
-    client, six = client_for(photos, public=True), photos.subset_around(START)
-    assert b"SecretCam" not in client.get("/api/save?id=tagged.jpg").content
+    client = client_for(photos, public=True)
+    six = [id_for(client, name) for name in photos.subset_around(START)]
+    saved = client.get("/api/save", params={"id": id_for(client, "tagged.jpg")}).raise_for_status()
+    assert b"SecretCam" not in saved.content
     assert str(folder) not in client.get(f"/api/dialogues/{begin(client)['id']}/export").text
     client.post(
         "/api/pairs", json={"members": six, "reference": six[0], "target": six[1], "sentence": "a"}
