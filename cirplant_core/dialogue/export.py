@@ -4,6 +4,7 @@ from itertools import zip_longest
 from typing import Any
 
 from ..collection import Collection
+from ..collection.anonymous import id_of_missing
 from . import moves
 from .chips import sentence_of
 from .history import History, Step
@@ -13,7 +14,9 @@ from .picture_ids import current_id, current_ids
 
 def exported(collection: Collection, history: History, composer: str) -> dict[str, Any]:
     def named(role: str, picture: Picture | None) -> dict[str, Any]:
-        name = picture and (current_id(collection, picture) or picture.id)
+        name = current_id(collection, picture)
+        if picture and picture.id and not name:
+            name = id_of_missing(collection, picture.hash, picture.id)
         part = {f"{role}_box": list(picture.box)} if picture and picture.box else {}
         return {role: name, f"{role}_hash": picture and picture.hash} | part
 

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 
 from ..collection import Collection, Features, collection_features
+from ..collection.anonymous import AnonymousCollection, id_of_missing
 from ..collection.near_copies import stacks
 from .picture import Picture
 from .picture_ids import current_id, file_bytes, picture_of
@@ -22,6 +23,13 @@ class Pictures(ABC):
     def ids(self, pictures: Iterable[Picture | None]) -> list[str]:
         """Each id once: a deleted file's place may have been taken by its copy."""
         return list(dict.fromkeys(filter(None, map(self.id_of, pictures))))
+
+    def id_of_missing(self, picture: Picture) -> str:
+        """What to call one that has gone. Never show `picture.id`: it may be a hidden name."""
+        return picture.id or ""
+
+    def has_folders(self) -> bool:
+        return True
 
     def catch_up(self) -> None:  # noqa: B027
         """Take in what other processes have indexed."""
@@ -71,6 +79,12 @@ class CollectionPictures(Pictures):
 
     def id_of(self, picture: Picture | None) -> str | None:
         return current_id(self._collection, picture)
+
+    def id_of_missing(self, picture: Picture) -> str:
+        return id_of_missing(self._collection, picture.hash, picture.id)
+
+    def has_folders(self) -> bool:
+        return not isinstance(self._collection, AnonymousCollection)
 
     def catch_up(self) -> None:
         self._collection.catch_up()

@@ -80,9 +80,10 @@ class GoalSearch:
             self._searcher.composer.takes_words_alone if sentence else self._is_filtered
         )
         if goal.reference and reference is None and not can_do_without and self._features.index:
+            name = self._pictures.id_of_missing(goal.reference)
             raise CirplantError(
-                f"The reference {goal.reference.id!r} is missing from the collection. Put it back, "
-                "or pick another."
+                f"The reference {name!r} is missing from the collection. Put it back, or pick "
+                "another."
             )
         if reference is None and not sentence:  # A second picture is then the only one.
             reference = next(iter(self._ids(goal.pictures("like"))), None)

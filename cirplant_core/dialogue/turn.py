@@ -85,7 +85,9 @@ class Surroundings:
     stored_results: Callable[[int], Results | None]  # By step.
 
     def allowed(self, goal: Goal) -> Goal:
-        """A server decides for itself whether its visitors get dates, places and labels."""
+        """A server decides whether its visitors get folders, dates, places and labels."""
+        if goal.settings.folder and not self.pictures.has_folders():
+            goal = replace(goal, settings=goal.settings.model_copy(update={"folder": ""}))
         is_allowed = self.front_end.dates_and_places
         if is_allowed in (None, goal.settings.dates_and_places):
             return goal

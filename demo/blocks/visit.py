@@ -10,7 +10,7 @@ from cirplant_core import CirplantError, Collection, Composer, Dialogue, Suggest
 from cirplant_core.dialogue import moves
 from cirplant_core.search.inputs import clean_sentence
 
-from ..web.limits import Limits
+from ..web.limits import Limits, without_paths
 
 PAGE = 12
 _UPLOAD_SIDE, _PREVIEW_SIDE = 1024, 400
@@ -84,6 +84,8 @@ class Visit:
         if talk := self.talk:
             self.shown = talk.shown(self.count)
             self.notices, self.suggestions = talk.notices, talk.suggestions()
+            if not self.limits.is_for_the_owner:
+                self.notices = list(map(without_paths, self.notices))
         else:
             self.shown, self.notices, self.suggestions = self.photos.ids[: self.count], [], []
 

@@ -11,7 +11,6 @@ from cirplant_core.dialogue import Page, Seen, moves
 from cirplant_core.search.inputs import clean_sentence
 from cirplant_core.storage.files import checked
 
-from .limits import without_paths
 from .service import SearchService
 
 _PROGRAMS = ""  # The owner of dialogues made here. No page can present it.
@@ -26,7 +25,7 @@ def _reference(image: str) -> str | bytes | None:
         raise CirplantError("The image is not a base64 data: URL. Encode it again.") from error
 
 
-def _answer(talk: Dialogue, page: Page) -> dict[str, Any]:
+def _answer(service: SearchService, talk: Dialogue, page: Page) -> dict[str, Any]:
     offered = talk.on_offer(page)
     return {
         "dialogue": talk.id,
@@ -34,7 +33,7 @@ def _answer(talk: Dialogue, page: Page) -> dict[str, Any]:
         "pinned": talk.pinned,
         "chips": [{"key": chip.key, "kind": chip.kind, "text": chip.text} for chip in page.chips],
         "hits": [hit._asdict() for hit in page.hits],
-        "notices": talk.notices,
+        "notices": list(map(service.told, talk.notices)),
         "suggestions": [{"text": each.text, "example": each.example} for each in offered],
     }
 
@@ -54,8 +53,7 @@ class Api:
         try:
             yield
         except CirplantError as error:
-            message = without_paths(str(error)) if self.service.public else str(error)
-            raise gr.Error(message, print_exception=False) from error
+            raise gr.Error(self.service.told(str(error)), print_exception=False) from error
 
     @contextmanager
     def _changing(self, id: str) -> Iterator[Dialogue]:
@@ -76,7 +74,7 @@ class Api:
 
     def _apply(self, talk: Dialogue, *made: moves.Move, k: int) -> dict[str, Any]:
         self.service.check_length(talk, grows=True)
-        return _answer(talk, talk.apply(*made, k=k))
+        return _answer(self.service, talk, talk.apply(*made, k=k))
 
     def search(self, text: str = "", image: str = "", k: int = 12) -> dict[str, Any]:
         """Start a dialogue from words, an image (an id or a data: URL) or both."""

@@ -82,7 +82,7 @@ def moves_for(
         case "point":
             return [moves.Point(box=None if command.box is None else checked_box(command.box))]
         case "drop" | "edit":
-            if all(chip.key != command.key for chip in talk.history.goal.all_chips):
+            if all(chip.key != command.key for chip in talk.search().goal.all_chips):
                 return []  # A second click, or one that another overtook.
             words = clean_sentence(service.check_sentence(text))
             if command.do == "drop" or not words:

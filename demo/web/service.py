@@ -16,7 +16,7 @@ from cirplant_core.search.inputs import UPLOAD_SIDE
 from cirplant_core.study.registry import StudyRegistry
 
 from .composer_registry import ComposerRegistry
-from .limits import PRIVATE, PUBLIC, Queue, Refusal
+from .limits import PRIVATE, PUBLIC, Queue, Refusal, without_paths
 
 NO_DATES_OR_PLACES = "Dates and places are off here."
 _TIDY_SECONDS = 600
@@ -69,6 +69,10 @@ class SearchService:
 
     def visitor(self, token: str) -> Visitor:
         return Visitor(token, self.limits.lifetime)
+
+    def told(self, message: str) -> str:
+        """An error or a notice, as this server's users may hear it."""
+        return without_paths(message) if self.public else message
 
     def check_sentence(self, sentence: str) -> str:
         self.limits.check_sentence(sentence)

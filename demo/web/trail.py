@@ -27,7 +27,7 @@ def picture_tile(talk: Dialogue, picture: Picture | None) -> Tile | None:
         return {"id": "your upload", "upload": True, "thumbnail": address, "image": address}
     if name := talk.pictures.id_of(picture):
         return tile(talk.collection, name)
-    return {"id": picture.id, "missing": True}
+    return {"id": talk.pictures.id_of_missing(picture), "missing": True}
 
 
 def _stop(talk: Dialogue, number: int) -> dict[str, Any]:

@@ -74,7 +74,7 @@ def view(service: SearchService, talk: Dialogue, page: Page, *, beside: str | No
     goal = page.goal
     results = page.results
     pins = talk.pinned
-    notices = list(page.notices)
+    notices = list(map(service.told, page.notices))
     key = service.composers.key_of(goal.settings.composer)
     if key is None:
         key = service.composers.key_of(talk.composer.name)
@@ -110,7 +110,7 @@ def view(service: SearchService, talk: Dialogue, page: Page, *, beside: str | No
         "has_more": results.has_more and len(names) + len(declined) < service.limits.results,
         "notices": notices,
         "pins": [tile(collection, name) for name in pins],
-        "standings": [standings(talk, page, each) for each in composers if pins],
+        "standings": [standings(service, talk, page, each) for each in composers if pins],
         "whole_depth": WHOLE_DEPTH,
         "offers": [_offer(talk, page, pair) for pair in offers(talk, hidden)] if hidden else [],
         "subset": subset_view(collection, pins, hidden) if hidden and pins else None,

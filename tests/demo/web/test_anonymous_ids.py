@@ -10,8 +10,10 @@ import numpy as np
 import pytest
 from gradio import Error
 
-from cirplant_core import Collection
+from cirplant_core import Collection, Searcher
+from demo.blocks.visit import Visit
 from demo.web.api import Api
+from demo.web.limits import PUBLIC
 from tests.support.fakes import make_photos
 from tests.support.servers import VISITOR
 from tests.support.web import act, begin, client_for
@@ -119,6 +121,7 @@ def keep_things(client, ids):
     for do, fields in (
         ("say", {"text": "blue"}),
         ("more", {}),
+        ("like", {"text": ids[1]}),
         ("reject", {"text": ids[6]}),
         ("pick", {"text": ids[7]}),
         ("pin", {"ids": ids[:6]}),
@@ -197,6 +200,27 @@ def test_a_stranger_cannot_test_a_guess_at_a_name(family):
         ]
 
     assert replies("Wexford") == replies("Waterford")
+
+
+def test_a_hidden_filter_cannot_be_found_by_trying_to_remove_it(family):
+    private = client_for(family)
+    owners = act(private, begin(private, family.ids[0]), "set", settings={"folder": "Wexford"})
+    client = client_for(family, public=True)
+    for key in ("folder:Wexford", "folder:Waterford"):
+        assert act(client, owners, "drop", STRANGER, key=key)["chips"] == []
+
+
+def test_a_notice_tells_a_stranger_no_path(family):
+    family.closer_look.record()
+    family.closer_look.trouble = f"Cannot read {family.root}/model: it is damaged."
+    client = client_for(family, public=True, dates_and_places=True)
+    api = Api()
+    api.service = client.service
+    visit = Visit(family, Searcher(family).composer, PUBLIC, dates_and_places=True)
+    visit.say("blue")
+    view = act(client, begin(client, None), "say", text="blue")
+    told = "These results do without the closer look. Cannot read …: it is damaged."
+    assert view["notices"] == api.search("blue")["notices"] == visit.notices == [told]
 
 
 def test_programs_get_the_same_ids(family):
