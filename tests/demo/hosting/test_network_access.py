@@ -5,6 +5,7 @@ import socket
 import psutil
 import pytest
 
+from cirplant_core.storage.files import content_hash
 from demo.cli.serve import _is_public
 from demo.hosting.launcher import Listening
 from tests.support.library import make_library
@@ -42,8 +43,9 @@ def test_without_a_password_other_machines_get_public_mode(listening, asked, pub
 def test_an_inherited_host_gives_away_no_original_unless_asked(serve, tmp_path, flags, public):
     library = make_library(tmp_path / "library")
     server = serve("serve", library, *flags, env={"GRADIO_SERVER_NAME": "0.0.0.0"}).indexed()
-    saved = server.http.get("/api/save", params={"id": PHOTO}).content
-    assert (saved != (library / PHOTO).read_bytes()) == public
+    original = (library / PHOTO).read_bytes()
+    saved = server.http.get("/api/save", params={"id": content_hash(original) if public else PHOTO})
+    assert (saved.raise_for_status().content != original) == public
     assert ("this is public mode" in server.log.read_text()) == public
 
 
@@ -72,10 +74,12 @@ def test_there_is_one_port_and_other_sites_cannot_read_it(serve, folder):
     process = psutil.Process(server.process.pid)
     sockets = [each for p in (process, *process.children(True)) for each in p.net_connections()]
     assert [each.laddr for each in sockets if each.status == "LISTEN"] == [("127.0.0.1", port)]
-    reply = server.http.get(
-        f"http://127.0.0.1:{port}/api/collection",
-        headers={"origin": "http://elsewhere.test", "host": "photos.test"},
-        auth=("a", "b"),
-    )
-    assert reply.status_code == 200
-    assert not [name for name in reply.headers if name.startswith("access-control")]
+    for path in ("api/collection", "config"):
+        for origin, status in (("http://photos.test", 200), ("http://elsewhere.test", 403)):
+            reply = server.http.get(
+                f"http://127.0.0.1:{port}/{path}",
+                headers={"origin": origin, "host": "photos.test"},
+                auth=("a", "b"),
+            )
+            assert reply.status_code == status
+        assert not [name for name in reply.headers if name.startswith("access-control")]

@@ -11,7 +11,7 @@ import yaml
 from cirplant_core import Collection, Study
 from demo.hosting import build, hub_limits
 from demo.hosting.database import DRIVER
-from tests.demo.hosting.test_space import settings_of
+from tests.demo.hosting.test_space import name_of_copy, settings_of
 from tests.support import hub as rules
 from tests.support.fakes import make_cirr
 from tests.support.servers import ROOT
@@ -106,6 +106,15 @@ def test_a_study_on_a_private_space_comes_with_warnings_and_its_links(push, hub,
     assert "WARNING" not in push(*safe, to="me/open").err
 
 
+def test_a_protected_space_is_never_called_private(push, hub):
+    assert "to the private Space me/app" in push().out
+    hub.repositories["spaces/me/app"].protected = True
+    ran = push()
+    assert "ANYONE can open its app" in ran.out
+    assert "private Space" not in ran.out + ran.err
+    assert "exists and is protected" in push("--public", code=1).err
+
+
 def test_going_public_as_advised_leaves_nothing_in_the_history(push, hub, study):
     push(*STUDY)
     space, apart = hub.repositories["spaces/me/app"], ("--private-data", "me/data")
@@ -162,7 +171,8 @@ def test_a_big_collection_moves_to_a_private_dataset(push, hub, cli, folder, tmp
     settings = json.loads(space.files["space.json"])
     assert settings["CIRPLANT_COLLECTION"] == "hf://datasets/me/app-data/collection"
     assert data.private
-    assert "collection/red/sea-0.png.jpg" in set(data.files) - set(space.files)
+    picture = f"collection/{name_of_copy(folder / 'red/sea-0.png')}"
+    assert picture in set(data.files) - set(space.files)
     assert "startup_duration_timeout" in front_matter(space.files["README.md"].decode())
     data.private = False
     assert "me/app-data is public" in push("--public", code=1).err
