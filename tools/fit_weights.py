@@ -31,11 +31,11 @@ from cirplant_core.ranking.weights import FILE, WEIGHTS, shipped_weights
 # How much each kind of task counts, for each table that is fitted.
 SHARES: dict[Table, dict[str, float]] = {
     "collection": {
-        "near": 1.5, "far": 3, "detour": 2.5, "approaches": 2, "terse": 2, "changes": 1,
-        "wandering": 1.5, "swaps": 1, "swaps of who": 1, "removals": 1, "walks": 0.5,
-        "near by tapping": 1, "far by tapping": 1, "narrowing": 1.5,
+        "near": 1.5, "far": 3, "detour": 2.5, "approaches": 2, "terse": 2.5, "changes": 1.5,
+        "wandering": 2, "swaps": 1, "swaps of who": 1, "removals": 1, "walks": 0.5,
+        "near by tapping": 1.5, "far by tapping": 2,
         "follow-up": 0.5, "change after a pick": 0.5, "words alone": 0.5,
-        "after a pick": 0.3, "removal and pick": 0.3,
+        "after a pick": 0.5, "removal and pick": 0.5,
     },
     "subset": {"terse pinned": 2, "changes pinned": 1, "walks pinned": 0.7},
 }  # fmt: skip
@@ -47,7 +47,7 @@ _SAMPLED = (30, 20)  # and so many of the other candidates and of the rest.
 _HOPELESS = 2e-3  # A target less likely than this is given up, as its sentence may be nonsense.
 _MISS_COST = 3.0  # Of a right picture that is left off the page.
 _SOFTNESS = 0.7  # Of the page's edge, in log-odds.
-_SHRINKAGE = {"collection": 1e-4, "subset": 4e-3}
+_SHRINKAGE = {"collection": 5e-4, "subset": 4e-3}
 _HEADER = "# Log-odds for each unit of a term. `python -m tools.fit_weights` writes this file.\n"
 
 

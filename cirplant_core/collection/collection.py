@@ -1,5 +1,6 @@
 """Folders of pictures, or a dataset's, ready to be searched."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -199,6 +200,13 @@ class Collection:
     def path(self, name: str) -> Path:
         entry = self.entry(name)
         return self.roots.root_of(entry.id) / entry.path
+
+    def file_name(self, name: str) -> str:
+        """The id, ending as its file does. A dataset's has no ending, and an edit may be a JPEG."""
+        suffix = self.path(name).suffix
+        if name.endswith(suffix):
+            return name
+        return (name if self.dataset else os.path.splitext(name)[0]) + suffix
 
     def info(self, name: str) -> PhotoInfo:
         entry = self.entry(name)

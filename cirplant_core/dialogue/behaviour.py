@@ -20,7 +20,7 @@ class Behaviour:
     # These are since the last sentence or pick.
     taps: tuple[moves.Tap, ...] = ()
     declined_phrases: tuple[str, ...] = ()
-    declined: tuple[Picture, ...] = ()  # The results that were on show at a decline, since a tap.
+    declined: tuple[Picture, ...] = ()  # The results that were on show at a decline.
 
 
 def observe(behaviour: Behaviour, move: moves.Move, before: Goal, after: Goal) -> Behaviour:
@@ -35,7 +35,7 @@ def observe(behaviour: Behaviour, move: moves.Move, before: Goal, after: Goal) -
             is_revised = move.starts_over or _revises(move, before, after)
             return Behaviour(picks=() if is_revised else behaviour.picks)
         case moves.Tap():
-            return replace(behaviour, taps=(*behaviour.taps, move), declined=())
+            return replace(behaviour, taps=(*behaviour.taps, move))
         case moves.Decline():
             phrases = (*behaviour.declined_phrases, *(move.phrases or ()))
             declined = (*behaviour.declined, *move.among)

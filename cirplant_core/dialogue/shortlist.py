@@ -100,8 +100,7 @@ class Shortlist:
             yield _File(f"{name.removesuffix('.jpg')}.jpg", images.web_copy_of_bytes(data))
             return
         path = collection.path(name)
-        suffix = path.suffix if collection.dataset else ""
-        name = name.removesuffix(suffix) + suffix
+        name = collection.file_name(name)
         try:
             yield _File(name, data, path.stat().st_mtime)
             for raw in raw_files_beside(path):

@@ -14,14 +14,13 @@ from .chips import Chip
 from .wishes import can_be_added
 
 _PLAINLY_SHOWN = 3.0  # The clarity that a picture must reach to be a phrase's example.
-_LEAST_EXAMPLES = 1
 _SURELY_FIT = 3  # So many of the best pictures are taken to fit the goal.
 _STILL_FITS = 6.0  # So may any picture whose log-odds fall no further below theirs,
 _LESS_CLEAR = 0.4  # if it lacks no more than this share of their clarity for a named phrase,
 _RIVAL_LEAD = 0.3  # and no rival of that phrase is clearer in it by more than this.
 _TOGETHER = 0.7  # Two phrases whose clarities correlate more than this repeat each other.
 _ALREADY_SEEN = 10.0  # The log-odds against a picture on show being the one that is still sought.
-_SURENESS = 1.0
+_SURENESS = 0.6  # The ranker's log-odds are too sure of themselves to ask the next question by.
 _RARITY_BONUS = 0.2  # Of two phrases that teach as much, the rarer leaves more for the others.
 _LEAST_GAIN = 1e-3  # In nats. A phrase that is true of all the pictures teaches nothing.
 _EXAMPLE_LIKELINESS = 0.2  # An example is chosen mainly for its clarity, and a little for this.
@@ -131,11 +130,7 @@ def offer(
     named = _named_in(wishes)
     fits = _fit_the_goal(clarity, log_odds, named)
     is_example = (clarity >= _PLAINLY_SHOWN) & presence.could_show(names) & fits[:, None]
-    allowed = (
-        (is_example.sum(axis=0) >= _LEAST_EXAMPLES)
-        & ~_unwanted(wishes)
-        & ~_repeats(presence, clarity, named)
-    )
+    allowed = is_example.any(axis=0) & ~_unwanted(wishes) & ~_repeats(presence, clarity, named)
     allowed[numbered(passed)] = False
     numbers = np.flatnonzero(allowed).tolist()
     alike = presence.meanings.alike[allowed][:, allowed] | _go_together(clarity, numbers, numbers)

@@ -225,8 +225,7 @@ class Turn:
         passed = tap.passed
         if passed is None:
             passed = next((each._after for each in self._offered() if each.text == tap.phrase), ())
-        shown = (*self.history.behaviour.declined, *self.stored_at(self.history.head).pictures)
-        among = shown[:_REMEMBERED_SHOWN]
+        among = tuple(self.stored_at(self.history.head).pictures[:_REMEMBERED_SHOWN])
         return moves.Tap(phrase=tap.phrase, passed=tuple(known(passed)), among=among)
 
     def _completed_decline(self, decline: moves.Decline) -> moves.Decline | None:

@@ -104,13 +104,14 @@ def _stands_alone(sentence: str, new: Noun, wanted: Sequence[Chip]) -> bool:
     return len(sentence.split()) > 4 or not any(map(new.is_a, _nouns_of(wanted)))
 
 
-def _is_named_again(new: Noun, wanted: Sequence[Chip], *, is_picked: bool) -> bool:
+def _is_named_again(new: NamedSubject, wanted: Sequence[Chip], *, is_picked: bool) -> bool:
     """ "A skier" may be the man who was asked for, but not if he was to be doing something else."""
     named = _nouns_of(wanted)
-    if any(new.is_a(each) or each.is_a(new) for each in named):
+    if any(new.noun.is_a(each) or each.is_a(new.noun) for each in named):
         return True
     is_busy = any(topic_of(chip.text) in (Topic.ACTIVITY, Topic.OTHER) for chip in wanted)
-    return any(map(new.may_be, named)) and (is_picked or not is_busy)
+    may_be_named = any(map(new.noun.may_be, named)) and not new.is_announced
+    return may_be_named and (is_picked or not is_busy)
 
 
 def _corrects_an_object(wanted: Sequence[Chip], new: Noun) -> bool:
@@ -146,11 +147,13 @@ def change_of_subject(
     wanted = _wanted(wishes)
     had_subject = any(_new_subject(chip.text, corrects=False) for chip in wanted)
     had_subject = had_subject or any(_new_subject(c.sentence, corrects=False) for c in wanted)
-    is_named = _is_named_again(new.noun, wanted, is_picked=is_picked)
+    is_named = _is_named_again(new, wanted, is_picked=is_picked)
     if corrects and _corrects_an_object(wanted, new.noun):
         return Change.NONE
     stands_alone = _stands_alone(sentence, new.noun, wanted)
-    if new.is_swap or _WHAT_ABOUT.match(sentence) or (corrects and not stands_alone):
+    # After a pick, "what about a horse" is asked of that picture, which need not stay as it is.
+    is_asked_of_words = bool(_WHAT_ABOUT.match(sentence)) and not is_picked
+    if new.is_swap or is_asked_of_words or (corrects and not stands_alone):
         is_same = any(new.noun.stem == each.stem for each in _nouns_of(wanted))
         return Change.NONE if is_same else Change.SWAP
     if stands_alone and (had_subject or has_person) and not (is_named and is_picked):
@@ -168,7 +171,7 @@ def _outlasts_swap(chip: Chip, new: Noun, old: Noun | None) -> bool:
         return False  # The new sentence has its own.
     topic = topic_of(chip.text)
     if topic in (Topic.SETTING, Topic.TIME):
-        return True
+        return topic is Topic.TIME or not new.is_a_role
     is_same_kind = old is None or old.kind == new.kind
     if topic is Topic.OUTFIT:
         return is_same_kind and new.kind == "person"
@@ -250,14 +253,16 @@ def _still_wanted(text: str, later: Wording) -> str:
         elif (stems(thing) - ATTRIBUTES) & stems(text) or _names_a_kind_of(text, thing):
             return ""
     for phrase in phrases_in(later.wanted):
+        was = stems(text)
+        now = stems(phrase)
+        was_of = was - ATTRIBUTES
+        is_of = now - ATTRIBUTES
+        # "A white shirt" and "a black skirt" both hold; "red" and "make it blue" do not.
+        if was_of and is_of and was_of.isdisjoint(is_of):
+            continue
         for family in FAMILIES:
-            old = family & stems(text)
-            new = family & stems(phrase)
-            was_of = stems(text) - ATTRIBUTES
-            is_of = stems(phrase) - ATTRIBUTES
-            # "A white shirt" and "a black skirt" both hold; "red" and "make it blue" do not.
-            if old and new and (not was_of or not is_of or was_of & is_of):
-                text = without_words(text, old - new)
+            if family & was and family & now:
+                text = without_words(text, (family & was) - now)
     return text if content_words(text) and not _is_contradicted(text, later.wanted) else ""
 
 

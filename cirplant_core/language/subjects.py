@@ -197,14 +197,16 @@ def implied_parts(reading: Reading) -> list[str]:
     new = subject_in(reading)
     if reading.is_literal or not (new and new.is_swap and new.noun.kind):
         return []
+    if new.noun.is_a_role:  # A surfer has a place and an activity already.
+        return []
     wanted, removed, replaced = reading.wording
     words = wanted.lower().split()
     kept = reading.with_role("keep")
     is_placed = bool(PREPOSITIONS.intersection(words) - {"of"})
     has_setting = any(map(settings_in, (wanted, *removed, *replaced)))
     # Only one of the same kind can take over an activity, and "same place" asks for no more.
-    both = [new.noun, *(old for text in replaced for old in nouns_in(text))]
-    is_of_a_kind = all(each.kind == new.noun.kind and not each.is_a_role for each in both)
+    old = [each for text in replaced for each in nouns_in(text)]
+    is_of_a_kind = all(each.kind == new.noun.kind and not each.is_a_role for each in old)
     is_busy = is_placed or any(map(is_verb, words))
     implied = {
         PLACE: not (is_placed or has_setting or any(part.names_place for part in kept)),

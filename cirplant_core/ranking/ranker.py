@@ -13,7 +13,6 @@ from ..composers.evidence import Evidence, Terms, softplus, standard
 from ..encoders import unit
 from ..errors import CirplantError
 from ..index import Hit, VectorIndex
-from ..language.subjects import subject_of
 from .memory import Memory, words_alone
 from .phrases.presence import Presence
 from .phrases.vocabulary import numbered
@@ -119,18 +118,13 @@ class Ranker:
         if self.request.likes:
             likes = gallery.vectors(self.request.likes) - gallery.mean
             queries.append(own + sum(standard(gallery, each) for each in likes))
-        taps = self.request.taps
-        # A trained composer's queries lie in a space of its own, where phrases have no direction.
-        if (
-            taps
-            and taps.chosen
-            and "query" in self.evidence.queries
-            and gallery is taps.features.index
-        ):
-            toward = Presence(taps.features).toward(numbered(taps.chosen))
-            queries += [3 * query + toward for query in queries]
         if self._typed is not None:
             queries.append(own + standard(gallery, self._typed))
+        taps = self.request.taps
+        # A trained composer's queries lie in a space of its own, where phrases have no direction.
+        if taps and taps.chosen and gallery is taps.features.index:
+            toward = Presence(taps.features).toward(numbered(taps.chosen))
+            queries += [3 * query + toward for query in queries]
         return queries
 
     def terms(self, scope: Scope, rows: np.ndarray, vectors: np.ndarray) -> Terms:
@@ -194,9 +188,9 @@ class Ranker:
 
     @cached_property
     def _typed(self) -> np.ndarray | None:
-        """A query for what was typed before the taps, if that names a subject."""
+        """A query for what was typed before the taps."""
         taps = self.request.taps
-        if not (taps and taps.chosen and subject_of(taps.typed, any_thing=True)):
+        if not (taps and taps.chosen and taps.typed):
             return None
         return np.asarray(
             words_alone(self.composer, self.features, self.request.turn, [taps.typed])[0]

@@ -15,10 +15,9 @@ import numpy as np
 from ..composers.evidence import Evidence, Terms, deviations, softplus
 from ..encoders import unit
 from ..index import VectorIndex
-from ..language.subjects import adds_detail
+from ..language.subjects import adds_detail, subject_of
 from .memory import Memory
 from .phrases.presence import Presence
-from .phrases.vocabulary import numbered
 from .request import Request
 from .scope import Scope
 
@@ -28,8 +27,9 @@ Table = Literal["collection", "subset", "same goal"]
 _SINKS_FROM = 0.8  # Pictures at least this like a rejected one sink with it.
 _PLAINLY_LIKE = 4.0  # In standard deviations. Much beyond it are copies, which nobody asked for.
 _NOTICED = 0.7  # The chance that a person who reads past a true phrase would have tapped it.
-_FITS_FROM = 2.5  # The clarity at which a picture is taken to show a phrase.
-_BEST_BY_WORDS = 3  # So many pictures fit a tap in any case, as typing it would show them.
+_BEST_BY_WORDS = 3  # So many pictures stay after a tap, since typing its words would show them.
+_STILL_SHOWS = 0.7  # Of the score that the first page had for the typed words.
+_PAGE = 12
 
 
 @dataclass
@@ -179,6 +179,13 @@ def _adds_a_detail(candidates: Candidates, memory: Memory) -> Values:
 
 
 @_with_memory
+def _began_with_words(candidates: Candidates, memory: Memory) -> Values:
+    """Words that were said of no picture describe the wanted one, and not a step toward it."""
+    earlier = candidates.request.earlier
+    return candidates.all_alike(any(turn.sentence and turn.reference is None for turn in earlier))
+
+
+@_with_memory
 def _revises(candidates: Candidates, memory: Memory) -> Values:
     """The picks are forgotten when a sentence overrules what led to them."""
     return candidates.all_alike(not any(turn.pick for turn in candidates.request.earlier))
@@ -192,9 +199,8 @@ def _reference_fits_latest(candidates: Candidates, memory: Memory) -> Values:
 
 
 def _tapped(candidates: Candidates) -> Values:
-    """For a composer that has nothing but its query, and may make little of a phrase's words."""
     taps = candidates.request.taps
-    if not (taps and taps.chosen and "query" in candidates.by_composer):
+    if not (taps and taps.chosen):
         return None
     return np.log(Presence(taps.features).chance_in(candidates.names, taps.chosen)).sum(axis=1)
 
@@ -208,27 +214,49 @@ def _read_past(candidates: Candidates) -> Values:
 
 
 def _passed_over(candidates: Candidates) -> Values:
-    """A result that was on show at a tap makes room, unless it plainly fits what was tapped."""
+    """In a hunt from a reference, the results that were on show at a tap make room for others."""
     taps = candidates.request.taps
-    if not (taps and taps.shown):
+    if not (taps and taps.shown) or candidates.request.turn.reference is None:
         return None
-    clarity = Presence(taps.features).clarity(candidates.names, numbered(taps.chosen))
     shown = set(taps.shown)
     was_shown = np.array([name in shown for name in candidates.names])
-    fits = (clarity >= _FITS_FROM).all(axis=1)
     by_words = candidates.by_composer.get("caption", candidates.log_odds)
-    fits[np.argsort(-by_words)[:_BEST_BY_WORDS]] = True
-    return was_shown & ~fits
+    was_shown[np.argsort(-by_words)[:_BEST_BY_WORDS]] = False
+    return was_shown
 
 
-def _blend_after_a_tap(candidates: Candidates) -> Values:
-    """A tapped phrase only narrows what was typed, so it counts for less than typed words do."""
-    taps = candidates.request.taps
-    return candidates.by_composer.get("blend") if taps and taps.chosen else None
+def _after_a_tap(name: str) -> Callable[[Candidates], Values]:
+    """A tap shows that the best matches so far were not it, so their terms count anew."""
+
+    def values(candidates: Candidates) -> Values:
+        taps = candidates.request.taps
+        return candidates.by_composer.get(name) if taps and taps.chosen else None
+
+    return values
+
+
+def _near_after_a_tap(candidates: Candidates) -> Values:
+    """Being like the reference still tells something, but being unlike it no longer does."""
+    likeness = _after_a_tap("likeness")(candidates)
+    return None if likeness is None else softplus(2 * (likeness - 1))
 
 
 def _typed(candidates: Candidates) -> Values:
     return None if candidates.typed is None else candidates.score(candidates.typed)
+
+
+def _strays(candidates: Candidates) -> Values:
+    """Near 0 for a picture that still shows the typed subject, where no reference holds to it."""
+    taps = candidates.request.taps
+    if not (taps and taps.shown) or candidates.request.turn.reference is not None:
+        return None
+    if candidates.typed is None or not subject_of(taps.typed, any_thing=True):
+        return None
+    gallery = candidates.gallery
+    usual = deviations(gallery, gallery.vectors(taps.shown[:_PAGE]), candidates.typed).mean()
+    share = candidates.score(candidates.typed) / max(float(usual), 1)
+    of_another = -candidates.by_composer.get("subject", np.zeros(1))
+    return softplus(10 * (_STILL_SHOWS - share)) + of_another
 
 
 def _resembles(candidates: Candidates) -> Values:
@@ -282,6 +310,7 @@ SAME_GOAL: Table = "same goal"
 TERMS = (
     # The latest turn, by the composer.
     Term("query", _NEITHER, "want", _BOTH),
+    Term("subset query", _NEITHER, "want", ("subset",)),
     Term("blend", _NEITHER, "want", _BOTH),
     Term("blend without", _NEITHER, "avoid", _BOTH),
     Term("caption", _WORDS, "want", _BOTH),
@@ -295,6 +324,7 @@ TERMS = (
     Term("count", _WORDS, "want", _BOTH),
     Term("recount", _WORDS, "want", _BOTH),
     Term("same count", _PICTURES, "reference", _BOTH),
+    Term("removed", _WORDS, "avoid", _BOTH),
     Term("subject", _WORDS, "want", _COLLECTION),
     Term("new subject", _WORDS, "want", _COLLECTION),
     Term("place", _WORDS, "want", _COLLECTION),
@@ -309,6 +339,7 @@ TERMS = (
     Term("start", _PICTURES, "reference", _GOAL, _start),
     Term("prior", _WORDS, "", _GOAL, _prior),
     Term("adds a detail", _WORDS, "", _GOAL, _adds_a_detail),
+    Term("began with words", _WORDS, "", _GOAL, _began_with_words),
     Term("revises", _WORDS, "", _GOAL, _revises),
     Term("reference fits latest", _WORDS, "", _GOAL, _reference_fits_latest),
     # What was said and picked before.
@@ -322,8 +353,12 @@ TERMS = (
     Term("still wanted", _WORDS, "want", _COLLECTION, _still_wanted),
     # Suggestions.
     Term("typed", _WORDS, "want", _COLLECTION, _typed),
-    Term("blend after a tap", _WORDS, "want", _COLLECTION, _blend_after_a_tap),
     Term("tapped", _NEITHER, "want", _COLLECTION, _tapped),
+    Term("strays", _WORDS, "want", _COLLECTION, _strays),
+    Term("blend after a tap", _NEITHER, "want", _COLLECTION, _after_a_tap("blend")),
+    Term("caption after a tap", _WORDS, "want", _COLLECTION, _after_a_tap("caption")),
+    Term("likeness after a tap", _PICTURES, "reference", _COLLECTION, _after_a_tap("likeness")),
+    Term("near after a tap", _PICTURES, "reference", _COLLECTION, _near_after_a_tap),
     Term("read past", _NEITHER, "", _COLLECTION, _read_past),
     Term("passed over", _NEITHER, "", _COLLECTION, _passed_over),
     # Other pictures, and labels.

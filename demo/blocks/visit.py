@@ -7,8 +7,6 @@ from typing import Any
 from PIL import Image
 
 from cirplant_core import CirplantError, Collection, Composer, Dialogue, Suggestion, decode_image
-from cirplant_core.dialogue import moves
-from cirplant_core.search.inputs import clean_sentence
 
 from ..web.limits import Limits, without_paths
 
@@ -20,7 +18,7 @@ _UPLOAD_SIDE, _PREVIEW_SIDE = 1024, 400
 class Begun:
     talk: Dialogue
     upload: Image.Image | None  # A small copy, to show.
-    has_opening: bool  # Whether a sentence began it, so that undoing that ends it.
+    changes: int = 0  # Undone ones included, since the dialogue's log keeps those too.
 
 
 @dataclass
@@ -70,13 +68,12 @@ class Visit:
         if isinstance(reference, Image.Image):
             preview = reference.copy()
             preview.thumbnail((_PREVIEW_SIDE, _PREVIEW_SIDE))
-        self.dialogues.append(Begun(talk, preview, has_opening=sentence is not None))
+        self.dialogues.append(Begun(talk, preview))
         self.look()
 
-    def _apply(self, talk: Dialogue, move: moves.Move) -> None:
-        self.limits.check_steps(len(talk.history.entries) - 1)
-        page = talk.apply(move, k=PAGE if isinstance(move, moves.Say | moves.Tap) else 0)
-        self.look(max(PAGE, len(page.results.pictures)))
+    def _count_a_change(self) -> None:
+        self.limits.check_steps(self.dialogues[-1].changes)
+        self.dialogues[-1].changes += 1
 
     def look(self, count: int = PAGE) -> None:
         """Fill the gallery for wherever the dialogue now stands."""
@@ -99,18 +96,26 @@ class Visit:
                 raise CirplantError("Describe a picture, or click one.")
             self._begin(None, sentence)
         elif sentence.strip():
-            self._apply(talk, moves.Say(sentence=clean_sentence(sentence)))
+            self._count_a_change()
+            hits = talk.say(sentence, PAGE)
+            is_next_page = bool(hits) and hits[0].id not in talk.shown(PAGE)
+            self.look(self.count + PAGE if is_next_page else PAGE)
 
     def choose(self, text: str) -> None:
         """One that is no longer on offer was tapped twice, or just before the row changed."""
-        if self.talk and any(each.text == text for each in self.suggestions):
-            self._apply(self.talk, moves.Tap(phrase=text))
+        found = [each for each in self.suggestions if each.text == text]
+        if self.talk and found:
+            self._count_a_change()
+            self.talk.choose(found[0], PAGE)
+            self.look()
 
     def pick(self, id: str) -> None:
         if self.talk is None:
             self._begin(id)
         elif id != self.talk.reference:
-            self._apply(self.talk, moves.Pick(picture=self.talk.pictures.picture(id)))
+            self._count_a_change()
+            self.talk.pick(id)
+            self.look()
 
     def begin_from(self, upload: str) -> None:
         """The file is deleted, since Gradio would keep it, GPS position and all."""
@@ -131,18 +136,24 @@ class Visit:
     def toggle_pin(self) -> None:
         talk = self.talk
         if talk and talk.pinned:
-            self._apply(talk, moves.Pin(pictures=()))
+            self._count_a_change()
+            talk.unpin()
         elif talk and talk.reference:
-            self._apply(talk, talk.pin_of(self.photos.subset_around(talk.reference)))
+            self._count_a_change()
+            talk.pin(self.photos.subset_around(talk.reference))
+        self.look()
 
     def undo(self) -> None:
+        """Undoing what began a dialogue leads back to the one before it."""
         talk = self.talk
-        if talk and talk.history.can_undo:
-            talk.apply(moves.Undo(), k=0)
-            is_over = self.dialogues[-1].has_opening and not talk.history.can_undo
-        else:
+        if talk is None:
+            return
+        try:
+            talk.say("go back", PAGE)
+            is_over = not (talk.chips or talk.reference or self.upload or self.turns[0]["sentence"])
+        except CirplantError:  # It is at its start.
             is_over = True
-        if is_over and self.dialogues:
+        if is_over:
             self.dialogues.pop()
         self.look()
 

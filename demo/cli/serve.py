@@ -198,7 +198,7 @@ def serve_study(
     from ..web.server import WebServer
 
     listening, studies = _listening(host, port, auth, share), _studies(name, store)
-    on = Study.open(name).design.dataset
+    on = Study.open(name).design.taught_on
     composers = [open_composer(each, features=features, on=on) for each in composer or []]
     studies.names, studies.composers = (
         [studies.default],

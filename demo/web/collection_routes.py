@@ -139,8 +139,7 @@ def collection_routes(service: SearchService) -> APIRouter:
         name = PurePosixPath(known(id)).name
         if not service.serves_originals:
             return download(web_copy(id), f"{os.path.splitext(name)[0]}.jpg")
-        suffix = collection.path(id).suffix if collection.dataset else ""
-        return download(pixels(id), name.removesuffix(suffix) + suffix)
+        return download(pixels(id), PurePosixPath(collection.file_name(known(id))).name)
 
     @routes.post("/training")
     def train() -> Any:

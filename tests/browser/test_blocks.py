@@ -34,7 +34,8 @@ class Visitor:
     def say(self, sentence):
         self.box.fill(sentence)
         self.box.press("Enter")
-        expect(self.page.locator(".heading")).to_contain_text(f"“{sentence}”")
+        expect(self.trail.last).to_have_text(sentence)
+        expect(self.box).to_have_value("")
         return self.shown()
 
     def press(self, name):

@@ -157,7 +157,7 @@ def test_an_assistant_holds_a_dialogue_over_stdio(tmp_path):
             async with stdio_client(server, log) as streams, ClientSession(*streams) as session:
                 await session.initialize()
                 tools = {tool.name for tool in (await session.list_tools()).tools}
-                assert tools == {"search", "turn", "choose", "more", "undo", "look"}
+                assert tools == set("search turn choose drop like more undo look".split())
                 await converse(lambda tool, **values: session.call_tool(tool, values))
 
     with ThreadPoolExecutor(1) as aside:  # After a browser test, this thread has Playwright's loop.

@@ -47,6 +47,7 @@ class RelativeEvidence(Evidence):
 
         unplaced = (text for text in resolved.carried_over if text != resolved.place)
         self._carried_over = {text: (said if text in said else phrases)[text] for text in unplaced}
+        self._removed = [*map(directions.of, (*removed, *replaced))]
         self._probes = None
         blend = blended_query(index, directions, reference, wording, weight)
         self.queries = {"blend" if wanted else "blend without": blend}
@@ -73,6 +74,9 @@ class RelativeEvidence(Evidence):
                 # "Closer" rules out what is unlike the reference. Another sentence may start anew.
                 terms["tied"] = np.minimum(likeness, _PLAINLY_SO)
             terms["edit"] = self._edit(vectors)
+        if self._removed:
+            shows = np.stack([deviations(index, vectors, thing) for thing in self._removed])
+            terms["removed"] = -softplus(2 * shows - 1).sum(axis=0)
         if not self._probes:
             return terms
         terms |= self._taken_over(vectors)

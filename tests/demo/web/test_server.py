@@ -29,6 +29,8 @@ def test_the_api_works_from_gradio_client_behind_the_password(serve, folder):
         "/turn",
         "/pin",
         "/choose",
+        "/drop",
+        "/like",
     }
     upload = (
         "data:image/png;base64,"
