@@ -63,7 +63,10 @@ class Memory:
         sentences = [*(turn.sentence for turn in said), *filter(None, [latest])]
         texts = [" ".join(sentences[-_JOINED_SENTENCES:])]
         texts += [f"no {thing}" for thing in request.unwanted]
-        asked = [*texts, latest] if words is None else texts
+        asked = list(texts)
+        if words is None:
+            # The blend then finds all of the sentence's parts encoded, from this one pass.
+            asked += [request.turn.sentence, latest] if composer.reads_parts else [latest]
         queries = words_alone(composer, features, request.turn, asked)
         self.joined = queries[0]
         self.unwanted = queries[1 : len(texts)]

@@ -69,6 +69,7 @@ def test_only_the_edited_picture_is_shown(tmp_path, column, below):
         expected = {plain.name: plain.read_bytes(), original.name: render.read_bytes()}
         assert (contents(photos), photos.left_out) == (expected, {})
         assert photos.path(photos.ids[1]).samefile(render)
+        assert photos.file_name(photos.ids[1]).endswith(f"{EDITED}.jpeg")
 
 
 def test_a_dialogue_follows_a_photo_through_an_edit_and_its_undoing(tmp_path):

@@ -90,7 +90,7 @@ def test_results_say_that_they_are_partial_and_then_catch_up(folder):
 
 
 def test_a_server_follows_what_another_process_indexes(photos, folder):
-    client = client_for(photos)
+    client = client_for(photos, dates_and_places=False)  # The folder "blue" is no label then.
     view = walk(client, "blue")
     (folder / shown(view)[0]).rename(folder / "renamed.png")
     shutil.rmtree(folder / "green")

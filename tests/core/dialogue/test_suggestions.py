@@ -15,6 +15,7 @@ from cirplant_core.dialogue.store import dialogue_store
 from cirplant_core.encoders.phrase_store import file_name
 from cirplant_core.ranking.phrases import vocabulary
 from tests.support.fakes import COLOURS, PLACES
+from tools.sample.scenes import all_scenes
 
 
 def texts(talk, k=8):
@@ -150,7 +151,7 @@ def test_pointing_after_a_decline_stays_one_turn(photos):
 
 
 def test_a_result_on_show_that_fits_a_tap_stays_and_the_others_make_room(photos):
-    talk = Dialogue(photos)
+    talk = Dialogue(photos, "red/sea-0.png")
     shown = ids(talk.say("snow", k=12))
     fitting = {name for name in shown if name.startswith("green/")}
     hits = ids(talk.choose("green", k=6))
@@ -285,3 +286,27 @@ def test_the_real_model_offers_the_sample_s_things_from_vectors_that_ship():
     talk.say("on grass")
     assert len({"bottle", "candle", "vase", "dice", "donut"} & set(texts(talk))) >= 3
     assert not {"grass", "dog", "man", "beach", "car"} & set(texts(talk, 100))
+
+
+def test_with_words_alone_taps_lead_to_what_typing_them_would(photos):
+    tapping = Dialogue(photos, dates_and_places=False)
+    tapping.say("a mug")
+    tapping.choose("snow")
+    typed = Dialogue(photos, dates_and_places=False).say("a mug, snow, green", k=3)
+    assert set(ids(tapping.choose("green", k=3))) == set(ids(typed))
+
+
+@pytest.mark.model
+def test_no_suggestion_s_example_goes_against_the_goal():
+    photos, scenes = Collection.open("sample"), all_scenes()
+    for sentence, named in {
+        "three blue mugs": {"thing": "mug", "colour": "blue"},
+        "green bottles": {"thing": "bottle", "colour": "green"},
+        "a yellow vase": {"thing": "vase", "colour": "yellow"},
+    }.items():
+        talk = Dialogue(photos)
+        talk.say(sentence)
+        for suggestion in talk.suggestions():
+            example = scenes[suggestion.example]
+            assert {name: getattr(example, name) for name in named} == named, suggestion
+        assert not {"cup", "tea", "coffee"} & set(texts(talk))

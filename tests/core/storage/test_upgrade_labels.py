@@ -22,6 +22,7 @@ def folder(tmp_path, home, monkeypatch):
     key = catalogue_key([tmp_path / "photos"], None)
     shutil.copytree(tmp_path / "catalogue", home / "cache/collections" / key)
     monkeypatch.setattr(walk, "stamp_of", lambda status: status.st_size)
+    monkeypatch.setattr(walk, "_file_stamp", lambda path, status: status.st_size)
     return tmp_path / "photos"
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from cirplant_core import Collection
 from tests.core.images.test_images import encoded
-from tests.support.fakes import COLOURS, scene
+from tests.support.fakes import COLOURS, PLACES, scene
 from tests.support.library import make_library, put
 from tests.support.postgres import on_both_databases
 from tests.support.web import act, begin, chips, client_for, drop
@@ -176,8 +176,8 @@ def test_not_this_on_one_frame_leaves_its_look_alikes(folder):
 
 def test_the_numbers_are_those_of_the_tiles(folder):
     for name in ("a.png", "b.png"):
-        scene(COLOURS["green"]).save(folder / name)
-    client = client_for(Collection.open(folder))
-    view = act(client, begin(client, None), "say", text="green")
+        scene(COLOURS["green"], PLACES["snow"]).save(folder / name)
+    client = client_for(Collection.open(folder), dates_and_places=False)
+    view = act(client, begin(client, None), "say", text="green snow")
     assert view["results"][0]["stack"]
     assert act(client, view, "say", text="like 2")["reference"]["id"] == shown(view)[1]
