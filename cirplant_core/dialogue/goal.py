@@ -189,8 +189,8 @@ def _after_pick(goal: Goal, picture: Picture) -> Goal:
     said = [chip for chip in goal.said if _outlasts_pick(chip)]
     if picture.id is None:  # An upload is a new subject. Only the bounds of the search stay.
         said = [chip for chip in said if _is_bound(chip)]
-    said = [replace(chip, role="change") if chip.role == "subject" else chip for chip in said]
-    return replace(goal, reference=picture, said=tuple(said), round=goal.round + 1)
+    said = [_as_earlier(chip) for chip in said]
+    return replace(goal, reference=picture, said=tuple(distinct(said)), round=goal.round + 1)
 
 
 def _outlasts_pick(chip: Chip) -> bool:
@@ -198,6 +198,11 @@ def _outlasts_pick(chip: Chip) -> bool:
     if chip.role == "keep":
         return not any(part.needs_picture for part in understand(f"keep: {chip.text}").parts)
     return chip.role != "replace"
+
+
+def _as_earlier(chip: Chip) -> Chip:
+    """What was kept of one reference, or put in its subject's place, is just wanted of the next."""
+    return chip.reworded(chip.text, "change") if chip.role in ("keep", "subject") else chip
 
 
 def _is_bound(chip: Chip) -> bool:

@@ -199,18 +199,30 @@ def _swapped(wishes: Sequence[Chip], said: Sequence[Chip], *, corrects: bool) ->
         colours = [word for word in adjectives_in(old_subject.text) if stem(word) in COLOURS]
         if len(colours) == 1 and new.kind != "person":
             said[place] = said[place].reworded(with_adjectives(said[place].text, colours))
-    staying = []
-    for chip in wishes:
-        if chip is old_subject or not _outlasts_swap(chip, new, old.noun if old else None):
-            continue
-        is_earlier = chip.round < said[place].round and chip.kind == "want"
-        # What was said of an earlier reference is now said of the new subject.
-        staying.append(_renewed(chip.reworded(chip.text, "keep"), said[0]) if is_earlier else chip)
-    staying = _overruled(staying, said)
+    others = (chip for chip in wishes if chip is not old_subject)
+    staying = [chip for chip in others if _outlasts_swap(chip, new, old.noun if old else None)]
+    staying = _carried_past_the_pick(_overruled(staying, said), said)
     topics = {topic_of(chip.text) for chip in staying if chip.kind == "want"}
     told = {PLACE: Topic.SETTING in topics, ACTIVITY: bool(topics & {Topic.ACTIVITY, Topic.OTHER})}
     said = [chip for chip in said if not (chip.is_implied and told[chip.text])]
     return [*said[: place + 1], *staying, *said[place + 1 :]]
+
+
+def _carried_past_the_pick(staying: Sequence[Chip], said: Sequence[Chip]) -> list[Chip]:
+    """Of what was typed of the last reference, a bare swap takes over what is done and where.
+
+    The rest of what came before the pick was a step toward the old subject, and ends with it.
+    """
+    now = said[0]
+    is_bare = len(_wanted(said)) == 1
+    carried: dict[bool, Chip] = {}  # The latest, by whether it is a setting.
+    for chip in _wanted(staying):
+        is_setting = topic_of(chip.text) is Topic.SETTING
+        is_done = topic_of(chip.text) is Topic.ACTIVITY or _has_object(chip.text)
+        if is_bare and chip.round == now.round - 1 and (is_setting or is_done):
+            carried[is_setting] = _renewed(chip.reworded(chip.text, "keep"), now)
+    current = [chip for chip in staying if chip.round == now.round or chip.kind == "avoid"]
+    return [*carried.values(), *current]
 
 
 def _renewed(chip: Chip, like: Chip) -> Chip:
@@ -399,7 +411,7 @@ def _amended(wishes: list[Chip], chip: Chip, *, corrects: bool) -> list[Chip] | 
     places = [n for n, each in enumerate(wishes) if corrects or each.round == chip.round]
     within = [wishes[place] for place in places]
     found = _described_anew(within, chip.text, corrects=corrects) or _named_anew(within, chip.text)
-    if found is None and corrects:
+    if found is None and (corrects or chip.sentence.lower().rstrip(".!").endswith(" instead")):
         found = _corrected(within, chip.text)
     if found is None:
         return None
@@ -420,6 +432,17 @@ def _is_settled_by(denial: Chip, said: Sequence[Chip], wishes: Sequence[Chip]) -
     )
 
 
+def _as_it_was_meant(said: Sequence[Chip], wishes: Sequence[Chip]) -> Chip | None:
+    """After "a blue jacket", "no pink" is "no, pink" in a hurry: nothing was pink."""
+    if len(said) != 1 or said[0].sentence.lower() != f"no {said[0].text.lower()}":
+        return None
+    colour = said[0].text
+    wanted = [chip.text for chip in _wanted(wishes)]
+    is_colour = stems(colour) <= COLOURS and not any(stems(colour) & stems(text) for text in wanted)
+    has_rival = any(COLOURS & stems(text) and stems(text) - ATTRIBUTES for text in wanted)
+    return said[0].reworded(colour, "change") if is_colour and has_rival else None
+
+
 def revised(
     wishes: Sequence[Chip], said: Sequence[Chip], change: Change, *, corrects: bool
 ) -> list[Chip]:
@@ -427,6 +450,8 @@ def revised(
     if change is Change.SWAP and _wanted(said):
         return _swapped(wishes, said, corrects=corrects)
     current = [chip for chip in wishes if said and chip.round == said[0].round]
+    if meant := _as_it_was_meant(said, current):
+        return revised(wishes, [meant], change, corrects=True)
     denials = [chip for chip in said if _is_settled_by(chip, said, current)]
     corrects = corrects or bool(denials)
     is_addition = bool(said and ADDS.search(said[0].sentence)) and not corrects

@@ -16,6 +16,7 @@ from tests.support.fakes import GREY, scene
 def boxes(tmp_path, monkeypatch, request):
     """On a drive whose clock is so coarse that a stamp is no more than a size."""
     monkeypatch.setattr(walk, "stamp_of", lambda status: status.st_size)
+    monkeypatch.setattr(walk, "_file_stamp", lambda path, status: status.st_size)
     if request.param == "without inodes":
         monkeypatch.setattr(FileReader, "inode", lambda self, file: None)
     for number in range(20):

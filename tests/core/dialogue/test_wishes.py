@@ -233,6 +233,8 @@ def test_a_follow_up_adds_to_the_goal(sentences, standing):
 
 @conversations("""
     a girl in a yellow coat > No, pink = a girl | in a pink coat
+    a girl in a yellow coat > no green = a girl | in a green coat
+    a dog on the grass > in the woods instead = a dog | in the woods
     a girl in a yellow coat > red, not yellow = a girl | in a red coat
     a girl in a yellow coat > sorry, a scarf = a girl | in a scarf
     a girl in purple > oops, I meant green = a girl | in green
