@@ -12,6 +12,11 @@ PIECES = 24
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese are read a character at a time.
 _LETTER = rf"[^\W{UNSPACED}]"
 _WORD = re.compile(rf"{_LETTER}(?:{_LETTER}|[\u0300-\u036f])*|\S")
+# The reader is not trained on these, and by their spelling it may take "nine" for "nein".
+_READ_AS_TEN = frozenset(
+    "eight nine eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen "
+    "twenty thirty forty fifty".split()
+)
 
 Span = tuple[int, int]
 
@@ -45,5 +50,5 @@ def word_pieces(sentence: str, spans: list[Span]) -> np.ndarray:
         word = plain(sentence[start:end])
         if word == "-":
             word = f"-{padded[start].isspace():d}{padded[end + 1].isspace():d}"
-        rows.append(_buckets(word))
+        rows.append(_buckets("ten" if word in _READ_AS_TEN else word))
     return np.array(rows, np.int64).reshape(len(spans), PIECES)

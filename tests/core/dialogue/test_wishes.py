@@ -310,3 +310,11 @@ def test_the_sentence_that_the_composer_gets_reads_back_as_the_chips(sentences):
     wishes = goal_after(*sentences).current_wishes
     again = wishes_in(sentence_of(wishes).spelt_out)
     assert sorted(chip.key for chip in again) == sorted(chip.key for chip in wishes)
+
+
+@pytest.mark.parametrize("number", "six seven eight nine ten eleven twelve fifteen twenty".split())
+@pytest.mark.parametrize("things", ["cars", "people", "mugs"])
+def test_a_number_is_never_read_as_a_denial(number, things):
+    chips = chips_after(f"{number} {things}")
+    assert things in " ".join(chips)
+    assert not any(chip.startswith("no ") for chip in chips)
