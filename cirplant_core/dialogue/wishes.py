@@ -105,13 +105,11 @@ def _stands_alone(sentence: str, new: Noun, wanted: Sequence[Chip]) -> bool:
 
 
 def _is_named_again(new: NamedSubject, wanted: Sequence[Chip], *, is_picked: bool) -> bool:
-    """ "A skier" may be the man who was asked for, but not if he was to be doing something else."""
+    """Of a picked picture, "a skier" may be the man in it. With no pick, it is a new search."""
     named = _nouns_of(wanted)
     if any(new.noun.is_a(each) or each.is_a(new.noun) for each in named):
         return True
-    is_busy = any(topic_of(chip.text) in (Topic.ACTIVITY, Topic.OTHER) for chip in wanted)
-    may_be_named = any(map(new.noun.may_be, named)) and not new.is_announced
-    return may_be_named and (is_picked or not is_busy)
+    return is_picked and not new.is_announced and any(map(new.noun.may_be, named))
 
 
 def _corrects_an_object(wanted: Sequence[Chip], new: Noun) -> bool:

@@ -318,3 +318,10 @@ def test_a_number_is_never_read_as_a_denial(number, things):
     chips = chips_after(f"{number} {things}")
     assert things in " ".join(chips)
     assert not any(chip.startswith("no ") for chip in chips)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("a man on the beach", "a skateboarder"), ("a surfer", "a woman")]
+)
+def test_with_no_pick_another_word_for_a_person_is_a_new_search(first, second):
+    assert drawn(goal_after(first, second)) == [second]
