@@ -324,7 +324,7 @@ class Dialogue:
             self.id,
             version,
             history=turn.history if turn.has_entry else None,
-            shown=(head, page.results) if has_results else None,
+            shown=(head, page.results) if has_results or turn.ends_the_paging else None,
             jpegs=self._unsaved,
         )
 

@@ -139,6 +139,13 @@ class Turn:
         if not self.has_entry:
             self.history = before
 
+    @property
+    def ends_the_paging(self) -> bool:
+        """Whether a program has changed the question, so that its next page is the first."""
+        changes = (moves.Point, moves.Pin, moves.Drop, moves.Edit)
+        made = self.history.entries[-1].moves if self.has_entry else []
+        return not self._is_grid and any(isinstance(move, changes) for move in made)
+
     def _note_the_composer(self) -> None:
         """A program may go on with another composer than the stored one."""
         goal = self.history.goal

@@ -1,5 +1,7 @@
 """New environments: a wheel, a git address, and a Space as Spaces builds and runs one."""
 
+import io
+import math
 import os
 import re
 import shutil
@@ -10,9 +12,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from cirplant_core import Collection, Study
+from tests.support.fakes import COLOURS
 from tests.support.pages import answer, consent, say
 from tests.support.servers import ROOT
 
@@ -91,6 +95,15 @@ def test_app_py_runs_in_a_checkout(checkout, serve):
     assert_serves_the_sample(serve(command=[sys.executable, "app.py"], cwd=checkout))
 
 
+def finds_yellow(page):
+    """A Space's ids say nothing, so this looks at the first picture, whose top is its colour."""
+    say(page, "yellow")
+    address = page.locator("#content .tile img").first.evaluate("image => image.src")
+    image = Image.open(io.BytesIO(page.request.get(address).body())).convert("RGB")
+    top = image.resize((1, 2), Image.BOX).getpixel((0, 0))
+    return min(COLOURS, key=lambda name: math.dist(COLOURS[name], top)) == "yellow"
+
+
 @pytest.mark.browser
 def test_a_space_keeps_every_judgment_through_a_wipe(
     tmp_path, folder, hub, cli_on_hub, serve, new_page, monkeypatch
@@ -134,7 +147,7 @@ def test_a_space_keeps_every_judgment_through_a_wipe(
     assert server.http.get("/api/collection").json()["public"]
     page.goto(server.url)
     page.wait_for_selector(".tile")
-    assert say(page, "yellow")[0].startswith("yellow/")
+    assert finds_yellow(page)
     page.goto(f"{server.url}/judge?participant=ann")
     consent(page)
     answer(page, 1)
@@ -152,7 +165,7 @@ def test_a_space_keeps_every_judgment_through_a_wipe(
     assert "/startup-report" in hub.paths
     page.goto(server.url)
     page.wait_for_selector(".tile")
-    assert say(page, "yellow")[0].startswith("yellow/")
+    assert finds_yellow(page)
     page.goto(f"{server.url}/judge?participant=ann")
     answer(page, 3)
     answer(page, 4)

@@ -44,6 +44,8 @@ export function openDialog(dialog) {
 }
 
 const DOUBLE_TAP_MS = 350;
+// One of these may take another's place, as a picture does when no suggestions are left.
+const TURN_TAKING = ["pick", "suggestion", "suggestion none"];
 let last = null;
 
 // The second half of a double click lands on whatever the first half put under the pointer.
@@ -56,7 +58,7 @@ export function ignoreDoubleClicks() {
     const now = { time: event.timeStamp, x: event.clientX, y: event.clientY, kind: control?.className, repeats: control?.hasAttribute("data-repeats") };
     // Touch screens do not all count taps, so a quick one on the same spot counts as the second.
     const again = last && (event.detail > 1 ||
-      (["pick", "suggestion", "suggestion none"].includes(now.kind) && last.kind === now.kind && now.time - last.time < DOUBLE_TAP_MS && Math.hypot(now.x - last.x, now.y - last.y) < 12));
+      (TURN_TAKING.includes(now.kind) && TURN_TAKING.includes(last.kind) && now.time - last.time < DOUBLE_TAP_MS && Math.hypot(now.x - last.x, now.y - last.y) < 12));
     if (control && again && !(now.repeats && last.repeats)) {
       event.preventDefault();
       event.stopPropagation();

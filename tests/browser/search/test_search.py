@@ -64,8 +64,8 @@ def test_a_dialogue_from_browsing_to_export(new_page, serve, folder, engine):
     assert results[0] not in shown(page)
     click(page, "Drop “not this”")
     assert shown(page)[0] == results[0]
-    click(page, "Drop “blue”")
-    expect(page.get_by_role("button", name="Drop “blue”")).to_have_count(0)
+    click(page, "Drop “blue <img")
+    expect(page.get_by_role("button", name="Drop “blue")).to_have_count(0)
 
     click(page, f"Enlarge: {shown(page)[0]}")
     if engine == "chromium":  # Firefox saves a blob without telling Playwright.

@@ -125,5 +125,5 @@ def test_it_inherits_only_what_can_give_no_name_away():
     members = {name for name, _ in inspect.getmembers(Collection) if not name.startswith("_")}
     assert members - set(vars(AnonymousCollection)) == {
         *("open", "wait", "refresh", "catch_up", "progress", "failure", "newly_encoded"),
-        *("ids", "left_out", "subset_around", "hash_of"),
+        *("ids", "left_out", "subset_around", "hash_of", "file_name"),
     }

@@ -135,10 +135,12 @@ def test_a_filter_holds_until_it_is_replaced_reworded_or_undone(library):
     assert ids(talk.say("a year later")) == {"paris/again.jpg"}
     talk.point((0, 0, 0.5, 0.5))
     assert ids(talk.more()) == {"paris/again.jpg"}
-    assert ids(talk.say("in Nice")) == {"nice.jpg"}
+    assert ids(talk.say("in Nice", reword=True)) == {"nice.jpg"}
     for _ in range(4):
         talk.undo()
-    assert len(talk.say("blue")) == 8
+    assert ids(talk.say("blue")) == {"rome.jpg"}
+    talk.undo()
+    assert len(talk.say("blue", reword=True)) == 8
 
 
 def test_with_memory_off_a_filter_lasts_one_turn(library):

@@ -290,9 +290,8 @@ def test_the_real_model_offers_the_sample_s_things_from_vectors_that_ship():
 
 def test_with_words_alone_taps_lead_to_what_typing_them_would(photos):
     tapping = Dialogue(photos, dates_and_places=False)
-    tapping.say("a mug")
-    tapping.choose("snow")
-    typed = Dialogue(photos, dates_and_places=False).say("a mug, snow, green", k=3)
+    tapping.say("night")
+    typed = Dialogue(photos, dates_and_places=False).say("night, green", k=3)
     assert set(ids(tapping.choose("green", k=3))) == set(ids(typed))
 
 

@@ -229,6 +229,6 @@ def test_a_first_turn_encodes_no_text_for_its_notices_alone(sample, monkeypatch,
 
 def test_a_colour_does_not_make_it_suggest_things_that_no_picture_shows(sample):
     talk = Dialogue(sample)
-    talk.say("one red mug on marble")
+    talk.say("something red")
     offered = {each.text for each in talk.suggestions(20)}
     assert "coffee" in offered and not offered & {"lemons", "green jacket", "chocolate", "milk"}

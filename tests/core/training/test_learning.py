@@ -217,7 +217,7 @@ def test_what_the_release_learnt_serves_the_default_and_its_dialogues(released, 
     view = client_for(photos).get(f"/api/dialogues/{id}").json()
     assert (view["settings"]["composer"], view["notices"]) == ("relative", [])
     talk = Dialogue.resume(photos, id)
-    assert talk.say("emerald", k=6) == Dialogue(photos, START).say("emerald", k=6)
+    assert talk.say("emerald", k=6, reword=True) == Dialogue(photos, START).say("emerald", k=6)
 
 
 def test_a_space_that_the_release_built_with_cirplant_keeps_its_closer_look(

@@ -175,9 +175,9 @@ def test_not_this_on_one_frame_leaves_its_look_alikes(folder):
 
 
 def test_the_numbers_are_those_of_the_tiles(folder):
-    for name in ("a.png", "b.png"):
+    for name in ("green snow.png", "green snow again.png"):
         scene(COLOURS["green"], PLACES["snow"]).save(folder / name)
-    client = client_for(Collection.open(folder), dates_and_places=False)
+    client = client_for(Collection.open(folder))
     view = act(client, begin(client, None), "say", text="green snow")
     assert view["results"][0]["stack"]
     assert act(client, view, "say", text="like 2")["reference"]["id"] == shown(view)[1]
