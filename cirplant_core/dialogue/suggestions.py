@@ -24,8 +24,10 @@ _SURENESS = 0.6  # The ranker's log-odds are too sure of themselves to ask the n
 _RARITY_BONUS = 0.2  # Of two phrases that teach as much, the rarer leaves more for the others.
 _LEAST_GAIN = 1e-3  # In nats. A phrase that is true of all the pictures teaches nothing.
 _EXAMPLE_LIKELINESS = 0.2  # An example is chosen mainly for its clarity, and a little for this.
+_SETTLES = 8  # A thing that so many of the best pictures all show is as good as named.
+_THINGS = ("things", "shapes", "food")
 # A picture is mainly of one phrase in each of these sets of groups.
-_RIVALS = (("colours",), ("things", "shapes"), ("animals",), ("vehicles",))
+_RIVALS = (("colours",), _THINGS, ("animals",), ("vehicles",))
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,15 @@ def _named_in(wishes: Sequence[Chip]) -> list[int]:
         for number, phrase in enumerate(phrases())
         if any(form <= words for form in phrase.forms for words in said)
     ]
+
+
+def _settled(clarity: np.ndarray) -> list[int]:
+    """The thing that all the best pictures are of. A reference may ask for it with no word."""
+    things = np.array([n for n, phrase in enumerate(phrases()) if phrase.group in _THINGS])
+    best = clarity[:_SETTLES, things]
+    plain_in_all = (best >= _PLAINLY_SHOWN).all(axis=0)
+    clearest = int(best.mean(axis=0).argmax())
+    return [int(things[clearest])] if len(best) == _SETTLES and plain_in_all[clearest] else []
 
 
 def _unwanted(wishes: Sequence[Chip]) -> np.ndarray:
@@ -127,7 +138,7 @@ def offer(
     of a picture that also fits the goal.
     """
     clarity = presence.clarity(names)
-    named = _named_in(wishes)
+    named = list(dict.fromkeys([*_named_in(wishes), *_settled(clarity)]))
     fits = _fit_the_goal(clarity, log_odds, named)
     is_example = (clarity >= _PLAINLY_SHOWN) & presence.could_show(names) & fits[:, None]
     allowed = is_example.any(axis=0) & ~_unwanted(wishes) & ~_repeats(presence, clarity, named)

@@ -309,3 +309,13 @@ def test_no_suggestion_s_example_goes_against_the_goal():
             example = scenes[suggestion.example]
             assert {name: getattr(example, name) for name in named} == named, suggestion
         assert not {"cup", "tea", "coffee"} & set(texts(talk))
+
+
+@pytest.mark.model
+@pytest.mark.parametrize("thing", ["mug", "vase", "candle"])
+def test_no_suggestion_s_example_goes_against_the_thing_that_the_reference_shows(thing):
+    scenes = all_scenes()
+    reference = next(name for name, scene in scenes.items() if scene.thing == thing)
+    talk = Dialogue(Collection.open("sample"), reference)
+    talk.say("at night")
+    assert {scenes[each.example].thing for each in talk.suggestions()} <= {thing}
