@@ -51,9 +51,9 @@ def _settled(clarity: np.ndarray) -> list[int]:
     """The thing that all the best pictures are of. A reference may ask for it with no word."""
     things = np.array([n for n, phrase in enumerate(phrases()) if phrase.group in _THINGS])
     best = clarity[:_SETTLES, things]
-    plain_in_all = (best >= _PLAINLY_SHOWN).all(axis=0)
     clearest = int(best.mean(axis=0).argmax())
-    return [int(things[clearest])] if len(best) == _SETTLES and plain_in_all[clearest] else []
+    is_in_all = np.count_nonzero(best[:, clearest] >= _PLAINLY_SHOWN) == _SETTLES
+    return [int(things[clearest])] if is_in_all else []
 
 
 def _unwanted(wishes: Sequence[Chip]) -> np.ndarray:
