@@ -97,7 +97,10 @@ def test_a_server_follows_what_another_process_indexes(photos, folder):
     Collection.open(folder)
     assert client.get("/api/browse").json()["total"] == 27
     after = client.get(f"/api/dialogues/{view['id']}").json()
-    assert (shown(after)[0], after["count"], after["has_more"]) == ("renamed.png", 12, True)
+    assert (after["count"], after["has_more"]) == (12, True)
+    # Scores are relative to the collection, so with a quarter gone, near ties may change places.
+    assert shown(after) == shown(walk(client, "blue"))
+    assert "renamed.png" in shown(after)[:2]
     assert act(client, after, "say", text="green")["count"] == 12
 
 
