@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
+from .words import CARDINALS
+
 LAST = -1  # In place of a result's number.
 
 
@@ -118,10 +120,9 @@ _COMMAND_PATTERNS = {
 _ONLY_BACK = _pattern(r"back[.!]*")  # With other words it is a view, as in "back, closer".
 _ONLY_NO = _pattern(rf"(?:{_NO}[\s,.!]*)+")
 
-_CARDINALS = "one two three four five six seven eight nine ten eleven twelve".split()
 _ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh
 twelfth""".split()
-_CARDINAL = _any_of(*_CARDINALS)
+_CARDINAL = _any_of(*CARDINALS)
 _ORDINAL = _any_of(*_ORDINALS, r"last|\d{1,3}(?:st|nd|rd|th)")
 _DIGITS = r"\d{1,3}(?![.,/:-]?\d)"
 _RESULT_NOUN = "(?:one|result|picture|photo|image|pic|hit|tile)"
@@ -186,7 +187,7 @@ def _numbers_in(text: str) -> list[int]:
         elif word in ("top", "last"):
             numbers.append(1 if word == "top" else LAST)
         else:
-            numbers.append((_ORDINALS if word in _ORDINALS else _CARDINALS).index(word) + 1)
+            numbers.append((_ORDINALS if word in _ORDINALS else CARDINALS).index(word) + 1)
     return numbers
 
 

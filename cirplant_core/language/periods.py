@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from ..images.metadata.facts import Metadata
 from . import holidays
+from .words import CARDINALS
 
 MONTHS = """
     January February March April May June July August September October November December
 """.split()
 # Each season's first month.
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-_NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()
 _UNITS = ("day", "week", "month", "year")
 # How far either way "a year later" and the like reach.
 _DAYS_EITHER_WAY = {"day": 0, "week": 3, "month": 15, "year": 91}
@@ -29,7 +29,7 @@ _PARTS = {
     "SEASON": rf"(?P<season>{'|'.join(_SEASONS)})",
     "HOLIDAY": rf"(?P<holiday>{holidays.PATTERN})",
     "UNIT": rf"(?P<unit>{'|'.join(_UNITS)})",
-    "COUNT": rf"(?P<count>an?|\d\d?|{'|'.join(_NUMBERS)})",
+    "COUNT": rf"(?P<count>an?|\d\d?|{'|'.join(CARDINALS)})",
 }
 
 
@@ -135,7 +135,9 @@ def _recent(words: dict[str, str], calendar: Calendar) -> Period:
 
 def _count(words: dict[str, str]) -> int:
     count = words.get("count", "a")
-    return int(count) if count.isdigit() else _NUMBERS.index(count) + 1 if count in _NUMBERS else 1
+    if count in CARDINALS:
+        return CARDINALS.index(count) + 1
+    return int(count) if count.isdigit() else 1
 
 
 def _ago(words: dict[str, str], calendar: Calendar) -> Period:
