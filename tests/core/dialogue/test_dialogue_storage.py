@@ -93,6 +93,9 @@ def test_a_server_follows_what_another_process_indexes(photos, folder):
     client = client_for(photos, dates_and_places=False)  # The folder "blue" is no label then.
     view = walk(client, "blue")
     (folder / shown(view)[0]).rename(folder / "renamed.png")
+    Collection.open(folder)
+    assert shown(client.get(f"/api/dialogues/{view['id']}").json())[0] == "renamed.png"
+
     shutil.rmtree(folder / "green")
     Collection.open(folder)
     assert client.get("/api/browse").json()["total"] == 27
