@@ -11,10 +11,8 @@ from typing import NamedTuple
 from ..images.metadata.facts import Metadata
 from . import holidays
 from .words import CARDINALS
+from .words import MONTHS as MONTHS  # SEAM: cirplant_core.language.MONTHS
 
-MONTHS = """
-    January February March April May June July August September October November December
-""".split()
 # Each season's first month.
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _UNITS = ("day", "week", "month", "year")

@@ -222,3 +222,8 @@ def settings_in(text: str) -> set[str]:
         {"room"} if "indoors" in cues else {*SETTINGS} - {"room"} if "outdoors" in cues else set()
     )
     return cues & {*SETTINGS} or sides
+
+
+def in_plain_words(sentence: str) -> str:
+    """Turn "change: red; remove: snow" into "red, no snow". Any other sentence stays as it is."""
+    return understand(sentence).sentence if is_spelt_out(sentence) else sentence

@@ -10,6 +10,9 @@ import snowballstemmer
 TOWN_WORDS = Path(__file__).with_name("town-words.txt")  # Names of places that are words too.
 COMMON_STEMS = Path(__file__).with_name("common-stems.txt")
 CARDINALS = "one two three four five six seven eight nine ten eleven twelve".split()
+MONTHS = """
+    January February March April May June July August September October November December
+""".split()
 _FILLER = frozenset(
     "a an the it its them they this that these those any all of and with there is are be to i "
     "want please same just only make show have has should but picture photo image in on at put "
