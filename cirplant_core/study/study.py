@@ -160,6 +160,9 @@ class Study:
             )
         self.ledger.close()
 
+    def remember_store(self, address: str) -> None:
+        self.ledger.set_fact("store", address)
+
     def join(self, participant: str, *, study_id: str = "", session_id: str = "") -> None:
         check_participant_id(participant)
         details = (participant, study_id[:MAX_ID_LENGTH], session_id[:MAX_ID_LENGTH], time.time())
