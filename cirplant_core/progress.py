@@ -1,4 +1,4 @@
-"""How long jobs report on themselves."""
+"""Progress reports of long work."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 
 class Progress(NamedTuple):
+    """How far a stage has come. `total` is 0 while it is unknown."""
+
     stage: str
     done: int
     total: int
@@ -14,41 +16,59 @@ class Progress(NamedTuple):
 
 
 OnProgress = Callable[[Progress], object]
+
 _preparations: dict[object, Progress] = {}
 
 
 @contextmanager
 def preparing(stage: str) -> Iterator[OnProgress]:
-    """For a model's download or conversion, which any job may set off and all of them wait for."""
+    """Announce a model's download or conversion, and yield the function that reports on it.
+
+    Any job may set one off, and all the others then wait for it. So it is announced to the whole
+    process, and read with `preparation`.
+    """
     key = object()
-    _preparations[key] = Progress(stage, 0, 0)
+
+    def report(progress: Progress) -> None:
+        _preparations[key] = progress
+
+    report(Progress(stage, 0, 0))
     try:
-        yield lambda now: _preparations.update({key: now})
+        yield report
     finally:
         del _preparations[key]
 
 
 def preparation() -> Progress | None:
-    """The oldest that is under way. A download counts megabytes."""
-    return next(iter(_preparations.copy().values()), None)
+    """The oldest download or conversion that is under way. A download counts megabytes."""
+    under_way = _preparations.copy()  # Other threads change it.
+    return next(iter(under_way.values()), None)
 
 
 class Meter:
-    """Counts the steps of one stage and estimates the time left from their pace."""
+    """Counts the steps of one stage, and reports them with an estimate of the time left."""
 
     def __init__(self, stage: str, total: int, report: OnProgress | None, done: int = 0) -> None:
-        self._report = report or (lambda progress: None)
-        self._progress = Progress(stage, done, total)
-        # The first step pays for loading a model, so the pace is taken from its end.
-        self._origin: tuple[float, int] | None = None
-        self._report(self._progress)
+        self._stage = stage
+        self._total = total
+        self._on_progress = report
+        self._done = done
+        # The first step pays for loading a model, so the pace is measured from its end.
+        self._first_step_time: float | None = None
+        self._first_step_done = done
+        self._report(None)
 
     def advance(self, steps: int = 1) -> None:
-        done, now, left = self._progress.done + steps, time.monotonic(), None
-        if self._origin is None:
-            self._origin = (now, done)
+        self._done += steps
+        now = time.monotonic()
+        if self._first_step_time is None:
+            self._first_step_time = now
+            self._first_step_done = self._done
+            self._report(None)
         else:
-            pace = (now - self._origin[0]) / (done - self._origin[1])
-            left = pace * (self._progress.total - done)
-        self._progress = self._progress._replace(done=done, seconds_left=left)
-        self._report(self._progress)
+            pace = (now - self._first_step_time) / (self._done - self._first_step_done)
+            self._report(pace * (self._total - self._done))
+
+    def _report(self, seconds_left: float | None) -> None:
+        if self._on_progress:
+            self._on_progress(Progress(self._stage, self._done, self._total, seconds_left))

@@ -26,11 +26,14 @@ NAME = "Photos"
 _HASH = re.compile(r"[0-9a-f]{32}")
 
 
-def anonymous(collection: Collection) -> Collection:
+def anonymous_view(collection: Collection) -> Collection:
     """The same pictures under ids that say nothing. A dataset's ids are public, so they stay."""
     if collection.dataset or isinstance(collection, AnonymousCollection):
         return collection
     return AnonymousCollection(collection)
+
+
+anonymous = anonymous_view  # SEAM: anonymous_view
 
 
 def id_of_missing(collection: Collection, digest: str, stored_id: str | None) -> str:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
-from ...background import Stopped, run_aside
+from ...background import Job, Stopped, run_aside
 from ...datasets import Dataset
 from ...encoders import Encoder, TextImageEncoder
 from ...errors import CirplantError, first_line, log
@@ -47,7 +47,7 @@ class IndexUpdater:
         self._catching_up, self._indexing = threading.Lock(), threading.RLock()
         self._finished, self._stopping = threading.Event(), threading.Event()
         self._watcher: Watcher | None = None
-        self._retrying: threading.Thread | None = None
+        self._retrying: Job | None = None
         self._has_indexed = False  # Whether any pass has got to its end.
         self.index = empty_snapshot()
         self.progress: Progress | None = Progress("Looking through the folder", 0, 0)
@@ -158,7 +158,7 @@ class IndexUpdater:
         if self._watcher:
             self._watcher.stop()
         if self._retrying:
-            self._retrying.join()
+            self._retrying.wait()
         self._finished.wait()
         self.texts.stop()
         with self._indexing:  # Another thread's refresh ends after its batch.
