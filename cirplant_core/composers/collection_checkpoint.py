@@ -10,52 +10,66 @@ from .config import CONFIG_NAME, ModelConfig
 from .relative import Relative
 
 CIRPLANT = "cirplant"
-# Data stored by earlier versions says "cirplant" for what is now the default with its closer look,
-# on any collection but the sample. So there the trained one is stored under a name of its own.
+# In stored dialogues, "cirplant" means the default composer with its closer look, on any collection
+# but the sample. So there the trained CIRPLANT is stored under a name of its own.
 TRAINED_CIRPLANT = "trained-cirplant"
 
 
-def stored_name(location: str) -> str:
+def cirplant_stored_name(location: str) -> str:
+    """The name under which stored data knows the CIRPLANT of the collection at `location`."""
     return CIRPLANT if location == SAMPLE else TRAINED_CIRPLANT
 
 
-def meant_by_stored(name: str, location: str) -> str:
-    return Relative.name if name == CIRPLANT and location != SAMPLE else name
+def resolve_stored_name(name: str, location: str) -> str:
+    """The composer that `name` means in the stored data of the collection at `location`."""
+    if name == CIRPLANT and location != SAMPLE:
+        return Relative.name
+    return name
 
 
 def checkpoint_folder(location: str) -> Path:
-    """Where training on this very collection puts its result."""
+    """Where training on the collection at `location` puts its result."""
     if location == SAMPLE:
         return trained() / "sample-checkpoint"
     return trained() / content_hash(os.fsencode(location))[:16]
 
 
 def has_checkpoint(location: str) -> bool:
+    """Whether the collection at `location` has a CIRPLANT of its own."""
     return (checkpoint_folder(location) / CONFIG_NAME).is_file()
 
 
 def taught_location(location: str, image_folder: str | None = None) -> str:
-    """The collection whose CIRPLANT serves for this one.
+    """The location of the collection whose CIRPLANT ranks the one at `location`.
 
-    Pairs that have none of their own take that of the nearest folder that holds their pictures.
-    `image_folder` is where those are, if the file of pairs may not say.
+    A file of pairs with no CIRPLANT of its own uses that of the nearest folder that holds its
+    pictures. `image_folder` says where those are, for a file that may not name them.
     """
     if has_checkpoint(location):
         return location
     folder = Path(image_folder) if image_folder else image_folder_named_in(location)
     if folder is None:
         return location
-    around = map(location_of, [folder, *folder.parents])
-    return next(filter(has_checkpoint, around), location)
+    for enclosing in (folder, *folder.parents):
+        enclosing_location = location_of(enclosing)
+        if has_checkpoint(enclosing_location):
+            return enclosing_location
+    return location
 
 
 def serving_checkpoint(location: str) -> Path:
-    """Where the CIRPLANT that ranks this collection is, if there is one."""
+    """The folder of the CIRPLANT that ranks the collection at `location`. It may not exist."""
     return checkpoint_folder(taught_location(location))
 
 
 def checkpoint_config(location: str, space: str) -> ModelConfig | None:
-    """None unless one serves for that collection, in this space."""
+    """The config of the collection's CIRPLANT. None unless it has one for this vector space."""
     path = serving_checkpoint(location) / CONFIG_NAME
-    config: ModelConfig | None = read_json(path, ModelConfig) if path.exists() else None
-    return config if config and config.features.space == space else None
+    if not path.exists():
+        return None
+    config: ModelConfig = read_json(path, ModelConfig)
+    return config if config.features.space == space else None
+
+
+stored_name = cirplant_stored_name  # SEAM: cirplant_stored_name
+meant_by_stored = resolve_stored_name  # SEAM: resolve_stored_name

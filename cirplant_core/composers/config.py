@@ -12,6 +12,7 @@ from ..encoders.feature_maps import FeatureMapEncoder, MapShape
 from ..errors import CirplantError
 
 CONFIG_NAME = "cirplant.json"
+WEIGHTS_NAME = "model.safetensors"
 Architecture = Literal[
     "cirplant",
     "tirg",

@@ -16,7 +16,7 @@ from .outside_calls import describe
 _CODE = re.compile(r".+\.py(:\w*)?|[\w.]+:\w+")
 
 
-def names_code(name: str) -> bool:
+def is_code_name(name: str) -> bool:
     """A checkpoint's folder may have a colon in its name, and stays a checkpoint."""
     return bool(_CODE.fullmatch(name)) and not os.path.isdir(name)
 
@@ -70,3 +70,6 @@ def _import_file(name: str) -> ModuleType:
     module = sys.modules[unique] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+names_code = is_code_name  # SEAM: is_code_name

@@ -1,1 +1,26 @@
-"""Fitting a composer to pairs. Nothing is imported here, since most of it loads torch."""
+"""Three ways to fit a composer.
+
+- `learn` takes a closer look at a collection, and fits the default's weights to a person's pairs.
+- `teach` trains a collection's own CIRPLANT, with the default composer as its teacher.
+- `train` trains any network on a dataset of pairs.
+
+Importing this package does not import torch. Only starting to train does.
+"""
+
+from .learning import LearningOutcome, learn
+from .recipes import RECIPES, Course, Plan, Recipe
+from .run import best_epoch, train
+from .teaching import is_trained, teach
+
+__all__ = [
+    "RECIPES",
+    "Course",
+    "LearningOutcome",
+    "Plan",
+    "Recipe",
+    "best_epoch",
+    "is_trained",
+    "learn",
+    "teach",
+    "train",
+]

@@ -25,6 +25,7 @@ from ...storage.downloads import model_folder
 from ...storage.files import content_hash, locked, make_folder, replacing
 from ...subsets import NINE_PAIRS
 from ..own_pairs import own_pairs
+from ..recipes import Course
 from .lessons import write_lessons
 from .syllabus import Syllabus, syllabus_in
 
@@ -53,7 +54,11 @@ def _material(collection: Collection) -> Iterator[tuple[Collection, Sequence[Pai
 
 
 def teach(
-    collection: Collection, minutes: float | None = None, progress: OnProgress | None = None
+    collection: Collection,
+    minutes: float | None = None,
+    progress: OnProgress | None = None,
+    *,
+    course: Course | None = None,
 ) -> bool:
     """Begin or carry on. False if time ran out first.
 
@@ -63,7 +68,7 @@ def teach(
     deadline = monotonic() + 60 * (math.inf if minutes is None else minutes)
     try:
         with locked(folder.with_suffix(".lock"), timeout=0), _material(collection) as material:
-            return _teach(folder, *material, deadline, progress)
+            return _teach(folder, *material, deadline, progress, course or Course.default)
     except Timeout:
         raise CirplantError(
             f"CIRPLANT is being trained on {collection.name} already. Wait for that to finish."
@@ -76,6 +81,7 @@ def _teach(
     pairs: Sequence[Pair],
     deadline: float,
     progress: OnProgress | None,
+    course: Course,
 ) -> bool:
     said = [(pair.reference, pair.sentence, pair.target) for pair in pairs]
     source = content_hash(json.dumps([pictures.index.fingerprint, said]).encode())
@@ -87,22 +93,23 @@ def _teach(
         log.warning("Carrying on from where CIRPLANT's training stopped.")
     from .student import RECIPE, Student  # It imports torch.
 
-    model_folder(RECIPE.bert)  # A download that will fail should do so before the long part.
-    syllabus, index = syllabus_in(run, pictures.index, pairs, source)
+    recipe = RECIPE if course == Course() else course.recipe  # SEAM: Course.default
+    model_folder(recipe.bert)  # A download that will fail should do so before the long part.
+    syllabus, index = syllabus_in(run, pictures.index, pairs, source, course)
     # The student will not see the closer look's vectors, so its teacher does not either.
     features = replace(collection_features(pictures), index=index, closer_look=None)
     if any(monotonic() > deadline for _ in write_lessons(run, syllabus, features, progress)):
         return False
-    student = Student(run, features)
+    student = Student(run, features, recipe)
     any(monotonic() > deadline for _ in student.epochs(progress))
     student.composer.config.training = _described(syllabus, pictures)
-    if (done := len(student.history)) == RECIPE.epochs:
+    if (done := len(student.history)) == recipe.epochs:
         _publish(student.composer, run, folder, syllabus.source)
         shutil.rmtree(run)
     elif not was_trained:  # A whole one is not given up for a part of another.
-        student.composer.config.training += f", cut short after {done} of {RECIPE.epochs} epochs"
+        student.composer.config.training += f", cut short after {done} of {recipe.epochs} epochs"
         _publish(student.composer, run, folder, None)
-    return done == RECIPE.epochs
+    return done == recipe.epochs
 
 
 def _described(syllabus: Syllabus, pictures: Collection) -> str:

@@ -14,6 +14,7 @@ from ...datasets import Pair
 from ...errors import CirplantError
 from ...index import VectorIndex
 from ...storage.files import read_json, replacing, write_json
+from ..recipes import Course
 
 _MOST_SUBSETS, _LEAST_SUBSETS = 360, 20
 _PICTURES = 4096  # Others make the subsets' pictures up to this many, as wrong answers.
@@ -41,14 +42,14 @@ def _mined(index: VectorIndex, rng: random.Random) -> Iterator[list[str]]:
         yield subsets.around(index, rng.choice(index.names))
 
 
-def _drawn_up(index: VectorIndex, pairs: Sequence[Pair], source: str) -> Syllabus:
+def _drawn_up(index: VectorIndex, pairs: Sequence[Pair], source: str, course: Course) -> Syllabus:
     if len(index) < subsets.SIZE:
         raise CirplantError(
             f"CIRPLANT learns from subsets of {subsets.SIZE} pictures, and this collection has "
             f"{len(index)}. Add more, or use the default composer."
         )
     rng = random.Random(0)
-    count = min(max(len(index) // subsets.SIZE, _LEAST_SUBSETS), _MOST_SUBSETS)
+    count = min(max(len(index) // subsets.SIZE, _LEAST_SUBSETS), _MOST_SUBSETS, course.most_subsets)
     mined = list(islice(_mined(index, rng), count))
     written = [
         WrittenPair(
@@ -66,11 +67,11 @@ def _drawn_up(index: VectorIndex, pairs: Sequence[Pair], source: str) -> Syllabu
 
 
 def syllabus_in(
-    folder: Path, index: VectorIndex, pairs: Sequence[Pair], source: str
+    folder: Path, index: VectorIndex, pairs: Sequence[Pair], source: str, course: Course
 ) -> tuple[Syllabus, VectorIndex]:
     """The one that the run began with, or else a new one, and its pictures' vectors."""
     if not (folder / _NAME).exists():
-        new = _drawn_up(index, pairs, source)
+        new = _drawn_up(index, pairs, source, course)
         with replacing(folder / _VECTORS) as draft:
             save_file({"vectors": index.vectors(new.names).astype(np.float16)}, draft)
         write_json(folder / _NAME, new.model_dump())

@@ -115,8 +115,8 @@ def test_a_person_s_own_pairs_teach_what_the_teacher_cannot(tmp_path, cli, monke
 def test_the_sample_learns_from_its_train_split_alone(cli, monkeypatch):
     drawn = []
 
-    def with_few_pairs(run, index, pairs, source):
-        drawn.append(syllabus.syllabus_in(run, index, pairs[:60], source))
+    def with_few_pairs(run, index, pairs, source, course):
+        drawn.append(syllabus.syllabus_in(run, index, pairs[:60], source, course))
         return drawn[-1]
 
     monkeypatch.setattr(teaching, "syllabus_in", with_few_pairs)
