@@ -84,15 +84,17 @@ class Job:
 
     def wait(self, seconds: float | None = None) -> bool:
         """Wait for the work to end. Returns False if it still runs after `seconds`."""
-        thread = self._thread
-        if thread is threading.current_thread():
+        if self._thread is threading.current_thread():
             return False
         return self._idle.wait(seconds)
 
-    def stop(self) -> bool:
-        """Ask the work to stop, and wait for it. Returns False if it outlasted the grace time."""
+    def stop(self, *, patiently: bool = False) -> bool:
+        """Ask the work to stop, and wait for it. Returns False if it outlasted the grace time.
+
+        With `patiently` it waits for as long as the work takes to end.
+        """
         self.stopping.set()
-        return self.wait(self.grace_seconds)
+        return self.wait(None if patiently else self.grace_seconds)
 
     # For the work. Each raises `Stopped` once the job has been asked to stop.
 
@@ -187,10 +189,11 @@ def check_current_job() -> None:
         job.check()
 
 
-def stop_all_jobs() -> bool:
+def stop_all_jobs(seconds: float = math.inf) -> bool:
     """Stop every running job, and wait for them together, each up to its grace time.
 
-    Returns whether all of them have ended. It is also called when the program ends.
+    It waits at most `seconds` in all, and returns whether every job has ended. It is also called
+    when the program ends.
     """
     began = time.monotonic()
     asked: dict[threading.Thread, Job] = {}
@@ -204,7 +207,8 @@ def stop_all_jobs() -> bool:
         for job in new.values():
             job.stopping.set()
         for thread, job in new.items():
-            thread.join(max(0, began + job.grace_seconds - time.monotonic()))
+            deadline = began + min(job.grace_seconds, seconds)
+            thread.join(max(0, deadline - time.monotonic()))
 
 
 def run_aside(job: Callable[[], object], stopping: threading.Event) -> Job:  # SEAM: Job

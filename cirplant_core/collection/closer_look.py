@@ -3,7 +3,7 @@
 import math
 import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -88,6 +88,9 @@ class CloserLook:
         except CirplantError as error:
             self.trouble = str(error)
         return not self.trouble
+
+    def start(self, work: Callable[[OnProgress], object]) -> None:
+        self.job.start(work)
 
     def record(self, **changes: object) -> None:
         learnt = self.learnt or LearningState(format=_FORMAT)
