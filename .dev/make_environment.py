@@ -18,7 +18,7 @@ _PATIENCE_SECONDS = 8
 _WHAT_A_START_IMPORTS = """
 import demo.cli, demo.web.server, faiss, gradio, huggingface_hub.hf_api, scipy.special, watchfiles
 from transformers import AutoModel, SiglipModel
-import cirplant_core.encoders.openvino_runtime
+import cirplant_core.encoders.fast_path.siglip
 """
 
 
@@ -37,12 +37,14 @@ def answers(index: str) -> bool:
 
 
 def main(extras: list[str]) -> None:
-    if uv := shutil.which(os.environ.get("UV", "uv")):
+    uv = shutil.which(os.environ.get("UV", "uv"))
+    if uv:
         make = [uv, "venv", "--seed", "--python", sys.executable]
         install = [uv, "pip", "install", "--python", str(PYTHON)]
         install += ["--compile-bytecode"] if extras else []
     else:
-        make, install = [sys.executable, "-m", "venv"], [str(PYTHON), "-m", "pip", "install"]
+        make = [sys.executable, "-m", "venv"]
+        install = [str(PYTHON), "-m", "pip", "install"]
         install += [] if extras else ["--no-compile"]
     if not PYTHON.exists():
         subprocess.run([*make, ".venv"], check=True)

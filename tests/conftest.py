@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import pytest
@@ -95,11 +95,11 @@ def bert(tmp_path_factory):
 @pytest.fixture
 def short_course(bert, monkeypatch):
     """CIRPLANT is taught on a few subsets, with a tiny BERT."""
-    from cirplant_core.training.teaching import student, syllabus
+    from cirplant_core.training import Course
 
-    recipe = replace(student.RECIPE, bert=str(bert), epochs=2, batch=16)
-    monkeypatch.setattr(student, "RECIPE", recipe)
-    monkeypatch.setattr(syllabus, "_MOST_SUBSETS", 4)
+    course = Course(bert=str(bert), epochs=2, batch=16, most_subsets=4)
+    monkeypatch.setattr(Course, "default", course)
+    return course
 
 
 @dataclass

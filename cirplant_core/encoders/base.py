@@ -1,9 +1,6 @@
 """What every encoder offers, and the pieces they share."""
 
-import importlib.util
 import json
-import os
-import sys
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -15,13 +12,11 @@ import numpy as np
 from cachetools import LRUCache
 from PIL import Image
 
-from ..errors import CirplantError
 from ..storage.files import content_hash
+from .devices import best_device as best_device  # SEAM: cirplant_core.encoders.devices
 
 T = TypeVar("T")
-_REMEMBERED_SENTENCES = 8192
-# Device files that show a GPU: NVIDIA's, AMD's, WSL's and Jetson's.
-_LINUX_GPU_FILES = ("/dev/nvidiactl", "/proc/driver/nvidia", "/dev/kfd", "/dev/dxg", "/dev/nvmap")
+REMEMBERED_SENTENCES = 8192
 
 
 class Encoder(ABC):
@@ -31,7 +26,8 @@ class Encoder(ABC):
     space: str
 
     @abstractmethod
-    def encode_images(self, images: Sequence[Image.Image]) -> np.ndarray: ...
+    def encode_images(self, images: Sequence[Image.Image]) -> np.ndarray:
+        """RGB pictures -> an array with one vector for each."""
 
 
 class WeakMatch(NamedTuple):
@@ -51,22 +47,24 @@ class TextImageEncoder(Encoder):
     tells_documents = False  # Whether its vectors tell a screenshot or a sign from a photo.
 
     def __init__(self) -> None:
-        self._sentences: LRUCache[str, np.ndarray] = LRUCache(_REMEMBERED_SENTENCES)
+        self._sentences: LRUCache[str, np.ndarray] = LRUCache(REMEMBERED_SENTENCES)
         self._sentence_lock = threading.Lock()
 
     @abstractmethod
-    def _encode_texts(self, texts: Sequence[str]) -> np.ndarray: ...
+    def _encode_texts(self, texts: Sequence[str]) -> np.ndarray:
+        """What a subclass writes: the model's own pass, with no cache."""
 
     def is_truncated(self, text: str) -> bool:
         """Whether the text is longer than the model reads."""
         return False
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
-        """One batched pass over the texts that were not seen lately."""
+        """A unit vector for each text. Only those that were not seen lately go to the model."""
         with self._sentence_lock:
             # Results are collected here, since a long list would push its own out of the cache.
             vectors = {text: self._sentences[text] for text in texts if text in self._sentences}
-            if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
+            new = [text for text in dict.fromkeys(texts) if text not in vectors]
+            if new:
                 vectors.update(zip(new, self._encode_texts(new), strict=True))
                 self._sentences.update(vectors)
         return np.stack([vectors[text] for text in texts])
@@ -83,15 +81,18 @@ class Preprocessing:
     short_side: int | None = None
 
     def __call__(self, image: Image.Image) -> np.ndarray:
+        """The model's input for a picture, as [channels, side, side]."""
         if self.short_side is None:
             image = image.resize((self.side, self.side), self.resample)
         else:
             crop = min(image.size) * self.side / self.short_side
-            left, top = (image.width - crop) / 2, (image.height - crop) / 2
+            left = (image.width - crop) / 2
+            top = (image.height - crop) / 2
             box = (left, top, left + crop, top + crop)
             image = image.resize((self.side, self.side), self.resample, box)
         pixels = np.asarray(image, dtype=np.float32).transpose(2, 0, 1) / 255
-        mean, std = (np.array(each, np.float32)[:, None, None] for each in (self.mean, self.std))
+        mean = np.array(self.mean, np.float32)[:, None, None]
+        std = np.array(self.std, np.float32)[:, None, None]
         return np.ascontiguousarray((pixels - mean) / std)
 
 
@@ -126,25 +127,7 @@ class Lazy(Generic[T]):
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scaled to length 1 along the last axis, as float32."""
     vectors = np.asarray(vectors, dtype=np.float32)
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))  # Quicker than `norm`.
     return np.asarray(vectors / np.maximum(lengths[..., None], 1e-12))
-
-
-def best_device() -> str:
-    chosen = os.environ.get("CIRPLANT_DEVICE")
-    may_have_gpu = sys.platform != "linux" or any(map(os.path.exists, _LINUX_GPU_FILES))
-    if chosen == "cpu" or not (chosen or may_have_gpu):
-        return "cpu"  # Without importing torch, which takes seconds.
-    import torch
-
-    installed = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    available = [name for name, here in installed.items() if here] + ["cpu"]
-    if chosen and chosen not in available:
-        raise CirplantError(f"CIRPLANT_DEVICE is {chosen!r}. Use one of: {', '.join(available)}.")
-    return chosen or available[0]
-
-
-def uses_openvino() -> bool:
-    wanted = best_device() == "cpu" and os.environ.get("CIRPLANT_RUNTIME") != "torch"
-    return wanted and importlib.util.find_spec("openvino") is not None

@@ -1,31 +1,21 @@
 """SigLIP and CLIP models, on the fastest runtime that this machine has for them."""
 
 import os
-import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 from PIL import Image
 
-from ..background import run_aside
+from ..background import Job
 from ..errors import CirplantError, first_line
 from ..progress import preparing
 from ..storage.downloads import model_folder, weight_files
 from ..storage.files import read_json
-from .base import (
-    Lazy,
-    Preprocessing,
-    TextImageEncoder,
-    WeakMatch,
-    best_device,
-    space_of,
-    unit,
-    uses_openvino,
-)
-from .device_lock import device_turn
+from .base import Lazy, Preprocessing, TextImageEncoder, WeakMatch, space_of, unit
+from .devices import best_device, device_turn, uses_openvino
 from .libraries import quiet_transformers
 from .tokenizers import PIECES_NAME, AnyTokenizer, Siglip2Tokenizer, Tokenizer
 
@@ -40,11 +30,15 @@ _BATCH = 32
 
 
 class Runtime(Protocol):
+    """Runs a model's two towers on a batch. The vectors need not have length 1."""
+
     def images(self, pixels: np.ndarray) -> np.ndarray: ...
     def texts(self, tokens: np.ndarray) -> np.ndarray: ...
 
 
 class ClipEncoder(TextImageEncoder):
+    """`name` is a Hub name or a folder. The weights are loaded when they are first needed."""
+
     tells_documents = True
 
     def __init__(self, name: str) -> None:
@@ -65,53 +59,12 @@ class ClipEncoder(TextImageEncoder):
             self.weak_match = WeakMatch(best=0.115, mean_of_best_three=0.098)
             self.least_cosine_if_shown = 0.1
             self.caption_serves_for_words = True
-        self._runtime = Lazy(lambda: self._loading(self._choose_runtime))
-        self._tokenizer = Lazy(lambda: self._loading(self._load_tokenizer))
-
-    def _loading(self, load: Any) -> Any:
-        try:
-            return load()
-        except CirplantError:
-            raise
-        except MemoryError as error:
-            raise CirplantError(
-                f"There is not enough memory to load {self.name}. Close other programs."
-            ) from error
-        except Exception as error:  # Each library has its own types for a damaged file.
-            raise CirplantError(
-                f"Cannot load the model in {self._folder}: {first_line(error)}. Fetch it again."
-            ) from error
-
-    def _load_tokenizer(self) -> Tokenizer:
-        has_pieces = self.space in _FAST_SPACES and (self._folder / PIECES_NAME).is_file()
-        return Siglip2Tokenizer(self._folder) if has_pieces else AnyTokenizer(self._folder)
-
-    def _is_fast(self) -> bool:
-        return self.space in _FAST_SPACES and uses_openvino()
-
-    def start_loading(self) -> None:
-        """Load the text tower on another core. Any error is met again by the first sentence."""
-        if self._is_fast():
-            runtime: Any = self._runtime()  # On this thread, since two that import can deadlock.
-
-            def load() -> None:
-                with suppress(Exception):
-                    runtime.load_text_tower()
-
-            run_aside(load, threading.Event())
-
-    def _choose_runtime(self) -> Runtime:
-        if self._is_fast():
-            from .openvino_runtime import OpenVinoRuntime
-
-            merges = (
-                self.space == DEFAULT_SPACE and os.environ.get("CIRPLANT_RUNTIME") != "unmerged"
-            )
-            return OpenVinoRuntime(self._folder, self.space, merges_tokens=merges)
-        return TorchRuntime(self._folder, best_device())
+        self._runtime = Lazy(self._load_runtime)
+        self._tokenizer = Lazy(self._load_tokenizer)
 
     def encode_images(self, images: Sequence[Image.Image]) -> np.ndarray:
-        return unit(self._runtime().images(np.stack([self.preprocessing(i) for i in images])))
+        pixels = np.stack([self.preprocessing(image) for image in images])
+        return unit(self._runtime().images(pixels))
 
     def _encode_texts(self, texts: Sequence[str]) -> np.ndarray:
         # SigLIP was trained on lower case padded to full length, and reads the last position.
@@ -124,8 +77,56 @@ class ClipEncoder(TextImageEncoder):
         with self._sentence_lock:
             return bool(self._tokenizer().count(text.lower()) > self._length)
 
+    def start_loading(self) -> None:
+        """Load the text tower on another core. Any error is met again by the first sentence."""
+        if not self._has_fast_path():
+            return
+        runtime: Any = self._runtime()  # On this thread, since two that import can deadlock.
+
+        def load(job: Job) -> None:
+            with suppress(Exception):
+                runtime.load_text_tower()
+
+        Job("Loading the model").start(load)
+
+    def _has_fast_path(self) -> bool:
+        return self.space in _FAST_SPACES and uses_openvino()
+
+    def _load_runtime(self) -> Runtime:
+        with self._explain_load_errors():
+            if not self._has_fast_path():
+                return TorchRuntime(self._folder, best_device())
+            from .fast_path.siglip import OpenVinoRuntime
+
+            wants_unmerged = os.environ.get("CIRPLANT_RUNTIME") == "unmerged"
+            merges_tokens = self.space == DEFAULT_SPACE and not wants_unmerged
+            return OpenVinoRuntime(self._folder, self.space, merges_tokens=merges_tokens)
+
+    def _load_tokenizer(self) -> Tokenizer:
+        with self._explain_load_errors():
+            if self.space in _FAST_SPACES and (self._folder / PIECES_NAME).is_file():
+                return Siglip2Tokenizer(self._folder)
+            return AnyTokenizer(self._folder)
+
+    @contextmanager
+    def _explain_load_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except CirplantError:
+            raise
+        except MemoryError as error:
+            raise CirplantError(
+                f"There is not enough memory to load {self.name}. Close other programs."
+            ) from error
+        except Exception as error:  # Each library has its own types for a damaged file.
+            raise CirplantError(
+                f"Cannot load the model in {self._folder}: {first_line(error)}. Fetch it again."
+            ) from error
+
 
 class TorchRuntime:
+    """Runs any CLIP or SigLIP model through transformers, on any device."""
+
     def __init__(self, folder: Path, device: str) -> None:
         import torch
 

@@ -26,6 +26,11 @@ class MapShape(NamedTuple):
     channels: int
 
 
+class SourceName(NamedTuple):
+    layout: str | None  # A key of LAYOUTS, or None for the model's own vectors.
+    model: str
+
+
 # Each grid has half the side of its paper's, which makes it a quarter of the size to store.
 LAYOUTS = {
     "maaf": Layout(PREPROCESSING, {3: 7, 4: 4}),
@@ -33,17 +38,19 @@ LAYOUTS = {
 }
 
 
-def split_name(name: str) -> tuple[str | None, str]:
+def split_name(name: str) -> SourceName:
     """`maaf:resnet50` -> its layout and its model. Other names have no layout."""
     layout, colon, model = name.partition(":")
-    return (layout, model) if colon and layout in LAYOUTS else (None, name)
+    if colon and layout in LAYOUTS:
+        return SourceName(layout, model)
+    return SourceName(None, name)
 
 
 def source_for(architecture: str, named: str | None) -> str | None:
     """What --features means for this architecture: for MAAF and VAL, that ResNet's maps."""
     if architecture not in LAYOUTS:
         return named
-    model = split_name(trimmed(named or "") or DEFAULT_RESNET)[1]
+    model = split_name(trimmed(named or "") or DEFAULT_RESNET).model
     # A file of vectors keeps its name, and is refused for holding no maps.
     return model if model.lower().endswith(".npz") else f"{architecture}:{model}"
 
@@ -52,7 +59,8 @@ class FeatureMapEncoder(Encoder):
     """An image's vector is its maps one after another, each flattened from [cells, channels]."""
 
     def __init__(self, layout: str, resnet: ResNetEncoder) -> None:
-        self._layout, self._resnet = LAYOUTS[layout], resnet
+        self._layout = LAYOUTS[layout]
+        self._resnet = resnet
         self.name = f"{layout}:{resnet.name}"
         made_from = json.dumps([resnet.space, self._layout.sides])
         self.space = space_of(made_from, self._layout.preprocessing)
@@ -65,10 +73,11 @@ class FeatureMapEncoder(Encoder):
     def _maps(self, images: Sequence[Image.Image]) -> list[Any]:
         from torch.nn.functional import adaptive_avg_pool2d
 
-        preprocess, sides = self._layout
-        stages = self._resnet.stages(np.stack([preprocess(image) for image in images]))
+        pixels = np.stack([self._layout.preprocessing(image) for image in images])
+        stages = self._resnet.stages(pixels)
+        sides = self._layout.sides
         # On the CPU, since Apple's GPUs pool only by whole factors.
-        return [adaptive_avg_pool2d(stages[n - 1], side) for n, side in sides.items()]
+        return [adaptive_avg_pool2d(stages[number - 1], side) for number, side in sides.items()]
 
     def encode_images(self, images: Sequence[Image.Image]) -> np.ndarray:
         return np.hstack([each.movedim(1, -1).flatten(1).numpy() for each in self._maps(images)])

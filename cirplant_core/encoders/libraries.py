@@ -20,7 +20,8 @@ def quiet_transformers() -> Iterator[Any]:
         import transformers
 
         logger = transformers.logging.get_logger()
-        level, hook = logger.level, transformers.logging.set_tqdm_hook(_hidden_bar)
+        level = logger.level
+        hook = transformers.logging.set_tqdm_hook(_hidden_bar)
         logger.setLevel(logging.ERROR)
         try:
             yield transformers

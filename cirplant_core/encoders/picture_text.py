@@ -50,15 +50,17 @@ class _Line(NamedTuple):
 def shows_text(encoder: TextImageEncoder, vectors: np.ndarray) -> np.ndarray:
     """For each picture's vector, whether it is of a screenshot, a document or a sign."""
     phrases = stored_vectors(encoder, PHRASES, SHIPPED, partial(encoder.encode_texts, PHRASES))
-    with_text, without = np.split(vectors.astype(np.float32) @ phrases.T, [len(_WITH_TEXT)], 1)
-    return np.asarray(with_text.max(axis=1) - without.max(axis=1) > _LEAST_MARGIN)
+    cosines = vectors.astype(np.float32) @ phrases.T
+    best_with_text = cosines[:, : len(_WITH_TEXT)].max(axis=1)
+    best_without_text = cosines[:, len(_WITH_TEXT) :].max(axis=1)
+    return np.asarray(best_with_text - best_without_text > _LEAST_MARGIN)
 
 
 @cache
 def _engine() -> Any:
     has_openvino = importlib.util.find_spec("openvino") is not None
     if has_openvino:
-        from . import openvino_base  # noqa: F401  It imports OpenVINO without a usage report.
+        from .fast_path import engine  # noqa: F401  It imports OpenVINO without a usage report.
     else:
         _import_onnxruntime_without_reports()
     from rapidocr import EngineType, RapidOCR
@@ -81,6 +83,7 @@ def _import_onnxruntime_without_reports() -> None:
 
 
 def _pieces(picture: Image.Image) -> Iterator[Image.Image]:
+    """Overlapping cuts along the longer side. An ordinary picture is one piece."""
     width, height = picture.size
     shorter, longer = sorted(picture.size)
     length = max(round(_LONGEST_PIECE * shorter), READING_SIDE)
@@ -106,7 +109,7 @@ def _lines_in(picture: Image.Image) -> list[_Line]:
     return lines
 
 
-def _sureness(lines: list[_Line]) -> float:
+def _confidence(lines: list[_Line]) -> float:
     """The mean score of a character."""
     characters = sum(len(line.text) for line in lines)
     return sum(line.score * len(line.text) for line in lines) / max(characters, 1)
@@ -117,16 +120,16 @@ def _upright_lines(picture: Image.Image) -> list[_Line]:
     lines = _lines_in(picture)
     if not lines:
         return []
-    if _sureness(lines) < _SURE:
+    if _confidence(lines) < _SURE:
         turned = picture.transpose(Image.Transpose.ROTATE_180)
         turned_lines = _lines_in(turned)
-        if _sureness(turned_lines) > _sureness(lines) + _CLEARLY_BETTER:
+        if _confidence(turned_lines) > _confidence(lines) + _CLEARLY_BETTER:
             picture = turned
             lines = turned_lines
     if sum(line.is_vertical for line in lines) > len(lines) / 2:
         # A page on its side comes out in no order. Japanese in columns reads worse when turned.
         turned_lines = _lines_in(picture.transpose(Image.Transpose.ROTATE_90))
-        if _sureness(turned_lines) > _sureness(lines) - _AS_GOOD:
+        if _confidence(turned_lines) > _confidence(lines) - _AS_GOOD:
             lines = turned_lines
     return lines
 

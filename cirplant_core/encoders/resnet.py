@@ -15,8 +15,8 @@ from PIL import Image
 from ..errors import CirplantError, first_line
 from ..storage.downloads import model_folder, weight_files
 from ..storage.pickles import load_torch
-from .base import Encoder, Lazy, Preprocessing, best_device, space_of
-from .device_lock import device_turn
+from .base import Encoder, Lazy, Preprocessing, space_of
+from .devices import best_device, device_turn
 from .libraries import import_torchvision, quiet_transformers
 
 # torchvision's IMAGENET1K_V1 files. Its DEFAULT weights are a later training.
@@ -27,7 +27,9 @@ TORCHVISION_FILES = {
     "resnet152": "resnet152-394f9c45.pth",
 }
 # The one transform in the authors' code. What made their published features is not known.
-PREPROCESSING = Preprocessing(224, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225), 2, short_side=224)
+PREPROCESSING = Preprocessing(
+    side=224, mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225), resample=2, short_side=224
+)
 _MOST_ELONGATED = 16
 _RENAMES = (
     (r"^conv1\.", "embedder.embedder.convolution."),
@@ -38,6 +40,8 @@ _RENAMES = (
 
 
 class _Loaded(NamedTuple):
+    """A ResNet's two outputs, whichever library runs it."""
+
     pooled: Callable[[Sequence[Image.Image]], Any]
     stages: Callable[[np.ndarray], Sequence[Any]]
 
@@ -77,8 +81,10 @@ class ResNetEncoder(Encoder):
 def _on_torchvision(name: str) -> _Loaded:
     import torch
 
-    models, device = import_torchvision().models, best_device()
-    weights, model = models.get_model_weights(name).IMAGENET1K_V1, models.get_model(name)
+    models = import_torchvision().models
+    device = best_device()
+    weights = models.get_model_weights(name).IMAGENET1K_V1
+    model = models.get_model(name)
     model.load_state_dict(
         weights.get_state_dict(progress=False, check_hash=True, weights_only=True)
     )
@@ -91,7 +97,8 @@ def _on_torchvision(name: str) -> _Loaded:
         return model(torch.stack([transform(_middle(image)) for image in images]).to(device))
 
     def stages(pixels: np.ndarray) -> Sequence[Any]:
-        maps = [model.maxpool(model.bn1(model.conv1(torch.from_numpy(pixels).to(device))).relu())]
+        stem = model.bn1(model.conv1(torch.from_numpy(pixels).to(device))).relu()
+        maps = [model.maxpool(stem)]
         for stage in (model.layer1, model.layer2, model.layer3, model.layer4):
             maps.append(stage(maps[-1]))
         return maps[1:]
@@ -101,7 +108,9 @@ def _on_torchvision(name: str) -> _Loaded:
 
 def _middle(image: Image.Image) -> Image.Image:
     """torchvision enlarges the whole picture before it crops, which for a strip takes gigabytes."""
-    left, top = (max(0, side - _MOST_ELONGATED * min(image.size)) // 2 for side in image.size)
+    longest = _MOST_ELONGATED * min(image.size)
+    left = max(0, image.width - longest) // 2
+    top = max(0, image.height - longest) // 2
     return image.crop((left, top, image.width - left, image.height - top))
 
 
@@ -131,36 +140,37 @@ def _on_transformers(files: Sequence[Path]) -> _Loaded:
 
 
 def from_timm(weights: Mapping[str, Any]) -> Any:
-    config, renamed = _translate_timm(weights)
-    with quiet_transformers() as transformers:
-        model = transformers.ResNetModel(config)
-    model.load_state_dict(renamed)
-    return model
-
-
-def _translate_timm(weights: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
     """transformers' ResNet is timm's under other names. timm itself would need torchvision."""
-    renamed, depths = {}, [0, 0, 0, 0]
-    for key, tensor in weights.items():
-        if key.startswith("fc."):
-            continue
-        if block := re.match(r"layer(\d)\.(\d+)\.(.*)", key):
-            stage, number, rest = int(block[1]) - 1, int(block[2]), block[3]
-            depths[stage] = max(depths[stage], number + 1)
-            if part := re.match(r"(conv|bn)(\d)\.(.*)", rest):
-                kind = "convolution" if part[1] == "conv" else "normalization"
-                rest = f"layer.{int(part[2]) - 1}.{kind}.{part[3]}"
-            key = f"encoder.stages.{stage}.layers.{number}.{rest}"
-        for old, new in _RENAMES:
-            key = re.sub(old, new, key)
-        renamed[key] = tensor
-    bottleneck = "layer1.0.conv3.weight" in weights
-    last = "bn3" if bottleneck else "bn2"
+    is_bottleneck = "layer1.0.conv3.weight" in weights
+    last_norm = "bn3" if is_bottleneck else "bn2"
+    stages = (1, 2, 3, 4)
     with quiet_transformers() as transformers:
         config = transformers.ResNetConfig(
             embedding_size=len(weights["bn1.weight"]),
-            hidden_sizes=[len(weights[f"layer{stage}.0.{last}.weight"]) for stage in (1, 2, 3, 4)],
-            depths=depths,
-            layer_type="bottleneck" if bottleneck else "basic",
+            hidden_sizes=[len(weights[f"layer{stage}.0.{last_norm}.weight"]) for stage in stages],
+            depths=[_count_blocks(weights, stage) for stage in stages],
+            layer_type="bottleneck" if is_bottleneck else "basic",
         )
-    return config, renamed
+        model = transformers.ResNetModel(config)
+    features = {key: tensor for key, tensor in weights.items() if not key.startswith("fc.")}
+    model.load_state_dict({_transformers_key(key): tensor for key, tensor in features.items()})
+    return model
+
+
+def _count_blocks(weights: Mapping[str, Any], stage: int) -> int:
+    return len({key.split(".")[1] for key in weights if key.startswith(f"layer{stage}.")})
+
+
+def _transformers_key(timm_key: str) -> str:
+    key = timm_key
+    block = re.match(r"layer(?P<stage>\d)\.(?P<number>\d+)\.(?P<rest>.*)", key)
+    if block:
+        rest = block["rest"]
+        layer = re.match(r"(?P<kind>conv|bn)(?P<number>\d)\.(?P<parameter>.*)", rest)
+        if layer:
+            kind = "convolution" if layer["kind"] == "conv" else "normalization"
+            rest = f"layer.{int(layer['number']) - 1}.{kind}.{layer['parameter']}"
+        key = f"encoder.stages.{int(block['stage']) - 1}.layers.{block['number']}.{rest}"
+    for old, new in _RENAMES:
+        key = re.sub(old, new, key)
+    return key

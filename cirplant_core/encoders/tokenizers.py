@@ -12,11 +12,16 @@ PIECES_NAME = "tokenizer.model"
 
 
 class Tokenizer(Protocol):
-    def padded(self, texts: Sequence[str], length: int) -> np.ndarray: ...
-    def count(self, text: str) -> int: ...
+    def padded(self, texts: Sequence[str], length: int) -> np.ndarray:
+        """Token ids as [texts, length], cut or padded to that length."""
+
+    def count(self, text: str) -> int:
+        """How many tokens the whole text takes."""
 
 
 class AnyTokenizer:
+    """The model's own tokenizer, through transformers."""
+
     def __init__(self, folder: Path) -> None:
         with quiet_transformers() as transformers:
             self._encode = transformers.AutoTokenizer.from_pretrained(

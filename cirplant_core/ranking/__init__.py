@@ -4,8 +4,21 @@ Read `request` (what is asked), then `ranker` (candidates, terms, their weighted
 `terms` has the one table of terms, and `weights` says what each is worth.
 """
 
-from .ranker import Ranker, Ranking
+from .composer_calls import evidence_on, image_of
+from .ranker import Ranker, Ranking, one_blas_thread
 from .request import Request, Taps, Turn, Upload
 from .scope import Scope, Where
 
-__all__ = ["Ranker", "Ranking", "Request", "Scope", "Taps", "Turn", "Upload", "Where"]
+__all__ = [
+    "Ranker",
+    "Ranking",
+    "Request",
+    "Scope",
+    "Taps",
+    "Turn",
+    "Upload",
+    "Where",
+    "evidence_on",
+    "image_of",
+    "one_blas_thread",
+]

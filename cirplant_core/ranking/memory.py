@@ -12,7 +12,7 @@ from ..composers import Composer
 from ..composers.evidence import Evidence, deviations, standard
 from ..encoders import unit
 from ..language.reader import understand
-from .references import image_of
+from .composer_calls import image_of
 from .request import Request, Turn
 
 _JOINED_SENTENCES = 3
@@ -37,6 +37,19 @@ def words_alone(
 
 
 class Memory:
+    """The earlier turns of a request, as queries and vectors that the terms compare pictures with.
+
+    Attributes:
+        has_wishes: Whether any earlier turn had words.
+        joined: A query for the last few sentences together.
+        latest: A query for the latest words alone.
+        unwanted: A query against each thing that was removed.
+        seen: The ids that were on show at a pick.
+        here: The present reference's vector, or None.
+        trail: The direction of each earlier reference, oldest first.
+        start: The first of those, if the dialogue began with a picture.
+    """
+
     def __init__(
         self,
         composer: Composer,
@@ -51,31 +64,40 @@ class Memory:
         self._request = request
         self._fit = fit
         self._gallery = composer.gallery(features)
+        self._remember_words(words)
+        self._remember_picks()
 
+    def _remember_words(self, latest_query: np.ndarray | None) -> None:
+        request = self._request
         said = [turn for turn in request.earlier if turn.sentence]
         ages = [age for age, turn in enumerate(reversed(request.earlier)) if turn.sentence]
         self.has_wishes = bool(said)
         self._fades = _FADE ** np.array(ages[::-1])
         # Straight after a pick, only the joined words count.
-        self._earlier = [self._evidence_on(turn) for turn in said if request.turn.sentence]
+        self._earlier = [self._evidence_on(turn) for turn in said] if request.turn.sentence else []
 
         latest = understand(request.turn.sentence).wording.wanted
-        sentences = [*(turn.sentence for turn in said), *filter(None, [latest])]
-        texts = [" ".join(sentences[-_JOINED_SENTENCES:])]
-        texts += [f"no {thing}" for thing in request.unwanted]
-        asked = list(texts)
-        if words is None:
-            # The blend then finds all of the sentence's parts encoded, from this one pass.
-            asked += [request.turn.sentence, latest] if composer.reads_parts else [latest]
-        queries = words_alone(composer, features, request.turn, asked)
+        sentences = [turn.sentence for turn in said]
+        if latest:
+            sentences.append(latest)
+        joined = " ".join(sentences[-_JOINED_SENTENCES:])
+        removals = [f"no {thing}" for thing in request.unwanted]
+        texts = [joined, *removals]
+        if latest_query is None:
+            if self._composer.reads_parts:
+                # The blend then finds all of the sentence's parts encoded, from this one pass.
+                texts.append(request.turn.sentence)
+            texts.append(latest)
+        queries = words_alone(self._composer, self._features, request.turn, texts)
         self.joined = queries[0]
-        self.unwanted = queries[1 : len(texts)]
-        self.latest = queries[-1] if words is None else words
+        self.unwanted = queries[1 : 1 + len(removals)]
+        self.latest = queries[-1] if latest_query is None else latest_query
 
-        self._picks = [turn for turn in request.earlier if turn.pick]
+    def _remember_picks(self) -> None:
+        self._picks = [turn for turn in self._request.earlier if turn.pick]
         self.seen = {name for turn in self._picks for name in (*turn.shown, turn.pick)}
-        self.here = self._vector(request.turn)
-        references = (self._vector(turn) for turn in self._picks)
+        self.here = self._vector(self._request.turn)
+        references = [self._vector(turn) for turn in self._picks]
         self.trail = [unit(each - self._gallery.mean) for each in references if each is not None]
         has_start = self._picks and self._picks[0].reference is not None
         self.start = self.trail[0] if has_start and self.trail else None

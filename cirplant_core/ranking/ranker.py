@@ -13,18 +13,17 @@ from ..composers.evidence import Evidence, Terms, softplus, standard
 from ..encoders import unit
 from ..errors import CirplantError
 from ..index import Hit, VectorIndex
+from .composer_calls import evidence_on, reranked_scores
 from .memory import Memory, words_alone
 from .phrases.presence import Presence
 from .phrases.vocabulary import numbered
-from .references import evidence_on
 from .request import Request, Upload
-from .reranking import reranked_scores
-from .scope import Scope
+from .scope import Rows, Scope
 from .terms import SAME_GOAL, TERMS, Candidates, Table
 from .weights import per_deviation, weighted_sum, weights_for
 
 _CANDIDATES = 400  # About how many more pictures than were asked for have all their terms weighed.
-_LOOKED_AT_ON_DEMAND = 100
+_MOST_LOOKED_AT = 100  # A composer may take a closer look at so few pictures while someone waits.
 # After even a small product, BLAS's threads spin for a while and halve the encoder's speed.
 one_blas_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 TieBreak = Callable[[str], Any]
@@ -71,38 +70,49 @@ class Ranker:
             # A training run that diverged gives NaN.
             log_odds = np.nan_to_num(weighted_sum(terms, self.weights(scope)), nan=-np.inf)
             scores = self._as_scores(log_odds, scope)
+
         best = _best(scores, wanted + spare + len(left_out))
-        hits = _ordered([self.gallery.names[row] for row in rows[best]], scores[best], tie_break)
-        hits = [hit for hit in hits if hit.id not in left_out][: wanted + spare]
+        names = [self.gallery.names[row] for row in rows[best]]
+        hits = [hit for hit in _ordered(names, scores[best], tie_break) if hit.id not in left_out]
+        hits = hits[: wanted + spare]
         self._require_intact(hits[:wanted])
         if composer.reranks and hits:
             scores = reranked_scores(composer, self.features, self.request.turn, hits)
             hits = _ordered([hit.id for hit in hits], scores, tie_break)
         return Ranking(hits[: k + spare], rows, log_odds)
 
-    def candidates(self, scope: Scope, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """Rows and vectors: all those that the scope names, or else a shortlist from the index."""
-        gallery, taps = self.gallery, self.request.taps
+    def candidates(self, scope: Scope, k: int) -> Rows:
+        """All the pictures that the scope names, or else a shortlist from the index."""
+        gallery = self.gallery
         if scope.within is not None:
-            rows, vectors = scope.members(gallery)
-            if 0 < len(rows) <= _LOOKED_AT_ON_DEMAND:
-                self.composer.look_at(self.features, [gallery.names[row] for row in rows])
-            return rows, vectors
-        if not (len(gallery) if scope.admitted is None else scope.admitted.any()):
-            return np.empty(0, int), np.empty(0)
-        queries = self._queries(scope)
-        depth = k + len(taps.shown if taps else ()) + _CANDIDATES // min(len(queries), 2)
-        stacked, rows = np.stack(queries), np.empty(0, int)
+            members = scope.members(gallery)
+            if 0 < len(members.rows) <= _MOST_LOOKED_AT:
+                self.composer.look_at(self.features, [gallery.names[row] for row in members.rows])
+            return members
+        admits_any = len(gallery) > 0 if scope.admitted is None else scope.admitted.any()
+        if not admits_any:
+            return Rows(np.empty(0, int), np.empty(0))
+        rows = self._shortlist(scope, k)
+        return Rows(rows, gallery.at(rows))
+
+    def _shortlist(self, scope: Scope, k: int) -> np.ndarray:
+        taps = self.request.taps
+        queries = np.stack(self._queries(scope))
+        already_shown = len(taps.shown) if taps else 0
+        depth = k + already_shown + _CANDIDATES // min(len(queries), 2)
+        rows = np.empty(0, int)
         for tier in scope.tiers():  # A wider one is searched only if the page is still short.
-            rows = np.union1d(rows, gallery.shortlist(stacked, depth, tier))
+            rows = np.union1d(rows, self.gallery.shortlist(queries, depth, tier))
             if len(rows) >= k:
                 break
         if scope.tagged is not None:
-            tagged = (scope.tagged > 0) & (True if tier is None else tier)
+            tagged = scope.tagged > 0
+            if tier is not None:
+                tagged &= tier
             # Where enough are candidates already, no other could rise past them.
             if np.count_nonzero(tagged[rows]) < k:
-                rows = np.union1d(rows, gallery.shortlist(stacked, 4 * k, tagged))
-        return rows, gallery.at(rows)
+                rows = np.union1d(rows, self.gallery.shortlist(queries, 4 * k, tagged))
+        return rows
 
     def _queries(self, scope: Scope) -> list[np.ndarray]:
         """Between them, they find the pictures that the terms favour."""
@@ -131,7 +141,14 @@ class Ranker:
         """The value of every term that has something to say, for each of these pictures."""
         names = [self.gallery.names[row] for row in rows]
         candidates = Candidates(
-            self.request, scope, self.evidence, self._typed, self.memory, names, vectors, rows
+            request=self.request,
+            scope=scope,
+            evidence=self.evidence,
+            typed=self._typed,
+            memory=self.memory,
+            names=names,
+            vectors=vectors,
+            rows=rows,
         )
         unknown = candidates.by_composer.keys() - {term.name for term in TERMS}
         assert not unknown, f"{unknown} must be in the table of terms."
@@ -150,7 +167,10 @@ class Ranker:
         return terms
 
     def _same_goal(self, terms: Terms) -> np.ndarray:
-        """This adds the chance that the goal is the same to the chance that it is new."""
+        """How much likelier each picture is if the earlier wishes may still hold.
+
+        The softplus adds the odds under the same goal to those under a new one.
+        """
         return softplus(weighted_sum(terms, weights_for(SAME_GOAL, self.evidence, self._slider)))
 
     def weights(self, scope: Scope) -> dict[str, float]:
@@ -164,9 +184,12 @@ class Ranker:
 
     def query(self, scope: Scope) -> np.ndarray:
         """The unit vector whose scores come closest to the sum of the latest turn's terms."""
-        weights, queries = self.weights(scope), self.evidence.queries
-        parts = [weights.get(name, 0) * standard(self.gallery, q) for name, q in queries.items()]
-        return unit(np.sum(parts, axis=0))
+        weights = self.weights(scope)
+        weighted = [
+            weights.get(name, 0) * standard(self.gallery, query)
+            for name, query in self.evidence.queries.items()
+        ]
+        return unit(np.sum(weighted, axis=0))
 
     @cached_property
     def gallery(self) -> VectorIndex:
@@ -192,11 +215,11 @@ class Ranker:
         taps = self.request.taps
         if not (taps and taps.chosen and taps.typed):
             return None
-        return np.asarray(
-            words_alone(self.composer, self.features, self.request.turn, [taps.typed])[0]
-        )
+        queries = words_alone(self.composer, self.features, self.request.turn, [taps.typed])
+        return np.asarray(queries[0])
 
     def left_out(self, scope: Scope) -> set[str]:
+        """The reference and the pictures that the person has marked, with their copies."""
         shown = self.request.turn.reference
         name = shown.cut_from if isinstance(shown, Upload) else shown
         reference = [name] if name else []
@@ -209,15 +232,16 @@ class Ranker:
         """A single search's scores are on the scale of its query's cosines."""
         if self.memory or self.request.taps or self.request.likes:
             return log_odds
-        gallery, query, weights = self.gallery, self.query(scope), self.weights(scope)
-        in_deviations = log_odds / per_deviation(self.evidence, weights)
-        spread = max(gallery.spread(query), 1e-6)
-        return np.asarray(gallery.mean @ query + spread * in_deviations)
+        query = self.query(scope)
+        in_deviations = log_odds / per_deviation(self.evidence, self.weights(scope))
+        spread = max(self.gallery.spread(query), 1e-6)
+        return np.asarray(self.gallery.mean @ query + spread * in_deviations)
 
     def _require_intact(self, hits: list[Hit]) -> None:
         """Opening a collection mends zeroed vectors. This catches damage done since."""
         names = [hit.id for hit in hits]
-        if isinstance(reference := self.request.turn.reference, str):
+        reference = self.request.turn.reference
+        if isinstance(reference, str):
             names.append(reference)
         if not self.features.index.vectors(names).any(axis=1).all():
             raise CirplantError(
@@ -235,9 +259,9 @@ def _fit(evidence: Evidence, names: Sequence[str], vectors: np.ndarray) -> np.nd
 
 def _best(scores: np.ndarray, k: int) -> np.ndarray:
     """Where the k best scores are, with any that tie with the last of them."""
-    return np.flatnonzero(
-        scores >= np.partition(scores, -min(k, len(scores)))[-min(k, len(scores))]
-    )
+    count = min(k, len(scores))
+    least = np.partition(scores, -count)[-count]
+    return np.flatnonzero(scores >= least)
 
 
 def _ordered(names: list[str], scores: np.ndarray, tie_break: TieBreak | None) -> list[Hit]:

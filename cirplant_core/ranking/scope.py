@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,13 @@ from ..index import VectorIndex
 from ..language.periods import MONTHS, written
 
 _LARGEST_SUBSET = 12
+
+
+class Rows(NamedTuple):
+    """Some pictures of an index."""
+
+    rows: np.ndarray
+    vectors: np.ndarray
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,16 +54,22 @@ class Where:
 
     @property
     def period(self) -> str:
-        days = (b.date() if isinstance(b, datetime) else b for b in (self.after, self.before))
-        month = [MONTHS[self.month - 1]] if self.month else []
-        return ", ".join([*month, written(*days)] if self.after or self.before else month)
+        """The dates in words, such as "June, 2019"."""
+        words = [MONTHS[self.month - 1]] if self.month else []
+        if self.after or self.before:
+            words.append(written(_day(self.after), _day(self.before)))
+        return ", ".join(words)
 
     def narrowed(self, other: "Where") -> "Where":
+        """The filter that admits what both do, in this one's folder."""
+        afters = [day for day in (self.after, other.after) if day]
+        befores = [day for day in (self.before, other.before) if day]
+        places = [place for place in (self.place, other.place) if place]
         return Where(
             folder=self.folder,
-            after=max(filter(None, (self.after, other.after)), key=seconds_of, default=None),
-            before=min(filter(None, (self.before, other.before)), key=seconds_of, default=None),
-            place=", ".join(dict.fromkeys(filter(None, (self.place, other.place)))),
+            after=max(afters, key=seconds_of, default=None),
+            before=min(befores, key=seconds_of, default=None),
+            place=", ".join(dict.fromkeys(places)),
             month=other.month or self.month,
         )
 
@@ -70,7 +84,8 @@ class Where:
         Pictures that `name_the_place`, as a ticket does, count as from there unless GPS says not.
         """
         masks = []
-        if folder := self.folder.strip("/"):
+        folder = self.folder.strip("/")
+        if folder:
             masks.append(index.below(folder))
         if self.is_dated:
             masks.append(known().between(self.after, self.before))
@@ -81,6 +96,10 @@ class Where:
             if name_the_place is not None:
                 masks[-1] |= name_the_place & ~known().is_placed
         return np.logical_and.reduce(masks) if masks else None
+
+
+def _day(moment: date | None) -> date | None:
+    return moment.date() if isinstance(moment, datetime) else moment
 
 
 @dataclass(frozen=True)
@@ -100,9 +119,7 @@ class Scope:
     tagged: np.ndarray | None = None
     can_be_listed: bool = False  # Whether it has an answer even with no reference and no words.
     declined: Sequence[str] = ()  # Left out like the rejected, but their look-alikes do not sink.
-    _loaded: dict[VectorIndex, tuple[np.ndarray, np.ndarray]] = field(
-        default_factory=dict, init=False, compare=False
-    )
+    _loaded: dict[VectorIndex, Rows] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def is_subset(self) -> bool:
@@ -118,17 +135,16 @@ class Scope:
         if self.named is None:
             return [self.admitted]
         named = self.named if self.admitted is None else self.named * self.admitted
-        return [
-            *(named >= count for count in range(int(named.max(initial=0)), 0, -1)),
-            self.admitted,
-        ]
+        most_names = int(named.max(initial=0))
+        by_names = [named >= count for count in range(most_names, 0, -1)]
+        return [*by_names, self.admitted]
 
-    def members(self, gallery: VectorIndex) -> tuple[np.ndarray, np.ndarray]:
-        """The rows and vectors of `within`. Evaluation asks thousands of times, so they stay."""
+    def members(self, gallery: VectorIndex) -> Rows:
+        """The rows and vectors of `within`. They are kept, as evaluation asks for each pair."""
         if gallery not in self._loaded:
             rows = np.unique(gallery.rows(self.within or ()))
             rows = rows if self.admitted is None else rows[self.admitted[rows]]
-            self._loaded[gallery] = rows, gallery.at(rows)
+            self._loaded[gallery] = Rows(rows, gallery.at(rows))
         return self._loaded[gallery]
 
     def count(self, index: VectorIndex, left_out: set[str]) -> int:

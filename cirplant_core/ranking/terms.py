@@ -61,9 +61,11 @@ class Candidates:
         return unit(self.vectors - self.gallery.mean)
 
     def score(self, query: np.ndarray) -> np.ndarray:
+        """Each picture's score for a query, in standard deviations."""
         return deviations(self.gallery, self.vectors, query)
 
-    def all_alike(self, value: float) -> np.ndarray:
+    def constant(self, value: float) -> np.ndarray:
+        """The same value for every picture."""
         return np.full(len(self.names), float(value))
 
 
@@ -170,32 +172,33 @@ def _latest(candidates: Candidates, memory: Memory) -> Values:
 
 @_with_memory
 def _prior(candidates: Candidates, memory: Memory) -> Values:
-    return candidates.all_alike(1)
+    return candidates.constant(1)
 
 
 @_with_memory
 def _adds_a_detail(candidates: Candidates, memory: Memory) -> Values:
-    return candidates.all_alike(adds_detail(candidates.request.turn.sentence))
+    return candidates.constant(adds_detail(candidates.request.turn.sentence))
 
 
 @_with_memory
 def _began_with_words(candidates: Candidates, memory: Memory) -> Values:
     """Words that were said of no picture describe the wanted one, and not a step toward it."""
     earlier = candidates.request.earlier
-    return candidates.all_alike(any(turn.sentence and turn.reference is None for turn in earlier))
+    return candidates.constant(any(turn.sentence and turn.reference is None for turn in earlier))
 
 
 @_with_memory
 def _revises(candidates: Candidates, memory: Memory) -> Values:
     """The picks are forgotten when a sentence overrules what led to them."""
-    return candidates.all_alike(not any(turn.pick for turn in candidates.request.earlier))
+    return candidates.constant(not any(turn.pick for turn in candidates.request.earlier))
 
 
 @_with_memory
 def _reference_fits_latest(candidates: Candidates, memory: Memory) -> Values:
     if memory.here is None:
         return None
-    return candidates.all_alike(deviations(candidates.gallery, memory.here[None], memory.latest)[0])
+    fit = deviations(candidates.gallery, memory.here[None], memory.latest)[0]
+    return candidates.constant(fit)
 
 
 def _tapped(candidates: Candidates) -> Values:
@@ -260,7 +263,9 @@ def _strays(candidates: Candidates) -> Values:
 
 
 def _resembles(candidates: Candidates) -> Values:
-    gallery, likes = candidates.gallery, candidates.request.likes
+    """Likeness to the further pictures that the person added."""
+    gallery = candidates.gallery
+    likes = candidates.request.likes
     if not likes:
         return None
     likenesses = [candidates.score(vector - gallery.mean) for vector in gallery.vectors(likes)]
@@ -272,9 +277,8 @@ def _lopsided(candidates: Candidates) -> Values:
     resembles = _resembles(candidates)
     if resembles is None or "query" not in candidates.by_composer:
         return None
-    return np.maximum(
-        candidates.by_composer["query"] - resembles / len(candidates.request.likes), 0
-    )
+    like_the_others = resembles / len(candidates.request.likes)
+    return np.maximum(candidates.by_composer["query"] - like_the_others, 0)
 
 
 def _rejected(candidates: Candidates) -> Values:

@@ -31,7 +31,8 @@ def scene(top, bottom=GREY, seed=None, size=(64, 64)):
 class FakeEncoder(TextImageEncoder):
     def __init__(self, name="fake"):
         super().__init__()
-        self.name, self.space = name, f"{zlib.crc32(name.encode()):x}"
+        self.name = name
+        self.space = f"{zlib.crc32(name.encode()):x}"
         self.images_seen = self.text_passes = 0
 
     @staticmethod
@@ -59,7 +60,7 @@ class FakeEncoder(TextImageEncoder):
 
 
 def register():
-    encoders.ENCODERS = {"^fake": FakeEncoder, **encoders.ENCODERS}
+    encoders.ENCODERS["^fake"] = FakeEncoder
 
 
 def make_photos(folder, copies=3):

@@ -33,11 +33,15 @@ def _scale(index: VectorIndex, meanings: Meanings) -> _Scale:
 
 
 class Presence:
-    """By the collection's own encoder, whichever composer ranks."""
+    """Scores pictures for the stock phrases, by the collection's own encoder.
+
+    Phrases are given by their numbers, which are their places in `phrases()`.
+    """
 
     def __init__(self, features: Features) -> None:
         assert isinstance(features.encoder, TextImageEncoder)
-        self.index, self.meanings = features.index, meanings_in(features.encoder)
+        self.index = features.index
+        self.meanings = meanings_in(features.encoder)
         self._least_cosine = features.encoder.least_cosine_if_shown
         self._scale = self.index.derived("phrases", partial(_scale, self.index, self.meanings))
 
@@ -55,10 +59,11 @@ class Presence:
         return np.asarray(cosines >= self._least_cosine)
 
     def chance(self, clarity: np.ndarray, numbers: list[int]) -> np.ndarray:
+        """The chance that a person finds each phrase true of a picture with this clarity."""
         log_odds = _PER_CLARITY * clarity + self._scale.offsets[numbers]
         return np.asarray(1 / (1 + np.exp(-log_odds.clip(-9, 5))))
 
     def chance_in(self, names: Sequence[str], texts: Sequence[str]) -> np.ndarray:
-        """[pictures, phrases]"""
+        """`chance` as [pictures, phrases], for phrases that are given as text."""
         numbers = numbered(texts)
         return self.chance(self.clarity(names, numbers), numbers)

@@ -5,12 +5,11 @@ import tomllib
 from collections.abc import Iterable
 from functools import cache, lru_cache, partial
 from pathlib import Path
-from time import monotonic, sleep
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...background import Background
+from ...background import Job
 from ...encoders import TextImageEncoder, unit
 from ...encoders.phrase_store import stored_vectors
 from ...language.words import stems
@@ -33,19 +32,24 @@ class Phrase(NamedTuple):
 
 @cache
 def phrases() -> list[Phrase]:
-    def read(name: str, group: dict[str, Any], tier: str, entry: str) -> Phrase:
-        text, *others = entry.split("/")
-        forms = tuple(frozenset(stems(way)) for way in (text, *others))
-        prompt, shows_people = group["prompt"].format(text), group.get("shows_people", False)
-        return Phrase(text, prompt, name, tier == "common", shows_people, forms)
-
-    return [
-        read(name, group, tier, entry)
-        for name, group in tomllib.loads((SHIPPED / "phrases.toml").read_text("utf-8")).items()
-        for tier in ("common", "rarer")
-        for entry in re.split(r",\s+", group.get(tier, ""))
-        if entry
-    ]
+    """All of phrases.toml, in its order. An entry there is "text/another way/a third"."""
+    groups = tomllib.loads((SHIPPED / "phrases.toml").read_text("utf-8"))
+    found = []
+    for name, group in groups.items():
+        for tier in ("common", "rarer"):
+            entries = re.split(r",\s+", group[tier]) if group.get(tier) else []
+            for entry in entries:
+                ways = entry.split("/")
+                phrase = Phrase(
+                    text=ways[0],
+                    prompt=group["prompt"].format(ways[0]),
+                    group=name,
+                    is_common=tier == "common",
+                    shows_people=group.get("shows_people", False),
+                    forms=tuple(frozenset(stems(way)) for way in ways),
+                )
+                found.append(phrase)
+    return found
 
 
 @cache
@@ -76,7 +80,8 @@ def prompts() -> list[str]:
 def encoded(encoder: TextImageEncoder, progress: OnProgress | None = None) -> np.ndarray:
     """A phrase alone and in its prompt err in different ways, so its vector is the mean of both."""
     texts = [text for phrase in phrases() for text in (phrase.text, phrase.prompt)]
-    meter, batches = Meter("Reading the phrases", len(texts), progress), []
+    meter = Meter("Reading the phrases", len(texts), progress)
+    batches = []
     for start in range(0, len(texts), _BATCH):
         batches.append(encoder.encode_texts(texts[start : start + _BATCH]))
         meter.advance(len(batches[-1]))
@@ -88,14 +93,18 @@ class Meanings:
     """The phrases in one encoder's space."""
 
     def __init__(self, vectors: np.ndarray) -> None:
-        self.uncentred, self.vectors = vectors, vectors - vectors.mean(axis=0)
+        self.uncentred = vectors
+        self.vectors = vectors - vectors.mean(axis=0)
         directions = unit(self.vectors)
         self.alike = directions @ directions.T > _SAME_MEANING
 
 
 class _Loader:
+    """Loads or encodes one encoder's phrases once, in the background if need be."""
+
     def __init__(self, encoder: TextImageEncoder) -> None:
-        self._encoder, self._job = encoder, Background()
+        self._encoder = encoder
+        self._job = Job("Reading the phrases")
         self._meanings: Meanings | None = None
 
     def _load(self, progress: OnProgress | None = None) -> Meanings:
@@ -107,11 +116,9 @@ class _Loader:
         return self._meanings or self._load()
 
     def is_ready_within(self, seconds: float) -> bool:
-        if not (self._meanings or self._job.progress or self._job.failure):
-            self._job.start(self._load)
-            deadline = monotonic() + seconds
-            while self._job.progress and monotonic() < deadline:
-                sleep(0.005)
+        if not (self._meanings or self._job.is_running or self._job.failure):
+            self._job.start(lambda job: self._load(job.report))
+            self._job.wait(seconds)
         return self._meanings is not None
 
 
@@ -123,5 +130,5 @@ def meanings_in(encoder: TextImageEncoder) -> Meanings:
 
 
 def is_ready(encoder: TextImageEncoder) -> bool:
-    """Another encoder than the default may need a minute, once. This starts it on that."""
+    """Whether the phrases are encoded. If not, this starts that, which may take a minute once."""
     return _loader(encoder).is_ready_within(_PATIENCE_SECONDS)

@@ -2,12 +2,14 @@
 
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
+from PIL import Image
 
 from cirplant_core import CirplantError
-from cirplant_core.encoders import base, clip
-from cirplant_core.encoders.device_lock import device_turn
+from cirplant_core.encoders import devices
+from cirplant_core.encoders.clip import ClipEncoder
+from cirplant_core.encoders.devices import device_turn
+from tests.support.fakes import write_json
 
 FAILURES = [
     ("cuda", "CUDA error: no kernel image is available for execution on the device", "no kernels"),
@@ -23,20 +25,23 @@ FAILURES = [
 @pytest.mark.parametrize("when", ["loading", "running"])
 @pytest.mark.parametrize(("device", "message", "cause"), FAILURES)
 def test_the_cause_and_the_way_out_are_named(monkeypatch, tmp_path, when, device, message, cause):
+    import torch
     import transformers
 
     def fail(*arguments):
         raise RuntimeError(message)
 
-    monkeypatch.setattr(base, "best_device", lambda: device)
-    model = SimpleNamespace(device="cpu", get_text_features=fail)
+    monkeypatch.setattr(devices, "best_device", lambda: device)
+    model = SimpleNamespace(device="cpu", get_image_features=fail, dtype=torch.float32)
     model.to = fail if when == "loading" else lambda device: model
     model.eval = model.requires_grad_ = lambda *_: model
     monkeypatch.setattr(transformers.AutoModel, "from_pretrained", lambda *_, **__: model)
-    encoder = SimpleNamespace(_folder=tmp_path)
+    write_json(tmp_path / "config.json", {"model_type": "siglip"})
+    preprocessing = {"size": 8, "image_mean": [0] * 3, "image_std": [1] * 3, "resample": 2}
+    write_json(tmp_path / "preprocessor_config.json", preprocessing)
+    (tmp_path / "model.safetensors").write_bytes(b"weights")
     with pytest.raises(CirplantError, match=f"{cause}.*CIRPLANT_DEVICE=cpu") as raised:
-        runtime = clip.ClipEncoder._loading(encoder, lambda: clip.TorchRuntime(tmp_path, device))
-        runtime.texts(np.zeros((1, 4), int))
+        ClipEncoder(str(tmp_path)).encode_images([Image.new("RGB", (8, 8))])
     assert message in str(raised.value) and "Fetch" not in str(raised.value)
 
 
@@ -44,6 +49,6 @@ def test_the_cause_and_the_way_out_are_named(monkeypatch, tmp_path, when, device
     ("device", "message"), [("cuda", "shapes cannot be multiplied"), ("cpu", "out of memory")]
 )
 def test_the_gpu_is_not_blamed_for_other_faults(monkeypatch, device, message):
-    monkeypatch.setattr(base, "best_device", lambda: device)
+    monkeypatch.setattr(devices, "best_device", lambda: device)
     with pytest.raises(RuntimeError, match=message), device_turn():
         raise RuntimeError(message)

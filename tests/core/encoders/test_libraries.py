@@ -48,7 +48,7 @@ def test_openvino_s_telemetry_never_loads_for_us_and_stays_importable_for_others
     (tmp_path / "openvino_telemetry.py").write_text("print('telemetry loaded')")
     code = """
 import sys
-import cirplant_core.encoders.openvino_runtime
+import cirplant_core.encoders.fast_path.siglip
 assert not [name for name in sys.modules if name.startswith("openvino_telemetry")]
 print("ours loaded")
 import openvino_telemetry
@@ -95,7 +95,7 @@ for use in (lambda: open_encoder("resnet18").encode_images([picture]), through_t
 
 
 def test_the_least_lately_used_sentence_is_forgotten_first(monkeypatch):
-    monkeypatch.setattr(base, "_REMEMBERED_SENTENCES", 2)
+    monkeypatch.setattr(base, "REMEMBERED_SENTENCES", 2)
     encoder = FakeEncoder()
     for text in ("red", "blue", "red", "green", "red"):
         encoder.encode_texts([text])
@@ -103,8 +103,16 @@ def test_the_least_lately_used_sentence_is_forgotten_first(monkeypatch):
     encoder.encode_texts(["blue"])
     assert encoder.text_passes == 4
     more_than_fit = ["red", "snow", "sea", "red", "night", "blue"]
-    assert np.array_equal(encoder.encode_texts(more_than_fit), encoder._encode_texts(more_than_fit))
+    one_by_one = [FakeEncoder().encode_texts([text])[0] for text in more_than_fit]
+    assert np.allclose(encoder.encode_texts(more_than_fit), one_by_one)
 
 
 def test_an_encoder_need_not_say_what_it_truncates():
-    assert TextImageEncoder.__abstractmethods__ == {"encode_images", "_encode_texts"}
+    class Least(TextImageEncoder):
+        def encode_images(self, images):
+            return np.ones((len(images), 1))
+
+        def _encode_texts(self, texts):
+            return np.ones((len(texts), 1))
+
+    assert not Least().is_truncated("word " * 1000)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-pytest.importorskip("cirplant_core.encoders.openvino_base", reason="OpenVINO is for x86-64 only.")
-from cirplant_core.encoders.openvino_base import compiled, ops, ov
-from cirplant_core.encoders.openvino_tower import _product_of_any_range
+pytest.importorskip("cirplant_core.encoders.fast_path.engine", reason="It needs x86-64.")
+from cirplant_core.encoders.fast_path.engine import CompiledGraph, ops, ov
+from cirplant_core.encoders.fast_path.tower import scaled_int8_product
 
 WIDTH = 256
 
@@ -14,7 +14,7 @@ WIDTH = 256
 def relative_error(tokens, weight, *, is_gelu):
     tokens, weight = tokens[None].astype(np.float32), weight.astype(np.float32)
     x = ops.parameter(tokens.shape, np.float32)
-    graph = ov.Model([_product_of_any_range(x, weight, False, is_gelu)], [x])
+    graph = ov.Model([scaled_int8_product(x, weight, has_bf16=False, is_gelu=is_gelu)], [x])
     ours = ov.Core().compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(tokens)[0]
     exact = tokens @ weight.T
     return np.linalg.norm(ours - exact) / np.linalg.norm(exact)
@@ -41,10 +41,13 @@ def test_rows_come_back_in_order_and_each_gives_way_first(tmp_path, rows, stream
         x = ops.parameter([1, 4], np.float32)
         return ov.Model([ops.negative(x)], [x])
 
-    save_file({}, path := tmp_path / "empty.safetensors")
-    pauses, values = [], np.arange(rows, dtype=np.float32)[:, None].repeat(4, axis=1)
-    run = compiled(
-        path, negation, keep_as="x", streams=streams, give_way=lambda: pauses.append(None)
+    path = tmp_path / "empty.safetensors"
+    save_file({}, path)
+    pauses = []
+    values = np.arange(rows, dtype=np.float32)[:, None].repeat(4, axis=1)
+    graph = CompiledGraph(
+        path, negation, name="x", streams=streams, give_way=lambda: pauses.append(None)
     )
-    assert (run(values) == -values).all()
+    (negated,) = graph.run(values)
+    assert (negated == -values).all()
     assert len(pauses) == rows

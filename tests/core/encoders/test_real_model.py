@@ -67,7 +67,7 @@ def test_a_processor_without_bf16_gives_nearly_the_same_vectors(sample, instruct
     names, texts = sample.ids[::150], ["a dog on a beach", "three blue mugs"]
     code = (
         "import sys, numpy; from cirplant_core import Collection, images\n"
-        "from cirplant_core.encoders.openvino_base import ov\n"
+        "from cirplant_core.encoders.fast_path.engine import ov\n"
         "assert 'BF16' not in ov.Core().get_property('CPU', 'OPTIMIZATION_CAPABILITIES')\n"
         "sample = Collection.open('sample'); encoder = sample.encoder\n"
         f"pictures = [images.load(sample.path(name), 448) for name in {list(names)}]\n"

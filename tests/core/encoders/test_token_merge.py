@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-pytest.importorskip("cirplant_core.encoders.openvino_base", reason="OpenVINO is for x86-64 only.")
-from cirplant_core.encoders.openvino_base import attend, ops, ov
-from cirplant_core.encoders.openvino_token_merge import Tokens, attend_and_tally, merged
+pytest.importorskip("cirplant_core.encoders.fast_path.engine", reason="It needs x86-64.")
+from cirplant_core.encoders.fast_path import attention
+from cirplant_core.encoders.fast_path.attention import Tokens, attend, attend_and_tally
+from cirplant_core.encoders.fast_path.engine import ops, ov
 
 WIDTH = 128
 
@@ -19,7 +20,7 @@ def evaluate(values, build):
 
 def merge(tokens, count):
     x = tokens.values
-    return merged(tokens, [x], attend_and_tally(tokens, x, x, x)[1], count)
+    return attention.merge(tokens, [x], attend_and_tally(tokens, x, x, x).received, count)
 
 
 def clusters(seed, sizes, scatter):

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from PIL import Image
 
-from cirplant_core.encoders import base, device_lock
-from cirplant_core.encoders.device_lock import device_turn
+from cirplant_core.encoders import devices
+from cirplant_core.encoders.devices import device_turn, has_device_turn
 
 
 @pytest.mark.parametrize(("device", "overlap"), [("mps", False), ("cpu", True), ("cuda", True)])
 def test_only_on_mps_do_threads_take_turns(monkeypatch, device, overlap):
-    monkeypatch.setattr(base, "best_device", lambda: device)
+    monkeypatch.setattr(devices, "best_device", lambda: device)
     both_inside = threading.Barrier(2)
 
     def meets_the_other(_):
@@ -32,9 +32,12 @@ def passes(monkeypatch):
     """For each forward pass of any torch module, whether the lock was held."""
     from torch.nn.modules.module import register_module_forward_pre_hook
 
-    monkeypatch.setattr(device_lock, "base", type("OnAMac", (), {"best_device": lambda: "mps"}))
+    # The models have their own import of `best_device`, so they stay on the CPU.
+    import cirplant_core.composers.checkpoint  # noqa: F401
+
+    monkeypatch.setattr(devices, "best_device", lambda: "mps")
     held = []
-    with register_module_forward_pre_hook(lambda *_: held.append(device_lock._in_use.locked())):
+    with register_module_forward_pre_hook(lambda *_: held.append(has_device_turn())):
         yield held
 
 

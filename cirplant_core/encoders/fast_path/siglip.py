@@ -1,0 +1,124 @@
+"""SigLIP 2 on OpenVINO, as graphs built straight from the checkpoint's tensors.
+
+Building them by hand allows the rotation that makes int8 safe (see `Tower`) and token merging,
+and leaves the 800 MB word table on disk. Tests hold the outputs to transformers'.
+"""
+
+import threading
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import safe_open
+
+from ..base import Lazy
+from .attention import HEAD_WIDTH, Tokens
+from .engine import CompiledGraph, Node, ops, ov, usable_cores
+from .tower import Layer, Tower, affine
+
+_PATCH = 16  # Its side, in pixels.
+# Layer -> how many of the base model's 196 tokens go on from it. Early merges do the most harm.
+_KEPT_TOKENS = {4: 160, 7: 108, 9: 84}
+# Half of the indexer's batch. With more cores than this, several work on one picture.
+_MOST_STREAMS = 8
+# The longest that indexing waits for a search, so that a busy server still indexes.
+_GIVE_WAY_SECONDS = 0.5
+
+
+class OpenVinoRuntime:
+    """Runs the SigLIP 2 in `folder`. Each tower is compiled or loaded when it is first needed."""
+
+    def __init__(self, folder: Path, space: str, *, merges_tokens: bool) -> None:
+        self._checkpoint = folder / "model.safetensors"
+        self._space = space
+        self._merges_tokens = merges_tokens
+        # Someone is waiting for each sentence, so the next picture does not start during one.
+        self._no_sentence = threading.Event()
+        self._no_sentence.set()
+        self._vision = Lazy(self._compile_vision)
+        self._text = Lazy(self._compile_text)
+        tensors = safe_open(self._checkpoint, "np")
+        self._word_table = tensors.get_slice("text_model.embeddings.token_embedding.weight")
+
+    def images(self, pixels: np.ndarray) -> np.ndarray:
+        count = len(pixels)
+        grid = pixels.shape[-1] // _PATCH
+        patches = pixels.reshape(count, 3, grid, _PATCH, grid, _PATCH).transpose(0, 2, 4, 1, 3, 5)
+        (vectors,) = self._vision().run(patches.reshape(count, grid * grid, -1))
+        return vectors[:, 0]
+
+    def texts(self, tokens: np.ndarray) -> np.ndarray:
+        distinct, rows = np.unique(tokens, return_inverse=True)
+        words = np.concatenate([self._word_table[token : token + 1] for token in distinct.tolist()])
+        graph = self._text()
+        self._no_sentence.clear()
+        try:
+            (vectors,) = graph.run(words[rows.reshape(tokens.shape)])
+        finally:
+            self._no_sentence.set()
+        return vectors[:, 0]
+
+    def load_text_tower(self) -> None:
+        self._text()
+
+    def _compile_vision(self) -> CompiledGraph:
+        return CompiledGraph(
+            self._checkpoint,
+            partial(_vision_graph, kept_tokens=_KEPT_TOKENS if self._merges_tokens else {}),
+            name=f"{self._space}-{'merging' if self._merges_tokens else 'whole'}",
+            # A picture for each core is quicker than all the cores for each picture.
+            streams=min(usable_cores(), _MOST_STREAMS),
+            give_way=partial(self._no_sentence.wait, _GIVE_WAY_SECONDS),
+        )
+
+    def _compile_text(self) -> CompiledGraph:
+        return CompiledGraph(self._checkpoint, _text_graph, name=f"{self._space}-text")
+
+
+def _text_graph(checkpoint: Any, has_bf16: bool) -> Any:
+    tower = Tower(checkpoint, "text_model", has_bf16)
+    words = ops.parameter([1, len(tower.positions), tower.width], np.float32)
+    x = ops.matmul(ops.add(words, tower.positions[None]), tower.into_stream, False, False)
+    last = tower.normalise(tower.encoder(x, kept_tokens={}, last_token_only=True))
+    head = tower.after_norm("final_layer_norm", tower.layer("head"))
+    return ov.Model([affine(last, head)], [words])
+
+
+def _vision_graph(checkpoint: Any, has_bf16: bool, kept_tokens: Mapping[int, int]) -> Any:
+    tower = Tower(checkpoint, "vision_model", has_bf16)
+    patches = ops.parameter([1, len(tower.positions), 3 * _PATCH * _PATCH], np.float32)
+    embedding = tower.layer("embeddings.patch_embedding")
+    weight = tower.into_stream.T @ embedding.weight.reshape(tower.width, -1)
+    x = affine(patches, Layer(weight, embedding.bias @ tower.into_stream))
+    x = ops.add(x, (tower.positions @ tower.into_stream)[None])
+    # In int8, the first MLP's input alone would do more harm than all the other layers together.
+    tokens = tower.encoder(x, kept_tokens=kept_tokens, exact_first_mlp=True)
+    pooled = _pool(tower, tokens)
+    wide = tower.linear(tower.layer_norm(pooled, "head.layernorm"), "head.mlp.fc1")
+    vector = ops.add(pooled, tower.linear(ops.gelu(wide, "tanh"), "head.mlp.fc2"))
+    return ov.Model([vector], [patches])
+
+
+def _pool(tower: Tower, tokens: Tokens) -> Node:
+    """The head's attention. Its one query is fixed, so tokens are pooled first, then projected."""
+    weights = np.split(tower.tensor("head.attention.in_proj_weight"), 3)
+    biases = np.split(tower.tensor("head.attention.in_proj_bias"), 3)
+    to_query, to_key, to_value = map(Layer, weights, biases)
+    to_key = tower.after_norm("post_layernorm", to_key)
+    to_value = tower.after_norm("post_layernorm", to_value)
+    by_head = (-1, HEAD_WIDTH, tower.width)
+
+    query = to_query.weight @ tower.tensor("head.probe")[0, 0] + to_query.bias
+    probes = np.einsum("hd,hdw->hw", query.reshape(-1, HEAD_WIDTH), to_key.weight.reshape(by_head))
+    x = tower.normalise(tokens)
+    scores = ops.matmul(x, ops.constant(probes / HEAD_WIDTH**0.5), False, True)
+    if tokens.patches is not None:
+        scores = ops.add(scores, ops.log(tokens.patches))
+
+    means = ops.matmul(ops.softmax(scores, 1), x, True, False)  # One for each head.
+    means = ops.reshape(means, np.array([-1, 1, tower.width]), False)
+    values = ops.matmul(means, ops.constant(to_value.weight.reshape(by_head)), False, True)
+    joined = ops.add(ops.reshape(values, np.array([1, 1, -1]), False), to_value.bias[None, None])
+    return tower.linear(joined, "head.attention.out_proj")
