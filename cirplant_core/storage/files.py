@@ -1,4 +1,4 @@
-"""How our files are read and written safely."""
+"""Safe reading and writing of files, with errors that name the cause and the remedy."""
 
 import hashlib
 import json
@@ -13,58 +13,60 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from ..errors import CirplantError, StorageFailure
-from .home import cache as cache
-from .home import home as home
-from .home import keep_home_private, make_home
+from .home import cache_folder, home_folder, keep_home_private, make_home
+from .home import database_url as database_url  # SEAM: storage.database_url
 
 T = TypeVar("T")
 
 
-def database_url() -> str | None:
-    """PostgreSQL's address, or None for SQLite files in the home. It may hold a password."""
-    return os.environ.get("CIRPLANT_DATABASE_URL", "").strip() or None
-
-
 def content_hash(data: bytes) -> str:
+    """Return the hash by which we identify content: the first 32 hex digits of its SHA-256."""
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def cannot_write(path: Path, error: OSError) -> StorageFailure:
-    elsewhere = "choose a place that you can write to"
-    if path.absolute().is_relative_to(home()):
-        elsewhere = "set CIRPLANT_HOME to a folder that you can write to"
+def _is_in_home(path: Path) -> bool:
+    return path.absolute().is_relative_to(home_folder())
+
+
+def _write_failure(path: Path, error: OSError) -> StorageFailure:
+    if _is_in_home(path):
+        remedy = "set CIRPLANT_HOME to a folder that you can write to"
+    else:
+        remedy = "choose a place that you can write to"
     return StorageFailure(
         f"Cannot write {path}: {error.strerror or error}. Check its permissions and the disk's "
-        f"free space, or {elsewhere}."
+        f"free space, or {remedy}."
     )
 
 
 def make_folder(folder: Path) -> Path:
-    is_at_home = folder.absolute().is_relative_to(home())
+    """Make a folder and its parents, and return it. One in the home is closed to other accounts."""
+    is_in_home = _is_in_home(folder)
     try:
-        if is_at_home:
+        if is_in_home:
             make_home()
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise cannot_write(folder, error) from error
-    if is_at_home:
+        raise _write_failure(folder, error) from error
+    if is_in_home:
         keep_home_private()
     return folder
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a path to write to, which then takes the place of `path` whole or not at all."""
-    draft = make_folder(path.parent) / f".{secrets.token_hex(6)}{path.suffix}"
+def atomic_write(path: Path) -> Iterator[Path]:
+    """Yield a draft's path to write to. The draft then replaces `path`, whole or not at all."""
+    make_folder(path.parent)
+    draft = path.parent / f".{secrets.token_hex(6)}{path.suffix}"
     try:
         yield draft
         with draft.open("r+b") as written:
             os.fsync(written.fileno())
         draft.replace(path)
-        if path.parent == home():
+        if path.parent == home_folder():
             keep_home_private()
     except OSError as error:
-        raise cannot_write(path, error) from error
+        raise _write_failure(path, error) from error
     finally:
         with suppress(OSError):  # A read-only disk refuses even to delete what is not there.
             draft.unlink()
@@ -73,23 +75,27 @@ def replacing(path: Path) -> Iterator[Path]:
 @contextmanager
 def locked(path: Path, *, timeout: float = -1) -> Iterator[None]:
     """Hold a lock among processes. Raises filelock's Timeout after `timeout` seconds."""
+    make_folder(path.parent)
     with ExitStack() as held:
         try:
-            held.enter_context(FileLock(make_folder(path.parent) / path.name, timeout=timeout))
+            held.enter_context(FileLock(path, timeout=timeout))
         except Timeout:  # Timeout is an OSError, and must not be reported as a file error below.
             raise
         except OSError as error:
-            raise cannot_write(path, error) from error
+            raise _write_failure(path, error) from error
         yield
 
 
 def write_json(path: Path, value: object, *, indent: int | None = None) -> None:
+    """Write a value as JSON, whole or not at all. Without `indent` it has no spaces."""
     separators = None if indent else (",", ":")
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(value, indent=indent, separators=separators), encoding="ascii")
+    with atomic_write(path) as draft:
+        text = json.dumps(value, indent=indent, separators=separators)
+        draft.write_text(text, encoding="ascii")
 
 
 def read_text(path: Path, *, newline: str | None = None) -> str:
+    """Return a UTF-8 file's text, without any byte order mark. `newline` is as for `open`."""
     try:
         with path.open(encoding="utf-8-sig", newline=newline) as file:
             return file.read()
@@ -102,7 +108,7 @@ def read_text(path: Path, *, newline: str | None = None) -> str:
 
 
 def read_json(path: Path, shape: Any = Any) -> Any:
-    """The file's JSON, checked against the type `shape`."""
+    """Return the file's JSON as a value of the type `shape`."""
     try:
         value = json.loads(read_text(path))
     except json.JSONDecodeError as error:
@@ -110,16 +116,22 @@ def read_json(path: Path, shape: Any = Any) -> Any:
             f"{path} is not valid JSON at line {error.lineno}, column {error.colno}: "
             f"{error.msg}. Correct it or fetch it again."
         ) from error
-    return checked(value, shape, str(path))
+    return validate(value, shape, str(path))
 
 
-def checked(value: object, shape: type[T], where: str) -> T:
+def validate(value: object, shape: type[T], where: str) -> T:
+    """Return plain data as a value of the type `shape`. An error's message begins with `where`."""
     try:
         return TypeAdapter(shape).validate_python(value)
     except ValidationError as error:
         problem = error.errors()[0]
-        place = [f"entry {part + 1}" if isinstance(part, int) else part for part in problem["loc"]]
-        raise CirplantError(
-            f"{', '.join([where, *place])}: {problem['msg'].removeprefix('Value error, ')}. "
-            "Correct it and try again."
-        ) from error
+        steps = [f"entry {step + 1}" if isinstance(step, int) else step for step in problem["loc"]]
+        place = ", ".join([where, *steps])
+        reason = problem["msg"].removeprefix("Value error, ")
+        raise CirplantError(f"{place}: {reason}. Correct it and try again.") from error
+
+
+cache = cache_folder  # SEAM: storage.cache_folder
+checked = validate  # SEAM: storage.validate
+home = home_folder  # SEAM: storage.home_folder
+replacing = atomic_write  # SEAM: storage.atomic_write

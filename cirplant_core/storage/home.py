@@ -1,4 +1,4 @@
-"""The folder CIRPLANT_HOME: where it is, who may read it, and how it is laid out."""
+"""Where our data lives: the folder CIRPLANT_HOME, its layout, and who may read it."""
 
 import os
 import re
@@ -10,36 +10,52 @@ from pathlib import Path
 
 import platformdirs
 
+DATABASE_URL_VARIABLE = "CIRPLANT_DATABASE_URL"
+
 # The names that we make directly in the home, with the logs and locks of the databases.
 _OUR_NAMES = re.compile(r"cache|studies|trained|secret|(dialogues|edits)\.(.*sqlite.*|lock)")
 _OTHER_ACCOUNTS = stat.S_IRWXG | stat.S_IRWXO
 
 
-def home() -> Path:
-    chosen = os.environ.get("CIRPLANT_HOME") or platformdirs.user_data_dir("cirplant", False)
+def database_url() -> str | None:
+    """Return PostgreSQL's address, or None for SQLite files in the home. It may hold a password."""
+    return os.environ.get(DATABASE_URL_VARIABLE, "").strip() or None
+
+
+def home_folder() -> Path:
+    """Return the folder that CIRPLANT_HOME names, or else the platform's folder for our data."""
+    chosen = os.environ.get("CIRPLANT_HOME")
+    if not chosen:
+        chosen = platformdirs.user_data_dir("cirplant", appauthor=False)
     return Path(chosen).expanduser().absolute()
 
 
-def cache() -> Path:
-    """The cache folder. Everything in it can be rebuilt, so it is safe to delete."""
-    return home() / "cache"
+def cache_folder() -> Path:
+    """Return the cache folder. Everything in it can be rebuilt, so it is safe to delete."""
+    return home_folder() / "cache"
 
 
-def trained() -> Path:
-    """The folder of the models that were trained here. Earlier versions' are moved into it."""
-    folder = home() / "trained"
-    for old in [*cache().glob("checkpoints/*"), *cache().glob("sample-checkpoint*")]:
-        new = folder / old.name
-        if old.is_dir() and not new.exists():
-            # Another process may be moving it too. Otherwise the next call tries again.
-            with suppress(OSError):
-                folder.mkdir(mode=stat.S_IRWXU, exist_ok=True)
-                _move(old, new)
+def trained_folder() -> Path:
+    """Return the folder of the models that were trained on this machine."""
+    folder = home_folder() / "trained"
+    _move_models_out_of_cache(folder)
     return folder
 
 
-def _move(old: Path, new: Path) -> None:
-    """Whole or not at all, even if the cache is a link to another disk."""
+def _move_models_out_of_cache(destination: Path) -> None:
+    """Earlier versions kept trained models in the cache, which a user may delete."""
+    cache = cache_folder()
+    for old in [*cache.glob("checkpoints/*"), *cache.glob("sample-checkpoint*")]:
+        new = destination / old.name
+        if old.is_dir() and not new.exists():
+            # Another process may be moving it too. After any other failure, the next call retries.
+            with suppress(OSError):
+                destination.mkdir(mode=stat.S_IRWXU, exist_ok=True)
+                _move_folder(old, new)
+
+
+def _move_folder(old: Path, new: Path) -> None:
+    """Move a folder whole or not at all, even if the cache is a link to another disk."""
     with suppress(OSError):
         old.rename(new)
         return
@@ -54,8 +70,8 @@ def _move(old: Path, new: Path) -> None:
 
 def make_home() -> None:
     """Make the home, or bring an earlier version's up to date."""
-    home().mkdir(mode=stat.S_IRWXU, parents=True, exist_ok=True)
-    trained()
+    home_folder().mkdir(mode=stat.S_IRWXU, parents=True, exist_ok=True)
+    _move_models_out_of_cache(home_folder() / "trained")
 
 
 def keep_home_private() -> None:
@@ -63,14 +79,15 @@ def keep_home_private() -> None:
 
     CIRPLANT_HOME may name a folder such as /tmp, which is not ours to close.
     """
+    home = home_folder()
     with suppress(OSError):
-        entries = list(home().iterdir())
+        entries = list(home.iterdir())
         ours = [entry for entry in entries if _OUR_NAMES.fullmatch(entry.name)]
         for entry in ours:
             _close_to_others(entry)
-        is_for_everyone = home().stat().st_mode & stat.S_ISVTX
+        is_for_everyone = home.stat().st_mode & stat.S_ISVTX
         if len(ours) == len(entries) and not is_for_everyone:
-            _close_to_others(home())
+            _close_to_others(home)
 
 
 def _close_to_others(path: Path) -> None:
@@ -78,3 +95,6 @@ def _close_to_others(path: Path) -> None:
         mode = stat.S_IMODE(path.stat().st_mode)
         if mode & _OTHER_ACCOUNTS:
             path.chmod(mode & ~_OTHER_ACCOUNTS)
+
+
+trained = trained_folder  # SEAM: storage.trained_folder

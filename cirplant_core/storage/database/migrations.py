@@ -1,4 +1,4 @@
-"""What migrations are written with, so that one text serves SQLite and PostgreSQL."""
+"""The column types and helpers with which one migration serves both SQLite and PostgreSQL."""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,16 +16,23 @@ TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 BLOB = sa.LargeBinary()
 
 
-def creating(*tables: sa.Table) -> Migration:
-    """A migration that creates tables and indexes. Before altering one, leave a copy here."""
+def create_tables(*tables: sa.Table) -> Migration:
+    """Return a migration that creates these tables and their indexes.
 
-    def create(connection: sa.Connection) -> None:
+    Before you alter a table, give this migration a copy of its old definition.
+    """
+
+    def migrate(connection: sa.Connection) -> None:
         for table in tables:
             table.create(connection)
 
-    return create
+    return migrate
 
 
 def add_column(connection: sa.Connection, table: str, column: sa.Column[Any]) -> None:
+    """Add a column to an existing table, from within a migration."""
     definition = CreateColumn(column).compile(connection)
     connection.exec_driver_sql(f"ALTER TABLE {table} ADD COLUMN {definition}")
+
+
+creating = create_tables  # SEAM: storage.database.create_tables
