@@ -5,12 +5,15 @@ export CIRPLANT_COLLECTION := $(or $(value PHOTOS),sample)
 # The tests start many processes, and each would otherwise compile the source again.
 PYTEST := env -u CIRPLANT_COLLECTION -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n auto --dist loadgroup
 
-.PHONY: run test quick lint supported-python
+.PHONY: run test test-all quick lint supported-python
 
 run: .venv/installed
 	$(BIN)/cirplant serve --open
 
 test: .venv/installed-dev
+	$(PYTEST) --usual $(ARGS)
+
+test-all: .venv/installed-dev
 	$(PYTEST) $(ARGS)
 
 quick: .venv/installed-dev

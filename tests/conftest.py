@@ -16,7 +16,7 @@ from tests.support.library import make_library
 from tests.support.servers import FAKE_CLI, ROOT, Server, in_a_thread
 from tests.support.web import client_for
 
-pytest_plugins = ["tests.support.postgres", "tests.support.programs", "tests.support.scheduling"]
+pytest_plugins = ["tests.support.postgres", "tests.support.scheduling", "tests.support.suites"]
 # Headless, Firefox says that nothing can hover, and so gets the layout of a touch screen.
 WITH_A_MOUSE = {"ui.primaryPointerCapabilities": 6, "ui.allPointerCapabilities": 6}
 
@@ -191,7 +191,7 @@ def launch():
 
     @cache
     def launched(engine):
-        path = find(engine)
+        path = find(engine)  # Without one, Playwright takes its own Chromium.
         if engine == "firefox":  # This channel drives an ordinary Firefox, over WebDriver BiDi.
             return playwright.firefox.launch(
                 executable_path=path, channel="moz-firefox", firefox_user_prefs=WITH_A_MOUSE

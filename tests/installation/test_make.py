@@ -14,7 +14,6 @@ from pathlib import Path
 import pytest
 from packaging.specifiers import SpecifierSet
 
-from tests.support import programs
 from tests.support.servers import ROOT, free_port
 
 FALLBACK = "Cannot get the CPU-only torch"
@@ -91,7 +90,7 @@ def make(tmp_path, indexes):
     return run
 
 
-@pytest.mark.slow
+@pytest.mark.install
 @pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere the ordinary torch has no CUDA.")
 @pytest.mark.parametrize("installer", ["pip", "uv"])
 class TestTorch:
@@ -106,25 +105,6 @@ class TestTorch:
 
     def test_so_too_if_that_index_has_none_that_suits(self, make, indexes, installer):
         assert make(installer, f"{indexes}/outdated") == ("torch-2.14.0", True, 1)
-
-
-@pytest.mark.slow
-def test_without_its_programs_the_run_fails_and_names_one_command(tmp_path):
-    (tmp_path / "bare.py").write_text(
-        "from tests.support import programs\nprograms.find = lambda program: None\n"
-    )
-    tests = ["tests/browser/search/test_search.py", "tests/core/dialogue/test_dialogue_storage.py"]
-
-    def run(*options):
-        command = [sys.executable, "-m", "pytest", "-p", "bare", *options]
-        env = os.environ | {"PYTHONPATH": str(tmp_path)}
-        return subprocess.run([*command, *tests], cwd=ROOT, env=env, capture_output=True, text=True)
-
-    for workers in ("0", "2"):
-        done = run("-n", workers, "--dist", "loadgroup")
-        assert done.returncode == pytest.ExitCode.USAGE_ERROR
-        assert programs.command_for(["chromium", "firefox", "postgresql"]) in done.stderr
-    assert run("--quick", "--collect-only").returncode == 0
 
 
 @pytest.mark.slow

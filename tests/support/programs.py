@@ -1,13 +1,13 @@
-"""The programs that some tests drive. Without one, the run stops and says how to get it."""
+"""The programs that some tests drive: where they are, and how to get those that are missing."""
 
 import platform
 import shutil
+import subprocess
 import sys
-
-import pytest
 
 from tests.support.postgres import find_programs
 
+_FETCH_SECONDS = 600
 _BROWSERS = {
     "chromium": (
         *("chromium", "chromium-browser", "google-chrome"),
@@ -38,19 +38,28 @@ def command_for(missing):
     return " ".join([command, *(packages.get(name, name) for name in missing)])
 
 
-def _needs(test):
+def needed_by(test):
     chosen = test.callspec.params if hasattr(test, "callspec") else {}
+    needed = set()
     if "launch" in test.fixturenames:
-        yield chosen.get("engine", "chromium")
+        needed.add(chosen.get("engine", "chromium"))
     if "postgres_server" in test.fixturenames or chosen.get("either_database") == "postgres":
-        yield "postgresql"
+        needed.add("postgresql")
+    return needed
 
 
-@pytest.hookimpl(tryfirst=True)  # Before a parallel worker asks for its share.
-def pytest_collection_finish(session):
-    needed = {program for test in session.items for program in _needs(test)}
-    if missing := sorted(program for program in needed if not find(program)):
-        raise pytest.UsageError(
-            f"These tests need {', '.join(missing)}. `make quick` does not. To go on, run:\n"
-            f"  {command_for(missing)}"
-        )
+def fetch_chromium():
+    """Get Playwright's own Chromium, unless it has it. Returns why that failed, or None."""
+    from playwright.sync_api import Error, sync_playwright
+
+    command = [sys.executable, "-m", "playwright", "install", "--only-shell", "chromium"]
+    try:
+        subprocess.run(command, capture_output=True, check=True, timeout=_FETCH_SECONDS)
+    except subprocess.SubprocessError:
+        return "Playwright could not download its own"
+    try:
+        with sync_playwright() as playwright:
+            playwright.chromium.launch().close()
+    except Error:
+        return "Playwright's own does not start on this system"
+    return None

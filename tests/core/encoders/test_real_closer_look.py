@@ -26,6 +26,7 @@ def sample():
     return Collection.open("sample")
 
 
+@pytest.mark.thorough
 def test_the_fast_graphs_agree_with_transformers(sample, monkeypatch, tmp_path):
     paths = [sample.path(name) for name in MUGS[:3]]
     pictures, texts = [images.load(path, 448) for path in paths], ["two mugs on grass"]
@@ -74,6 +75,7 @@ def test_only_what_is_absent_gets_a_notice(sample):
         assert talk.notices == []
 
 
+@pytest.mark.thorough
 def test_the_default_counts_better_after_a_closer_look(sample, tmp_path):
     chosen = [name for name in MUGS if SCENES[name].light == "day"][:15]
     (folder := tmp_path / "mugs").mkdir()

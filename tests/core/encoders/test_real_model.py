@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 from benchmarks.people import walk
 from cirplant_core import Collection, Dialogue, images
 from cirplant_core.composers import open_composer
-from cirplant_core.encoders import open_encoder, unit
+from cirplant_core.encoders import ENCODERS, open_encoder, unit
 from cirplant_core.encoders.base import WeakMatch
 from cirplant_core.encoders.clip import DEFAULT_MODEL, ClipEncoder
 from cirplant_core.encoders.tokenizers import AnyTokenizer, Siglip2Tokenizer
@@ -139,6 +139,7 @@ def share_of_steps_right(*, memory):
 
 
 @pytest.mark.browser
+@pytest.mark.thorough
 def test_the_first_minutes_on_the_sample(new_page, serve, cli):
     server = serve(command=[sys.executable, "app.py"]).indexed()
     page = new_page()
@@ -214,16 +215,22 @@ def test_a_single_search_is_the_same_and_ends_cleanly_when_the_model_loads_aside
 @pytest.mark.parametrize(
     ("sentence", "texts"), [("a blue vase by the sea", 1), ("standing on grass", 2)]
 )
-def test_a_first_turn_encodes_no_text_for_its_notices_alone(sample, monkeypatch, sentence, texts):
-    talk, encoded = Dialogue(sample, RED_MUG), []
+def test_a_first_turn_encodes_no_text_for_its_notices_alone(monkeypatch, sentence, texts):
+    class Recording(ClipEncoder):
+        def _encode_texts(self, texts):
+            encoded.extend(texts)
+            return super()._encode_texts(texts)
+
+    encoded = []
+    encoder = Recording(DEFAULT_MODEL)
+    encoder.weak_match = WeakMatch(-1, -1)
+    monkeypatch.setitem(ENCODERS, "^recording", lambda name: encoder)
+    sample = Collection.open("sample", model="recording")
+    talk = Dialogue(sample, RED_MUG)
     talk.composer.warm_up(talk.composer.features_of(sample))
-    encode = sample.encoder._encode_texts
-    monkeypatch.setattr(sample.encoder, "weak_match", WeakMatch(-1, -1))
-    monkeypatch.setattr(sample.encoder, "_sentences", {})
-    monkeypatch.setattr(
-        sample.encoder, "_encode_texts", lambda new: encoded.extend(new) or encode(new)
-    )
+    encoded.clear()
     talk.say(sentence)
+    open_encoder.cache_clear()
     assert len(encoded) == texts, encoded
 
 
