@@ -1,6 +1,6 @@
 """Pixels and words -> vectors."""
 
-from .base import Encoder, Lazy, TextImageEncoder, unit
+from .base import Encoded, Encoder, Lazy, TextImageEncoder, unit
 from .clip import DEFAULT_MODEL, LARGE_MODEL
 from .feature_maps import source_for, split_name
 from .registry import ENCODERS, open_encoder, open_text_image_encoder, start_loading
@@ -9,6 +9,7 @@ __all__ = [
     "DEFAULT_MODEL",
     "ENCODERS",
     "LARGE_MODEL",
+    "Encoded",
     "Encoder",
     "Lazy",
     "TextImageEncoder",

@@ -19,15 +19,27 @@ T = TypeVar("T")
 REMEMBERED_SENTENCES = 8192
 
 
+class Encoded(NamedTuple):
+    """What one pass of a model gives for some pictures."""
+
+    vectors: np.ndarray
+    parts: np.ndarray | None = None  # A record of the encoder's `part_type` for each picture.
+
+
 class Encoder(ABC):
     """Pixels -> vectors. `space` is equal for two encoders only if their vectors may be mixed."""
 
     name: str
     space: str
+    part_type: np.dtype | None = None  # The layout of a picture's parts, if it gives any.
 
     @abstractmethod
     def encode_images(self, images: Sequence[Image.Image]) -> np.ndarray:
         """RGB pictures -> an array with one vector for each."""
+
+    def encode_with_parts(self, images: Sequence[Image.Image]) -> Encoded:
+        """The same vectors, and from the same pass each picture's parts, if it gives any."""
+        return Encoded(self.encode_images(images))
 
 
 class WeakMatch(NamedTuple):

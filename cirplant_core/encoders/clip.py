@@ -14,13 +14,15 @@ from ..errors import CirplantError, first_line
 from ..progress import preparing
 from ..storage.downloads import model_folder, weight_files
 from ..storage.files import read_json
-from .base import Lazy, Preprocessing, TextImageEncoder, WeakMatch, space_of, unit
+from .base import Encoded, Lazy, Preprocessing, TextImageEncoder, WeakMatch, space_of, unit
 from .devices import best_device, device_turn, uses_openvino
 from .libraries import quiet_transformers
+from .parts import VisionOutput, parts_from_tokens, record_type
 from .tokenizers import PIECES_NAME, AnyTokenizer, Siglip2Tokenizer, Tokenizer
 
 DEFAULT_MODEL = "google/siglip2-base-patch16-224"
 DEFAULT_SPACE = "c7673dc3738bda05"
+_DEFAULT_WIDTH = 768
 LARGE_MODEL = "google/siglip2-large-patch16-256"
 LARGE_SPACE = "e894178a2c28780b"
 # The OpenVINO graphs are checked against these weights only.
@@ -33,6 +35,7 @@ class Runtime(Protocol):
     """Runs a model's two towers on a batch. The vectors need not have length 1."""
 
     def images(self, pixels: np.ndarray) -> np.ndarray: ...
+    def images_and_tokens(self, pixels: np.ndarray) -> VisionOutput: ...
     def texts(self, tokens: np.ndarray) -> np.ndarray: ...
 
 
@@ -59,12 +62,22 @@ class ClipEncoder(TextImageEncoder):
             self.weak_match = WeakMatch(best=0.115, mean_of_best_three=0.098)
             self.least_cosine_if_shown = 0.1
             self.caption_serves_for_words = True
+            self.part_type = record_type(_DEFAULT_WIDTH)
         self._runtime = Lazy(self._load_runtime)
         self._tokenizer = Lazy(self._load_tokenizer)
 
     def encode_images(self, images: Sequence[Image.Image]) -> np.ndarray:
-        pixels = np.stack([self.preprocessing(image) for image in images])
-        return unit(self._runtime().images(pixels))
+        return unit(self._runtime().images(self._pixels(images)))
+
+    def encode_with_parts(self, images: Sequence[Image.Image]) -> Encoded:
+        if self.part_type is None:
+            return super().encode_with_parts(images)
+        output = self._runtime().images_and_tokens(self._pixels(images))
+        parts = parts_from_tokens(output.tokens, output.token_of_patch)
+        return Encoded(unit(output.vectors), parts)
+
+    def _pixels(self, images: Sequence[Image.Image]) -> np.ndarray:
+        return np.stack([self.preprocessing(image) for image in images])
 
     def _encode_texts(self, texts: Sequence[str]) -> np.ndarray:
         # SigLIP was trained on lower case padded to full length, and reads the last position.
@@ -99,8 +112,12 @@ class ClipEncoder(TextImageEncoder):
             from .fast_path.siglip import OpenVinoRuntime
 
             wants_unmerged = os.environ.get("CIRPLANT_RUNTIME") == "unmerged"
-            merges_tokens = self.space == DEFAULT_SPACE and not wants_unmerged
-            return OpenVinoRuntime(self._folder, self.space, merges_tokens=merges_tokens)
+            return OpenVinoRuntime(
+                self._folder,
+                self.space,
+                merges_tokens=self.space == DEFAULT_SPACE and not wants_unmerged,
+                gives_tokens=self.part_type is not None,
+            )
 
     def _load_tokenizer(self) -> Tokenizer:
         with self._explain_load_errors():
@@ -139,19 +156,39 @@ class TorchRuntime:
             self._model = model.to(device).eval().requires_grad_(False)
 
     @device_turn()
-    def _run(self, tower: Any, values: np.ndarray) -> np.ndarray:
+    def images(self, pixels: np.ndarray) -> np.ndarray:
+        return _to_numpy(self._model.get_image_features(self._to_device(pixels)).pooler_output)
+
+    @device_turn()
+    def images_and_tokens(self, pixels: np.ndarray) -> VisionOutput:
+        """For SigLIP only, whose pooling head can be given one token at a time."""
+        output = self._model.get_image_features(self._to_device(pixels))
+        count, patches, width = output.last_hidden_state.shape
+        head = self._model.vision_model.head
+        # Attention over a single token is just that token's value, so queries and keys are spared.
+        weight = head.attention.in_proj_weight[-width:]
+        bias = head.attention.in_proj_bias[-width:]
+        pooled = head.attention.out_proj(output.last_hidden_state @ weight.T + bias)
+        tokens = pooled + head.mlp(head.layernorm(pooled))
+        return VisionOutput(
+            vectors=_to_numpy(output.pooler_output),
+            tokens=_to_numpy(tokens),
+            token_of_patch=np.tile(np.arange(patches), (count, 1)),
+        )
+
+    @device_turn()
+    def texts(self, tokens: np.ndarray) -> np.ndarray:
+        return _to_numpy(self._model.get_text_features(self._to_device(tokens)).pooler_output)
+
+    def _to_device(self, values: np.ndarray) -> Any:
         import torch
 
         tensor = torch.from_numpy(values).to(self._model.device)
-        if tensor.is_floating_point():
-            tensor = tensor.to(self._model.dtype)
-        return np.asarray(tower(tensor).pooler_output.float().cpu())
+        return tensor.to(self._model.dtype) if tensor.is_floating_point() else tensor
 
-    def images(self, pixels: np.ndarray) -> np.ndarray:
-        return self._run(self._model.get_image_features, pixels)
 
-    def texts(self, tokens: np.ndarray) -> np.ndarray:
-        return self._run(self._model.get_text_features, tokens)
+def _to_numpy(tensor: Any) -> np.ndarray:
+    return np.asarray(tensor.float().cpu())
 
 
 def _preprocessing(folder: Path, *, crops: bool) -> Preprocessing:

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from cirplant_core import encoders
-from cirplant_core.encoders import TextImageEncoder, unit
+from cirplant_core.encoders import Encoded, TextImageEncoder, parts, unit
 
 COLOURS = {
     "red": (220, 30, 30),
@@ -59,7 +59,32 @@ class FakeEncoder(TextImageEncoder):
         return len(text.split()) > 64
 
 
+class FakeEncoderWithParts(FakeEncoder):
+    """The model "parted". A patch's vector is that of a picture which has its colour all over."""
+
+    part_type = parts.record_type(48)
+
+    def encode_with_parts(self, images):
+        grids = [image.resize((parts.GRID, parts.GRID), Image.BOX) for image in images]
+        colours = np.stack(grids).reshape(len(images), -1, 3) / 128 - 1
+        tokens = np.tile(colours, 16) + 0.001
+        token_of_patch = np.tile(np.arange(parts.GRID**2), (len(images), 1))
+        return Encoded(self.encode_images(images), parts.parts_from_tokens(tokens, token_of_patch))
+
+
+def spotted(colour, box, seed=None, size=(112, 112)):
+    """A grey picture with a small spot. `box` is (left, top, right, bottom), from 0 to 1."""
+    picture = scene(GREY, GREY, size=size)
+    if seed is not None:
+        noise = np.random.default_rng(seed).normal(0, 12, (4, 4, 1))
+        picture = Image.fromarray((noise + GREY).astype(np.uint8)).resize(size, Image.NEAREST)
+    corners = [round(share * side) for share, side in zip(box, size * 2, strict=True)]
+    picture.paste(COLOURS[colour], corners)
+    return picture
+
+
 def register():
+    encoders.ENCODERS["^parted"] = FakeEncoderWithParts
     encoders.ENCODERS["^fake"] = FakeEncoder
 
 

@@ -21,6 +21,7 @@ class Tokens(NamedTuple):
     # [1, tokens, 1]: the mean square that averaging took away. Normalising counts it back in, so
     # that a merged token reads as the mean of its normalised members.
     spread: Node | None = None
+    token_of_patch: Node | None = None  # [patches]: which token each has been merged into.
 
     def attention_bias(self) -> Node | None:
         """Makes a token of n patches draw the attention that n copies of it would."""
@@ -76,7 +77,10 @@ def merge(tokens: Tokens, features: list[Node], received: Node, count: int) -> T
     values = ops.matmul(shares, tokens.values, False, False)
     power = ops.matmul(shares, tokens.power(), False, False)
     spread = ops.relu(ops.subtract(power, _mean_square(values)))
-    return Tokens(values, patches, spread)
+    token_of_patch = ops.reshape(nearest, np.array([-1]), False)
+    if tokens.token_of_patch is not None:
+        token_of_patch = ops.gather(token_of_patch, tokens.token_of_patch, np.array(0))
+    return Tokens(values, patches, spread, token_of_patch)
 
 
 def _worth_keeping(distances: Node, received: Node, count: int) -> Node:

@@ -14,6 +14,7 @@ import numpy as np
 from safetensors import safe_open
 
 from ..base import Lazy
+from ..parts import VisionOutput
 from .attention import HEAD_WIDTH, Tokens
 from .engine import CompiledGraph, Node, ops, ov, usable_cores
 from .tower import Layer, Tower, affine
@@ -30,10 +31,13 @@ _GIVE_WAY_SECONDS = 0.5
 class OpenVinoRuntime:
     """Runs the SigLIP 2 in `folder`. Each tower is compiled or loaded when it is first needed."""
 
-    def __init__(self, folder: Path, space: str, *, merges_tokens: bool) -> None:
+    def __init__(
+        self, folder: Path, space: str, *, merges_tokens: bool, gives_tokens: bool = False
+    ) -> None:
         self._checkpoint = folder / "model.safetensors"
         self._space = space
         self._merges_tokens = merges_tokens
+        self._gives_tokens = gives_tokens
         # Someone is waiting for each sentence, so the next picture does not start during one.
         self._no_sentence = threading.Event()
         self._no_sentence.set()
@@ -43,11 +47,13 @@ class OpenVinoRuntime:
         self._word_table = tensors.get_slice("text_model.embeddings.token_embedding.weight")
 
     def images(self, pixels: np.ndarray) -> np.ndarray:
-        count = len(pixels)
-        grid = pixels.shape[-1] // _PATCH
-        patches = pixels.reshape(count, 3, grid, _PATCH, grid, _PATCH).transpose(0, 2, 4, 1, 3, 5)
-        (vectors,) = self._vision().run(patches.reshape(count, grid * grid, -1))
-        return vectors[:, 0]
+        return self._vision().run(_as_patches(pixels))[0][:, 0]
+
+    def images_and_tokens(self, pixels: np.ndarray) -> VisionOutput:
+        patches = _as_patches(pixels)
+        vectors, tokens, *merged = self._vision().run(patches)
+        unmerged = np.tile(np.arange(patches.shape[1]), (len(patches), 1))
+        return VisionOutput(vectors[:, 0], tokens, merged[0] if merged else unmerged)
 
     def texts(self, tokens: np.ndarray) -> np.ndarray:
         distinct, rows = np.unique(tokens, return_inverse=True)
@@ -64,10 +70,13 @@ class OpenVinoRuntime:
         self._text()
 
     def _compile_vision(self) -> CompiledGraph:
+        kept_tokens = _KEPT_TOKENS if self._merges_tokens else {}
+        merging = "merging" if self._merges_tokens else "whole"
+        outputs = "tokens" if self._gives_tokens else "vector"
         return CompiledGraph(
             self._checkpoint,
-            partial(_vision_graph, kept_tokens=_KEPT_TOKENS if self._merges_tokens else {}),
-            name=f"{self._space}-{'merging' if self._merges_tokens else 'whole'}",
+            partial(_vision_graph, kept_tokens=kept_tokens, gives_tokens=self._gives_tokens),
+            name=f"{self._space}-{merging}-{outputs}",
             # A picture for each core is quicker than all the cores for each picture.
             streams=min(usable_cores(), _MOST_STREAMS),
             give_way=partial(self._no_sentence.wait, _GIVE_WAY_SECONDS),
@@ -75,6 +84,14 @@ class OpenVinoRuntime:
 
     def _compile_text(self) -> CompiledGraph:
         return CompiledGraph(self._checkpoint, _text_graph, name=f"{self._space}-text")
+
+
+def _as_patches(pixels: np.ndarray) -> np.ndarray:
+    """[pictures, channels, side, side] -> [pictures, patches, values], row by row."""
+    count = len(pixels)
+    grid = pixels.shape[-1] // _PATCH
+    patches = pixels.reshape(count, 3, grid, _PATCH, grid, _PATCH).transpose(0, 2, 4, 1, 3, 5)
+    return patches.reshape(count, grid * grid, -1)
 
 
 def _text_graph(checkpoint: Any, has_bf16: bool) -> Any:
@@ -86,7 +103,10 @@ def _text_graph(checkpoint: Any, has_bf16: bool) -> Any:
     return ov.Model([affine(last, head)], [words])
 
 
-def _vision_graph(checkpoint: Any, has_bf16: bool, kept_tokens: Mapping[int, int]) -> Any:
+def _vision_graph(
+    checkpoint: Any, has_bf16: bool, kept_tokens: Mapping[int, int], gives_tokens: bool
+) -> Any:
+    """Its outputs are the fields of `VisionOutput`, as far as it has them."""
     tower = Tower(checkpoint, "vision_model", has_bf16)
     patches = ops.parameter([1, len(tower.positions), 3 * _PATCH * _PATCH], np.float32)
     embedding = tower.layer("embeddings.patch_embedding")
@@ -98,14 +118,35 @@ def _vision_graph(checkpoint: Any, has_bf16: bool, kept_tokens: Mapping[int, int
     pooled = _pool(tower, tokens)
     wide = tower.linear(tower.layer_norm(pooled, "head.layernorm"), "head.mlp.fc1")
     vector = ops.add(pooled, tower.linear(ops.gelu(wide, "tanh"), "head.mlp.fc2"))
-    return ov.Model([vector], [patches])
+    outputs = [vector]
+    if gives_tokens:
+        outputs.append(_each_token_alone(tower, tokens))
+        if tokens.token_of_patch is not None:
+            outputs.append(ops.unsqueeze(tokens.token_of_patch, np.array([0])))
+    return ov.Model(outputs, [patches])
+
+
+def _head_projections(tower: Tower) -> list[Layer]:
+    """The pooling head's layers for queries, keys and values."""
+    weights = np.split(tower.tensor("head.attention.in_proj_weight"), 3)
+    biases = np.split(tower.tensor("head.attention.in_proj_bias"), 3)
+    return list(map(Layer, weights, biases))
+
+
+def _each_token_alone(tower: Tower, tokens: Tokens) -> Node:
+    """The pooling head, applied to one token at a time. Attention then just passes its value on."""
+    _, _, to_value = _head_projections(tower)
+    to_output = tower.layer("head.attention.out_proj")
+    weight = to_output.weight @ to_value.weight
+    bias = to_output.weight @ to_value.bias + to_output.bias
+    (pooled,) = tower.read_stream(tokens, "post_layernorm", [Layer(weight, bias)])
+    wide = tower.int8_linear(tower.layer_norm(pooled, "head.layernorm"), "head.mlp.fc1")
+    return ops.add(pooled, tower.int8_linear(tower.gelu(wide), "head.mlp.fc2", is_gelu=True))
 
 
 def _pool(tower: Tower, tokens: Tokens) -> Node:
     """The head's attention. Its one query is fixed, so tokens are pooled first, then projected."""
-    weights = np.split(tower.tensor("head.attention.in_proj_weight"), 3)
-    biases = np.split(tower.tensor("head.attention.in_proj_bias"), 3)
-    to_query, to_key, to_value = map(Layer, weights, biases)
+    to_query, to_key, to_value = _head_projections(tower)
     to_key = tower.after_norm("post_layernorm", to_key)
     to_value = tower.after_norm("post_layernorm", to_value)
     by_head = (-1, HEAD_WIDTH, tower.width)

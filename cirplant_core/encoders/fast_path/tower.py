@@ -70,6 +70,14 @@ class Tower:
     def linear(self, x: Node, name: str) -> Node:
         return affine(x, self.layer(name))
 
+    def int8_linear(self, x: Node, name: str, *, is_gelu: bool = False) -> Node:
+        layer = self.layer(name)
+        product = scaled_int8_product(x, layer.weight, has_bf16=self._has_bf16, is_gelu=is_gelu)
+        return ops.add(product, layer.bias[None, None])
+
+    def gelu(self, x: Node) -> Node:
+        return _gelu(x, self._has_bf16)
+
     def layer_norm(self, x: Node, name: str) -> Node:
         """A whole LayerNorm, for values outside the stream."""
         norm = self.layer(name)
@@ -110,8 +118,8 @@ class Tower:
         return tokens
 
     def _attention(self, tokens: Tokens, name: str, kept: int | None, last_only: bool) -> Tokens:
-        projections = [f"{name}.self_attn.{part}_proj" for part in "qkv"]
-        query, key, value = self._read_stream(tokens, f"{name}.layer_norm1", projections)
+        projections = [self.layer(f"{name}.self_attn.{part}_proj") for part in "qkv"]
+        query, key, value = self.read_stream(tokens, f"{name}.layer_norm1", projections)
         out_projection = f"{name}.self_attn.out_proj"
         if kept is not None:
             attention = attend_and_tally(tokens, query, key, value)
@@ -125,16 +133,16 @@ class Tower:
         return self._add_to_stream(tokens, output, out_projection)
 
     def _mlp(self, tokens: Tokens, name: str, *, int8: bool) -> Tokens:
-        (wide,) = self._read_stream(tokens, f"{name}.layer_norm2", [f"{name}.mlp.fc1"], int8=int8)
-        activated = _gelu(wide, self._has_bf16)
-        return self._add_to_stream(tokens, activated, f"{name}.mlp.fc2", is_gelu=True)
+        widen = self.layer(f"{name}.mlp.fc1")
+        (wide,) = self.read_stream(tokens, f"{name}.layer_norm2", [widen], int8=int8)
+        return self._add_to_stream(tokens, self.gelu(wide), f"{name}.mlp.fc2", is_gelu=True)
 
-    def _read_stream(
-        self, tokens: Tokens, norm_name: str, names: list[str], *, int8: bool = True
+    def read_stream(
+        self, tokens: Tokens, norm_name: str, layers: list[Layer], *, int8: bool = True
     ) -> list[Node]:
         """The outputs of linear layers that follow one LayerNorm."""
         x = self.normalise(tokens)
-        layers = [self.after_norm(norm_name, self.layer(name)) for name in names]
+        layers = [self.after_norm(norm_name, layer) for layer in layers]
         if not int8:
             return [affine(x, layer) for layer in layers]
         quantised = _quantise(x, _NORMAL_RANGE, self._has_bf16)

@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 from benchmarks.people import walk
 from cirplant_core import Collection, Dialogue, images
 from cirplant_core.composers import open_composer
-from cirplant_core.encoders import ENCODERS, open_encoder, unit
+from cirplant_core.encoders import ENCODERS, open_encoder, parts, unit
 from cirplant_core.encoders.base import WeakMatch
 from cirplant_core.encoders.clip import DEFAULT_MODEL, ClipEncoder
 from cirplant_core.encoders.tokenizers import AnyTokenizer, Siglip2Tokenizer
@@ -80,6 +80,21 @@ def test_a_processor_without_bf16_gives_nearly_the_same_vectors(sample, instruct
     expected = [*sample.index.vectors(names), *sample.encoder.encode_texts(texts)]
     cosines = (unit(np.load(tmp_path / "v.npy")) * expected).sum(axis=1)
     assert cosines.min() > 0.98
+
+
+def test_the_fast_path_and_torch_give_the_same_parts(sample, monkeypatch):
+    pictures = [images.load(sample.path(name), 448) for name in sample.ids[::100]]
+    things = [f"a photo of a {SCENES[name].thing}." for name in sample.ids[::100]]
+    queries = sample.encoder.encode_texts(things) - sample.encoder.encode_texts(["a photo"])
+    fast = sample.encoder.encode_with_parts(pictures)
+    monkeypatch.setenv("CIRPLANT_RUNTIME", "torch")
+    plain = ClipEncoder(DEFAULT_MODEL).encode_with_parts(pictures)
+    assert (fast.vectors == sample.encoder.encode_images(pictures)).all()
+    fast_scores = parts.patch_scores(fast.parts, queries)
+    plain_scores = parts.patch_scores(plain.parts, queries)
+    assert np.corrcoef(fast_scores.ravel(), plain_scores.ravel())[0, 1] > 0.8
+    fits = parts.best_fit(np.stack([fast_scores, plain_scores])).reshape(2, -1)
+    assert np.corrcoef(fits)[0, 1] > 0.9
 
 
 def test_the_quick_tokenizer_gives_transformers_ids():

@@ -13,7 +13,7 @@ WIDTH = 128
 
 def evaluate(values, build):
     x = ops.parameter(values.shape, np.float32)
-    graph = ov.Model(list(build(x)), [x])
+    graph = ov.Model(list(build(x))[:3], [x])
     model = ov.Core().compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
     return [each[0] for each in model(values).to_tuple()]
 
@@ -58,3 +58,13 @@ def test_a_blank_picture_s_equal_tokens_give_finite_ones():
     means, patches, spread = evaluate(values, lambda x: merge(merge(Tokens(x), 8), 4))
     assert np.isfinite(means).all() and np.isfinite(spread).all()
     assert patches.sum() == pytest.approx(12, abs=1e-3)
+
+
+def test_each_patch_is_followed_through_the_merges():
+    values, members = clusters(0, [1, 2, 3, 5, 9], scatter=0.1)
+
+    def owners(x):
+        return [ops.unsqueeze(merge(merge(Tokens(x), 11), 5).token_of_patch, np.array([0]))]
+
+    (token_of_patch,) = evaluate(values, owners)
+    assert len(set(token_of_patch)) == len(set(zip(token_of_patch, members, strict=True))) == 5

@@ -1,0 +1,155 @@
+"""A picture's parts: a few dozen vectors beside its own, each for a group of alike patches.
+
+They come from the same pass of the model as the picture's vector. Each picture's are one numpy
+record of a fixed size, so that they can be stored in rows and read only for a few candidates.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+PARTS = 48  # Small things gain up to about this many, and a turn's cost grows with them.
+GRID = 14  # A picture is GRID x GRID patches.
+# A part is stored as the picture's mean part and two bits a number, which ranks as well as floats.
+_SHIFTS = (0, 2, 4, 6)
+_MIDDLE_LEVEL = 1.5
+_QUERY_LEVELS = 1023
+_BLOCK = 16  # Pictures. So many are unpacked at a time, which fits the processor's cache.
+
+# These are per cosine: how much more a patch counts for fitting the query better.
+_SHARPNESS = 100
+_MARK_SHARPNESS = 50
+_MARK_BLUR = 0.7  # In patches. A lone patch that fits is mostly noise.
+_MARK_EDGE = 0.5  # Of the best patch's heat.
+
+_CENTRES = (np.arange(GRID) + 0.5) / GRID
+PATCH_X = np.tile(_CENTRES, GRID)  # Each patch's centre, from 0 at the left to 1 at the right.
+PATCH_Y = np.repeat(_CENTRES, GRID)
+
+
+class VisionOutput(NamedTuple):
+    """What a vision transformer gives for some pictures."""
+
+    vectors: np.ndarray  # [pictures, width]
+    tokens: np.ndarray  # [pictures, tokens, width]: each token's vector, as if it were the picture.
+    token_of_patch: np.ndarray  # [pictures, patches]. Several patches may share a merged token.
+
+
+class Box(NamedTuple):
+    """A place in a picture, from 0 to 1."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+def record_type(width: int) -> np.dtype:
+    """The layout of one picture's parts, for vectors of this width. All zeros means none."""
+    return np.dtype(
+        [
+            ("mean", "<f2", width),
+            ("steps", "<f2", PARTS),  # The distance between two levels, for each part.
+            ("levels", "u1", (PARTS, width // len(_SHIFTS))),
+            ("part_of_patch", "u1", GRID * GRID),
+        ]
+    )
+
+
+def has_parts(records: np.ndarray) -> np.ndarray:
+    """For each record, whether it holds a picture's parts."""
+    return np.asarray(records["steps"][:, 0] != 0)
+
+
+def parts_from_tokens(tokens: np.ndarray, token_of_patch: np.ndarray) -> np.ndarray:
+    """A record for each picture.
+
+    `tokens` is [pictures, tokens, width], in the space of the pictures' own vectors, and
+    `token_of_patch` is [pictures, patches].
+    """
+    records = np.zeros(len(tokens), record_type(tokens.shape[-1]))
+    for record, vectors, owners in zip(records, tokens, token_of_patch, strict=True):
+        # Merging can leave a token with no patches.
+        used, token_numbers = np.unique(owners, return_inverse=True)
+        directions = _unit(vectors[used].astype(np.float32))
+        part_of_token = _cluster(directions)
+        _store(record, _means(directions, part_of_token))
+        record["part_of_patch"] = part_of_token[token_numbers]
+    return records
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))
+
+
+def _cluster(directions: np.ndarray) -> np.ndarray:
+    """Each token's part. Starting from the tokens that lie farthest apart keeps the rare ones."""
+    cosines = directions @ directions.T
+    seeds = [int(cosines.sum(axis=1).argmin())]
+    to_nearest_seed = cosines[seeds[0]]
+    while len(seeds) < PARTS:
+        seeds.append(int(to_nearest_seed.argmin()))
+        to_nearest_seed = np.maximum(to_nearest_seed, cosines[seeds[-1]])
+    return np.asarray(cosines[seeds].argmax(axis=0))
+
+
+def _means(directions: np.ndarray, part_of_token: np.ndarray) -> np.ndarray:
+    members = part_of_token == np.arange(PARTS)[:, None]
+    return _unit(members.astype(np.float32) @ directions)
+
+
+def _store(record: np.void, parts: np.ndarray) -> None:
+    record["mean"] = parts[parts.any(axis=1)].mean(axis=0)
+    differences = parts - record["mean"]
+    # For normal values, four levels do best one standard deviation apart.
+    steps = np.maximum(differences.std(axis=1, keepdims=True), 1e-4)
+    levels = np.clip(np.rint(differences / steps + _MIDDLE_LEVEL), 0, 3).astype(np.uint8)
+    quarters = np.split(levels, len(_SHIFTS), axis=1)
+    record["steps"] = steps[:, 0]
+    record["levels"] = sum(each << shift for each, shift in zip(quarters, _SHIFTS, strict=True))
+
+
+def patch_scores(records: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    """[queries, pictures, patches]: each query's product with the part that a patch belongs to."""
+    # With whole numbers the sums are exact, so copies of a picture get the very same score.
+    units = np.abs(queries).max(axis=1) / _QUERY_LEVELS + 1e-12
+    whole = np.rint(queries.T / units).astype(np.float32)
+    quarters = np.split(whole, len(_SHIFTS))
+    sums = np.zeros((len(records), PARTS, len(queries)), np.float32)
+    for start in range(0, len(records), _BLOCK):
+        packed = np.ascontiguousarray(records["levels"][start : start + _BLOCK])
+        for quarter, shift in zip(quarters, _SHIFTS, strict=True):
+            levels = (packed >> shift & 3).astype(np.float32)
+            sums[start : start + _BLOCK] += levels @ quarter
+    differences = (sums - _MIDDLE_LEVEL * whole.sum(axis=0)) * units * records["steps"][..., None]
+    means = np.einsum("pw,qw->qp", records["mean"].astype(np.float32), queries)
+    by_part = means[..., None] + differences.transpose(2, 0, 1)
+    return np.take_along_axis(by_part, records["part_of_patch"][None].astype(int), axis=2)
+
+
+def best_fit(scores: np.ndarray, weights: np.ndarray | float = 1) -> np.ndarray:
+    """From patches' scores to a picture's: about the best one, and more if many are as good.
+
+    `weights` says how much each patch counts.
+    """
+    best = scores.max(axis=-1, keepdims=True)
+    heat = np.exp(_SHARPNESS * (scores - best)) * weights
+    return np.asarray(best[..., 0] + np.log(heat.sum(axis=-1)) / _SHARPNESS)
+
+
+def mean_where_it_fits(scores: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each picture, the mean of a value such as PATCH_X over the patches that fit best."""
+    heat = np.exp(_SHARPNESS * (scores - scores.max(axis=-1, keepdims=True)))
+    return np.asarray((heat * values).sum(axis=-1) / heat.sum(axis=-1))
+
+
+def best_box(scores: np.ndarray) -> Box:
+    """The box around the connected patches that fit best, given one picture's scores."""
+    from scipy import ndimage  # Slow to import, and a search alone does not need it.
+
+    heat = np.exp(_MARK_SHARPNESS * (scores - scores.max())).reshape(GRID, GRID)
+    heat = ndimage.gaussian_filter(heat, _MARK_BLUR, mode="constant")
+    regions, _ = ndimage.label(heat > _MARK_EDGE * heat.max())
+    heat_of_region = np.bincount(regions.ravel(), heat.ravel())[1:]
+    rows, columns = ndimage.find_objects(regions)[heat_of_region.argmax()]
+    return Box(columns.start / GRID, rows.start / GRID, columns.stop / GRID, rows.stop / GRID)
