@@ -1,8 +1,8 @@
-// Building elements. Text only ever becomes a text node, so a name or a sentence stays text.
-// The evaluation report embeds this file, so it imports nothing.
+// Builds elements. Text only ever becomes a text node, so a name or a sentence cannot become markup.
+// The evaluation report pastes this file into its own script, so it must import nothing.
 
-const SVG = "http://www.w3.org/2000/svg";
-const ICONS = {
+const SVG_NAMESPACE = "http://www.w3.org/2000/svg";
+const ICON_PATHS = {
   search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zm5 12 5 5",
   upload: "M12 16V4M7 9l5-5 5 5M4 16v4h16v-4",
   camera: "M3 8h4l2-3h6l2 3h4v11H3zm9 2a3 3 0 1 0 0 6 3 3 0 0 0 0-6z",
@@ -32,54 +32,84 @@ const ICONS = {
 
 export const $ = (id) => document.getElementById(id);
 
-function dress(element, attributes, children) {
+// "onclick" adds a listener, and "onclickcapture" one for the capture phase.
+// An attribute that is false, null or undefined is left out.
+function applyAttributes(element, attributes) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
-    if (name.startsWith("on")) element.addEventListener(name.replace(/^on|capture$/g, ""), value, name.endsWith("capture"));
-    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+    if (name.startsWith("on")) {
+      const eventName = name.replace(/^on|capture$/g, "");
+      element.addEventListener(eventName, value, { capture: name.endsWith("capture") });
+    } else if (value === true) {
+      element.setAttribute(name, "");
+    } else if (value !== false && value != null) {
+      element.setAttribute(name, value);
+    }
   }
+}
+
+// Makes an HTML element from a tag with classes: h("p.fine.soft", {title: "…"}, child, [children]).
+export function h(tagAndClasses, attributes, ...children) {
+  const [tag, ...classes] = tagAndClasses.split(".");
+  const element = document.createElement(tag);
+  applyAttributes(element, attributes);
+  element.classList.add(...classes);
   return fill(element, children);
 }
 
-// h("p.fine.soft", {title: "…"}, child, [children], false)
-export function h(kind, attributes, ...children) {
-  const [tag, ...classes] = kind.split(".");
-  const element = dress(document.createElement(tag), attributes, children);
-  element.classList.add(...classes);
-  return element;
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS(SVG_NAMESPACE, tag);
+  applyAttributes(element, attributes);
+  return fill(element, children);
 }
 
-export const svg = (tag, attributes, ...children) =>
-  dress(document.createElementNS(SVG, tag), attributes, children);
-
+// Replaces the element's children, and returns the element. Arrays are flattened and falsy values
+// are skipped, so a caller can write `isShown && child`.
 export function fill(element, ...children) {
   element.replaceChildren(...children.flat(Infinity).filter(Boolean));
   return element;
 }
 
 export function fillOrHide(element, ...children) {
-  element.hidden = !fill(element, children).hasChildNodes();
+  fill(element, children);
+  element.hidden = !element.hasChildNodes();
 }
 
-export const icon = (name) =>
-  svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+export function icon(name) {
+  const path = svg("path", { d: ICON_PATHS[name] });
+  return svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, path);
+}
 
-// Its words are its key, by which the focus finds it again after a render.
-export function button(label, onclick, look = "small") {
-  const element = h(`button.button.${look}`, { type: "button", onclick }, label);
+// The label also becomes its data-key, by which focus.js finds it again after a render.
+export function button(label, onclick, classes = "small") {
+  const element = h(`button.button.${classes}`, { type: "button", onclick }, label);
   element.dataset.key = element.textContent.replaceAll(" ", "-");
   return element;
 }
 
-export const option = (value, label, chosen) => h("option", { value, selected: value === chosen }, label);
+export function option(value, label, selectedValue) {
+  return h("option", { value, selected: value === selectedValue }, label);
+}
 
-export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+// "1 picture", "1,200 pictures".
+export function counted(count, noun) {
+  const ending = count === 1 ? "" : "s";
+  return `${count.toLocaleString("en")} ${noun}${ending}`;
+}
 
 let toastTimer;
+
+// Shows a message for long enough to read it.
 export function toast(message) {
-  $("toast").textContent = message;
-  // As a popover it lies above a modal dialog, provided that it was shown after that one.
-  $("toast").popover = "manual";
-  for (const shown of [false, true]) $("toast").togglePopover?.(shown);
+  const element = $("toast");
+  element.textContent = message;
+  // A popover lies above a modal dialog only if it was shown after it, so show it afresh.
+  element.popover = "manual";
+  element.togglePopover?.(false);
+  element.togglePopover?.(true);
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => fill($("toast")), 3000 + 50 * message.length);
+  toastTimer = setTimeout(() => fill(element), 3000 + 50 * message.length);
+}
+
+export function toastError(error) {
+  toast(error.message);
 }

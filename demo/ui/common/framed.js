@@ -1,23 +1,33 @@
-// What a page must do in the frame that huggingface.co/spaces puts it in.
+// What a page must do inside the frame that huggingface.co/spaces puts it in.
 //
 // That frame has scrolling="no" until the app asks. Gradio's pages report their height instead, but
 // ours keep bars, notices and the enlarged view in the window, which a page-high frame would undo.
 
 export const isFramed = window.parent !== window;
 
-const askToScroll = () => parent.postMessage({ type: "SET_SCROLLING", enabled: true }, "*");
+function askToScroll() {
+  parent.postMessage({ type: "SET_SCROLLING", enabled: true }, "*");
+}
 
-if (isFramed) {
+// The Hub's script may start after ours and miss the first request. So ask again when its frame
+// resizer, which turns scrolling off, sends a message, and whenever a mouse or a finger arrives.
+function keepScrollingOn() {
   askToScroll();
-  // The Hub's script may start after ours and miss that. So ask again when its frame resizer, which
-  // turns scrolling off, greets us, and whenever a mouse or a finger arrives.
   addEventListener("message", ({ source, data }) => {
-    if (source === parent && typeof data === "string" && data.startsWith("[iFrameSizer]")) askToScroll();
+    const isFromResizer = typeof data === "string" && data.startsWith("[iFrameSizer]");
+    if (source === parent && isFromResizer) askToScroll();
   });
   document.documentElement.addEventListener("pointerenter", askToScroll);
+}
 
-  // The Hub passes its own address's query on, but only ever opens our front page.
+// The Hub passes on the query of its own address, but only ever opens our front page.
+function sendParticipantToStudy() {
   const link = new URLSearchParams(location.search);
-  const isRecruited = ["PROLIFIC_PID", "workerId"].some((name) => link.has(name));
+  const isRecruited = link.has("PROLIFIC_PID") || link.has("workerId");
   if (isRecruited && location.pathname.endsWith("/")) location.replace(`judge${location.search}`);
+}
+
+if (isFramed) {
+  keepScrollingOn();
+  sendParticipantToStudy();
 }

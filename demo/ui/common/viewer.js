@@ -1,71 +1,147 @@
-// Pictures at the size of the window: one after another, or two side by side.
+// Shows pictures at the size of the window: one after another, or two side by side.
 
 import { button, fill, h, icon } from "./dom.js";
-import { keepingFocus } from "./focus.js";
+import { renderAndKeepFocus } from "./focus.js";
 import { sharedZoom } from "./zoom.js";
 
-// A picture is {source, name, about}. "Side by side" keeps `held` on the left. "Keep this one" puts
-// the shown picture there instead, so that any two can be compared.
-export function openViewer(pictures, place, { held = null, actions = () => [], onstep = () => {}, onclose = () => {} } = {}) {
-  let left = null;
+const ZOOM_STEP = 1.5;
+
+function roundButton(iconName, label, onclick) {
+  const attributes = {
+    "aria-label": label,
+    title: label,
+    "data-key": `viewer-${iconName}`,
+    "data-repeats": true,
+    onclick,
+  };
+  return h("button.button.round", attributes, icon(iconName));
+}
+
+function pane(picture, cornerButton) {
+  const image = h("img", { src: picture.source, alt: picture.name, draggable: "false" });
+  const caption = h("figcaption", {}, h("span.name", {}, picture.name), picture.details?.());
+  return h("figure.pane", {}, image, cornerButton, caption);
+}
+
+// Opens on `pictures[place]`, and returns {close}. A picture is {source, name, details}, where the
+// optional `details()` returns more of its caption. The options:
+//   reference        the picture that "Side by side" puts on the left
+//   actions(place)   returns the buttons for a picture; one with data-stays-open leaves the viewer open
+//   onStep(place)    called when another picture is shown
+//   onClose()        called once
+export function openViewer(pictures, place, options = {}) {
+  const { reference = null, actions = () => [], onStep = () => {}, onClose = () => {} } = options;
+  let leftPicture = null;
   const stage = h("div.stage");
   const controls = h("div.row.controls");
-  const dialog = h("dialog.viewer", { tabindex: -1, onclose: close, oncancel: close }, stage, controls);
+  const dialog = h(
+    "dialog.viewer",
+    { tabindex: -1, onclose: close, oncancel: close, onkeydown },
+    stage,
+    controls,
+  );
   const zoom = sharedZoom(stage, step);
+  const zoomIn = () => zoom.zoomBy(ZOOM_STEP);
+  const zoomOut = () => zoom.zoomBy(1 / ZOOM_STEP);
+  const holdButton = h(
+    "button.button.small.keep",
+    {
+      title: "Keep this picture in view while you go through the others",
+      "data-key": "viewer-keep",
+      onclick: holdShownPicture,
+    },
+    icon("pair"),
+    "Keep this one",
+  );
 
-  // The dialog's own event comes too late for what a button inside it does next.
+  // This does not wait for the dialog's close event, which comes too late for an action's button.
   function close() {
     if (!dialog.isConnected) return;
     dialog.close();
     dialog.remove();
-    onclose();
+    onClose();
   }
 
-  function step(by) {
-    do place = (place + by + pictures.length) % pictures.length;
-    while (pictures[place].source === left?.source && pictures.length > 1);
-    if (!left) zoom.reset();
-    onstep(place);
+  // Goes round the pictures, and skips the one that is on the left.
+  function step(direction) {
+    do {
+      place = (place + direction + pictures.length) % pictures.length;
+    } while (pictures[place].source === leftPicture?.source && pictures.length > 1);
+    if (!leftPicture) zoom.reset();
+    onStep(place);
     render();
   }
 
-  function keepShown() {
-    left = pictures[place];
+  // Puts the shown picture on the left, so that any two can be compared.
+  function holdShownPicture() {
+    leftPicture = pictures[place];
     step(1);
   }
 
+  function differsFromReference() {
+    return Boolean(reference) && reference.source !== pictures[place].source;
+  }
+
   function toggleSideBySide() {
-    if (!left && (!held || held.source === pictures[place].source)) return keepShown();
-    left = left ? null : held;
+    if (!leftPicture && !differsFromReference()) {
+      holdShownPicture();
+      return;
+    }
+    leftPicture = leftPicture ? null : reference;
     render();
   }
 
-  const round = (name, label, onclick) =>
-    h("button.button.round", { "aria-label": label, title: label, "data-key": `viewer-${name}`, "data-repeats": true, onclick }, icon(name));
-  const pane = ({ source, name, about }, extra) => h("figure.pane", {}, h("img", { src: source, alt: name, draggable: "false" }), extra, h("figcaption", {}, h("span.name", {}, name), about?.()));
-  const keep = h("button.button.small.keep", { title: "Keep this picture in view while you go through the others", "data-key": "viewer-keep", onclick: keepShown },
-    icon("pair"), "Keep this one");
+  function onkeydown(event) {
+    event.stopPropagation();
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key === "ArrowLeft") step(-1);
+    else if (event.key === "ArrowRight") step(1);
+    else if (event.key === "+" || event.key === "=") zoomIn();
+    else if (event.key === "-") zoomOut();
+  }
+
+  function stepButtons() {
+    return [
+      roundButton("previous", "Previous", () => step(-1)),
+      h("span.fine", {}, `${place + 1} of ${pictures.length}`),
+      roundButton("next", "Next", () => step(1)),
+    ];
+  }
+
+  function sideBySideButton() {
+    const attributes = {
+      "aria-pressed": String(Boolean(leftPicture)),
+      "data-key": "viewer-beside",
+      onclick: toggleSideBySide,
+    };
+    return h("button.button.small", attributes, icon("pair"), "Side by side");
+  }
+
+  // The viewer closes before an action runs, so that the page can take the focus.
+  function actionButtons() {
+    const onclickcapture = (event) => {
+      if (event.target.closest("button:not([data-stays-open])")) close();
+    };
+    return h("span.row.push", { onclickcapture }, actions(place), button("Close", close));
+  }
 
   function render() {
-    const [shown, several] = [pictures[place], pictures.length > 1];
+    const shown = pictures[place];
+    const hasSeveral = pictures.length > 1;
     dialog.ariaLabel = shown.name;
-    keepingFocus(() => {
-      fill(stage, left && pane(left), pane(shown, several && keep));
-      fill(controls,
-        several && [round("previous", "Previous", () => step(-1)), h("span.fine", {}, `${place + 1} of ${pictures.length}`), round("next", "Next", () => step(1))],
-        round("minus", "Zoom out", () => zoom.zoom(1 / 1.5)), round("plus", "Zoom in", () => zoom.zoom(1.5)),
-        (several || (held && held.source !== shown.source)) &&
-          h("button.button.small", { "aria-pressed": String(Boolean(left)), "data-key": "viewer-beside", onclick: toggleSideBySide }, icon("pair"), "Side by side"),
-        // Whatever is done to a picture closes the viewer first, so that the page can take the focus.
-        h("span.row.push", { onclickcapture: ({ target }) => target.closest("button:not([data-stays-open])") && close() }, actions(place), button("Close", () => {})));
+    renderAndKeepFocus(() => {
+      fill(stage, leftPicture && pane(leftPicture), pane(shown, hasSeveral && holdButton));
+      fill(
+        controls,
+        hasSeveral && stepButtons(),
+        roundButton("minus", "Zoom out", zoomOut),
+        roundButton("plus", "Zoom in", zoomIn),
+        (hasSeveral || differsFromReference()) && sideBySideButton(),
+        actionButtons(),
+      );
     }, dialog);
   }
 
-  dialog.onkeydown = (event) => {
-    const action = { ArrowLeft: () => step(-1), ArrowRight: () => step(1), "+": () => zoom.zoom(1.5), "=": () => zoom.zoom(1.5), "-": () => zoom.zoom(1 / 1.5) }[event.key];
-    event.stopPropagation();
-    if (!event.ctrlKey && !event.metaKey && !event.altKey) action?.();
-  };
   render();
   document.body.append(dialog);
   dialog.showModal();

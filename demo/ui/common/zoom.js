@@ -1,53 +1,89 @@
-// Zooming and panning by wheel, pinch and drag. Every pane shows the same part of its picture.
+// Zoom and pan by wheel, pinch and drag. Every pane shows the same part of its picture.
 
-const MOST = 8;
-const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+import { clamp } from "./numbers.js";
 
-export function sharedZoom(stage, onswipe) {
-  // The shift is a share of a pane's size, so that it suits each pane alike.
+const LARGEST_SCALE = 8;
+const SHORTEST_SWIPE = 60; // In pixels.
+
+function distance(one, other) {
+  return Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY) || 1;
+}
+
+// Listens on `stage`, which holds the panes, and returns {zoomBy, reset}.
+// While nothing is zoomed, a swipe to the left calls `onSwipe(1)`, and one to the right `onSwipe(-1)`.
+export function sharedZoom(stage, onSwipe) {
+  // The shift (x, y) is a fraction of a pane's size, so that it suits every pane.
   const view = { scale: 1, x: 0, y: 0 };
-  const pointers = new Map();
-  let travel = 0;
+  const lastEvents = new Map(); // For each pointer that is down, by its id.
+  let swipeLength = 0;
 
-  function set(scale, x, y) {
-    const room = (scale - 1) / 2;
-    Object.assign(view, { scale, x: clamp(x, -room, room), y: clamp(y, -room, room) });
-    stage.style.setProperty("--zoom", `translate(${100 * view.x}%, ${100 * view.y}%) scale(${scale})`);
+  function setView(scale, x, y) {
+    const largestShift = (scale - 1) / 2;
+    view.scale = scale;
+    view.x = clamp(x, -largestShift, largestShift);
+    view.y = clamp(y, -largestShift, largestShift);
+    const transform = `translate(${100 * view.x}%, ${100 * view.y}%) scale(${scale})`;
+    stage.style.setProperty("--zoom", transform);
     stage.classList.toggle("zoomed", scale > 1);
   }
 
-  const paneOf = ({ target }) => (target.closest(".pane") ?? stage).getBoundingClientRect();
-
-  // The point under the pointer stays where it is.
-  function zoom(factor, event) {
-    const box = event && paneOf(event);
-    const [x, y] = box ? [(event.clientX - box.x) / box.width - 0.5, (event.clientY - box.y) / box.height - 0.5] : [0, 0];
-    const scale = clamp(view.scale * factor, 1, MOST);
-    const grown = scale / view.scale;
-    set(scale, x + (view.x - x) * grown, y + (view.y - y) * grown);
+  function paneUnder(event) {
+    const pane = event.target.closest(".pane") ?? stage;
+    return pane.getBoundingClientRect();
   }
 
-  stage.addEventListener("wheel", (event) => {
+  function offsetFromCentre(event) {
+    const pane = paneUnder(event);
+    return {
+      x: (event.clientX - pane.x) / pane.width - 0.5,
+      y: (event.clientY - pane.y) / pane.height - 0.5,
+    };
+  }
+
+  // The point under the event's pointer stays where it is. With no event, the centre does.
+  function zoomBy(factor, event) {
+    const fixed = event ? offsetFromCentre(event) : { x: 0, y: 0 };
+    const scale = clamp(view.scale * factor, 1, LARGEST_SCALE);
+    const growth = scale / view.scale;
+    setView(scale, fixed.x + (view.x - fixed.x) * growth, fixed.y + (view.y - fixed.y) * growth);
+  }
+
+  function pan(previous, event) {
+    const pane = paneUnder(event);
+    const across = event.clientX - previous.clientX;
+    const down = event.clientY - previous.clientY;
+    swipeLength += across;
+    setView(view.scale, view.x + across / pane.width, view.y + down / pane.height);
+  }
+
+  function onwheel(event) {
     event.preventDefault();
-    zoom(Math.exp(-clamp(event.deltaY, -100, 100) / 300), event);
-  }, { passive: false });
+    zoomBy(Math.exp(-clamp(event.deltaY, -100, 100) / 300), event);
+  }
+
+  function release(event) {
+    const wasDown = lastEvents.delete(event.pointerId);
+    const isSwipe = view.scale === 1 && Math.abs(swipeLength) > SHORTEST_SWIPE;
+    if (wasDown && isSwipe) onSwipe(-Math.sign(swipeLength));
+  }
+
+  stage.addEventListener("wheel", onwheel, { passive: false });
   stage.onpointerdown = (event) => {
-    travel = pointers.size ? NaN : 0; // A pinch is no swipe.
-    pointers.set(event.pointerId, event);
+    const isPinch = lastEvents.size > 0;
+    swipeLength = isPinch ? NaN : 0; // NaN stays NaN, so a pinch never ends as a swipe.
+    lastEvents.set(event.pointerId, event);
   };
   stage.onpointermove = (event) => {
-    const before = pointers.get(event.pointerId);
-    if (!before) return;
-    pointers.set(event.pointerId, event);
-    const other = [...pointers.values()].find((each) => each.pointerId !== event.pointerId);
-    const gap = ({ clientX, clientY }) => Math.hypot(clientX - other.clientX, clientY - other.clientY) || 1;
-    if (other) return zoom(gap(event) / gap(before), other);
-    const box = paneOf(event);
-    travel += event.clientX - before.clientX;
-    set(view.scale, view.x + (event.clientX - before.clientX) / box.width, view.y + (event.clientY - before.clientY) / box.height);
+    const previous = lastEvents.get(event.pointerId);
+    if (!previous) return;
+    lastEvents.set(event.pointerId, event);
+    const otherFinger = [...lastEvents.values()].find((each) => each.pointerId !== event.pointerId);
+    if (otherFinger)
+      zoomBy(distance(event, otherFinger) / distance(previous, otherFinger), otherFinger);
+    else pan(previous, event);
   };
-  stage.onpointerup = stage.onpointercancel = stage.onpointerleave = (event) => {
-    if (pointers.delete(event.pointerId) && view.scale === 1 && Math.abs(travel) > 60) onswipe(-Math.sign(travel));
-  };
-  return { zoom, reset: () => set(1, 0, 0) };
+  stage.onpointerup = release;
+  stage.onpointercancel = release;
+  stage.onpointerleave = release;
+  return { zoomBy, reset: () => setView(1, 0, 0) };
 }

@@ -1,14 +1,15 @@
-// Getting through to the server for a participant, who should never have to do anything about it.
+// Gets through to the server for a participant, who should never have to do anything about it.
 
 import { $, fill } from "../common/dom.js";
-import { ask, query, send } from "../common/net.js";
+import { queryString, request, requestJson } from "../common/net.js";
+import { studyName } from "./link.js";
 
 const QUIET_MS = 800; // A quicker reply needs no notice.
 const SLOW_MS = 3000;
-const REPLY_MS = 10_000;
-const PICTURES_MS = 30_000;
+const REPLY_TIMEOUT_MS = 10_000;
+const PICTURE_TIMEOUT_MS = 30_000;
 const LONGEST_PAUSE_MS = 5000;
-const study = query({ study: new URLSearchParams(location.search).get("study") });
+const studyQuery = queryString({ study: studyName });
 
 // AbortSignal.timeout is missing from the older phones that participants bring.
 function abortAfter(ms) {
@@ -17,46 +18,66 @@ function abortAfter(ms) {
   return controller.signal;
 }
 
-export const picture = (token, place) => `api/judge/picture/${token}/${place}${study}`;
+// Place 0 is the trial's reference, and 1 to 5 are its candidates.
+export function pictureAddress(token, place) {
+  return `api/judge/picture/${token}/${place}${studyQuery}`;
+}
 
-export const post = (route, json, limit = REPLY_MS) =>
-  ask(`api/judge/${route}${study}`, { json, signal: abortAfter(limit) });
+export function post(route, json, timeoutMs = REPLY_TIMEOUT_MS) {
+  return requestJson(`api/judge/${route}${studyQuery}`, { json, signal: abortAfter(timeoutMs) });
+}
 
 // The server understood and said no, so asking again would not help.
-export const isRefusal = (error) => error.status >= 400 && error.status < 500;
+export function isRefusal(error) {
+  return error.status >= 400 && error.status < 500;
+}
 
-export async function loaded(image) {
-  const tooLate = new Promise((_, reject) => setTimeout(reject, PICTURES_MS));
+export async function waitForImage(image) {
+  const timeout = new Promise((_, reject) => setTimeout(reject, PICTURE_TIMEOUT_MS));
   try {
-    await Promise.race([image.decode(), tooLate]);
+    await Promise.race([image.decode(), timeout]);
   } catch {
     // An <img> does not say why it failed. This throws the server's refusal, if there is one.
-    await send(image.src, { signal: abortAfter(REPLY_MS) });
+    await request(image.src, { signal: abortAfter(REPLY_TIMEOUT_MS) });
     throw new Error("A picture did not load.");
   }
 }
 
-function pauseUnlessBackOnline(ms) {
-  return new Promise((resume) => {
-    setTimeout(resume, ms);
-    addEventListener("online", resume, { once: true });
+// The pause grows with the failures, and ends early if the browser comes back online.
+function pauseAfter(failures) {
+  const longest = Math.min(1000 * failures, LONGEST_PAUSE_MS);
+  // At random, so that a crowd does not come back all at once after an outage.
+  const ms = longest * (1 - Math.random() / 2);
+  return new Promise((resolve) => {
+    setTimeout(resolve, ms);
+    addEventListener("online", resolve, { once: true });
   });
 }
 
-function troubleOf(error) {
+function describeTrouble(error) {
   if (!navigator.onLine) return "You are offline.";
   // The server says 503 while its database or its store is down.
-  return error.status === 503 ? "The study is briefly unavailable." : "The server is not answering.";
+  return error.status === 503
+    ? "The study is briefly unavailable."
+    : "The server is not answering.";
+}
+
+function showNotice(text) {
+  fill($("connection"), text);
 }
 
 // Runs `attempt` until it succeeds or is refused, and meanwhile says what is going on.
-export async function persist(attempt, hasUnsentChoice) {
-  const say = (text) => fill($("connection"), text);
-  const explain = (trouble) => say(hasUnsentChoice()
-    ? `Still saving, please wait. ${trouble} Your choice is kept, and this page will carry on by itself.`
-    : `${trouble} This page will carry on by itself.`);
+export async function keepTrying(attempt, hasUnsentChoice) {
+  function explain(trouble) {
+    if (hasUnsentChoice())
+      showNotice(
+        `Still saving, please wait. ${trouble} Your choice is kept, and this page will carry on by itself.`,
+      );
+    else showNotice(`${trouble} This page will carry on by itself.`);
+  }
+
   const timers = [
-    setTimeout(() => say(hasUnsentChoice() ? "Saving your choice…" : "Loading…"), QUIET_MS),
+    setTimeout(() => showNotice(hasUnsentChoice() ? "Saving your choice…" : "Loading…"), QUIET_MS),
     setTimeout(() => explain("The server is slow to answer."), SLOW_MS),
   ];
   try {
@@ -66,13 +87,12 @@ export async function persist(attempt, hasUnsentChoice) {
       } catch (error) {
         if (isRefusal(error)) throw error;
         timers.forEach(clearTimeout);
-        explain(troubleOf(error));
-        // At random, so that a crowd does not come back all at once after an outage.
-        await pauseUnlessBackOnline(Math.min(1000 * failures, LONGEST_PAUSE_MS) * (1 - Math.random() / 2));
+        explain(describeTrouble(error));
+        await pauseAfter(failures);
       }
     }
   } finally {
     timers.forEach(clearTimeout);
-    say("");
+    showNotice("");
   }
 }

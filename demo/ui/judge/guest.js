@@ -1,26 +1,34 @@
-// The id of someone whose link names nobody. Several people may take turns at one browser.
+// The id of a guest: someone whose link names nobody. Several may take turns at one browser.
 
-import { keptToken } from "../common/net.js";
-import { stored } from "../common/local-value.js";
+import { browserToken, isNewVisit, storedInBrowser, storedInTab } from "../common/storage.js";
+import { studyName } from "./link.js";
 
-const name = `cirplant-guest ${new URLSearchParams(location.search).get("study") ?? ""}`;
-const inThisTab = stored(name, "sessionStorage");
-const isNewVisit = performance.getEntriesByType("navigation")[0]?.type === "navigate";
-const inThisBrowser = () => stored(name).get() ?? `guest-${keptToken("cirplant-participant")}`;
-const newId = () => `guest-${crypto.getRandomValues(new Uint32Array(2)).join("")}`;
+const STORAGE_NAME = `cirplant-guest ${studyName}`;
+const tabGuest = storedInTab(STORAGE_NAME);
 
-// After a reload it is the same person. On a new visit it may be anyone.
-export const reloadingGuest = isNewVisit ? null : inThisTab.get();
-export const lastGuest = () => reloadingGuest ?? inThisBrowser();
-export const keepInThisTab = (id) => inThisTab.set(id);
+// After a reload it is the same person. On a new visit it may be anyone, and this is null.
+export const reloadingGuest = isNewVisit ? null : tabGuest.get();
 
-export function nextGuest() {
-  const id = newId();
-  stored(name).set(id);
+function browserGuest() {
+  return storedInBrowser(STORAGE_NAME).get() ?? `guest-${browserToken("cirplant-participant")}`;
+}
+
+export function lastGuest() {
+  return reloadingGuest ?? browserGuest();
+}
+
+export function rememberForReload(id) {
+  tabGuest.set(id);
+}
+
+// Returns a new id, which becomes this browser's.
+export function newGuest() {
+  const id = `guest-${crypto.getRandomValues(new Uint32Array(2)).join("")}`;
+  storedInBrowser(STORAGE_NAME).set(id);
   return id;
 }
 
-// Once someone has been shown the last page, the next visit starts afresh.
+// For when someone has been shown the last page, so that the next visit starts afresh.
 export function releaseGuest(id) {
-  if (inThisBrowser() === id) nextGuest();
+  if (browserGuest() === id) newGuest();
 }

@@ -1,53 +1,94 @@
 // One trial: the reference, the sentence and five candidates.
+// A picture's place is 0 for the reference, and 1 to 5 for the candidates.
 
 import { $, h, icon } from "../common/dom.js";
-import { loaded, picture } from "./connection.js";
 import { openViewer } from "../common/viewer.js";
+import { pictureAddress, waitForImage } from "./connection.js";
 
-const PLACES = [1, 2, 3, 4, 5];
+const CANDIDATE_PLACES = [1, 2, 3, 4, 5];
+const ALL_PLACES = [0, ...CANDIDATE_PLACES];
 const SLIP_MS = 350; // A click this soon after a trial appears was meant for the one before.
 
-// The enlarged view goes through all of `images`, whose first is the reference.
-export function zoomable(images, place, content = images[place]) {
+// Returns `content` with a button that opens the enlarged view on `images[place]`.
+// The first of `images` is the reference.
+export function withEnlargeButton(images, place, content = images[place]) {
   const pictures = images.map(({ src, alt }) => ({ source: src, name: alt }));
-  const onclick = () => openViewer(pictures, place, { held: pictures[0] });
-  return h("div.shot", {}, content, h("button.zoom", { "aria-label": `Enlarge: ${images[place].alt}`, onclick }, icon("enlarge")));
+  const onclick = () => openViewer(pictures, place, { reference: pictures[0] });
+  const enlargeButton = h(
+    "button.zoom",
+    { "aria-label": `Enlarge: ${images[place].alt}`, onclick },
+    icon("enlarge"),
+  );
+  return h("div.shot", {}, content, enlargeButton);
 }
 
-// The reference comes first. A trial is shown only with all six, so that the clock starts fairly.
+// Returns the six images once all have loaded, so that the trial's clock starts fairly.
 export async function loadPictures(token) {
-  const images = [0, ...PLACES].map((place) => h("img", { src: picture(token, place), alt: place ? `Picture ${place}` : "The reference" }));
-  await Promise.all(images.map(loaded));
+  const images = ALL_PLACES.map((place) => {
+    const alt = place === 0 ? "The reference" : `Picture ${place}`;
+    return h("img", { src: pictureAddress(token, place), alt });
+  });
+  await Promise.all(images.map(waitForImage));
   return images;
 }
 
-// `onChoice(position, flagged)` is called at most once.
-export function trialView({ sentence, ahead, done, total }, images, onChoice) {
-  const count = h("span", { id: "count" }, `${done + 1} of ${total}`);
-  const flag = h("input", { type: "checkbox", id: "flag" });
-  const choose = (place) => {
-    if (!count.hasAttribute("data-ready")) return;
-    count.removeAttribute("data-ready");
-    flag.disabled = true;
-    choices[place - 1].classList.add("taken");
-    onChoice(place, flag.checked);
-  };
-  const choices = PLACES.map((place) =>
-    h("button.choice", { onclick: () => choose(place) }, images[place], h("span.key", { "aria-hidden": "true" }, String(place))));
-  setTimeout(() => count.setAttribute("data-ready", ""), SLIP_MS);
-  if (ahead) for (const place of [0, ...PLACES]) new Image().src = picture(ahead, place);
-  return h("div.trial.column", {},
-    h("div.row.meter.fine", {}, h("progress", { value: done, max: total, "aria-label": "Progress" }), count),
-    h("div.question", {}, zoomable(images, 0),
-      h("div.column", {}, h("h3", {}, "Starting from this picture"), h("p.sentence", { "aria-live": "polite" }, sentence || "(no sentence)"))),
-    h("div.candidates", {}, PLACES.map((place) => zoomable(images, place, choices[place - 1])),
-      h("div.row.spread.poor", {},
-        h("label", {}, flag, " Poor pair: none fits, or several do. Tick this, then choose the closest."),
-        h("span.fine.keys", {}, "Keys 1 to 5 choose, F ticks"))));
+function preloadPictures(token) {
+  for (const place of ALL_PLACES) new Image().src = pictureAddress(token, place);
 }
 
-document.addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey, altKey }) => {
-  if (repeat || ctrlKey || metaKey || altKey || document.querySelector("dialog[open]")) return;
-  if (PLACES.includes(Number(key))) document.querySelectorAll(".choice")[Number(key) - 1]?.click();
-  if (key.toLowerCase() === "f") $("flag")?.click();
+// `onChoice(place, isFlagged)` is called at most once.
+export function trialView({ sentence, ahead, done, total }, images, onChoice) {
+  // It has the attribute data-ready for as long as the trial takes a choice.
+  const counter = h("span", { id: "count" }, `${done + 1} of ${total}`);
+  const flag = h("input", { type: "checkbox", id: "flag" });
+
+  function choose(place) {
+    if (!counter.hasAttribute("data-ready")) return;
+    counter.removeAttribute("data-ready");
+    flag.disabled = true;
+    images[place].closest(".choice").classList.add("taken");
+    onChoice(place, flag.checked);
+  }
+
+  function candidate(place) {
+    const number = h("span.key", { "aria-hidden": "true" }, String(place));
+    const choice = h("button.choice", { onclick: () => choose(place) }, images[place], number);
+    return withEnlargeButton(images, place, choice);
+  }
+
+  setTimeout(() => counter.setAttribute("data-ready", ""), SLIP_MS);
+  if (ahead) preloadPictures(ahead);
+  const progressBar = h("progress", { value: done, max: total, "aria-label": "Progress" });
+  const words = h(
+    "div.column",
+    {},
+    h("h3", {}, "Starting from this picture"),
+    h("p.sentence", { "aria-live": "polite" }, sentence || "(no sentence)"),
+  );
+  const flagRow = h(
+    "div.row.spread.poor",
+    {},
+    h(
+      "label",
+      {},
+      flag,
+      " Poor pair: none fits, or several do. Tick this, then choose the closest.",
+    ),
+    h("span.fine.keys", {}, "Keys 1 to 5 choose, F ticks"),
+  );
+  return h(
+    "div.trial.column",
+    {},
+    h("div.row.meter.fine", {}, progressBar, counter),
+    h("div.question", {}, withEnlargeButton(images, 0), words),
+    h("div.candidates", {}, CANDIDATE_PLACES.map(candidate), flagRow),
+  );
+}
+
+document.addEventListener("keydown", (event) => {
+  const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
+  if (event.repeat || hasModifier || document.querySelector("dialog[open]")) return;
+  const place = Number(event.key);
+  if (CANDIDATE_PLACES.includes(place)) document.querySelectorAll(".choice")[place - 1]?.click();
+  if (event.key.toLowerCase() === "f") $("flag")?.click();
 });

@@ -1,148 +1,144 @@
-// The Search page: draws its parts from the state, and listens for typing, pasting and dropping.
+// The search page: draws it from the state, listens to the whole window, and starts it.
+//
+// Each folder imports only from those above it in this list, and from ../common:
+//   host/     the way to the server, and the browser's address and history
+//   model/    the state, and the actions that change it
+//   widgets/  parts that several panels or tabs draw
+//   panels/   the parts around the content, such as the menu and the sentence box
+//   tabs/     the content, and the enlarged view over it
 
-import { at, listenToHistory } from "./address.js";
-import { browsedFilters, browsePage, filterBrowsed } from "./browse.js";
-import { filterDialogue, goalRow, revealLatestChip } from "./chips.js";
-import { compareHeading, comparePage } from "./compare.js";
-import { listenForCompletions } from "./completions.js";
-import { revealPanel } from "./dataset.js";
-import { followAddress, say, upload } from "./dialogue.js";
-import { $, fill, fillOrHide, h, icon, toast } from "../common/dom.js";
-import { listenForDrafts } from "./drafts.js";
-import { renderEnlarged } from "./enlarged.js";
-import { canFilter, filterTally, loadChoices, openFilters } from "./filters.js";
-import { ignoreDoubleClicks, keepingFocus } from "../common/focus.js";
-import { resultsPage } from "./hits.js";
-import { learningOffer } from "./learn-offer.js";
-import { loadMenu, renderMenu } from "./menu.js";
-import { ask } from "../common/net.js";
-import { pinBar } from "./pin-bar.js";
-import { canReword, isRewording, rewordingNote, startRewording, stopRewording } from "./rewording.js";
-import { leaveShortlist, shortlistPage } from "./shortlist.js";
-import { listenToSettings, ranksWhilePaused, renderSide } from "./side.js";
-import { readShortlist } from "./stars.js";
-import { currentComposer, keep, own, state, whileBusy } from "./state.js";
-import { subsetsPage } from "./subsets.js";
-import { renderSuggestions } from "./suggestions.js";
-import { moveWithArrows } from "./tiles.js";
-import { watchProgress } from "./watch.js";
+import { $, fill, fillOrHide, h } from "../common/dom.js";
+import { ignoreDoubleClicks, renderAndKeepFocus } from "../common/focus.js";
+import { address, listenToHistory } from "./host/address.js";
+import * as server from "./host/server.js";
+import { followAddress, upload } from "./model/dialogue.js";
+import { listenToScrolling } from "./model/navigation.js";
+import { loadShortlist } from "./model/stars.js";
+import { hasPins, hooks, state, updateSession, whileBusy } from "./model/state.js";
+import { goalRow, scrollToLatestChip } from "./panels/chips.js";
+import { loadMenu, renderMenu } from "./panels/menu.js";
+import { renderPinBar } from "./panels/pin-bar.js";
+import { listenToSentenceBox, renderSentenceBox } from "./panels/sentence-box.js";
+import { listenToSidePanel, renderSidePanel } from "./panels/side.js";
+import { checkCollection } from "./panels/status.js";
+import { renderSuggestions } from "./panels/suggestions.js";
+import { browseTab } from "./tabs/browse.js";
+import { compareHeading, compareTab, refitComparedPictures } from "./tabs/compare.js";
+import { renderEnlarged } from "./tabs/enlarged.js";
+import { resultsTab } from "./tabs/results.js";
+import { resetShortlistTab, shortlistTab } from "./tabs/shortlist.js";
+import { subsetsTab } from "./tabs/subsets.js";
+import { revealPanel } from "./widgets/dataset.js";
+import { filterTally, loadFilterChoices } from "./widgets/filters.js";
+import { learningOffer, resultsAwaitCloserLook } from "./widgets/learning.js";
+import { moveWithArrowKeys } from "./widgets/tiles.js";
 
-function placeholder() {
+// What stands between the sentence box and the results.
+function hints(view, isComparing) {
+  return [
+    isComparing && compareHeading(),
+    goalRow(view),
+    filterTally(view.filters),
+    view.notices.map((text) => h("p.banner.warm", {}, text)),
+    resultsAwaitCloserLook() && learningOffer(),
+    !isComparing && revealPanel(),
+  ];
+}
+
+function tabContent() {
+  if (address.tab === "compare") return compareTab();
+  if (address.tab === "subsets") return subsetsTab();
+  if (address.tab === "shortlist") return shortlistTab();
+  return state.view ? resultsTab() : browseTab();
+}
+
+function renderPage() {
   const { view } = state;
-  if (view?.wanted) return "Add or correct";
-  if (view?.reference) return "What should differ?";
-  return currentComposer().words_alone ? "Describe a picture" : "Pick a picture below to begin";
-}
-
-function renderBox() {
-  const box = $("sentence");
-  const composer = currentComposer();
-  if (box.value !== own.draft) box.value = own.draft; // Setting it moves the caret.
-  box.placeholder = placeholder();
-  fillOrHide($("rewording"), rewordingNote());
-  $("upload-button").disabled = $("camera-button").disabled = !composer.uploads;
-}
-
-function render() {
-  const [{ view }, { tab }] = [state, at];
-  const comparing = tab === "compare" && view?.pins.length > 0;
+  const { tab } = address;
+  const isComparing = tab === "compare" && hasPins();
   // A list never has the side panel, so that starting a dialogue does not reflow it.
-  const isList = tab === "subsets" || tab === "shortlist";
-  $("frame").classList.toggle("fresh", !view || isList);
-  $("filter-button").hidden = !canFilter() || isList || view?.pins.length > 0;
-  if (tab !== "shortlist") leaveShortlist();
-  document.body.classList.toggle("comparing", comparing);
+  const isListTab = tab === "subsets" || tab === "shortlist";
+  if (tab !== "shortlist") resetShortlistTab();
+  document.body.classList.toggle("comparing", isComparing);
+  $("frame").classList.toggle("fresh", !view || isListTab);
   $("status").classList.toggle("at-start", !view && tab === "search");
   $("hero").hidden = tab !== "search";
   renderMenu();
-  renderBox();
-  renderSide();
-  fillOrHide($("pin-bar"), pinBar());
-  fillOrHide($("hints"), view && !isList && [
-    comparing && compareHeading(), goalRow(view), filterTally(view.filters),
-    view.notices.map((text) => h("p.banner.warm", {}, text)), ranksWhilePaused() && learningOffer(), !comparing && revealPanel(),
-  ]);
-  revealLatestChip();
+  renderSentenceBox({ isListTab });
+  renderSidePanel();
+  renderPinBar();
+  fillOrHide($("hints"), view && !isListTab && hints(view, isComparing));
+  scrollToLatestChip();
   renderSuggestions(tab === "search" ? view : null);
-  const page = { compare: comparePage, subsets: subsetsPage, shortlist: shortlistPage }[tab] ?? (view ? resultsPage : browsePage);
-  fill($("content"), page());
+  fill($("content"), tabContent());
 }
 
-function submit(event) {
+function render() {
+  renderAndKeepFocus(renderPage, $("content"));
+  renderEnlarged();
+}
+
+function uploadFirstFile(event, files) {
+  if (files.length === 0) return;
   event.preventDefault();
-  const text = $("sentence").value;
-  if (text.trim()) return say(text, { reword: isRewording() });
-  keep({ draft: "", rewording: null });
-  renderBox();
-  toast(!state.view ? "Describe a picture, or pick one below." : "Type what should differ, or tap a suggestion.");
+  upload(files[0]);
+}
+
+function listenForFiles() {
+  document.onpaste = (event) => uploadFirstFile(event, event.clipboardData.files);
+  document.ondrop = (event) => uploadFirstFile(event, event.dataTransfer.files);
+  document.ondragover = (event) => {
+    if (event.dataTransfer.types.includes("Files")) event.preventDefault();
+  };
+}
+
+function handleKey(event) {
+  if (event.key === "/" && !event.target.matches("input, select")) {
+    event.preventDefault();
+    $("sentence").focus();
+  } else {
+    moveWithArrowKeys(event);
+  }
+}
+
+function followHistory() {
+  for (const dialog of document.querySelectorAll("dialog.sheet, dialog.pointing")) dialog.close();
+  if (!address.large) renderEnlarged();
+  followAddress();
 }
 
 function listen() {
-  $("submit").prepend(icon("search"));
-  $("ask").onsubmit = submit;
-  $("sentence").oninput = ({ target }) => keep({ draft: target.value });
-  for (const name of ["upload", "camera"]) {
-    fill($(`${name}-button`), icon(name)).onclick = () => $(name).click();
-    $(name).onchange = ({ target }) => {
-      if (target.files[0]) upload(target.files[0]);
-      target.value = "";
-    };
-  }
-  fill($("filter-button"), icon("calendar")).onclick = () =>
-    (state.view ? openFilters(state.view.filters, filterDialogue) : openFilters(browsedFilters(), filterBrowsed));
-  addEventListener("focus", () => readShortlist()); // Another tab may have starred something.
-  const take = (event, files) => {
-    if (!files.length) return;
-    event.preventDefault();
-    upload(files[0]);
-  };
-  document.onpaste = (event) => take(event, event.clipboardData.files);
-  document.ondrop = (event) => take(event, event.dataTransfer.files);
-  document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
-  document.onkeydown = (event) => {
-    const isInBox = event.target === $("sentence") && !event.isComposing;
-    if (isInBox && event.key === "ArrowUp" && !own.draft && canReword()) {
-      event.preventDefault();
-      startRewording();
-    } else if (isInBox && event.key === "Escape" && isRewording()) {
-      stopRewording();
-    } else if (isInBox && event.key === "ArrowDown") {
-      event.preventDefault();
-      $("content").querySelector(".pick")?.focus();
-    } else if (event.key === "/" && !event.target.matches("input, select")) {
-      event.preventDefault();
-      $("sentence").focus();
-    } else moveWithArrows(event);
-  };
+  document.onkeydown = handleKey;
+  addEventListener("focus", loadShortlist); // Another tab may have starred something.
+  addEventListener("resize", refitComparedPictures);
   ignoreDoubleClicks();
-  listenToHistory(() => {
-    for (const dialog of document.querySelectorAll("dialog.sheet, dialog.pointing")) dialog.close();
-    if (!at.large) renderEnlarged();
-    followAddress();
-  });
-  listenToSettings();
-  listenForCompletions();
-  listenForDrafts();
+  listenForFiles();
+  listenToHistory(followHistory);
+  listenToScrolling();
+  listenToSentenceBox();
+  listenToSidePanel();
 }
 
-await whileBusy(async () => {
+async function startPage() {
   try {
-    state.info = await ask("api/collection");
+    state.collection = await server.describeCollection();
   } catch (error) {
-    return fill($("content"), h("p.banner.bad", {}, error.message));
+    fill($("content"), h("p.banner.bad", {}, error.message));
+    return;
   }
-  if ($("sentence").value) keep({ draft: $("sentence").value }); // Typed while the page was loading.
-  let isReady = false; // Drawing before then would show the start page in place of a dialogue.
-  state.render = () => {
-    if (!isReady) return;
-    keepingFocus(render, $("content"));
-    renderEnlarged();
-  };
-  state.watchProgress = watchProgress;
+  const typedWhileLoading = $("sentence").value;
+  if (typedWhileLoading) updateSession({ draft: typedWhileLoading });
+  hooks.renderEnlarged = renderEnlarged;
+  hooks.checkCollection = checkCollection;
   listen();
-  const others = Promise.all([readShortlist(), loadChoices(), loadMenu()]);
-  watchProgress();
-  await followAddress(() => (isReady = true));
-  await others;
-  state.render();
-});
+  const otherRequests = Promise.all([loadShortlist(), loadFilterChoices(), loadMenu()]);
+  checkCollection();
+  // A render before the dialogue has been read would show the start page in its place.
+  await followAddress(() => {
+    hooks.render = render;
+  });
+  await otherRequests;
+  render();
+}
+
+await whileBusy(startPage);

@@ -4,12 +4,17 @@ const all = (selector, read = (each) => each.textContent) =>
   [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility()).map(read);
 const field = (id) => document.getElementById(id);
 const idOf = (tile) => tile.dataset.id;
-const controls = () => [...(document.querySelector("dialog[open]") ?? document).querySelectorAll("[data-key]")]
-  .filter((each) => !each.disabled && each.checkVisibility());
+const controls = () =>
+  [...(document.querySelector("dialog[open]") ?? document).querySelectorAll("[data-key]")].filter(
+    (each) => !each.disabled && each.checkVisibility(),
+  );
 
 // All of this comes from the dialogue's log.
 const logged = () => ({
-  reference: [...document.querySelectorAll("#mini img")].map((each) => [each.src.split("?")[1], each.parentNode.matches(".framed")]),
+  reference: [...document.querySelectorAll("#mini img")].map((each) => [
+    each.src.split("?")[1],
+    each.parentNode.matches(".framed"),
+  ]),
   trail: all("#turns .words", (each) => [each.tagName, each.textContent]),
   chips: all(".chips .chip, .pointed"),
   suggestions: all(".suggestion"),
@@ -23,11 +28,19 @@ window.walk = {
     address: location.search,
     box: field("sentence").value,
     // The Shortlist keeps a picture whose star was taken off until it is left.
-    tiles: all(".tile:not(.starred .tile:has(.star[aria-pressed=false]))", (each) => [idOf(each), each.className]),
-    text: all("#menu, #pin-bar, #hints, #trail, #offers, .subset, .standing, .badge, .chip, .pane .name"),
+    tiles: all(".tile:not(.starred .tile:has(.star[aria-pressed=false]))", (each) => [
+      idOf(each),
+      each.className,
+    ]),
+    text: all(
+      "#menu, #pin-bar, #hints, #trail, #offers, .subset, .standing, .badge, .chip, .pane .name",
+    ),
     stars: all(".tile .star[aria-pressed=true]", (each) => idOf(each.parentNode)),
     undo: all(".history button", (each) => each.disabled),
   }),
   keysOnOffer: () => controls().map((each) => each.dataset.key),
-  press: (key) => controls().find((each) => each.dataset.key === key).click(),
+  press: (key) =>
+    controls()
+      .find((each) => each.dataset.key === key)
+      .click(),
 };

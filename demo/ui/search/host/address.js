@@ -1,0 +1,116 @@
+// The search page's only way to the browser's address and history.
+//
+// The address holds all of where the person is, so that a reload, Back and a link show the same.
+
+const TABS = ["search", "shortlist", "compare", "subsets"];
+const DEFAULTS = {
+  d: "", // The dialogue's id.
+  step: "",
+  v: "", // The dialogue's version: how long its log was.
+  tab: "search",
+  // Which pictures are browsed before a dialogue.
+  folder: "",
+  after: "",
+  before: "",
+  place: "",
+  offset: "",
+  count: "",
+  first: "", // The first subset that is listed.
+  subsets: "", // How many subsets are listed.
+  beside: "", // Compare's second composer.
+  reveal: "", // The pair whose target is on show.
+  writing: "", // Set while a pair is being written.
+  earlier: "", // Set while the results from before "None of these" are on show.
+  spread: [], // The stacks that are spread out, each by its top picture.
+  large: "", // The picture in the enlarged view.
+};
+const NUMERIC_FIELDS = ["step", "v", "offset", "count", "first", "subsets", "reveal"];
+// A change to one of these is a move to another page, which Back reverses.
+const PAGE_FIELDS = ["d", "step", "tab", "folder", "after", "before", "place", "offset", "first"];
+const RESET_BY_A_MOVE = { earlier: "", spread: [], large: "" };
+
+export const PAGE_LINKS = { start: "./", judge: "judge?menu", results: "results" };
+
+function readLocation() {
+  const query = new URLSearchParams(location.search);
+  const fields = {};
+  for (const name of Object.keys(DEFAULTS)) fields[name] = query.get(name) ?? "";
+  for (const name of NUMERIC_FIELDS) {
+    if (!/^\d{1,15}$/.test(fields[name])) fields[name] = "";
+  }
+  if (!TABS.includes(fields.tab)) fields.tab = DEFAULTS.tab;
+  fields.spread = query.getAll("spread");
+  return fields;
+}
+
+// The current address, with the fields of DEFAULTS. Change it only by `writeAddress`.
+export const address = readLocation();
+
+// Returns the full URL of the search page with these fields.
+export function linkTo(fields) {
+  const query = new URLSearchParams();
+  for (const [name, valueOrList] of Object.entries(fields)) {
+    for (const value of [valueOrList].flat()) {
+      if (value !== DEFAULTS[name]) query.append(name, value);
+    }
+  }
+  const relativeLink = String(query) ? `./?${query}` : "./";
+  return new URL(relativeLink, location.href).href;
+}
+
+// Returns a string that is equal for two addresses of the same page.
+export function pageKey(fields) {
+  return JSON.stringify(PAGE_FIELDS.map((name) => fields[name]));
+}
+
+function asStrings(changes) {
+  const fields = {};
+  for (const [name, value] of Object.entries(changes)) {
+    fields[name] = Array.isArray(value) ? value : String(value ?? "");
+  }
+  return fields;
+}
+
+// Opening the enlarged view adds a history entry. Closing it leaves that entry the same as the one
+// before: a spare. The next move takes a spare entry over, and Back skips it.
+let isOnSpareEntry = false;
+
+// Changes some fields, and returns whether that was a move to another page.
+// With `replace` it is never a move: Back does not return to the old address.
+export function writeAddress(changes, { replace = false } = {}) {
+  const old = { ...address };
+  const fields = asStrings(changes);
+  const isMove = !replace && pageKey({ ...old, ...fields }) !== pageKey(old);
+  if (isMove) Object.assign(address, RESET_BY_A_MOVE);
+  Object.assign(address, fields);
+  const link = linkTo(address);
+  if (link === linkTo(old)) return false;
+
+  const opensEnlarged = !replace && Boolean(address.large) && !old.large;
+  const closesEnlarged = Boolean(old.large) && !address.large;
+  const needsEntry = isMove || opensEnlarged;
+  const wasAddedForEnlarged = Boolean(history.state?.enlarged);
+  const entry = { enlarged: Boolean(address.large) && (needsEntry || wasAddedForEnlarged) };
+  if (needsEntry && !isOnSpareEntry) history.pushState(entry, "", link);
+  else history.replaceState(entry, "", link);
+
+  if (needsEntry) isOnSpareEntry = false;
+  else if (closesEnlarged && wasAddedForEnlarged) isOnSpareEntry = true;
+  return isMove;
+}
+
+// Calls `onArrival` after Back or Forward, once `address` says where that led.
+export function listenToHistory(onArrival) {
+  history.scrollRestoration = "manual";
+  addEventListener("popstate", () => {
+    const next = readLocation();
+    const showsTheSame = isOnSpareEntry && !next.large && pageKey(next) === pageKey(address);
+    isOnSpareEntry = false;
+    if (showsTheSame) {
+      history.back();
+      return;
+    }
+    Object.assign(address, next);
+    onArrival();
+  });
+}

@@ -1,0 +1,166 @@
+// Polls the collection, shows the work that is under way, and refreshes the page when it changes.
+
+import { $, counted, fill, fillOrHide, h, toastError } from "../../common/dom.js";
+import { describeProgress, doneOfTotal, megabytesDone, withCommas } from "../../common/numbers.js";
+import { latestOnly } from "../../common/ordering.js";
+import * as server from "../host/server.js";
+import { refreshView } from "../model/dialogue.js";
+import { reloadLists } from "../model/navigation.js";
+import { loadShortlist } from "../model/stars.js";
+import { hooks, state } from "../model/state.js";
+import { loadFilterChoices } from "../widgets/filters.js";
+import { handleFinishedJobs, learningStage } from "../widgets/learning.js";
+
+const BUSY_POLL_MS = 1000;
+const IDLE_POLL_MS = 2000; // This is how soon a photo that was copied in shows.
+const BACKGROUND_POLL_MS = 10_000;
+const INDEXING_REFRESH_MS = 3000; // Pictures that moved more often than this could not be clicked.
+
+function meter(progress, amountDone, note) {
+  const { stage, done, total } = progress;
+  const position = total ? { value: done, max: total } : {};
+  return h(
+    "div.banner.row.meter",
+    {},
+    h("progress", { ...position, "aria-label": stage }),
+    h("span", {}, describeProgress(progress, amountDone)),
+    h("span.soft", {}, note),
+  );
+}
+
+function indexingMeter({ progress, reading }) {
+  if (progress)
+    return meter(
+      progress,
+      doneOfTotal(progress),
+      "The newest come first, and you can search what is done.",
+    );
+  if (reading)
+    return meter(
+      reading,
+      doneOfTotal(reading),
+      "Screenshots and documents are found by their words once they are read.",
+    );
+  return null;
+}
+
+function trainingMeter(training) {
+  const percent = Math.floor((100 * training.done) / (training.total || 1));
+  return meter(
+    training,
+    `${percent}%`,
+    "CIRPLANT is learning from these pictures, once. You can search meanwhile.",
+  );
+}
+
+function closerLookNote({ closer_look, progress }) {
+  if (closer_look !== "untaken") return "You can search meanwhile.";
+  if (progress) return "The closer look starts once indexing is done.";
+  return "The larger model is loading. The first time, that is a download of 3.5 GB.";
+}
+
+function offlineBanner(folder) {
+  return h(
+    "p.banner.warm",
+    {},
+    `${folder} is offline. Its pictures are still found, and open again once its drive is back.`,
+  );
+}
+
+// Keeps the list's first `offset` rows, and adds the server's next page of files.
+async function listLeftOutFiles(list, offset) {
+  const { files, total } = await server.listLeftOutFiles(offset);
+  const keptRows = [...list.children].slice(0, offset);
+  const newRows = files.map(([name, reason]) => h("li", {}, h("strong", {}, name), `: ${reason}`));
+  const nextOffset = offset + files.length;
+  const onclick = () => listLeftOutFiles(list, nextOffset).catch(toastError);
+  const moreButton = h("button.link", { onclick }, `Show more of the ${withCommas(total)}`);
+  fill(list, keptRows, newRows, nextOffset < total && h("li", {}, moreButton));
+}
+
+const leftOut = { summary: "", panel: null };
+
+// The same element is returned until the counts change, so that an open list stays as it is.
+function leftOutPanel({ skipped, left_out }) {
+  const counts = Object.entries(left_out).map(
+    ([kind, count]) => `${counted(count, `${kind} file`)} left out`,
+  );
+  if (skipped) counts.unshift(`${counted(skipped, "file")} skipped`);
+  const summary = counts.join(" · ");
+  if (summary === leftOut.summary) return leftOut.panel;
+  const list = h("ul.fine");
+  const ontoggle = () => listLeftOutFiles(list, 0).catch(toastError);
+  const attributes = { id: "skipped", ontoggle, open: leftOut.panel?.open };
+  leftOut.summary = summary;
+  leftOut.panel = summary ? h("details.fine", attributes, h("summary", {}, summary), list) : null;
+  return leftOut.panel;
+}
+
+let drawnKey = "";
+
+function renderStatus(collection) {
+  const key = JSON.stringify(collection);
+  // Drawing it again would take the focus, and scroll the list of files back to its top.
+  if (key === drawnKey) return;
+  drawnKey = key;
+  const { name, count, preparing, training, looking, failure } = collection;
+  $("collection").textContent = `${name} · ${counted(count, "picture")}`;
+  fillOrHide(
+    $("status"),
+    failure && h("p.banner.bad", {}, failure),
+    collection.offline.map(offlineBanner),
+    preparing && meter(preparing, megabytesDone(preparing)),
+    indexingMeter(collection),
+    training && trainingMeter(training),
+    looking && meter(looking, doneOfTotal(looking), closerLookNote(collection)),
+    !collection.public && leftOutPanel(collection),
+  );
+}
+
+const describeCollection = latestOnly(server.describeCollection);
+let pollTimer;
+let isPageStale = false; // Whether the collection has changed since the page last read from it.
+let lastRefreshTime = 0;
+
+function stageOf(collection) {
+  return `${Boolean(collection.progress)} ${learningStage(collection)}`;
+}
+
+function pollDelay(collection) {
+  if (collection.progress || collection.training || collection.looking) return BUSY_POLL_MS;
+  return collection.public || document.hidden ? BACKGROUND_POLL_MS : IDLE_POLL_MS;
+}
+
+function isRefreshDue(before, now) {
+  const isIndexing = now.progress || now.reading;
+  const showsNothing = !before.count || state.view?.results.length === 0;
+  return !isIndexing || showsNothing || Date.now() - lastRefreshTime > INDEXING_REFRESH_MS;
+}
+
+async function refreshPage() {
+  isPageStale = false;
+  lastRefreshTime = Date.now();
+  const [isViewFresh] = await Promise.all([
+    refreshView(),
+    reloadLists(),
+    loadShortlist(),
+    loadFilterChoices(),
+  ]);
+  if (!isViewFresh) isPageStale = true;
+}
+
+// Asks the server now, and again from time to time.
+export async function checkCollection() {
+  clearTimeout(pollTimer);
+  const before = state.collection;
+  const now = await describeCollection().catch(() => before);
+  state.collection = now;
+  renderStatus(now);
+  const isNewStage = stageOf(now) !== stageOf(before);
+  if (isNewStage) hooks.render();
+  if (isNewStage || now.revision !== before.revision) isPageStale = true;
+  handleFinishedJobs(before, now);
+  if (isPageStale && isRefreshDue(before, now)) await refreshPage();
+  clearTimeout(pollTimer);
+  pollTimer = setTimeout(checkCollection, pollDelay(now));
+}
