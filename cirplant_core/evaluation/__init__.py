@@ -1,19 +1,21 @@
 """Scores for one turn and for dialogues, how sure they are, and the test servers' files."""
 
-from .dialogues import INTEGRAL, DialogueScores, score_dialogues
-from .export import composer_json, ranks_csv
+from .dialogues import (
+    INTEGRAL,
+    MOST_TURNS,
+    PAGE,
+    DialogueScores,
+    Talker,
+    pair_chains,
+    score_dialogues,
+)
+from .export import composer_json, ranks_csv, server_file, write_circo_submission, write_submission
 from .findings import Findings, Run, Summary, examine
 from .gallery import Gallery
-from .labels import MOST_VALUES as MOST_LABEL_VALUES
-from .labels import with_too_many_values as labels_with_too_many_values
+from .labels import MOST_LABEL_VALUES, labels_with_too_many_values
 from .metrics import NO_TARGETS, Scores, figures_of, score
-from .ranked_pairs import RankedPair, features_for, first_place, rank
-from .shortcuts import WORDS as WORDS_ALONE
-from .simulated_user import MOST_TURNS, PAGE, Talker
-from .simulated_user import chains as pair_chains
-from .statistics import Clusters
-from .submission import server_file, write_circo_submission, write_submission
-from .tables import Comparison, Estimate, Table, tabulate
+from .ranked_pairs import WORDS_ALONE, RankedPair, features_for, first_place, rank
+from .statistics import Clusters, Comparison, Estimate, Figure, Interval, Table, tabulate
 
 __all__ = [
     "INTEGRAL",
@@ -26,8 +28,10 @@ __all__ = [
     "Comparison",
     "DialogueScores",
     "Estimate",
+    "Figure",
     "Findings",
     "Gallery",
+    "Interval",
     "RankedPair",
     "Run",
     "Scores",

@@ -1,16 +1,18 @@
 """What pairs can be grouped by: their own labels, and what their sentences do."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 
 from ..datasets import Pair
 from ..language.cues import COMPARISONS, COUNTS
 from ..language.reader import Reading, understand_all
-from ..search.inputs import clean_sentence
+from ..search import clean_sentence
 
-SENTENCE = "the sentence"
-MOST_VALUES = 30  # A column with more distinct values is a note or an id, and does not group pairs.
+SENTENCE = "the sentence"  # The label whose values are the kinds of sentence.
+MOST_LABEL_VALUES = 30  # A column with more values is a note or an id, and does not group pairs.
+Labels = dict[str, tuple[str, ...]]  # One pair's values for each label.
+
 _NUMBER = re.compile(r"\b(?:two|three|four|five|six|seven|eight|nine|ten|[2-9])\b(?!-)", re.I)
 _THAN = re.compile(r"\b(?:more|fewer|less|(?<!rather )than)\b", re.I)
 # These are listed because "under" and "counter" have the same ending.
@@ -21,57 +23,75 @@ _COMPARATIVE = re.compile(
     re.I,
 )
 # The reader marks only a thing that is named as replaced, and "a mug instead" names none.
-_REPLACING = re.compile(
+_REPLACEMENT = re.compile(
     r"\b(?:instead|rather than|in place of|(?:replac|substitut)(?:e[sd]?|ing)|swap(?:s|ped)?"
     r"|turn(?:s|ed)?\b[^,.;]*\binto)\b",
     re.I,
 )
-Labels = dict[str, tuple[str, ...]]
-
-
-def _deeds(reading: Reading) -> tuple[str, ...]:
-    """What a sentence does. The reader's cues alone would file "night" under "compares"."""
-    cues, text = reading.cues(), reading.sentence
-    on_a_scale = cues.intersection(COMPARISONS) - {"more", "fewer"}
-    deeds = {
-        "removes": reading.with_role("remove"),
-        "replaces": reading.with_role("replace") or _REPLACING.search(text),
-        "keeps": reading.with_role("keep"),
-        "counts": cues & {*COUNTS, "more", "fewer"} or _NUMBER.search(text),
-        "compares": _THAN.search(text)
-        or _COMPARATIVE.search(text)
-        or cues & {"closer", "farther"}
-        or (on_a_scale and not text.isascii()),  # Other languages are left to the reader.
-    }
-    return tuple(deed for deed, found in deeds.items() if found) or ("only describes",)
 
 
 def labels_of(pairs: Sequence[Pair]) -> list[Labels]:
+    """Each pair's labels: its category, those that the dataset gives it, and SENTENCE."""
     sentences = [clean_sentence(pair.sentence) for pair in pairs]
-    deeds = {sentence: _deeds(reading) for sentence, reading in understand_all(sentences)}
-    return [
-        ({"category": (pair.category,)} if pair.category else {})
-        | dict(pair.labels)
-        | {SENTENCE: deeds[sentence]}
-        for pair, sentence in zip(pairs, sentences, strict=True)
-    ]
+    kinds = {sentence: _sentence_kinds(reading) for sentence, reading in understand_all(sentences)}
+    all_labels = []
+    for pair, sentence in zip(pairs, sentences, strict=True):
+        labels: Labels = {"category": (pair.category,)} if pair.category else {}
+        labels.update(pair.labels)
+        labels[SENTENCE] = kinds[sentence]
+        all_labels.append(labels)
+    return all_labels
 
 
-def groupings(labels: Sequence[Labels]) -> dict[str, list[str]]:
-    """Each label that tells pairs apart, with its values."""
-    found = {}
-    for name in sorted(
-        {name for each in labels for name in each}, key=lambda n: (n == SENTENCE, n)
-    ):
-        carried = {each.get(name, ()) for each in labels}
-        values = sorted({value for each in carried for value in each})
-        if (len(carried) > 1 or name == SENTENCE) and len(values) <= MOST_VALUES:
-            found[name] = values
-    return found
+def _sentence_kinds(reading: Reading) -> tuple[str, ...]:
+    """What a sentence does, which may be several things."""
+    cues = reading.cues()
+    text = reading.sentence
+    kinds = []
+    if reading.with_role("remove"):
+        kinds.append("removes")
+    if reading.with_role("replace") or _REPLACEMENT.search(text):
+        kinds.append("replaces")
+    if reading.with_role("keep"):
+        kinds.append("keeps")
+    if cues & {*COUNTS, "more", "fewer"} or _NUMBER.search(text):
+        kinds.append("counts")
+    if _compares(reading):
+        kinds.append("compares")
+    return tuple(kinds) or ("only describes",)
 
 
-def with_too_many_values(pairs: Sequence[Pair]) -> list[str]:
-    values = {(name, value) for pair in pairs for name, own in pair.labels.items() for value in own}
-    return sorted(
-        name for name, n in Counter(name for name, _ in values).items() if n > MOST_VALUES
-    )
+def _compares(reading: Reading) -> bool:
+    """English is judged by its words, since the reader's cues take "night" for a comparison."""
+    cues = reading.cues()
+    text = reading.sentence
+    if _THAN.search(text) or _COMPARATIVE.search(text) or cues & {"closer", "farther"}:
+        return True
+    scale_cues = cues.intersection(COMPARISONS) - {"more", "fewer"}
+    return bool(scale_cues) and not text.isascii()  # Other languages are left to the reader.
+
+
+def groupings(all_labels: Sequence[Labels]) -> dict[str, list[str]]:
+    """Each label that tells pairs apart, with its values. SENTENCE always comes, and last."""
+    names = {name for labels in all_labels for name in labels}
+    values_by_name = {}
+    for name in sorted(names, key=lambda name: (name == SENTENCE, name)):
+        combinations = {labels.get(name, ()) for labels in all_labels}
+        values = sorted({value for combination in combinations for value in combination})
+        tells_pairs_apart = len(combinations) > 1 or name == SENTENCE
+        if tells_pairs_apart and len(values) <= MOST_LABEL_VALUES:
+            values_by_name[name] = values
+    return values_by_name
+
+
+def labels_with_too_many_values(pairs: Sequence[Pair]) -> list[str]:
+    """The names of the labels that get no breakdown, since they have over MOST_LABEL_VALUES."""
+    values_by_name = defaultdict[str, set[str]](set)
+    for pair in pairs:
+        for name, values in pair.labels.items():
+            values_by_name[name].update(values)
+    return sorted(name for name in values_by_name if len(values_by_name[name]) > MOST_LABEL_VALUES)
+
+
+MOST_VALUES = MOST_LABEL_VALUES  # SEAM: MOST_LABEL_VALUES
+with_too_many_values = labels_with_too_many_values  # SEAM: labels_with_too_many_values

@@ -1,4 +1,7 @@
-"""Each pair's candidates in a composer's order, with the reference left out."""
+"""Where each pair's target ranks: with a composer, and with the image or the words alone.
+
+The reference is never among the results, and a tie always counts against the target.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,20 +10,46 @@ import numpy as np
 
 from ..collection import Features, dataset_features
 from ..composers import WEIGHT, Composer
+from ..composers.baselines import ImageOnly, TextOnly
 from ..datasets import Dataset, Pair
+from ..encoders import TextImageEncoder
 from ..progress import Meter, OnProgress
 from ..ranking import Ranker, Request, Scope, Turn
 from ..ranking.references import evidence_on
 
 DEPTH = 50
+IMAGE_ALONE = "image alone"
+WORDS_ALONE = "words alone"
 _BATCH = 256
+_BASELINE_BATCH = 128
+_TIE = 1e-6  # A matrix product may round the scores of two equal vectors differently.
 
 
 class RankedPair(NamedTuple):
+    """A composer's answer to one pair, as picture ids from best to worst."""
+
     pair: Pair
     best: list[str]  # The first DEPTH of the whole gallery.
-    subset: list[str]
+    subset: list[str]  # The pair's own candidates.
     place: int | None = None  # Of the first right answer in the gallery, from 1, if it is known.
+
+    @property
+    def subset_place(self) -> int | None:
+        """The place of the first right answer among the pair's own candidates, if it has any."""
+        return first_place(self.subset, self.pair.targets)
+
+
+class TargetRanks(NamedTuple):
+    """The rank of the first right answer, counted from 1."""
+
+    gallery: int
+    subset: int | None  # None if the pair has no candidates of its own.
+
+    def solves(self, figure: str) -> bool:
+        """Whether the pair is right by this figure, such as "recall@5" or "recall_subset@1"."""
+        metric, _, k = figure.partition("@")
+        place = self.subset if metric == "recall_subset" else self.gallery
+        return place is not None and place <= int(k)
 
 
 def features_for(
@@ -30,15 +59,23 @@ def features_for(
     model: str | None = None,
     progress: OnProgress | None = None,
 ) -> Features:
-    """A checkpoint's own features, unless the user named a source or a model."""
-    source = (
-        (composer.own_encoder or composer.feature_source) if model else composer.source_beside(None)
-    )
+    """The dataset's features for this composer.
+
+    A checkpoint gets those that it was trained on, unless the user named a source or a model.
+    """
+    if model:
+        source = composer.own_encoder or composer.feature_source
+    else:
+        source = composer.source_beside(None)
     return dataset_features(dataset, source, model=model, progress=progress)
 
 
 def first_place(ranked: Sequence[str], right: Sequence[str]) -> int | None:
-    return next((place for place, name in enumerate(ranked, 1) if name in right), None)
+    """The place, from 1, of the first id in `ranked` that is in `right`. None if there is none."""
+    for place, name in enumerate(ranked, 1):
+        if name in right:
+            return place
+    return None
 
 
 def rank(
@@ -50,9 +87,10 @@ def rank(
     weight: float = WEIGHT,
     to_the_end: bool = False,
 ) -> Iterator[RankedPair]:
-    """Every image is scored, as the app does for a subset, so no index is approximate here.
+    """Yield the composer's answer to each of the dataset's pairs, in order.
 
-    With `to_the_end`, a target's place is found even beyond DEPTH, which takes a second pass.
+    Every image is scored, as the app does for a subset, so no index is approximate here. With
+    `to_the_end`, a target's place is found even beyond DEPTH, which takes a second pass.
     """
     everything = Scope(within=features.index.names)
     galleries = {category: Scope(within=names) for category, names in dataset.galleries.items()}
@@ -63,23 +101,23 @@ def rank(
     for start in range(0, len(dataset.pairs), _BATCH):
         pairs = dataset.pairs[start : start + _BATCH]
         turns = [Turn(pair.reference, pair.sentence) for pair in pairs]
-        evidence = evidence_on(composer, features, turns, weight)
-        for pair, turn, own in zip(pairs, turns, evidence, strict=True):
+        batch_evidence = evidence_on(composer, features, turns, weight)
+        for pair, turn, evidence in zip(pairs, turns, batch_evidence, strict=True):
             ranker = Ranker(composer, features, Request(turn, weight=weight))
-            ranker.evidence = own
-            whole = galleries.get(pair.category or "", everything)
-            best, subset = (
-                _ranked(ranker, scope, pair, depth)
-                for scope in (whole, Scope(within=pair.candidates))
-            )
-            place = first_place(best, right := dataset.recalled(pair))
+            ranker.evidence = evidence
+            gallery = galleries.get(pair.category or "", everything)
+            best = _best_ids(ranker, gallery, pair, depth)
+            subset = _best_ids(ranker, Scope(within=pair.candidates), pair, depth)
+            right = dataset.recalled(pair)
+            place = first_place(best, right)
             if place is None and right and to_the_end:
-                place = max(_place_far_down(ranker, whole, pair, right), len(best) + 1)
+                counted_place = _place_by_counting(ranker, gallery, pair, right)
+                place = max(counted_place, len(best) + 1)
             yield RankedPair(pair, best[:DEPTH], subset[:DEPTH], place)
         meter.advance(len(pairs))
 
 
-def _ranked(ranker: Ranker, scope: Scope, pair: Pair, k: int) -> list[str]:
+def _best_ids(ranker: Ranker, scope: Scope, pair: Pair, k: int) -> list[str]:
     targets = pair.targets
 
     def credit(name: str) -> tuple[bool, bool, float]:
@@ -89,9 +127,66 @@ def _ranked(ranker: Ranker, scope: Scope, pair: Pair, k: int) -> list[str]:
     return [hit.id for hit in ranker.rank(scope, k, credit).hits]
 
 
-def _place_far_down(ranker: Ranker, scope: Scope, pair: Pair, right: Sequence[str]) -> int:
-    """Counts the pictures that beat a target, which is far quicker than listing them in order."""
-    gallery, (_, rows, scores) = ranker.gallery, ranker.rank(scope, 1)
-    is_right = np.isin(rows, gallery.rows(right))
-    is_rival = ~is_right & (rows != gallery.rows([pair.reference]))
-    return 1 + int(np.sum(scores[is_rival] >= scores[is_right].max()))
+def _place_by_counting(ranker: Ranker, scope: Scope, pair: Pair, right: Sequence[str]) -> int:
+    """Count the pictures that beat a target, which is far quicker than listing them in order."""
+    ranking = ranker.rank(scope, 1)
+    is_right = np.isin(ranking.rows, ranker.gallery.rows(right))
+    is_reference = ranking.rows == ranker.gallery.rows([pair.reference])
+    best_right = ranking.log_odds[is_right].max()
+    rivals = ranking.log_odds[~is_right & ~is_reference]
+    return 1 + int(np.sum(rivals >= best_right))
+
+
+def ranks_alone(
+    dataset: Dataset, features: Sequence[Features], progress: OnProgress | None
+) -> dict[str, list[TargetRanks]]:
+    """Each pair's ranks by one input alone, under the keys IMAGE_ALONE and WORDS_ALONE.
+
+    A pair gets its best ranks in any of the composers' `features`, so as to favour no composer.
+    WORDS_ALONE is left out if none of them has a text encoder.
+    """
+    spaces = list({each.space: each for each in features}.values())
+    spaces_with_text = [each for each in spaces if isinstance(each.encoder, TextImageEncoder)]
+    ranks = {IMAGE_ALONE: _best_in_any_space(dataset, spaces, ImageOnly(), progress)}
+    if spaces_with_text:
+        ranks[WORDS_ALONE] = _best_in_any_space(dataset, spaces_with_text, TextOnly(), progress)
+    return ranks
+
+
+def _best_in_any_space(
+    dataset: Dataset, spaces: Sequence[Features], baseline: Composer, progress: OnProgress | None
+) -> list[TargetRanks]:
+    by_space = [_baseline_ranks(dataset, features, baseline, progress) for features in spaces]
+    best = []
+    for ranks_of_pair in zip(*by_space, strict=True):
+        in_gallery = [ranks.gallery for ranks in ranks_of_pair]
+        in_subset = [ranks.subset for ranks in ranks_of_pair if ranks.subset]
+        best.append(TargetRanks(min(in_gallery), min(in_subset, default=None)))
+    return best
+
+
+def _baseline_ranks(
+    dataset: Dataset, features: Features, baseline: Composer, progress: OnProgress | None
+) -> Iterator[TargetRanks]:
+    """The ranks that `rank` would give a baseline, found quickly by counting and not sorting."""
+    gallery = baseline.gallery(features)
+    all_rows = np.arange(len(gallery))
+    vectors = gallery.at(all_rows)
+    category_rows = {category: gallery.rows(ids) for category, ids in dataset.galleries.items()}
+    meter = Meter(f"Ranking with {baseline.title}", len(dataset.pairs), progress)
+    for start in range(0, len(dataset.pairs), _BASELINE_BATCH):
+        pairs = dataset.pairs[start : start + _BASELINE_BATCH]
+        references = features.index.vectors(pair.reference for pair in pairs)
+        queries = baseline.queries(features, references, [pair.sentence for pair in pairs])
+        for pair, scores in zip(pairs, queries @ vectors.T, strict=True):
+            right_rows = gallery.rows(dataset.recalled(pair))
+            is_ahead = scores >= scores[right_rows].max() - _TIE
+            is_ahead[right_rows] = False
+            is_ahead[gallery.rows([pair.reference])] = False
+            gallery_rows = category_rows.get(pair.category or "", all_rows)
+            subset_rows = gallery.rows(pair.candidates)
+            yield TargetRanks(
+                gallery=1 + int(is_ahead[gallery_rows].sum()),
+                subset=1 + int(is_ahead[subset_rows].sum()) if len(subset_rows) else None,
+            )
+        meter.advance(len(pairs))

@@ -1,21 +1,15 @@
 """Studies with human judges: their design, their trials, their answers and their results."""
 
 from .design import CHOICES
-from .registry import CLOSED_NAME, PRACTICE, StudyRegistry
-from .replication.mirror import Mirror
-from .replication.replicas import Replicas, remember_space
-from .replication.replicas import pull as pull_study
-from .replication.stores import absolute_address, hub_repository
-from .results.composer_scores import composer_score
-from .results.export import FORMATS as EXPORT_FORMATS
-from .results.export import export as export_answers
-from .results.pair_verdicts import judged as human_scores
-from .results.practice import review as review_practice
-from .results.report import ExclusionRules, Report
+from .export import EXPORT_FORMATS, export_answers
+from .files import CLOSED_NAME, copy_design, study_names
+from .mirror import Mirror
+from .practice import PRACTICE, review_practice
+from .registry import StudyRegistry, human_scores
+from .replicas import Replicas, copy_studies, pull_study, remember_space
+from .report import ExclusionRules, Report, composer_score
 from .secrecy import with_whole_subsets
-from .storage.database_copy import copy_studies
-from .storage.folder_study import copy_design
-from .storage.locations import study_names
+from .stores import absolute_address, hub_repository
 from .study import Position, Study, StudyClosed, Trial, check_participant_id
 
 __all__ = [

@@ -1,1 +1,2 @@
-"""Keeping a study the same here, in its stores and in the Spaces that run it."""
+# SEAM: cirplant_core.study
+

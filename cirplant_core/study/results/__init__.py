@@ -1,1 +1,2 @@
-"""What a study found: its report, its statistics and its exports."""
+# SEAM: cirplant_core.study
+

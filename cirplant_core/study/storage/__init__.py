@@ -1,1 +1,2 @@
-"""Where a study and its answers are kept: in a folder or in PostgreSQL."""
+# SEAM: cirplant_core.study
+

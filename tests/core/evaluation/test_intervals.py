@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from cirplant_core.evaluation.statistics import Clusters, Figure
-from cirplant_core.study.results import statistics
+from cirplant_core.study.report import alpha, recall_interval
 from tests.core.study.test_study import items
 
 
@@ -16,7 +16,7 @@ def interval_of(scores):
 
 
 def test_a_study_of_three_perfect_subsets_gets_the_exact_binomial_interval():
-    found = statistics.interval(items(3), {number: ["1"] for number in range(3)})
+    found = recall_interval(items(3), {number: ["1"] for number in range(3)})
     assert found == interval_of([100] * 3) == (pytest.approx(29.24, abs=0.01), 100)
 
 
@@ -30,7 +30,7 @@ def test_a_miss_never_narrows_the_interval_or_raises_its_lower_end(subsets):
 
 
 def test_alpha_is_undefined_without_two_values_and_below_zero_for_steady_disagreement():
-    assert statistics.alpha(items(2), {0: ["1"], 1: ["2"]}) is None
-    assert statistics.alpha(items(2), {0: ["1", "1"], 1: ["1", "1"]}) is None
-    assert statistics.alpha(items(2), {0: ["1", "1"], 1: ["2", "2"]}) == 1
-    assert statistics.alpha(items(2), {0: ["1", "2"], 1: ["1", "2"]}) == pytest.approx(-0.5)
+    assert alpha(items(2), {0: ["1"], 1: ["2"]}) is None
+    assert alpha(items(2), {0: ["1", "1"], 1: ["1", "1"]}) is None
+    assert alpha(items(2), {0: ["1", "1"], 1: ["2", "2"]}) == 1
+    assert alpha(items(2), {0: ["1", "2"], 1: ["1", "2"]}) == pytest.approx(-0.5)

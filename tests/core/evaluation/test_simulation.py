@@ -7,9 +7,16 @@ import pytest
 from cirplant_core import Collection, Dialogue
 from cirplant_core.composers import open_composer
 from cirplant_core.datasets import open_dataset
-from cirplant_core.evaluation.dialogues import INTEGRAL, DialogueOutcome, dialogue_figures, follow
-from cirplant_core.evaluation.simulated_dialogue import SimulatedDialogue
-from cirplant_core.evaluation.simulated_user import Line, chains, replay
+from cirplant_core.evaluation.dialogues import (
+    INTEGRAL,
+    DialogueOutcome,
+    Line,
+    SimulatedDialogue,
+    dialogue_figures,
+    follow_chain,
+    pair_chains,
+    replay,
+)
 from tests.support.fakes import make_cirr
 
 
@@ -25,7 +32,7 @@ def test_a_rehearsal_shows_what_the_app_shows(photos, memory):
 
 
 def test_chains_follow_the_pairs_and_meet_no_picture_twice(cirr):
-    found = chains(open_dataset(cirr), 5)
+    found = pair_chains(open_dataset(cirr), 5)
     assert len(found) == 6 * 6  # From each step of each ring. A branch cuts the ring short.
     for chain in found:
         assert [pair.target for pair in chain[:-1]] == [pair.reference for pair in chain[1:]]
@@ -58,9 +65,9 @@ def test_the_person_picks_the_target_or_its_nearest_but_never_a_later_target(tmp
             self.chosen = id, [hit.id for hit in self.hits]
             super().pick(id)
 
-    for first, second in chains(photos.dataset, 2):
+    for first, second in pair_chains(photos.dataset, 2):
         talk = Watched(composer.features_of(photos), composer, first.reference)
-        outcome = follow(talk, [first, second], index)
+        outcome = follow_chain(talk, [first, second], index)
         picked, page = talk.chosen
         offered = [name for name in page if name != second.target]
         seen = index.vectors([first.target, *offered]) - index.mean

@@ -4,10 +4,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from cirplant_core import Study
-from cirplant_core.study.registry import StudyRegistry
-from cirplant_core.study.replication.mirror import Mirror
-from cirplant_core.study.replication.replicas import remember_space
-from cirplant_core.study.replication.stores import FolderStore
+from cirplant_core.study import Mirror, StudyRegistry, remember_space
+from cirplant_core.study.stores import FolderStore
 from demo.web.server import pages
 from demo.web.studies import Studies
 from tests.core.study.test_replicas import running_space
@@ -18,12 +16,6 @@ from tests.support.servers import until
 @pytest.fixture
 def study(cirr):
     return Study.create("pilot", dataset=cirr, pairs=3, judges=1, checks=0, completion_code="C0DE")
-
-
-@pytest.fixture
-def bucket(tmp_path):
-    (tmp_path / "bucket").mkdir()
-    return tmp_path / "bucket"
 
 
 @pytest.fixture

@@ -1,26 +1,21 @@
 import os
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
 
 from cirplant_core import CirplantError, Study
-from cirplant_core.study.registry import copy_design
-from cirplant_core.study.replication.mirror import Mirror
-from cirplant_core.study.replication.stores import FolderStore
+from cirplant_core.study import Mirror, copy_design
+from cirplant_core.study.stores import FolderStore
 from tests.core.study.test_study import judge
 from tests.support.postgres import on_both_databases
+from tests.support.servers import until
 
 
 @pytest.fixture
 def study(cirr):
     return Study.create("pilot", dataset=cirr, pairs=6, judges=2, checks=0)
-
-
-@pytest.fixture
-def bucket(tmp_path):
-    (tmp_path / "bucket").mkdir()
-    return tmp_path / "bucket"
 
 
 @pytest.fixture
@@ -83,6 +78,18 @@ def test_a_failed_restore_overwrites_nothing_and_both_sides_merge_later(
     assert held(bucket) == before
     mirror.sync()
     assert (fresh.report().judgments, fresh.report().surplus) == (12, 6)
+
+
+def test_stopping_copies_the_last_answers_and_leaves_no_thread(study, bucket, after_a_wipe):
+    threads_before = set(threading.enumerate())
+    mirror = Mirror(study, str(bucket))
+    mirror.start()
+    judge(study, "last")
+    mirror.stop()
+    until(lambda: set(threading.enumerate()) <= threads_before)
+    restored = after_a_wipe()
+    Mirror(restored, str(bucket)).sync()
+    assert restored.report().judgments == 6
 
 
 def test_a_file_cut_short_by_a_hard_stop_loses_only_itself(study, bucket, after_a_wipe):

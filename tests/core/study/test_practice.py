@@ -4,7 +4,7 @@ import pytest
 
 from cirplant_core import Study
 from cirplant_core.datasets import sample_folder
-from cirplant_core.study.registry import PRACTICE, StudyRegistry
+from cirplant_core.study import PRACTICE, StudyRegistry
 
 pytestmark = pytest.mark.slow
 

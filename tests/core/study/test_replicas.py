@@ -3,21 +3,13 @@
 import pytest
 
 from cirplant_core import Study
-from cirplant_core.study.registry import copy_design
-from cirplant_core.study.replication.mirror import Mirror
-from cirplant_core.study.replication.replicas import remember_space
+from cirplant_core.study import Mirror, copy_design, remember_space
 from tests.core.study.test_study import judge
 
 
 @pytest.fixture
 def study(cirr):
     return Study.create("pilot", dataset=cirr, pairs=2, checks=0)
-
-
-@pytest.fixture
-def bucket(tmp_path):
-    (tmp_path / "bucket").mkdir()
-    return tmp_path / "bucket"
 
 
 def running_space(study, bucket):

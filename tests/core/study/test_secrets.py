@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from cirplant_core import Collection, Study
-from cirplant_core.collection.indexing.pack import PACK_NAME, write_pack
+from cirplant_core.collection import PACK_NAME, write_pack
 from cirplant_core.datasets import Pair, open_dataset
 from cirplant_core.index import VectorIndex
+from cirplant_core.study import StudyRegistry, copy_design
 from cirplant_core.study.lookalikes import Lookalikes
-from cirplant_core.study.registry import StudyRegistry, copy_design
 from cirplant_core.study.secrecy import Secrets
 from cirplant_core.subsets import around
 from tests.core.study.test_study import items, judge
@@ -94,7 +94,7 @@ def test_filled_in_candidates_do_not_point_to_the_target():
     index = VectorIndex(names, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
     lookalikes, by_pinning, by_likeness, likenesses = Lookalikes(index, Random(0)), [], [], []
     for reference, target in pairwise(names):
-        five = sorted(lookalikes.filled([target], 5, reference, [target]))
+        five = sorted(lookalikes.fill([target], 5, reference, [target]))
         assert len({*five} - {reference}) == 5
         overlap = [len({*around(index, name)} & {*five}) for name in five]
         likeness = (index.vectors(five) @ index.vectors(five).T).sum(axis=1)

@@ -11,9 +11,7 @@ import pytest
 
 from cirplant_core import CirplantError, Study
 from cirplant_core.storage.database import checkpoint_all
-from cirplant_core.study.replication.mirror import Mirror
-from cirplant_core.study.replication.replicas import pull
-from cirplant_core.study.results.export import export
+from cirplant_core.study import Mirror, export_answers, pull_study
 from tests.core.study.test_study import judge
 from tests.support.postgres import on_both_databases
 from tests.support.servers import ROOT
@@ -34,7 +32,7 @@ def assert_whole(study, expected):
     today["alpha"] = pytest.approx(expected["report"]["alpha"])
     found = json.loads(json.dumps(asdict(study.report()), default=dict))
     assert found == expected["report"] | today
-    assert export(study, "csv").decode() == expected["csv"]
+    assert export_answers(study, "csv").decode() == expected["csv"]
     assert asdict(study.next_trial("midway")) == expected["held"]
     with pytest.raises(CirplantError, match="withdrawn"):
         study.next_trial("gone")
@@ -47,7 +45,7 @@ def test_an_earlier_release_s_study_opens_whole(expected):
 @on_both_databases
 def test_an_earlier_release_s_snapshots_merge_and_are_what_we_would_write(expected, home, tmp_path):
     shutil.rmtree(home)
-    study, _ = pull("pilot", str(tmp_path / "bucket"))
+    study = pull_study("pilot", str(tmp_path / "bucket")).study
     (stored,) = tmp_path.glob("bucket/pilot/progress-*")
     assert [each.model_dump_json() for each in study.ledger.snapshots()] == [stored.read_text()]
     Mirror(study, str(tmp_path / "bucket")).sync()

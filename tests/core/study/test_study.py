@@ -11,9 +11,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cirplant_core import CirplantError, Study
+from cirplant_core.study import export_answers
 from cirplant_core.study.design import Item
-from cirplant_core.study.results import statistics
-from cirplant_core.study.results.export import export
+from cirplant_core.study.report import (
+    alpha,
+    majority_accuracy,
+    position_bias,
+    recall_interval,
+    recall_subset_at_1,
+)
 from tests.support.fakes import make_cirr
 
 
@@ -143,7 +149,7 @@ def test_a_repeat_records_once_and_what_was_not_offered_is_refused(make):
     for choice in trial.candidates:
         study.record("p", trial.pair_id, choice)
     assert [
-        json.loads(line)["choice"] for line in export(study, "jsonl").splitlines()
+        json.loads(line)["choice"] for line in export_answers(study, "jsonl").splitlines()
     ] == trial.candidates[:1]
 
 
@@ -198,7 +204,7 @@ def test_a_csv_without_candidates_is_filled_and_its_text_exports_as_text(folder)
     study = Study.create("own", dataset=folder / "p.csv", checks=0)
     (trial,) = judge(study, "@someone")
     assert len(set(trial.candidates) - {trial.reference}) == 5
-    (row,) = csv.DictReader(export(study, "csv").decode("utf-8-sig").splitlines())
+    (row,) = csv.DictReader(export_answers(study, "csv").decode("utf-8-sig").splitlines())
     assert (row["participant"], row["sentence"], row["correct"]) == ("'@someone", "'=1+1", "True")
     assert json.loads(row["shown"]) == trial.candidates
 
@@ -227,30 +233,26 @@ def items(count, subset=lambda number: number):
 
 def test_the_score_is_a_mean_over_pairs_and_a_tied_vote_is_a_miss():
     votes = {0: list("112"), 1: ["1"], 2: list("12")}
-    assert statistics.recall_subset_at_1(items(4), votes) == pytest.approx(
-        100 * (2 / 3 + 1 + 1 / 2) / 3
-    )
-    assert statistics.majority_accuracy(items(4), votes) == pytest.approx(200 / 3)
+    assert recall_subset_at_1(items(4), votes) == pytest.approx(100 * (2 / 3 + 1 + 1 / 2) / 3)
+    assert majority_accuracy(items(4), votes) == pytest.approx(200 / 3)
 
 
 def test_alpha_matches_krippendorff_s_worked_example():
     """From "Computing Krippendorff's Alpha-Reliability" (2011), part C: 0.743."""
     units = "111 2232 3333 3333 2222 1234 4444 1121 2222 555 11 3".split()
-    assert statistics.alpha(items(12), dict(enumerate(map(list, units)))) == pytest.approx(
-        0.743, abs=5e-4
-    )
+    assert alpha(items(12), dict(enumerate(map(list, units)))) == pytest.approx(0.743, abs=5e-4)
 
 
 def test_the_interval_resamples_subsets_and_not_pairs():
     votes = {number: ["1" if number < 200 else "2"] for number in range(400)}
     # The normal approximation: 50 ± 1.96 * 50 / sqrt(n).
-    assert statistics.interval(items(400), votes) == pytest.approx((45.1, 54.9), abs=0.5)
-    assert statistics.interval(items(400, lambda n: n // 4), votes) == pytest.approx(
+    assert recall_interval(items(400), votes) == pytest.approx((45.1, 54.9), abs=0.5)
+    assert recall_interval(items(400, lambda n: n // 4), votes) == pytest.approx(
         (40.2, 59.8), abs=1.1
     )
 
 
 @pytest.mark.slow
 def test_position_bias_matches_the_chi_squared_table():
-    assert statistics.position_bias([20] * 5) == 1
-    assert statistics.position_bias([30, 10, 20, 20, 20]) == pytest.approx(0.0404, abs=1e-4)
+    assert position_bias([20] * 5) == 1
+    assert position_bias([30, 10, 20, 20, 20]) == pytest.approx(0.0404, abs=1e-4)
