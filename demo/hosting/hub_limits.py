@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from cirplant_core import CirplantError
@@ -10,68 +11,92 @@ SPACE_BYTES = 10**9
 FOLDER_ENTRIES = 10_000  # In a dataset too.
 _ADVISED_FILES = 100_000
 _DISK_BYTES = 50 * 10**9
+# For the folders that cannot move to a private dataset.
 _REMEDIES = {
     "model": "Upload the model to the Hub, and give its name with --model",
     "checkpoint": "Upload the checkpoint to the Hub, build without --composer, and set the "
     "Space's CIRPLANT_COMPOSER to its name",
 }
+_REMEDY_FOR_DATA = "Add --private-data OWNER/NAME to keep it in a dataset"
+
+_Parts = tuple[str, ...]  # A path, split at its slashes.
 
 
-def _files(folder: Path) -> list[Path]:
+def _uploaded_files(folder: Path) -> list[Path]:
     """The files that would be uploaded, which leaves out a cloned Space's .git and the like."""
-    return [path for path in [*folder.glob("[!.]*"), *folder.glob("[!.]*/**/*")] if path.is_file()]
+    paths = [*folder.glob("[!.]*"), *folder.glob("[!.]*/**/*")]
+    return [path for path in paths if path.is_file()]
 
 
 def size_of(folder: Path) -> int:
-    return sum(path.stat().st_size for path in _files(folder))
+    """How many bytes of a folder would be uploaded."""
+    return sum(path.stat().st_size for path in _uploaded_files(folder))
 
 
-def sharded(paths: list[str]) -> list[str]:
+def shard_paths(paths: Sequence[str]) -> list[str]:
     """The paths, with each crowded folder's entries dealt in order into part-1, part-2 and on."""
-    entries: dict[tuple[str, ...], set[str]] = defaultdict(set)
-    split = [tuple(path.split("/")) for path in paths]
-    for parts in split:
+    split_paths = [tuple(path.split("/")) for path in paths]
+    entries_by_folder = defaultdict[_Parts, set[str]](set)
+    for parts in split_paths:
         for depth, name in enumerate(parts):
-            entries[parts[:depth]].add(name)
-    moved, size = {}, FOLDER_ENTRIES // 2
-    for folder, names in entries.items():
-        if len(names) >= FOLDER_ENTRIES:  # The top one needs a place for the vectors.
+            entries_by_folder[parts[:depth]].add(name)
+
+    shard_size = FOLDER_ENTRIES // 2
+    new_names: dict[_Parts, str] = {}
+    for folder, names in entries_by_folder.items():
+        # A folder that is just full counts too, since the top one needs a place for the vectors.
+        if len(names) >= FOLDER_ENTRIES:
             for place, name in enumerate(sorted(names)):
-                moved[*folder, name] = f"part-{place // size + 1}/{name}"
-    return [
-        "/".join(moved.get(parts[: depth + 1], name) for depth, name in enumerate(parts))
-        for parts in split
-    ]
+                new_names[(*folder, name)] = f"part-{place // shard_size + 1}/{name}"
+
+    sharded = []
+    for parts in split_paths:
+        new_parts = [new_names.get(parts[: depth + 1], name) for depth, name in enumerate(parts)]
+        sharded.append("/".join(new_parts))
+    return sharded
 
 
 def check_limits(space: Path, data: Path | None) -> None:
     """Check the Hub's limits now, since it would refuse only at the end of a long upload."""
-    if size_of(space) > SPACE_BYTES:
-        # A private dataset would take the others, so a model or checkpoint is blamed first.
-        stay = [space / name for name in _REMEDIES]
-        alone_too_large = sum(map(size_of, stay)) > SPACE_BYTES
-        largest = max(stay if alone_too_large else space.glob("[!.]*"), key=size_of)
-        remedy = _REMEDIES.get(
-            largest.name, "Add --private-data OWNER/NAME to keep it in a dataset"
-        )
-        raise CirplantError(
-            f"The Hub allows a Space {SPACE_BYTES / 1e6:,.0f} MB, and this one has "
-            f"{size_of(space) / 1e6:,.0f} MB, of which {size_of(largest) / 1e6:,.0f} MB are in "
-            f"{largest}. {remedy}."
-        )
-    for top in filter(None, (space, data)):
-        for folder, folders, files in os.walk(top):
-            folders[:] = [name for name in folders if not name.startswith(".")]
-            if (count := len(folders) + len(files)) > FOLDER_ENTRIES:
-                # A collection is sharded, but a study's format keeps its images in one folder.
-                raise CirplantError(
-                    f"The Hub allows {FOLDER_ENTRIES:,} files in a folder, and {folder} has "
-                    f"{count:,}. Make a study of fewer --pairs, or keep it in a database."
-                )
+    _check_size(space)
+    _check_entries(space)
+    if data:
+        _check_entries(data)
+
+
+def _check_size(space: Path) -> None:
+    size = size_of(space)
+    if size <= SPACE_BYTES:
+        return
+    # Blame a model or a checkpoint if moving the rest to a private dataset would not be enough.
+    suspects = [space / name for name in _REMEDIES]
+    if sum(size_of(folder) for folder in suspects) <= SPACE_BYTES:
+        suspects = list(space.glob("[!.]*"))
+    largest = max(suspects, key=size_of)
+    remedy = _REMEDIES.get(largest.name, _REMEDY_FOR_DATA)
+    raise CirplantError(
+        f"The Hub allows a Space {SPACE_BYTES / 1e6:,.0f} MB, and this one has "
+        f"{size / 1e6:,.0f} MB, of which {size_of(largest) / 1e6:,.0f} MB are in "
+        f"{largest}. {remedy}."
+    )
+
+
+def _check_entries(top: Path) -> None:
+    for folder, subfolders, files in os.walk(top):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        count = len(subfolders) + len(files)
+        if count > FOLDER_ENTRIES:
+            # A collection is sharded, but a study's format keeps its images in one folder.
+            raise CirplantError(
+                f"The Hub allows {FOLDER_ENTRIES:,} files in a folder, and {folder} has "
+                f"{count:,}. Make a study of fewer --pairs, or keep it in a database."
+            )
 
 
 def slow_start_warning(data: Path) -> str | None:
-    count, size = len(_files(data)), size_of(data)
+    """A warning if the private dataset in this folder is too much to download at each start."""
+    count = len(_uploaded_files(data))
+    size = size_of(data)
     if count <= _ADVISED_FILES and size <= _DISK_BYTES:
         return None
     return (

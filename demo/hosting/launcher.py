@@ -4,19 +4,22 @@ import asyncio
 import ipaddress
 import os
 import socket
+import subprocess
 import urllib.request
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import psutil
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cirplant_core import CirplantError
 
+if TYPE_CHECKING:  # Gradio is slow to import.
+    from gradio.tunneling import Tunnel
+
 _PORTS = range(7860, 7960)
-_PATIENCE_SECONDS = 5
+_TUNNEL_EXIT_SECONDS = 5
 
 
 def is_loopback(host: str) -> bool:
@@ -28,15 +31,18 @@ def is_loopback(host: str) -> bool:
 
 @dataclass(frozen=True)
 class Listening:
+    """Where the server is to listen, and who may come in."""
+
     host: str = "127.0.0.1"  # A name or an address, with no brackets around an IPv6 one.
     port: int | None = None
     auth: str | None = None  # USER:PASSWORD
-    share: bool = False
+    share: bool = False  # Whether to get a public link from Gradio too.
 
     def free_port(self) -> int:
         """Find a port to listen on. Gradio's search takes five seconds a port on a wrong host."""
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
-        for port in [self.port] if self.port else _PORTS:
+        ports = [self.port] if self.port else _PORTS
+        for port in ports:
             with suppress(OSError):
                 socket.create_server((self.host, port), family=family).close()
                 socket.create_server(("127.0.0.1", port)).close()  # Gradio wants this free too.
@@ -44,27 +50,41 @@ class Listening:
         raise self.cannot_listen()
 
     def cannot_listen(self) -> CirplantError:
+        port = self.port or f"{_PORTS[0]} and up"
         return CirplantError(
-            f"Cannot listen on {self.host}, port {self.port or f'{_PORTS[0]} and up'}. Stop what "
-            "is using it, or choose another --host or --port."
+            f"Cannot listen on {self.host}, port {port}. Stop what is using it, or choose another "
+            "--host or --port."
         )
 
 
 class Launched(NamedTuple):
+    """A running server."""
+
     local_url: str
     share_url: str | None
-    tunnels: list[psutil.Process]
+    tunnels: list["Tunnel"]  # Those of the share link.
 
     def stop(self) -> None:
-        """Gradio leaves a share link's tunnel to `atexit`, which `os._exit` skips. One that was
-        left running would publish whatever listened on our port next."""
+        """End the share link's tunnel, and then close the port. A second call does nothing."""
         import gradio as gr
 
         for tunnel in self.tunnels:
-            with suppress(psutil.Error):
-                tunnel.kill()
-                tunnel.wait(_PATIENCE_SECONDS)
+            _end_tunnel(tunnel)
         gr.close_all(verbose=False)
+
+
+def _end_tunnel(tunnel: "Tunnel") -> None:
+    """A tunnel that outlived our server would publish whatever listened on its port next.
+
+    Gradio ends it only when the program exits, which is too late, and not at all after a signal.
+    """
+    process = tunnel.proc
+    if process is None:
+        return
+    tunnel.proc = None  # Or Gradio would report killing it again at exit.
+    process.kill()
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_TUNNEL_EXIT_SECONDS)
 
 
 def launch(
@@ -73,9 +93,11 @@ def launch(
     middleware: Callable[[ASGIApp], ASGIApp],
 ) -> Launched:
     """Serve `endpoints` in the background. `middleware` sees every request before Gradio does."""
-    port, host = listening.free_port(), listening.host
+    host = listening.host
+    port = listening.free_port()
     _prepare_environment(host)
     import gradio as gr
+    from gradio.tunneling import CURRENT_TUNNELS
 
     class Server(gr.Server):
         # With `add_middleware`, Gradio's CORS rules would wrap ours, and let other sites read
@@ -88,11 +110,12 @@ def launch(
             await self.outermost(scope, receive, send)
 
     async def start() -> Launched:
-        server, earlier = Server(), psutil.Process().children()
+        server = Server()
+        earlier_tunnels = list(CURRENT_TUNNELS)
         for endpoint in endpoints:
             # Our own queue is bounded, and refuses at once; Gradio's would let callers pile up.
             server.api(endpoint, name=endpoint.__name__, concurrency_limit=None)
-        _, local, shared = server.launch(
+        _, local_url, share_url = server.launch(
             server_name=f"[{host}]" if ":" in host else host,
             server_port=port,
             share=listening.share,
@@ -105,8 +128,8 @@ def launch(
             ssr_mode=False,
             num_workers=0,
         )
-        started = [each for each in psutil.Process().children() if each not in earlier]
-        return Launched(local.rstrip("/"), shared, started if listening.share else [])
+        tunnels = [tunnel for tunnel in CURRENT_TUNNELS if tunnel not in earlier_tunnels]
+        return Launched(local_url.rstrip("/"), share_url, tunnels)
 
     try:
         # Outside an event loop, Gradio makes several and drops them unclosed, which Python logs.
@@ -129,7 +152,10 @@ def _prepare_environment(host: str) -> None:
 def _bypass_proxies(host: str) -> None:
     """Gradio's launch sends requests to its own port, which a proxy cannot reach."""
     proxies = urllib.request.getproxies()
-    if proxies and (exempt := proxies.get("no")) != "*":
-        proxies["no"] = f"{exempt},{host}" if exempt else host
-        # All of them, since on macOS and Windows any one variable hides the system's settings.
-        os.environ.update({f"{scheme}_proxy": value for scheme, value in proxies.items()})
+    exempt_hosts = proxies.get("no")
+    if not proxies or exempt_hosts == "*":
+        return
+    proxies["no"] = f"{exempt_hosts},{host}" if exempt_hosts else host
+    # Set them all, since on macOS and Windows any one variable hides the system's settings.
+    for scheme, value in proxies.items():
+        os.environ[f"{scheme}_proxy"] = value

@@ -1,132 +1,236 @@
 // Every pair with each composer's first five, a page at a time, and the filters over them.
+//
+// A *criterion*, {scope, k}, says when an answer is right: its target is among the first k of the
+// scope, which is "gallery" or "subset".
 
-const PER_PAGE = 20;
+const PAIRS_PER_PAGE = 20;
 const hasPictures = data.pictures.some(Boolean);
+
+const meets = (answer, { scope, k }) => answer[scope] <= k;
+
+// One pair
 
 function enlarge(picture) {
   const dialog = $("enlarged");
-  dialog.replaceChildren(h("img", { src: data.pictures[picture], alt: "" }), h("p.fine", null, data.names[picture]));
+  fill(dialog, h("img", { src: data.pictures[picture], alt: "" }), h("p.fine", null, data.names[picture]));
   dialog.onclick = () => dialog.close();
   dialog.showModal();
 }
 
-function tile(picture, isRight, caption) {
-  const [name, src] = [data.names[picture], data.pictures[picture]];
+function tile(picture, { isRight = false, caption = "" }) {
+  const name = data.names[picture];
+  const src = data.pictures[picture];
   const face = src
     ? h("button", { type: "button", title: name, onclick: () => enlarge(picture) }, h("img", { src, alt: name }))
     : h("span.blank", { title: name }, name);
-  return h(isRight ? "figure.tile.right" : "figure.tile", null, face, caption && h("figcaption.fine", null, caption));
+  const kind = isRight ? "figure.tile.right" : "figure.tile";
+  return h(kind, null, face, caption && h("figcaption.fine", null, caption));
 }
 
-function pairCard(pair, { scope, k }) {
-  const answer = (found, place) =>
-    h(
-      "div.answer",
-      null,
-      h("div.row.spread", null, named(composers[place]), h(found[scope] <= k ? "span.chip.good" : "span.chip.bad", null, `rank ${number(found[scope])}`)),
-      h("div.five", null, found.top[scope].map((picture) => tile(picture, pair.targets.includes(picture)))),
-    );
-  const labels = Object.entries(pair.labels).map(([label, values]) => h("span.chip", null, `${label}: ${values.join(", ")}`));
-  const people = pair.people !== null && h("span.chip.warm", null, `${Math.round(100 * pair.people)}% of people right`);
-  return h(
-    "article.pair",
-    { "data-id": pair.id },
-    h(
-      "div.question",
-      null,
-      h("p.sentence", { dir: "auto" }, pair.sentence),
-      h("div.ends", null, tile(pair.reference, false, "Reference"), tile(pair.targets[0], true, "Target")),
-      pair.targets.length > 1 && h("div.five", { "aria-label": "Also right" }, pair.targets.slice(1).map((each) => tile(each, true))),
-      h("div.row", null, h("span.fine", null, `Pair ${pair.id}`), labels, people),
-    ),
-    h("div.answers", null, pair.answers.map(answer)),
+function questionBlock(pair) {
+  const [target, ...otherTargets] = pair.targets;
+  const referenceTile = tile(pair.reference, { caption: "Reference" });
+  const targetTile = tile(target, { isRight: true, caption: "Target" });
+  const otherTiles = otherTargets.map((picture) => tile(picture, { isRight: true }));
+  const chips = Object.entries(pair.labels).map(([label, values]) =>
+    h("span.chip", null, `${label}: ${values.join(", ")}`),
   );
-}
-
-// Each is a text and a test, which is given the pair and a way to tell whether an answer is right.
-function outcomes() {
-  const found = [["All pairs", () => true]];
-  const add = (text, test) => found.push([text, test]);
-  composers.forEach((name, a) => add(`Missed by ${name}`, (pair, right) => !right(pair.answers[a])));
-  if (composers.length > 1) add("Missed by all", (pair, right) => !pair.answers.some(right));
-  composers.forEach((name, a) =>
-    composers.forEach((other, b) => {
-      if (a !== b) add(`${name} right, ${other} wrong`, (pair, right) => right(pair.answers[a]) && !right(pair.answers[b]));
-    }),
-  );
-  if (summary.people) {
-    composers.forEach((name, a) => add(`People right, ${name} wrong`, (pair, right) => pair.people > 0.5 && !right(pair.answers[a])));
+  if (pair.people !== null) {
+    chips.push(h("span.chip.warm", null, `${Math.round(100 * pair.people)}% of people right`));
   }
-  add("Not solved by one input alone", (pair, right) => !pair.alone.some(right));
-  return found;
+  return h(
+    "div.question",
+    null,
+    h("p.sentence", { dir: "auto" }, pair.sentence),
+    h("div.ends", null, referenceTile, targetTile),
+    otherTiles.length > 0 && h("div.five", { "aria-label": "Also right" }, otherTiles),
+    h("div.row", null, h("span.fine", null, `Pair ${pair.id}`), chips),
+  );
+}
+
+function answerBlock(pair, composerIndex, criterion) {
+  const answer = pair.answers[composerIndex];
+  const chipKind = meets(answer, criterion) ? "span.chip.good" : "span.chip.bad";
+  const rankChip = h(chipKind, null, `rank ${formatCount(answer[criterion.scope])}`);
+  const top = answer.top[criterion.scope];
+  const tiles = top.map((picture) => tile(picture, { isRight: pair.targets.includes(picture) }));
+  return h(
+    "div.answer",
+    null,
+    h("div.row.spread", null, composerName(composers[composerIndex]), rankChip),
+    h("div.five", null, tiles),
+  );
+}
+
+function pairCard(pair, criterion) {
+  const answers = composers.map((_, index) => answerBlock(pair, index, criterion));
+  return h("article.pair", { "data-id": pair.id }, questionBlock(pair), h("div.answers", null, answers));
+}
+
+// Filters. Each function below gives the choices of one menu.
+
+// A choice's `test` takes a pair, and a function that tells whether an answer is right.
+function outcomeChoices() {
+  const choices = [];
+  const add = (text, test) => choices.push({ value: `${choices.length}`, text, test });
+  add("All pairs", () => true);
+  for (const [index, name] of composers.entries()) {
+    add(`Missed by ${name}`, (pair, isRight) => !isRight(pair.answers[index]));
+  }
+  if (composers.length > 1) add("Missed by all", (pair, isRight) => !pair.answers.some(isRight));
+  for (const [winner, winnerName] of composers.entries()) {
+    for (const [loser, loserName] of composers.entries()) {
+      if (winner === loser) continue;
+      const test = (pair, isRight) => isRight(pair.answers[winner]) && !isRight(pair.answers[loser]);
+      add(`${winnerName} right, ${loserName} wrong`, test);
+    }
+  }
+  if (summary.people) {
+    for (const [index, name] of composers.entries()) {
+      const test = (pair, isRight) => pair.people > 0.5 && !isRight(pair.answers[index]);
+      add(`People right, ${name} wrong`, test);
+    }
+  }
+  add("Not solved by one input alone", (pair, isRight) => !pair.alone.some(isRight));
+  return choices;
+}
+
+function criterionChoices() {
+  const choices = [1, 5, 10, 50].map((k) => ({
+    value: `gallery ${k}`,
+    text: k > 1 ? `Top ${k} in gallery` : "First in gallery",
+  }));
+  const hasSubsets = data.pairs.some((pair) => pair.answers[0].subset);
+  if (hasSubsets) choices.push({ value: "subset 1", text: "First in subset" });
+  return choices;
+}
+
+function labelChoices() {
+  const groups = Object.entries(summary.breakdown).map(([label, tables]) => ({
+    title: capitalised(label),
+    choices: Object.keys(tables).map((value) => ({ value: JSON.stringify([label, value]), text: value })),
+  }));
+  return [{ value: "", text: "Any" }, ...groups];
+}
+
+function orderChoices() {
+  const worstFirst = composers.map((name, index) => ({ value: `${index}`, text: `Worst first for ${name}` }));
+  return [{ value: "", text: "As given" }, ...worstFirst];
+}
+
+function parseCriterion(choice) {
+  const [scope, k] = choice.split(" ");
+  return { scope, k: Number(k) };
+}
+
+function hasLabel(pair, choice) {
+  const [label, value] = JSON.parse(choice);
+  return Object.hasOwn(pair.labels, label) && pair.labels[label].includes(value);
+}
+
+function hasWordsOrId(pair, query) {
+  const words = query.trim().toLowerCase();
+  return pair.sentence.toLowerCase().includes(words) || `${pair.id}` === words;
+}
+
+// The section
+
+class Pager {
+  constructor(kind, turnPage) {
+    const pageButton = (text, step) =>
+      h("button.button.small", { type: "button", onclick: () => turnPage(step) }, text);
+    this.previous = pageButton("Previous", -1);
+    this.next = pageButton("Next", 1);
+    this.position = h("span.fine");
+    this.element = h(kind, null, this.previous, this.position, this.next);
+  }
+
+  show(page, pageCount) {
+    this.element.hidden = pageCount < 2;
+    this.previous.disabled = page === 0;
+    this.next.disabled = page >= pageCount - 1;
+    this.position.textContent = `${page + 1} of ${formatCount(pageCount)}`;
+  }
 }
 
 function pairsSection() {
-  const shows = outcomes();
-  const criteria = [1, 5, 10, 50].map((k) => [`gallery ${k}`, k > 1 ? `Top ${k} in gallery` : "First in gallery"]);
-  if (data.pairs.some((pair) => pair.answers[0].subset)) criteria.push(["subset 1", "First in subset"]);
-  const labels = Object.entries(summary.breakdown).map(([label, tables]) => [
-    capitalised(label), Object.keys(tables).map((value) => [JSON.stringify([label, value]), value]),
-  ]);
-  // People choose within the subset, so beside them that is the like-for-like test.
-  const state = { show: "0", right: summary.people ? "subset 1" : "gallery 5", label: "", words: "", order: "", page: 0 };
-  const [list, status] = [h(hasPictures ? "div" : "div.unpictured"), h("p.soft", { id: "count", role: "status" })];
-  const pagers = [h("div.row"), h("div.row.pager")];
+  if (!data.pairs.length) return null;
+  const outcomes = outcomeChoices();
+  // The value of each control.
+  const filters = {
+    outcome: "0",
+    // People choose within the subset, so beside them that is the like-for-like test.
+    criterion: summary.people ? "subset 1" : "gallery 5",
+    label: "",
+    order: "",
+    query: "",
+  };
+  let page = 0;
+  const list = h(hasPictures ? "div" : "div.unpictured");
+  const status = h("p.soft", { id: "count", role: "status" });
+  const topPager = new Pager("div.row", turnPage);
+  const bottomPager = new Pager("div.row.pager", turnPage);
 
-  function matching(scope, k) {
-    const [label, value] = state.label ? JSON.parse(state.label) : [];
-    const [words, [, test]] = [state.words.trim().toLowerCase(), shows[state.show]];
-    const found = data.pairs.filter(
-      (pair) =>
-        pair.answers[0][scope] &&
-        test(pair, (answer) => answer[scope] <= k) &&
-        (!label || (Object.hasOwn(pair.labels, label) && pair.labels[label].includes(value))) &&
-        (pair.sentence.toLowerCase().includes(words) || `${pair.id}` === words),
-    );
-    return state.order ? found.sort((a, b) => b.answers[state.order][scope] - a.answers[state.order][scope]) : found;
+  function matchingPairs(criterion) {
+    const outcome = outcomes[filters.outcome];
+    const isRight = (answer) => meets(answer, criterion);
+    const hasScope = (pair) => pair.answers[0][criterion.scope];
+    const pairs = data.pairs
+      .filter(hasScope)
+      .filter((pair) => outcome.test(pair, isRight))
+      .filter((pair) => !filters.label || hasLabel(pair, filters.label))
+      .filter((pair) => hasWordsOrId(pair, filters.query));
+    if (filters.order) {
+      const rankOf = (pair) => pair.answers[filters.order][criterion.scope];
+      pairs.sort((one, other) => rankOf(other) - rankOf(one));
+    }
+    return pairs;
   }
 
   function render() {
-    const [scope, depth] = state.right.split(" ");
-    const criterion = { scope, k: Number(depth) };
-    const found = matching(scope, criterion.k);
-    const [first, pages] = [state.page * PER_PAGE, Math.ceil(found.length / PER_PAGE)];
-    status.textContent = `${number(found.length)} of ${counted(data.pairs.length, "pair")}`;
-    list.replaceChildren(...found.slice(first, first + PER_PAGE).map((pair) => pairCard(pair, criterion)));
-    if (!found.length) list.append(h("p.none.soft", null, "No pair passes these filters."));
-    for (const pager of pagers) {
-      const [back, place, on] = pager.children;
-      [pager.hidden, back.disabled, on.disabled] = [pages < 2, state.page === 0, state.page >= pages - 1];
-      place.textContent = `${state.page + 1} of ${number(pages)}`;
-    }
+    const criterion = parseCriterion(filters.criterion);
+    const pairs = matchingPairs(criterion);
+    const onPage = pairs.slice(page * PAIRS_PER_PAGE, (page + 1) * PAIRS_PER_PAGE);
+    status.textContent = `${formatCount(pairs.length)} of ${counted(data.pairs.length, "pair")}`;
+    fill(list, onPage.map((pair) => pairCard(pair, criterion)));
+    if (!pairs.length) list.append(h("p.none.soft", null, "No pair passes these filters."));
+    const pageCount = Math.ceil(pairs.length / PAIRS_PER_PAGE);
+    topPager.show(page, pageCount);
+    bottomPager.show(page, pageCount);
   }
 
-  const set = (key) => (value) => {
-    Object.assign(state, { [key]: value, page: 0 });
+  function setFilter(name, value) {
+    filters[name] = value;
+    page = 0;
     render();
-  };
-  const turn = (by) => () => {
-    state.page += by;
+  }
+
+  function turnPage(step) {
+    page += step;
     render();
     status.scrollIntoView({ block: "nearest" });
-  };
-  const pageButton = (text, by) => h("button.button.small", { type: "button", onclick: turn(by) }, text);
-  for (const pager of pagers) pager.append(pageButton("Previous", -1), h("span.fine"), pageButton("Next", 1));
-  const search = h("input.field", { type: "search", placeholder: "Words or id", oninput: () => set("words")(search.value) });
+  }
+
+  const filterMenu = (label, name, choices) =>
+    menu(label, choices, (value) => setFilter(name, value), filters[name]);
+  const search = h("input.field", { type: "search", placeholder: "Words or id" });
+  search.addEventListener("input", () => setFilter("query", search.value));
+  const controls = [
+    filterMenu("Show", "outcome", outcomes),
+    filterMenu("Right means", "criterion", criterionChoices()),
+    filterMenu("Label", "label", labelChoices()),
+    filterMenu("Order", "order", orderChoices()),
+    labelled("Search", search),
+  ];
+  const lead = hasPictures
+    ? "Right answers are outlined."
+    : "Only features were at hand, so names stand in for the pictures.";
   render();
   return section(
-    "pairs", "Pairs", hasPictures ? "Right answers are outlined." : "Only features were at hand, so names stand in for the pictures.",
-    h(
-      "div.filters",
-      null,
-      menu("Show", shows.map(([text], place) => [`${place}`, text]), set("show")),
-      menu("Right means", criteria, set("right"), state.right),
-      menu("Label", [["", "Any"], ...labels], set("label")),
-      menu("Order", [["", "As given"], ...composers.map((name, place) => [`${place}`, `Worst first for ${name}`])], set("order")),
-      h("label.menu", null, h("span.fine", null, "Search"), search),
-    ),
-    h("div.row.spread", null, status, pagers[0]),
+    { id: "pairs", title: "Pairs", lead },
+    h("div.filters", null, controls),
+    h("div.row.spread", null, status, topPager.element),
     list,
-    pagers[1],
+    bottomPager.element,
   );
 }

@@ -1,23 +1,34 @@
 // Puts the page together.
 
-const sections = {
-  Scores: scoresSection(),
-  Tests: testsSection(),
-  Curves: curvesSection(),
-  Kinds: breakdownSection(),
-  Inputs: needsBothSection(),
-  Dialogues: dialoguesSection(),
-  Pairs: data.pairs.length > 0 && pairsSection(),
-};
-const present = Object.entries(sections).filter(([, element]) => element);
-const facts = `${counted(summary.overall.pairs, "pair")}, ranked in a gallery of ${counted(summary.gallery, "picture")}`;
-const introduced = ({ name, description, features }) =>
-  h("li", null, named(name), h("span.fine", null, ` ${description} Features: ${features}.`));
+function introduction() {
+  const pairs = counted(summary.overall.pairs, "pair");
+  const pictures = counted(summary.gallery, "picture");
+  const composerItems = data.composers.map(({ name, description, features }) => {
+    const about = h("span.fine", null, ` ${description} Features: ${features}.`);
+    return h("li", null, composerName(name), about);
+  });
+  return h(
+    "div.intro",
+    null,
+    h("h3", null, "Evaluation"),
+    h("h1", null, data.dataset),
+    h("p.soft", null, `${pairs}, ranked in a gallery of ${pictures}`),
+    h("ul", null, composerItems),
+  );
+}
+
+const sections = [
+  { link: "Scores", element: scoresSection() },
+  { link: "Tests", element: testsSection() },
+  { link: "Curves", element: curvesSection() },
+  { link: "Kinds", element: breakdownSection() },
+  { link: "Inputs", element: needsBothSection() },
+  { link: "Dialogues", element: dialoguesSection() },
+  { link: "Pairs", element: pairsSection() },
+].filter(({ element }) => element);
+const links = sections.map(({ link, element }) => h("a", { href: `#${element.id}` }, link));
+const banners = data.warnings.map((warning) => h("p.banner.warm", null, warning));
 
 document.title = `${data.dataset} · cirplant evaluation`;
-fill($("contents"), present.map(([title, { id }]) => h("a", { href: `#${id}` }, title)));
-fill($("page"), [
-  h("div.intro", null, h("h3", null, "Evaluation"), h("h1", null, data.dataset), h("p.soft", null, facts), h("ul", null, data.composers.map(introduced))),
-  data.warnings.map((warning) => h("p.banner.warm", null, warning)),
-  present.map(([, element]) => element),
-]);
+fill($("contents"), links);
+fill($("page"), introduction(), banners, sections.map(({ element }) => element));

@@ -49,6 +49,7 @@ def test_a_share_link_says_when_it_ends_and_its_tunnel_ends_with_us(serve, tmp_p
     server.stop()
     with pytest.raises(ProcessLookupError):
         os.kill(tunnel, 9)
+    assert "Killing tunnel" not in server.log.read_text()
 
 
 def test_on_a_space_the_log_holds_only_our_own_lines(serve):

@@ -5,7 +5,7 @@ import socket
 import psutil
 import pytest
 
-from cirplant_core.storage.files import content_hash
+from cirplant_core.storage import content_hash
 from demo.cli.serve import _is_public
 from demo.hosting.launcher import Listening
 from tests.support.library import make_library

@@ -7,7 +7,7 @@ from PIL import Image
 
 from cirplant_core import Collection, Study
 from cirplant_core.datasets import open_dataset
-from cirplant_core.storage.files import content_hash
+from cirplant_core.storage import content_hash
 from tests.support.fakes import COLOURS, make_cirr, scene
 from tests.support.servers import until
 

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cirplant_core import CirplantError
-from cirplant_core.encoders.clip import DEFAULT_MODEL, LARGE_MODEL
-from demo.hosting import card, hub_limits
-from demo.hosting.database import unreachable_warning
+from cirplant_core.encoders import DEFAULT_MODEL, LARGE_MODEL
+from demo.hosting import build, hub_limits
+from demo.hosting.push import unreachable_database_warning
 from tests.demo.hosting.test_space_push import front_matter
 
 
@@ -21,7 +21,7 @@ from tests.demo.hosting.test_space_push import front_matter
 def test_sharding_keeps_every_name_apart_and_every_folder_small(monkeypatch, names):
     monkeypatch.setattr(hub_limits, "FOLDER_ENTRIES", 8)
     paths = [f"{name}.jpg" for name in sorted(names)]
-    moved = list(map(PurePosixPath, hub_limits.sharded(paths)))
+    moved = list(map(PurePosixPath, hub_limits.shard_paths(paths)))
     entries = {each for path in moved for each in (path, *path.parents[:-1])}
     assert max(Counter(each.parent for each in entries).values(), default=0) < 8
     assert ["/".join(p for p in path.parts if "part-" not in p) for path in moved] == paths
@@ -29,7 +29,7 @@ def test_sharding_keeps_every_name_apart_and_every_folder_small(monkeypatch, nam
 
 def test_only_a_folder_past_the_hubs_limit_is_sharded():
     roomy, crowded = ([f"{n}/{m:05}.jpg" for m in range(n)] for n in (9_999, 10_001))
-    moved = hub_limits.sharded(roomy + crowded)
+    moved = hub_limits.shard_paths(roomy + crowded)
     assert moved[:9_999] == roomy
     assert (moved[9_999], moved[-1]) == ("10001/part-1/00000.jpg", "10001/part-3/10000.jpg")
 
@@ -47,7 +47,7 @@ def test_only_models_that_are_open_to_all_are_preloaded(hub, tmp_path, monkeypat
     def models(name, looked=False):
         photos = SimpleNamespace(encoder=SimpleNamespace(name=name))
         contents = SimpleNamespace(collection=photos, composer=None, has_closer_look=looked)
-        return card.hub_models(contents)
+        return build.hub_models(contents)
 
     hub.models = {"me/open": {"gated": False}, "me/gated": {"gated": "manual"}}
     assert models(DEFAULT_MODEL, looked=True) == [DEFAULT_MODEL, LARGE_MODEL]
@@ -59,7 +59,7 @@ def test_only_models_that_are_open_to_all_are_preloaded(hub, tmp_path, monkeypat
     for name in ("refs/main", "snapshots/abc/config.json", "snapshots/abc/model.safetensors"):
         (cached / name).parent.mkdir(parents=True, exist_ok=True)
         (cached / name).write_text("abc")
-    listed = front_matter(card.space_card("x", ["me/open", "me/other"], False))["preload_from_hub"]
+    listed = front_matter(build.space_card("x", ["me/open", "me/other"], False))["preload_from_hub"]
     assert listed == ["me/open config.json,model.safetensors", "me/other"]
 
 
@@ -76,5 +76,5 @@ def test_only_models_that_are_open_to_all_are_preloaded(hub, tmp_path, monkeypat
     ],
 )
 def test_a_database_that_a_space_cannot_reach_is_warned_of(place, cause):
-    warning = unreachable_warning(f"postgresql://ann:hunter2@{place}")
+    warning = unreachable_database_warning(f"postgresql://ann:hunter2@{place}")
     assert (cause in warning and "hunter2" not in warning) if cause else warning is None

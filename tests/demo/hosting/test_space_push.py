@@ -10,7 +10,7 @@ import yaml
 
 from cirplant_core import Collection, Study
 from demo.hosting import build, hub_limits
-from demo.hosting.database import DRIVER
+from demo.hosting.build import DRIVER
 from tests.demo.hosting.test_space import name_of_copy, settings_of
 from tests.support import hub as rules
 from tests.support.fakes import make_cirr
@@ -25,7 +25,7 @@ def on_the_hub(hub, monkeypatch):
     """With only a corner of the app to upload."""
     requirements = (ROOT / "requirements.txt").read_text()
     monkeypatch.setattr(
-        build, "_copy_app", lambda out: (out / "requirements.txt").write_text(requirements)
+        build, "copy_app", lambda out: (out / "requirements.txt").write_text(requirements)
     )
 
 

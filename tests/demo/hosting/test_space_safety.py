@@ -6,7 +6,7 @@ import pytest
 from huggingface_hub import HfApi
 
 from cirplant_core import Study
-from cirplant_core.study.registry import StudyRegistry
+from cirplant_core.study import StudyRegistry
 from tests.core.study.test_study import judge
 from tests.demo.hosting.test_space import settings_of
 from tests.demo.hosting.test_space_push import ever_held, on_the_hub, push, study  # noqa: F401
