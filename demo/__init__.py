@@ -19,10 +19,10 @@ def dialogue_blocks(
     public: bool = True,
 ) -> "gr.Blocks":
     """The dialogue as Gradio components: `.launch()` it, or `.render()` it in your own Blocks."""
-    from cirplant_core.collection.anonymous import anonymous
+    from cirplant_core.collection import anonymous_view
 
     from .blocks.layout import DialogueBlocks  # Here, so that --help needs no Gradio.
 
     if not dates_and_places:
-        photos = anonymous(photos)
+        photos = anonymous_view(photos)
     return DialogueBlocks(photos, composer, dates_and_places=dates_and_places, public=public)

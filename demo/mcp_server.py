@@ -4,12 +4,12 @@ import base64
 import io
 import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from datetime import date
 from functools import partial, wraps
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict
 
 from anyio import to_thread
 from mcp.server.fastmcp import FastMCP
@@ -18,20 +18,28 @@ from PIL import Image
 from pydantic import Field
 
 from cirplant_core import CirplantError, Collection, Composer, Dialogue, images
-from cirplant_core.collection.folders.roots import printable
-from cirplant_core.dialogue import Page, moves
+from cirplant_core.background import Job
+from cirplant_core.collection import PhotoInfo, printable
+from cirplant_core.dialogue import Page, When, moves
 from cirplant_core.progress import preparation
-from cirplant_core.search.inputs import clean_sentence
+from cirplant_core.search import clean_sentence
 
-_SMALL_SIDE, _LARGE_SIDE = 256, 1024
-_HANDSHAKE_SECONDS, _CALL_SECONDS = 3, 20  # Clients give up on a server that stays silent.
-_LABELS = ("people", "keywords", "title", "caption", "rating", "favourite")
+from .answers import ChipAnswer, SuggestionAnswer, chip_answers, suggestion_answers
+
+# Clients give up on a server that stays silent, so neither wait for the start-up is long.
+HANDSHAKE_SECONDS = 3
+CALL_SECONDS = 20
+_THUMBNAIL_SIDE = 256
+_LARGE_SIDE = 1024
+_ISO_DATE_LENGTHS = {"year": 4, "month": 7, "day": 10}  # By how exactly the date is known.
+_TOOL_NAMES = ("search", "turn", "choose", "drop", "like", "more", "undo", "look")
 _INSTRUCTIONS = (
     "Finds the user's photos by dialogue. Call `search`, look at the thumbnails, then call `turn` "
     "with more words or a correction, and the closest one as `pick` if one is close, until it is "
     "found. `chips` is all that is being looked for. "
     "Each answer has `suggestions`: ask the user which is true of their photo, and `choose` that."
 )
+
 Count = Annotated[int, Field(ge=1, le=24, description="How many results.")]
 Sentence = Annotated[
     str,
@@ -46,56 +54,61 @@ Before = Annotated[date | None, Field(description="Taken before this day.")]
 Place = Annotated[str | None, Field(description='A town, region or country. "" is anywhere.')]
 
 
-def _image(jpeg: bytes) -> ImageContent:
-    return ImageContent(type="image", data=base64.b64encode(jpeg).decode(), mimeType="image/jpeg")
+class Photo(TypedDict):
+    """What an assistant is told of a photo. A label that the photo lacks is left out."""
+
+    id: str
+    path: str
+    taken: str | None  # In ISO 8601, as far as it is known.
+    place: str | None
+    offline: bool  # Whether its drive is not connected.
+    people: NotRequired[list[str]]
+    keywords: NotRequired[list[str]]
+    title: NotRequired[str]
+    caption: NotRequired[str]
+    rating: NotRequired[int]
+    favourite: NotRequired[bool]
 
 
-def _result(values: dict[str, Any], jpegs: Sequence[bytes] = ()) -> CallToolResult:
-    """With no `structuredContent`: where there is one, several clients drop the pictures."""
-    text = TextContent(type="text", text=json.dumps(values, ensure_ascii=False))
-    return CallToolResult(content=[text, *map(_image, jpegs)])
+class PhotoHit(Photo):
+    score: float
 
 
-class _Tools:
-    """The tools, whose docstrings are what the assistant reads."""
+class PhotoDetails(Photo):
+    camera: str | None
+    width: int | None
+    height: int | None
+    text: str | None  # The words that stand in the picture.
+
+
+class SearchAnswer(TypedDict):
+    """What each tool that ranks returns, before the thumbnails."""
+
+    dialogue: str  # The id to give in the next call.
+    reference: str | None
+    notices: list[str]
+    chips: list[ChipAnswer]
+    matched: list[str]  # The labels that the words were taken to name.
+    hits: list[PhotoHit]  # The best first.
+    suggestions: list[SuggestionAnswer]
+
+
+class UndoAnswer(TypedDict):
+    """Where the dialogue stands after an undo."""
+
+    dialogue: str
+    reference: str | None
+    text: str | None  # The last sentence that still holds.
+    dates: str | None  # The filters that still hold, in words.
+    place: str | None
+
+
+class Tools:
+    """The tools. Their signatures and docstrings are what the assistant reads."""
 
     def __init__(self, photos: Collection, composer: Composer) -> None:
-        self._photos, self._composer = photos, composer
-
-    def close(self) -> None:
-        self._photos.close()
-
-    def _about(self, name: str) -> dict[str, Any]:
-        info, path = self._photos.info(name), printable(str(self._photos.path(name)))
-        length = {"year": 4, "month": 7, "day": 10}.get(info.precision)
-        taken = info.taken and info.taken.isoformat()[:length]
-        return {
-            "id": name,
-            "path": path,
-            "taken": taken,
-            "place": info.place,
-            "offline": info.offline,
-            **{name: value for name in _LABELS if (value := getattr(info, name))},
-        }
-
-    def _small(self, name: str) -> bytes:
-        return images.to_jpeg(Image.open(io.BytesIO(self._photos.thumbnail(name))), _SMALL_SIDE)
-
-    def _answer(self, talk: Dialogue, page: Page) -> CallToolResult:
-        hits = page.hits
-        values = {
-            "dialogue": talk.id,
-            "reference": talk.reference,
-            "notices": talk.notices,
-            "chips": [{"key": c.key, "kind": c.kind, "text": c.text} for c in page.chips],
-            "matched": [chip.text for chip in page.chips if chip.kind == "label"],
-            "hits": [self._about(hit.id) | {"score": round(hit.score, 4)} for hit in hits],
-            "suggestions": [{"text": s.text, "example": s.example} for s in talk.on_offer(page)],
-        }
-        return _result(values, [self._small(hit.id) for hit in hits])
-
-    def _resume(self, dialogue: str) -> Dialogue:
-        return Dialogue.resume(self._photos, dialogue, composer=self._composer)
+        self._photos = photos
+        self._composer = composer
 
     def search(
         self,
@@ -134,8 +147,9 @@ class _Tools:
         if pick:
             made.append(moves.Pick(picture=talk.pictures.picture(pick)))
         made.append(moves.Say(sentence=clean_sentence(text), reword=reword))
-        when = moves.When(after=after, before=before) if after or before or any_date else None
-        if when or place is not None:
+        changes_dates = after or before or any_date
+        if changes_dates or place is not None:
+            when = When(after=after, before=before) if changes_dates else None
             made.append(moves.Configure(when=when, place=place, narrows=bool(text)))
         return self._answer(talk, talk.apply(*made, k=k))
 
@@ -149,7 +163,8 @@ class _Tools:
     def like(self, dialogue: str, id: str, k: Count = 6) -> CallToolResult:
         """Add a second photo that the result should resemble."""
         talk = self._resume(dialogue)
-        return self._answer(talk, talk.apply(moves.Like(picture=talk.pictures.picture(id)), k=k))
+        like = moves.Like(picture=talk.pictures.picture(id))
+        return self._answer(talk, talk.apply(like, k=k))
 
     def choose(
         self,
@@ -173,85 +188,174 @@ class _Tools:
         """Take back the last turn, with its pick and its filters."""
         talk = self._resume(dialogue)
         talk.apply(moves.Undo(), k=0)
-        state = {"reference": talk.reference, "text": talk.history.step.sentence}
         where = talk.history.goal.where
-        return _result({"dialogue": talk.id, **state, "dates": where.period, "place": where.place})
+        answer = UndoAnswer(
+            dialogue=talk.id,
+            reference=talk.reference,
+            text=talk.history.step.sentence,
+            dates=where.period,
+            place=where.place,
+        )
+        return _tool_result(answer)
 
     def look(self, id: str) -> CallToolResult:
         """One photo, larger, with its path, date, place, labels, camera and the text in it."""
         name = self._photos.entry(id).id
-        data, info = self._photos.unchanged_bytes(name), self._photos.info(name)
-        large = data and images.to_jpeg(images.decode(data, _LARGE_SIDE), _LARGE_SIDE)
-        facts = {
+        content = self._photos.unchanged_bytes(name)
+        if content:
+            jpeg = images.to_jpeg(images.decode(content, _LARGE_SIDE), _LARGE_SIDE)
+        else:  # The file is offline or has changed.
+            jpeg = self._photos.thumbnail(name)
+        info = self._photos.info(name)
+        details: PhotoDetails = {
+            **self._describe(name, info),
             "camera": info.camera,
             "width": info.width,
             "height": info.height,
             "text": info.text,
         }
-        return _result(self._about(name) | facts, [large or self._photos.thumbnail(name)])
+        return _tool_result(details, [jpeg])
+
+    def close(self) -> None:
+        self._photos.close()
+
+    def _resume(self, dialogue: str) -> Dialogue:
+        return Dialogue.resume(self._photos, dialogue, composer=self._composer)
+
+    def _answer(self, talk: Dialogue, page: Page) -> CallToolResult:
+        hits: list[PhotoHit] = []
+        for hit in page.hits:
+            photo = self._describe(hit.id, self._photos.info(hit.id))
+            hits.append({**photo, "score": round(hit.score, 4)})
+        answer = SearchAnswer(
+            dialogue=talk.id,
+            reference=talk.reference,
+            notices=talk.notices,
+            chips=chip_answers(page),
+            matched=[chip.text for chip in page.chips if chip.kind == "label"],
+            hits=hits,
+            suggestions=suggestion_answers(talk, page),
+        )
+        return _tool_result(answer, [self._small_thumbnail(hit.id) for hit in page.hits])
+
+    def _describe(self, name: str, info: PhotoInfo) -> Photo:
+        taken = None
+        if info.taken:
+            taken = info.taken.isoformat()[: _ISO_DATE_LENGTHS.get(info.precision)]
+        path = printable(str(self._photos.path(name)))
+        photo = Photo(id=name, path=path, taken=taken, place=info.place, offline=info.offline)
+        if info.people:
+            photo["people"] = info.people
+        if info.keywords:
+            photo["keywords"] = info.keywords
+        if info.title:
+            photo["title"] = info.title
+        if info.caption:
+            photo["caption"] = info.caption
+        if info.rating:
+            photo["rating"] = info.rating
+        if info.favourite:
+            photo["favourite"] = info.favourite
+        return photo
+
+    def _small_thumbnail(self, name: str) -> bytes:
+        thumbnail = Image.open(io.BytesIO(self._photos.thumbnail(name)))
+        return images.to_jpeg(thumbnail, _THUMBNAIL_SIDE)
 
 
-class _Opening:
+def _tool_result(answer: Mapping[str, object], jpegs: Sequence[bytes] = ()) -> CallToolResult:
+    """The answer as JSON text, and then the pictures.
+
+    It has no `structuredContent`: where there is one, several clients drop the pictures.
+    """
+    text = TextContent(type="text", text=json.dumps(answer, ensure_ascii=False))
+    pictures = [
+        ImageContent(type="image", data=base64.b64encode(jpeg).decode(), mimeType="image/jpeg")
+        for jpeg in jpegs
+    ]
+    return CallToolResult(content=[text, *pictures])
+
+
+class OpenedPhotos(NamedTuple):
+    photos: Collection
+    composer: Composer
+
+
+class _Startup:
     """Opens the collection in the background, since a first run downloads the model."""
 
-    def __init__(self, open_photos: Callable[[], tuple[Collection, Composer]]) -> None:
-        self._open_photos, self._lock = open_photos, threading.Lock()
-        self._tools, self._failure_told = self._begin(), False
+    def __init__(self, open_photos: Callable[[], OpenedPhotos]) -> None:
+        self._open_photos = open_photos
+        self._lock = threading.Lock()
+        self._failure_was_reported = False
+        self._attempt = self._start_attempt()
 
-    def _begin(self) -> Future[_Tools]:
-        def work() -> None:
+    def _start_attempt(self) -> Future[Tools]:
+        attempt = Future[Tools]()
+
+        def open_tools(job: Job) -> None:
             try:
                 photos, composer = self._open_photos()
                 photos.updater.watch(lambda: composer.features_of(photos))
-                tools.set_result(_Tools(photos, composer))
-            except Exception as error:  # Whoever waits gets it.
-                tools.set_exception(error)
+                attempt.set_result(Tools(photos, composer))
+            except Exception as error:  # Whoever waits for the tools gets it.
+                attempt.set_exception(error)
 
-        tools = Future[_Tools]()
-        threading.Thread(target=work, daemon=True).start()
-        return tools
+        # With no grace, since an assistant that hangs up must not wait for a download.
+        Job("Start-up", grace_seconds=0).start(open_tools)
+        return attempt
 
-    def refuse_mistakes(self) -> None:
+    def raise_early_failure(self) -> None:
         """A wrong folder fails at once, and should end the command with its message."""
         with suppress(TimeoutError):
-            self._tools.result(_HANDSHAKE_SECONDS)
+            self._attempt.result(HANDSHAKE_SECONDS)
 
-    def tools(self) -> _Tools:
-        """A failure is reported once, and the next call tries again."""
+    def tools(self) -> Tools:
+        """Wait a while for the tools. A failure is raised once, and the next call tries again."""
         with self._lock:
-            if self._failure_told:
-                self._tools, self._failure_told = self._begin(), False
-            attempt = self._tools
-        if not wait([attempt], _CALL_SECONDS).done:
-            now = preparation()
-            so_far = f" {now.stage}: {now.done:,} of {now.total:,} MB." if now and now.total else ""
-            raise CirplantError(f"cirplant is still getting ready.{so_far} Call again in a minute.")
+            if self._failure_was_reported:
+                self._attempt = self._start_attempt()
+                self._failure_was_reported = False
+            attempt = self._attempt
+        if not wait([attempt], CALL_SECONDS).done:
+            raise _still_getting_ready()
         with self._lock:
-            self._failure_told |= attempt is self._tools and bool(attempt.exception())
+            if attempt is self._attempt and attempt.exception():
+                self._failure_was_reported = True
         return attempt.result()
 
     def close(self) -> None:
-        if self._tools.done() and not self._tools.exception():
-            self._tools.result().close()
+        if self._attempt.done() and not self._attempt.exception():
+            self._attempt.result().close()
 
 
-def _tool(method: Callable[..., CallToolResult], opening: _Opening) -> Callable[..., Any]:
-    """On a thread, so that the server still answers pings while a model loads."""
+def _still_getting_ready() -> CirplantError:
+    download = preparation()
+    so_far = ""
+    if download and download.total:
+        so_far = f" {download.stage}: {download.done:,} of {download.total:,} MB."
+    return CirplantError(f"cirplant is still getting ready.{so_far} Call again in a minute.")
+
+
+def _as_tool(method: Callable[..., CallToolResult], startup: _Startup) -> Callable[..., Any]:
+    """Run a method of `Tools` on a thread, so that pings are answered while a model loads."""
 
     @wraps(partial(method, None), assigned=())  # The method's signature, less `self`.
     async def run(**arguments: Any) -> CallToolResult:
-        return await to_thread.run_sync(lambda: method(opening.tools(), **arguments))
+        return await to_thread.run_sync(lambda: method(startup.tools(), **arguments))
 
     return run
 
 
-def serve_over_stdio(open_photos: Callable[[], tuple[Collection, Composer]]) -> None:
-    server, opening = FastMCP("cirplant", _INSTRUCTIONS, log_level="WARNING"), _Opening(open_photos)
-    hints = ToolAnnotations(readOnlyHint=True, openWorldHint=False)  # Of the photos.
-    for name in ("search", "turn", "choose", "drop", "like", "more", "undo", "look"):
-        each = getattr(_Tools, name)
-        tool = _tool(each, opening)
-        server.add_tool(tool, name=each.__name__, description=each.__doc__, annotations=hints)
-    opening.refuse_mistakes()
-    with closing(opening):
+def serve_over_stdio(open_photos: Callable[[], OpenedPhotos]) -> None:
+    """Answer an assistant until it closes standard input. `open_photos` runs in the background."""
+    server = FastMCP("cirplant", _INSTRUCTIONS, log_level="WARNING")
+    startup = _Startup(open_photos)
+    hints = ToolAnnotations(readOnlyHint=True, openWorldHint=False)  # No tool changes a photo.
+    for name in _TOOL_NAMES:
+        method = getattr(Tools, name)
+        tool = _as_tool(method, startup)
+        server.add_tool(tool, name=name, description=method.__doc__, annotations=hints)
+    startup.raise_early_failure()
+    with closing(startup):
         server.run("stdio")

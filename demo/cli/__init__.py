@@ -11,11 +11,12 @@ import typer
 from cirplant_core import CirplantError
 from cirplant_core.errors import first_line
 
-from .output import Warnings, console, escape_what_cannot_be_encoded, printable
+from .output import ConsoleHandler, console, escape_unencodable_output, printable
 from .search import search
 
 
 def commands(first_argument: str | None = None) -> typer.Typer:
+    """The program with all its commands, or with `search` alone if that is the first argument."""
     app = typer.Typer(
         help="Find a picture by dialogue: show one, say what should differ, pick, and go on.",
         callback=lambda: None,  # Without one, Typer would make a lone command the whole program.
@@ -27,47 +28,61 @@ def commands(first_argument: str | None = None) -> typer.Typer:
     if first_argument == "search":  # Importing the others would take as long as the search does.
         app.command()(search)
         return app
+
     from . import collections, database, evaluate, mcp, serve, space, study, train
 
-    for command in (
-        *(serve.serve, collections.index, collections.learn, search),
-        *(collections.duplicates, mcp.mcp),
-        *(collections.subsets, train.train, evaluate.evaluate, space.space),
-    ):
-        app.command()(command)
-    studies = typer.Typer(
+    app.command()(serve.serve)
+    app.command()(collections.index)
+    app.command()(collections.learn)
+    app.command()(search)
+    app.command()(collections.duplicates)
+    app.command()(mcp.mcp)
+    app.command()(collections.subsets)
+    app.command()(train.train)
+    app.command()(evaluate.evaluate)
+    app.command()(space.space)
+
+    study_app = typer.Typer(
         help="Record and read human RecallSubset judgments.", no_args_is_help=True
     )
-    studies.command("create")(study.create)
-    studies.command("serve")(serve.serve_study)
-    for action in (study.report, study.export, study.close, study.withdraw, study.pull):
-        studies.command()(action)
-    app.add_typer(studies, name="study")
-    databases = typer.Typer(help="Keep the data in PostgreSQL.", no_args_is_help=True)
-    databases.command()(database.copy)
-    app.add_typer(databases, name="database")
+    study_app.command()(study.create)
+    study_app.command("serve")(serve.serve_study)
+    study_app.command()(study.report)
+    study_app.command()(study.export)
+    study_app.command()(study.close)
+    study_app.command()(study.withdraw)
+    study_app.command()(study.pull)
+    app.add_typer(study_app, name="study")
+
+    database_app = typer.Typer(help="Keep the data in PostgreSQL.", no_args_is_help=True)
+    database_app.command()(database.copy)
+    app.add_typer(database_app, name="database")
     return app
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command, by default the process's own, and end with `SystemExit`."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    logging.getLogger("cirplant").handlers = [Warnings()]
-    logging.getLogger("cirplant").propagate = False
+    logger = logging.getLogger("cirplant")
+    logger.handlers = [ConsoleHandler()]
+    logger.propagate = False
     # Pillow remarks on odd metadata without naming the file, and the picture is read all the same.
     warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
-    escape_what_cannot_be_encoded()
+    escape_unencodable_output()
+
+    given = sys.argv[1:] if arguments is None else arguments
     try:
-        given = sys.argv[1:] if arguments is None else arguments
-        commands(given[0] if given else None)(arguments, prog_name="cirplant")
+        app = commands(given[0] if given else None)
+        app(arguments, prog_name="cirplant")
     except CirplantError as error:
         console.print(f"Error: {error}")
         sys.exit(1)
     except OSError as error:  # Any file can be forbidden, and any disk full.
-        console.print(f"Error: {_explain(error)}")
+        console.print(f"Error: {_explain_os_error(error)}")
         sys.exit(1)
 
 
-def _explain(error: OSError) -> str:
+def _explain_os_error(error: OSError) -> str:
     cause = error.strerror or first_line(error).rstrip(".")
     if error.filename:
         cause = f"Cannot use {printable(str(error.filename))}: {cause}"

@@ -5,11 +5,14 @@ from typing import Annotated, Literal
 from typer import Argument
 
 from cirplant_core import CirplantError
-from cirplant_core.storage.files import database_url, home
+from cirplant_core.dialogue import copy_dialogues
+from cirplant_core.storage import database_url, home_folder
+from cirplant_core.study import copy_studies
 
-from .output import printable, progress_shown, say, table
+from ..web.secret import copy_secret
+from .output import printable, say, show_progress, table
 
-_ROWS = {
+_LABELS_BY_KIND = {
     "dialogue": "Dialogues",
     "written pair": "Written pairs",
     "star": "Stars",
@@ -25,28 +28,28 @@ def copy(
     ],
 ) -> None:
     """Copy dialogues, written pairs, stars and studies. A second run adds only what is new."""
-    from cirplant_core.dialogue.database_copy import copy_dialogues
-    from cirplant_core.study.storage.database_copy import copy_studies
-
-    from ..web.secret import copy_secret
-
-    if not (url := database_url()):
+    url = database_url()
+    if not url:
         raise CirplantError(
             "No database is named. Set CIRPLANT_DATABASE_URL to "
             "postgresql://USER:PASSWORD@HOST:PORT/NAME."
         )
-    inward, here = direction == "in", printable(str(home()))
-    if inward and not home().is_dir():
-        raise CirplantError(f"{here} does not exist. Set CIRPLANT_HOME to the home to copy.")
-    with progress_shown() as progress:
-        added = copy_dialogues(url, inward=inward, progress=progress)
-        of_studies, problems = copy_studies(url, inward=inward, progress=progress)
+    inward = direction == "in"
+    home_name = printable(str(home_folder()))
+    if inward and not home_folder().is_dir():
+        raise CirplantError(f"{home_name} does not exist. Set CIRPLANT_HOME to the home to copy.")
+
+    with show_progress() as progress:
+        added_of_dialogues = copy_dialogues(url, inward=inward, progress=progress)
+        added_of_studies, problems = copy_studies(url, inward=inward, progress=progress)
     copy_secret(url, inward=inward)
-    source, target = (here, "the database") if inward else ("the database", here)
-    if added := added + of_studies:
-        say(f"Copied from {source} to {target}:")
-        say(table([[f"  {label}", f"{added[kind]:,}"] for kind, label in _ROWS.items()]))
+
+    added = added_of_dialogues + added_of_studies
+    route = f"from {home_name} to the database" if inward else f"from the database to {home_name}"
+    if added:
+        say(f"Copied {route}:")
+        say(table([[f"  {label}", f"{added[kind]:,}"] for kind, label in _LABELS_BY_KIND.items()]))
     else:
-        say(f"Nothing new to copy from {source} to {target}.")
+        say(f"Nothing new to copy {route}.")
     if problems:
         raise CirplantError(" ".join(problems))

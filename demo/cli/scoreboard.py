@@ -1,156 +1,227 @@
 """What `evaluate` prints: tables of text, and warnings about scores that could mislead."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from cirplant_core.datasets import TRAINING
-from cirplant_core.evaluation.dialogues import INTEGRAL, DialogueScores
-from cirplant_core.evaluation.findings import Summary
-from cirplant_core.evaluation.gallery import Gallery
-from cirplant_core.evaluation.labels import MOST_VALUES, with_too_many_values
-from cirplant_core.evaluation.shortcuts import WORDS
-from cirplant_core.evaluation.tables import Comparison, Estimate, Table
+from cirplant_core.datasets import TRAINING, Dataset
+from cirplant_core.evaluation import (
+    INTEGRAL,
+    MOST_LABEL_VALUES,
+    WORDS_ALONE,
+    Comparison,
+    DialogueScores,
+    Estimate,
+    Gallery,
+    Summary,
+    Table,
+    labels_with_too_many_values,
+)
 
 from .output import table
 
-_FEW_SUBSETS = 10
-_LEVEL = 0.05
+_FEW_SUBSETS = 10  # With fewer, an interval is rough.
+_SIGNIFICANCE_LEVEL = 0.05
 
 
 def cautions(among: Gallery, summary: Summary) -> list[str]:
-    dataset, found = among.dataset, []
+    """Whatever a reader should know before trusting the scores, a sentence or two for each."""
+    dataset = among.dataset
+    warnings = []
     if dataset.kind == "pairs" and among.collection is None:
-        found.append(
+        warnings.append(
             f"The gallery is only the {summary.gallery:,} pictures that the pairs name, where "
             f"chance scores Recall@5 {summary.chance['recall@5']:.1f}. Rank a whole folder with "
             "--gallery FOLDER."
         )
-    splits = ((dataset.split, *pair.labels.get("split", ())) for pair in dataset.pairs)
-    if count := sum(any(name in TRAINING for name in own) for own in splits):
-        found.append(f"Training pairs, which flatter a composer trained on them: {count:,}.")
+    training_pairs = _count_training_pairs(dataset)
+    if training_pairs:
+        warnings.append(
+            f"Training pairs, which flatter a composer trained on them: {training_pairs:,}."
+        )
     if dataset.kind == "pairs" and dataset.split:
-        found.append(
+        warnings.append(
             f"Only the rows of the split {dataset.split} are scored. --split all takes all."
         )
     if len(dataset.galleries) > 1:
         sizes = ", ".join(f"{name} {len(ids):,}" for name, ids in dataset.galleries.items())
-        found.append(f"Each category is ranked in its own part of the gallery: {sizes}.")
+        warnings.append(f"Each category is ranked in its own part of the gallery: {sizes}.")
     if summary.missing:
-        found.append(
+        warnings.append(
             f"Gallery images that are missing, such as {min(dataset.dead_links)!r}: "
             f"{summary.missing:,}. No pair names them, so the scores are without them, and may be "
             "a little higher than with the whole gallery."
         )
-    if filtering := among.filtering_pairs():
-        found.append(
+    pairs_with_filters = among.filtering_pairs()
+    if pairs_with_filters:
+        warnings.append(
             "Sentences whose date or place the app would filter by, but which is taken as words "
-            f"here, so that they score lower: {filtering:,}."
+            f"here, so that they score lower: {pairs_with_filters:,}."
         )
-    if too_fine := with_too_many_values(dataset.pairs):
-        found.append(f"No breakdown by {', '.join(too_fine)}: over {MOST_VALUES} values.")
-    if untargeted := len(dataset.pairs) - summary.overall.pairs:
-        found.append(f"Pairs left out because they have no target: {untargeted:,}.")
-    if (count := summary.overall.clusters) == 1:
-        found.append("These pairs are one subset, and an interval or a test needs several.")
-    elif count < _FEW_SUBSETS:
-        found.append(f"With only {count} independent subsets, the intervals are rough.")
-    return found
+    labels = labels_with_too_many_values(dataset.pairs)
+    if labels:
+        warnings.append(f"No breakdown by {', '.join(labels)}: over {MOST_LABEL_VALUES} values.")
+    without_target = len(dataset.pairs) - summary.overall.pairs
+    if without_target:
+        warnings.append(f"Pairs left out because they have no target: {without_target:,}.")
+    subsets = summary.overall.clusters
+    if subsets == 1:
+        warnings.append("These pairs are one subset, and an interval or a test needs several.")
+    elif subsets < _FEW_SUBSETS:
+        warnings.append(f"With only {subsets} independent subsets, the intervals are rough.")
+    return warnings
 
 
-def _cell(estimate: Estimate | None, sign: str = "", digits: int = 1) -> str:
-    if estimate is None:
-        return ""
-    ends = " to ".join(f"{end:{sign}.{digits}f}" for end in estimate.interval or ())
-    return f"{estimate.value:{sign}.2f}" + (f" ({ends})" if ends else "")
-
-
-def _digits(figure: str) -> int:
-    return 2 if figure == INTEGRAL else 1
-
-
-def _figure_rows(scores: Table) -> list[list[str]]:
-    return [
-        [figure, *(_cell(own.get(figure), "", _digits(figure)) for own in scores.rows.values())]
-        for figure in next(iter(scores.rows.values()))
-    ]
-
-
-def _tests(comparisons: Sequence[Comparison], figures: Sequence[str]) -> Iterator[str]:
-    rows = []
-    for each in comparisons:
-        for figure in filter(each.figures.__contains__, figures):
-            gap = each.figures[figure]
-            a_leads = (gap.value > 0) != (figure == INTEGRAL)
-            is_clear = gap.p is not None and gap.p < _LEVEL
-            verdict = f"{each.a if a_leads else each.b} is better" if is_clear else "not clear"
-            p = "n/a" if gap.p is None else f"{gap.p:.4f}"
-            cells = [figure, _cell(gap, "+", _digits(figure)), p, verdict]
-            rows.append([f"{each.a} - {each.b}", *cells])
-    if rows:
-        yield table([["Paired test", "", "difference", "p", ""], *rows])
-
-
-def _overall(summary: Summary) -> Iterator[str]:
-    scores, chance = summary.overall, summary.chance
-    rows = [
-        [name, *cells, f"{chance[name]:.2f}" if name in chance else ""]
-        for name, *cells in _figure_rows(scores)
-    ]
-    counts = {"pairs": scores.pairs, "gallery": summary.gallery}
-    if summary.missing:
-        counts["missing from gallery"] = summary.missing
-    rows += [[name, *[f"{count:,}"] * len(scores.rows), ""] for name, count in counts.items()]
-    yield table([["", *scores.rows, "chance"], *rows])
-    if scores.clusters > 1:
-        yield f"In brackets: 95% intervals, from resampling {scores.clusters:,} whole subsets."
-    yield from _tests(scores.comparisons, list(dict.fromkeys(["recall@1", *summary.headline])))
-
-
-def _row(title: str, scores: Table, figure: str) -> list[str]:
-    return [title, f"{scores.pairs:,}", *(_cell(own.get(figure)) for own in scores.rows.values())]
-
-
-def _breakdown(summary: Summary) -> Iterator[str]:
-    for figure in summary.headline:
-        rows = [
-            _row(f"{label}: {value}", scores, figure)
-            for label, tables in summary.breakdown.items()
-            for value, scores in tables.items()
-        ]
-        yield table([[figure, "pairs", *summary.overall.rows], *rows])
-
-
-def _needs_both(summary: Summary) -> Iterator[str]:
-    both = summary.needs_both
-    halves = list(next(iter(both.values())).solved_by)
-    shares = [[name, *map(_cell, each.solved_by.values())] for name, each in both.items()]
-    yield table([["Already solved, % of pairs", *halves], *shares])
-    rests = [_row(name, each.rest, name) for name, each in both.items()]
-    yield table([["On the rest", "pairs", *summary.overall.rows], *rests])
-    if WORDS not in halves:
-        yield "The words alone were not tried: these features come without a text encoder."
-
-
-def _sections(summary: Summary, dialogues: DialogueScores | None) -> Iterator[str]:
-    yield from _overall(summary)
-    yield from _breakdown(summary)
-    yield from _needs_both(summary)
-    if people := summary.people:
-        (figure,) = next(iter(people.rows.values()))
-        yield table([["Judged by people", "pairs", *people.rows], _row(figure, people, figure)])
-        first = next(iter(people.rows))
-        yield from _tests([each for each in people.comparisons if each.a == first], [figure])
-    if dialogues:
-        scores, last = dialogues.table, dialogues.turns
-        yield table([[f"{scores.pairs:,} dialogues", *scores.rows], *_figure_rows(scores)])
-        yield (
-            f"Found, shown: the chain's last target is among the {dialogues.page} results. Step: "
-            "that turn's own target is. A lower integral is better."
-        )
-        yield from _tests(
-            scores.comparisons, [f"found by turn {last}", f"step on turn {last}", INTEGRAL]
-        )
+def _count_training_pairs(dataset: Dataset) -> int:
+    count = 0
+    for pair in dataset.pairs:
+        splits = (dataset.split, *pair.labels.get("split", ()))
+        if any(split in TRAINING for split in splits):
+            count += 1
+    return count
 
 
 def scoreboard(summary: Summary, dialogues: DialogueScores | None) -> str:
-    lines = "\n\n".join(_sections(summary, dialogues)).split("\n")
+    """All the scores as text. Each section below returns its paragraphs."""
+    paragraphs = [
+        *_overall_section(summary),
+        *_breakdown_section(summary),
+        *_needs_both_section(summary),
+    ]
+    if summary.people:
+        paragraphs += _people_section(summary.people)
+    if dialogues:
+        paragraphs += _dialogues_section(dialogues)
+    lines = "\n\n".join(paragraphs).split("\n")
     return "\n".join(line.rstrip() for line in lines)
+
+
+def _overall_section(summary: Summary) -> list[str]:
+    scores = summary.overall
+    composers = list(scores.rows)
+    rows = [["", *composers, "chance"]]
+    for figure in _figures_in(scores):
+        chance = f"{summary.chance[figure]:.2f}" if figure in summary.chance else ""
+        rows.append([figure, *_cells(scores, figure), chance])
+    counts = {"pairs": scores.pairs, "gallery": summary.gallery}
+    if summary.missing:
+        counts["missing from gallery"] = summary.missing
+    for label, count in counts.items():
+        same_for_each = [f"{count:,}"] * len(composers)
+        rows.append([label, *same_for_each, ""])
+
+    paragraphs = [table(rows)]
+    if scores.clusters > 1:
+        paragraphs.append(
+            f"In brackets: 95% intervals, from resampling {scores.clusters:,} whole subsets."
+        )
+    tested = list(dict.fromkeys(["recall@1", *summary.headline]))
+    return paragraphs + _paired_tests(scores.comparisons, tested)
+
+
+def _breakdown_section(summary: Summary) -> list[str]:
+    """A table for each headline figure, with a row for each value of each label."""
+    paragraphs = []
+    for figure in summary.headline:
+        rows = [[figure, "pairs", *summary.overall.rows]]
+        for label, scores_by_value in summary.breakdown.items():
+            for value, scores in scores_by_value.items():
+                rows.append(_row(f"{label}: {value}", scores, figure))
+        paragraphs.append(table(rows))
+    return paragraphs
+
+
+def _needs_both_section(summary: Summary) -> list[str]:
+    """How many pairs the picture or the words solve alone, and the scores on the rest."""
+    first = next(iter(summary.needs_both.values()))
+    shortcuts = list(first.solved_by)
+    solved_rows = [["Already solved, % of pairs", *shortcuts]]
+    rest_rows = [["On the rest", "pairs", *summary.overall.rows]]
+    for figure, split in summary.needs_both.items():
+        shares = [_cell(share) for share in split.solved_by.values()]
+        solved_rows.append([figure, *shares])
+        rest_rows.append(_row(figure, split.rest, figure))
+    paragraphs = [table(solved_rows), table(rest_rows)]
+    if WORDS_ALONE not in shortcuts:
+        paragraphs.append(
+            "The words alone were not tried: these features come without a text encoder."
+        )
+    return paragraphs
+
+
+def _people_section(scores: Table) -> list[str]:
+    """People beside the composers, on the pairs that a study has judged."""
+    (figure,) = _figures_in(scores)
+    rows = [["Judged by people", "pairs", *scores.rows], _row(figure, scores, figure)]
+    people = next(iter(scores.rows))
+    with_people = [comparison for comparison in scores.comparisons if comparison.a == people]
+    return [table(rows), *_paired_tests(with_people, [figure])]
+
+
+def _dialogues_section(dialogues: DialogueScores) -> list[str]:
+    scores = dialogues.table
+    rows = [[f"{scores.pairs:,} dialogues", *scores.rows]]
+    for figure in _figures_in(scores):
+        rows.append([figure, *_cells(scores, figure)])
+    legend = (
+        f"Found, shown: the chain's last target is among the {dialogues.page} results. Step: "
+        "that turn's own target is. A lower integral is better."
+    )
+    tested = [f"found by turn {dialogues.turns}", f"step on turn {dialogues.turns}", INTEGRAL]
+    return [table(rows), legend, *_paired_tests(scores.comparisons, tested)]
+
+
+def _paired_tests(comparisons: Sequence[Comparison], figures: Sequence[str]) -> list[str]:
+    """One table of the differences in these figures, or nothing if there are none."""
+    rows = []
+    for comparison in comparisons:
+        for figure in figures:
+            if figure in comparison.figures:
+                rows.append(_test_row(comparison, figure))
+    if not rows:
+        return []
+    return [table([["Paired test", "", "difference", "p", ""], *rows])]
+
+
+def _test_row(comparison: Comparison, figure: str) -> list[str]:
+    difference = comparison.figures[figure]
+    verdict = "not clear"
+    if difference.p is not None and difference.p < _SIGNIFICANCE_LEVEL:
+        # A lower integral is better, and a higher value of any other figure.
+        a_is_better = difference.value <= 0 if figure == INTEGRAL else difference.value > 0
+        verdict = f"{comparison.a if a_is_better else comparison.b} is better"
+    return [
+        f"{comparison.a} - {comparison.b}",
+        figure,
+        _cell(difference, sign="+", interval_digits=_interval_digits(figure)),
+        "n/a" if difference.p is None else f"{difference.p:.4f}",
+        verdict,
+    ]
+
+
+def _figures_in(scores: Table) -> list[str]:
+    first_composers_figures = next(iter(scores.rows.values()))
+    return list(first_composers_figures)
+
+
+def _row(title: str, scores: Table, figure: str) -> list[str]:
+    return [title, f"{scores.pairs:,}", *_cells(scores, figure)]
+
+
+def _cells(scores: Table, figure: str) -> list[str]:
+    """One figure for each composer."""
+    digits = _interval_digits(figure)
+    return [_cell(figures.get(figure), interval_digits=digits) for figures in scores.rows.values()]
+
+
+def _cell(estimate: Estimate | None, *, sign: str = "", interval_digits: int = 1) -> str:
+    """Such as "41.25 (38.0 to 44.1)". With `sign` "+", positive numbers show theirs too."""
+    if estimate is None:
+        return ""
+    value = f"{estimate.value:{sign}.2f}"
+    if not estimate.interval:
+        return value
+    low, high = estimate.interval
+    return f"{value} ({low:{sign}.{interval_digits}f} to {high:{sign}.{interval_digits}f})"
+
+
+def _interval_digits(figure: str) -> int:
+    return 2 if figure == INTEGRAL else 1

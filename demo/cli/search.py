@@ -10,43 +10,27 @@ from contextlib import suppress
 from datetime import date
 from itertools import takewhile
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from typer import Option
 
 from cirplant_core import CirplantError
 from cirplant_core.encoders import start_loading
 
-from . import options as o
+from . import options
 from .output import printable, say
 
+_DATE = re.compile(r"(\d{4})(?:[-/.:](\d\d?)(?:[-/.:](\d\d?))?)?")
 _DATE_HELP = "Written 2019, 2019-07 or 2019-07-04, meaning its first day."
 
 
-def _day(flag: str, text: str | None) -> date | None:
-    if text is None:
-        return None
-    if found := re.fullmatch(r"(\d{4})(?:[-/.:](\d\d?)(?:[-/.:](\d\d?))?)?", text.strip()):
-        with suppress(ValueError):
-            return date(*map(int, found.groups("1")))
-    raise CirplantError(f"{flag} {text!r} is no date. Write it as 2019, 2019-07 or 2019-07-04.")
-
-
-def _folders_and_ids(arguments: list[str], within: list[str] | None) -> tuple[list[str], list[str]]:
-    """Click gives --within one value, so its other ids arrive after the folders."""
-
-    def is_folder(name: str) -> bool:  # One on an unplugged drive is known by its path's form.
-        path = os.path.expanduser(name)
-        return os.path.isdir(path) or os.path.isabs(path) or (not within and os.sep in path)
-
-    folders = [arguments[0], *takewhile(is_folder, arguments[1:])]
-    if (rest := arguments[len(folders) :]) and not within:
-        raise CirplantError(f"{rest[0]!r} is not expected. Put quotes round the --text.")
-    return folders, [*(within or []), *rest]
+class _Scope(NamedTuple):
+    folders: list[str]
+    ids: list[str]  # The only pictures to rank. Empty for all.
 
 
 def search(
-    arguments: o.Folders,
+    arguments: options.Folders,
     image: Annotated[str | None, Option(help="The reference: an id, or any image file.")] = None,
     text: Annotated[str, Option(help="What should differ, or what to find.")] = "",
     within: Annotated[
@@ -56,49 +40,85 @@ def search(
     before: Annotated[str | None, Option(help="Taken before this date.")] = None,
     place: Annotated[str | None, Option(help="Taken in this town, region or country.")] = None,
     k: Annotated[int, Option("-k", min=1, help="How many results.")] = 12,
-    as_json: o.AsJson = False,
+    as_json: options.AsJson = False,
     paths: Annotated[bool, Option("--paths", help="Print absolute paths, for a pipe.")] = False,
     null: Annotated[bool, Option("-0", help="End each path with NUL, for xargs -0.")] = False,
-    composer: o.Composer = None,
-    features: o.Features = None,
-    split: o.Split = None,
-    images: o.Images = None,
-    model: o.Model = None,
+    composer: options.Composer = None,
+    features: options.Features = None,
+    split: options.Split = None,
+    images: options.Images = None,
+    model: options.Model = None,
 ) -> None:
     """Search once: by an image, words, a date, a place, or any of them together."""
-    atexit.register(gc.freeze)  # Python's last collection of garbage would add a fifth.
+    atexit.register(gc.freeze)  # Python's last collection of garbage would add a fifth to the time.
     if text.strip():
         start_loading(model)
+    # These are imported while the model loads.
     from cirplant_core import Searcher, Where
 
-    from .opening import composer_for, opened
+    from .opening import open_collection, prepare_composer
 
-    folders, ids = _folders_and_ids(arguments, within)
-    where = Where(after=_day("--after", after), before=_day("--before", before), place=place)
+    scope = _parse_scope(arguments, within or [])
+    where = Where(
+        after=_parse_date("--after", after), before=_parse_date("--before", before), place=place
+    )
     if not (image or text.strip() or where.has_date_or_place):
         raise CirplantError("There is nothing to search by. Give --image, --text or both.")
     if where.after and where.before and where.before <= where.after:
         raise CirplantError("--before must be later than --after, and is itself left out.")
     if as_json and (paths or null):
         raise CirplantError("Give --json or --paths, not both.")
-    collection = opened(folders, split, images, model)
-    is_file = image and image not in collection and os.path.exists(os.path.expanduser(image))
-    reference = Path(image or "") if is_file else image
-    searcher = Searcher(collection, composer_for(collection, composer, features))
-    hits = searcher.search(reference, text, k, within=ids or None, where=where)
+
+    collection = open_collection(scope.folders, split, images, model)
+    reference: str | Path | None = image
+    if image and image not in collection and os.path.exists(os.path.expanduser(image)):
+        reference = Path(image)
+    searcher = Searcher(collection, prepare_composer(collection, composer, features))
+    hits = searcher.search(reference, text, k, within=scope.ids or None, where=where)
+
     if as_json:
-        say(json.dumps([hit._asdict() for hit in hits]))
+        say(json.dumps([{"id": hit.id, "score": hit.score} for hit in hits]))
     elif paths or null:
-        _print_paths([collection.path(hit.id) for hit in hits], null=null)
+        _print_paths([str(collection.path(hit.id)) for hit in hits], null=null)
     else:
         for hit in hits:
             say(f"{hit.score:7.4f}  {printable(hit.id)}")
 
 
-def _print_paths(paths: list[Path], *, null: bool) -> None:
-    if not null and (split := [path for path in paths if "\n" in str(path)]):
-        raise CirplantError(f"{str(split[0])!r} has a line break in its name. Add -0.")
-    # A pipe gets the very bytes that the file system holds.
-    shown = (printable(str(path)) if sys.stdout.isatty() else str(path) for path in paths)
-    sys.stdout.buffer.write(b"".join(os.fsencode(p) + (b"\0" if null else b"\n") for p in shown))
+def _parse_date(flag: str, text: str | None) -> date | None:
+    if text is None:
+        return None
+    match = _DATE.fullmatch(text.strip())
+    if match:
+        year, month, day = match.groups(default="1")
+        with suppress(ValueError):
+            return date(int(year), int(month), int(day))
+    raise CirplantError(f"{flag} {text!r} is no date. Write it as 2019, 2019-07 or 2019-07-04.")
+
+
+def _parse_scope(arguments: list[str], within: list[str]) -> _Scope:
+    """Tell folders from ids. Click gives --within one value, and the rest follow the folders."""
+
+    def is_folder(argument: str) -> bool:
+        path = os.path.expanduser(argument)
+        # A folder on an unplugged drive can be known only by the form of its path.
+        looks_like_a_path = os.path.isabs(path) or (not within and os.sep in path)
+        return looks_like_a_path or os.path.isdir(path)
+
+    folders = [arguments[0], *takewhile(is_folder, arguments[1:])]
+    rest = arguments[len(folders) :]
+    if rest and not within:
+        raise CirplantError(f"{rest[0]!r} is not expected. Put quotes round the --text.")
+    return _Scope(folders, ids=within + rest)
+
+
+def _print_paths(paths: list[str], *, null: bool) -> None:
+    for path in paths:
+        if "\n" in path and not null:
+            raise CirplantError(f"{path!r} has a line break in its name. Add -0.")
+    if sys.stdout.isatty():
+        paths = [printable(path) for path in paths]
+    # As bytes, so that a pipe gets the very name that the file system holds.
+    ending = b"\0" if null else b"\n"
+    sys.stdout.buffer.write(b"".join(os.fsencode(path) + ending for path in paths))
     sys.stdout.buffer.flush()

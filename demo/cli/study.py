@@ -1,4 +1,4 @@
-"""study create, report, export, close, withdraw and pull."""
+"""The commands `study create`, `report`, `export`, `close`, `withdraw` and `pull`."""
 
 import json
 import sys
@@ -10,20 +10,17 @@ from typer import Argument, Option
 
 from cirplant_core import CirplantError, Study
 from cirplant_core.composers import open_composer
-from cirplant_core.storage.files import database_url, read_text, replacing
-from cirplant_core.study import Report
-from cirplant_core.study.replication.replicas import Replicas
-from cirplant_core.study.replication.replicas import pull as pulled
-from cirplant_core.study.results.export import export as exported
+from cirplant_core.storage import database_url, read_text
+from cirplant_core.study import EXPORT_FORMATS, Replicas, Report, export_answers, pull_study
 
-from . import options as o
-from .output import console, progress_shown, say, table
+from . import options
+from .output import say, show_progress, table, warn, write_file
 
 
 def create(
-    name: o.StudyName,
-    dataset: Annotated[str, Option(help=o.DATASET_HELP)] = "sample",
-    split: o.Split = None,
+    name: options.StudyName,
+    dataset: Annotated[str, Option(help=options.DATASET_HELP)] = "sample",
+    split: options.Split = None,
     pairs: Annotated[int | None, Option(help="How many pairs.  [default: all]")] = None,
     judges: Annotated[int, Option(help="Judges for each pair.")] = 3,
     per_participant: Annotated[int, Option(help="The most pairs that one person judges.")] = 50,
@@ -37,14 +34,17 @@ def create(
     ] = False,
     hold_minutes: Annotated[float, Option(help="How long an unanswered pair is held.")] = 10,
     seed: Annotated[int, Option(help="Chooses the pairs.")] = 0,
-    images: o.Images = None,
+    images: options.Images = None,
 ) -> None:
     """Make a study, with its own copy of the pairs and images."""
-    files = {"instructions": instructions, "consent": consent}
-    texts: dict[str, Any] = {key: read_text(path).strip() for key, path in files.items() if path}
+    texts: dict[str, Any] = {}  # Those that are not given keep the study's defaults.
+    if instructions:
+        texts["instructions"] = read_text(instructions).strip()
+    if consent:
+        texts["consent"] = read_text(consent).strip()
     if completion_code:
         texts["completion_code"] = completion_code
-    with progress_shown() as progress:
+    with show_progress() as progress:
         study = Study.create(
             name,
             dataset=dataset,
@@ -68,65 +68,80 @@ def create(
     say(f"Next: cirplant study serve {name}")
 
 
-def _number(value: float | None, form: str = ".1f") -> str:
-    return "n/a" if value is None else format(value, form)
-
-
-def _score(value: float | None, interval: tuple[float, float] | None) -> str:
-    return _number(value) + (f" (95%: {interval[0]:.1f} to {interval[1]:.1f})" if interval else "")
-
-
-def _summary(found: Report) -> str:
-    kept = found.recall_subset_at_1_after_exclusions, found.interval_after_exclusions
-    figures = {
-        "Judgments": f"{found.judgments:,} of {found.pairs * found.judges:,}",
-        "Surplus answers": f"{found.surplus:,}",
-        "Pairs fully judged": f"{found.coverage[-1]:,} of {found.pairs:,}",
-        "Human RecallSubset@1": _score(found.recall_subset_at_1, found.interval),
-        "  after exclusions": _score(*kept),
-        **{f"  {name}": _number(value) for name, value in found.composers.items()},
-        "Majority vote": _number(found.majority_accuracy),
-        "Krippendorff's alpha": _number(found.alpha, ".3f"),
-        "Choices by position": f"{found.positions}, p = {_number(found.position_p, '.3f')}",
-        "Most disputed pairs": ", ".join(str(each.item.id) for each in found.disputed) or "none",
-        "Most flagged pairs": ", ".join(str(each.item.id) for each in found.flagged) or "none",
-    }
-    people = [
-        [
-            *(each.id, str(each.judgments), _number(each.accuracy), _number(each.median_seconds)),
-            *(f"{each.failed_checks}/{each.checks}", each.excluded or ""),
-        ]
-        for each in found.participants
-    ]
-    header = ["participant", "judgments", "accuracy", "median s", "failed checks", "excluded"]
-    lines = [f"{label:<22} {value}" for label, value in figures.items()]
-    return "\n".join([*lines, "", table([header, *people]), found.exclusion_rules])
-
-
 def report(
-    name: o.StudyName,
-    composer: o.Composers = None,
-    features: o.Features = None,
+    name: options.StudyName,
+    composer: options.Composers = None,
+    features: options.Features = None,
     max_failed_checks: Annotated[int, Option(min=0, help="Exclude those who fail more.")] = 0,
     min_seconds: Annotated[float, Option(min=0, help="Exclude a median time under this.")] = 1.0,
-    as_json: o.AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Print the human score, agreement, coverage and each participant's record."""
     study = Study.open(name)
-    on = study.design.taught_on
-    composers = [open_composer(each, features=features, on=on) for each in composer or []]
-    with progress_shown() as progress:
-        found = study.report(
+    location = study.design.taught_on
+    composers = [open_composer(each, features=features, on=location) for each in composer or []]
+    with show_progress() as progress:
+        results = study.report(
             composers=composers,
             max_failed_checks=max_failed_checks,
             min_seconds=min_seconds,
             progress=progress,
         )
-    say(json.dumps(asdict(found), indent=2, default=dict) if as_json else _summary(found))
+    if as_json:
+        say(json.dumps(asdict(results), indent=2, default=dict))
+    else:
+        say(f"{_figures(results)}\n\n{_participants_table(results)}\n{results.exclusion_rules}")
+
+
+def _figures(results: Report) -> str:
+    disputed = ", ".join(str(pair.item.id) for pair in results.disputed)
+    flagged = ", ".join(str(pair.item.id) for pair in results.flagged)
+    figures = {
+        "Judgments": f"{results.judgments:,} of {results.pairs * results.judges:,}",
+        "Surplus answers": f"{results.surplus:,}",
+        "Pairs fully judged": f"{results.coverage[-1]:,} of {results.pairs:,}",
+        "Human RecallSubset@1": _score(results.recall_subset_at_1, results.interval),
+        "  after exclusions": _score(
+            results.recall_subset_at_1_after_exclusions, results.interval_after_exclusions
+        ),
+        **{f"  {composer}": _number(score) for composer, score in results.composers.items()},
+        "Majority vote": _number(results.majority_accuracy),
+        "Krippendorff's alpha": _number(results.alpha, digits=3),
+        "Choices by position": f"{results.positions}, p = {_number(results.position_p, digits=3)}",
+        "Most disputed pairs": disputed or "none",
+        "Most flagged pairs": flagged or "none",
+    }
+    return "\n".join(f"{label:<22} {value}" for label, value in figures.items())
+
+
+def _participants_table(results: Report) -> str:
+    rows = [["participant", "judgments", "accuracy", "median s", "failed checks", "excluded"]]
+    for person in results.participants:
+        row = [
+            person.id,
+            str(person.judgments),
+            _number(person.accuracy),
+            _number(person.median_seconds),
+            f"{person.failed_checks}/{person.checks}",
+            person.excluded or "",
+        ]
+        rows.append(row)
+    return table(rows)
+
+
+def _number(value: float | None, digits: int = 1) -> str:
+    return "n/a" if value is None else f"{value:.{digits}f}"
+
+
+def _score(value: float | None, interval: tuple[float, float] | None) -> str:
+    if not interval:
+        return _number(value)
+    low, high = interval
+    return f"{_number(value)} (95%: {low:.1f} to {high:.1f})"
 
 
 def export(
-    name: o.StudyName,
+    name: options.StudyName,
     format: Annotated[
         Literal["csv", "jsonl", "server"] | None,
         Option(help="'server' is the votes for CIRR's test server.  [default: by --out, or csv]"),
@@ -134,36 +149,34 @@ def export(
     out: Annotated[Path | None, Option(help="A file.  [default: standard output]")] = None,
 ) -> None:
     """Write every answer."""
-    by_suffix = "jsonl" if out and out.suffix.lower() == ".jsonl" else "csv"
-    content = exported(Study.open(name), format or by_suffix)
-    if out is None:
+    content = export_answers(Study.open(name), format or _format_for(out))
+    if out:
+        write_file(out, content)
+    else:
         sys.stdout.buffer.write(content)
-        return
-    with replacing(out) as draft:
-        draft.write_bytes(content)
-    console.print(f"Wrote {out}")
 
 
-def _locations(replicas: Replicas) -> str:
-    here = "in the database" if database_url() else "on this machine"
-    if not replicas.addresses:
-        return f"{here}."
-    stores = " and ".join(replicas.addresses)
-    return f"{here} and in {stores}. A running Space follows at its next copy."
+def _format_for(out: Path | None) -> str:
+    """The format whose files end as this one does. CSV for any other, and for standard output."""
+    for format, suffix in EXPORT_FORMATS.items():
+        if out and out.suffix.lower() == f".{suffix}":
+            return format
+    return "csv"
 
 
-def close(name: o.StudyName, store: o.Store = None) -> None:
+def close(name: options.StudyName, store: options.Store = None) -> None:
     """End a study: no more pairs go out, and no more answers are taken."""
     replicas = Replicas(Study.open(name), store)
-    if undone := replicas.close():
-        raise CirplantError(undone)
-    say(f"Closed {name} {_locations(replicas)}")
+    problem = replicas.close()
+    if problem:
+        raise CirplantError(problem)
+    say(f"Closed {name} {_where_kept(replicas)}")
 
 
 def withdraw(
-    name: o.StudyName,
+    name: options.StudyName,
     participant: Annotated[str, Argument(help="The participant's id.")],
-    store: o.Store = None,
+    store: options.Store = None,
     erase_history: Annotated[
         bool,
         Option("--erase-history", help="Erase the store's history even if it holds other work."),
@@ -171,14 +184,24 @@ def withdraw(
 ) -> None:
     """Delete one participant's data: here, in the study's copy and in the copy's history."""
     replicas = Replicas(Study.open(name), store)
-    if undone := replicas.withdraw(participant, erase_any_history=erase_history):
-        raise CirplantError(undone)
-    say(f"Deleted that participant's data from {name} {_locations(replicas)}")
+    problem = replicas.withdraw(participant, erase_any_history=erase_history)
+    if problem:
+        raise CirplantError(problem)
+    say(f"Deleted that participant's data from {name} {_where_kept(replicas)}")
 
 
-def pull(name: o.StudyName, store: o.Store = None) -> None:
+def _where_kept(replicas: Replicas) -> str:
+    """The end of a sentence, which names every place that has a copy of the study."""
+    here = "in the database" if database_url() else "on this machine"
+    if not replicas.addresses:
+        return f"{here}."
+    stores = " and ".join(replicas.addresses)
+    return f"{here} and in {stores}. A running Space follows at its next copy."
+
+
+def pull(name: options.StudyName, store: options.Store = None) -> None:
     """Bring a hosted study's results to this machine."""
-    study, unreached = pulled(name, store)
+    study, warning = pull_study(name, store)
     say(f"{name} now has {study.report().judgments:,} judgments here.")
-    if unreached:
-        console.print(f"WARNING: {unreached}")
+    if warning:
+        warn(warning)

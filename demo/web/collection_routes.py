@@ -1,160 +1,209 @@
-"""The collection over HTTP: its state, its pages of pictures, and the pictures themselves."""
+"""The collection over HTTP: its state, its subsets, and the pictures themselves."""
 
 import os
-from collections.abc import Iterator
-from functools import partial
 from pathlib import PurePosixPath
-from typing import Annotated, Any
-from urllib.parse import quote
+from typing import Annotated, NamedTuple, TypedDict
 
-from fastapi import APIRouter, Query, Response
-from fastapi.responses import StreamingResponse
+from fastapi import Query, Response
 
 from cirplant_core import CirplantError, Collection, images
-from cirplant_core.collection.folders.roots import printable
-from cirplant_core.collection.indexing.file_reader import FORBIDDEN, VIDEO
+from cirplant_core.collection import LEFT_OUT_FORBIDDEN, LEFT_OUT_VIDEO, printable
 from cirplant_core.datasets import SAMPLE
 from cirplant_core.progress import preparation
-from cirplant_core.study.storage.locations import study_names
+from cirplant_core.study import study_names
 
-from .annotations import examples, subset_card
+from .composer_registry import CloserLookState, ComposerView
+from .dataset_views import Example, SubsetCard, sample_examples, subset_card
 from .limits import Refusal
+from .routing import Offset, ProgressView, Routes, download, jpeg_response, progress_view
 from .service import SearchService
-from .tiles import tile
 
-Offset = Annotated[int, Query(ge=0)]
-_SUBSETS, _MOST_SUBSETS, _LISTED = 12, 120, 200
-_WHY = {VIDEO: "a video", FORBIDDEN: "this account may not open it"}
+_SUBSETS_PER_PAGE = 12
+_MOST_SUBSETS_PER_PAGE = 120
+_LEFT_OUT_PER_PAGE = 200
+_REASONS_BY_KIND = {LEFT_OUT_VIDEO: "a video", LEFT_OUT_FORBIDDEN: "this account may not open it"}
 _PUBLIC_FAILURE = "Some of the work on these pictures has stopped. The server's log says why."
-_KEEP = {"cache-control": "private, max-age=86400"}
+_CACHE_FOR_A_DAY = "private, max-age=86400"
 
 
-def download(content: bytes | Iterator[bytes], name: str) -> Response:
-    headers = {"content-disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
-    if isinstance(content, bytes):
-        return Response(content, media_type="application/octet-stream", headers=headers)
-    return StreamingResponse(content, media_type="application/octet-stream", headers=headers)
+class CollectionView(TypedDict):
+    """The collection, the work under way on it, and what this server allows. Pages poll it."""
+
+    name: str
+    count: int  # Of pictures that can be searched so far.
+    sample: bool  # Whether it is the sample that comes with cirplant.
+    subsets: int  # How many its dataset has.
+    preparing: ProgressView | None  # A model's download or conversion.
+    progress: ProgressView | None  # Indexing.
+    reading: ProgressView | None  # The reading of text in the pictures.
+    failure: str | None  # Why indexing or learning stopped.
+    skipped: int  # Files that could not be read.
+    left_out: dict[str, int]  # Files that were passed over, counted by kind.
+    composers: list[ComposerView]  # The default first.
+    trainable: bool  # Whether to offer training CIRPLANT.
+    training: ProgressView | None
+    closer_look: CloserLookState | None  # None if there is none to offer.
+    looking: ProgressView | None  # The closer look.
+    examples: list[Example]
+    public: bool
+    revision: str  # It changes whenever the pictures on show should be fetched again.
+    offline: list[str]  # Folders whose drives are not connected.
+    dates_and_places: bool
+    originals: bool  # Whether Save gives the original file, and not a copy without metadata.
+    upload_bytes: int  # The largest upload.
+    lifetime: float | None  # How many seconds a visitor's data is kept. None is for good.
 
 
-def known_id(collection: Collection, name: str) -> str:
-    """A page may still hold the id that a picture had before it was moved."""
-    if (found := collection.resolve(name)) is None:
-        raise Refusal(404, "That picture is not in the collection.")
-    return found
+class LeftOutFile(NamedTuple):
+    name: str
+    reason: str
 
 
-def collection_routes(service: SearchService) -> APIRouter:
-    routes, collection, registry = APIRouter(prefix="/api"), service.collection, service.composers
+class LeftOutPage(TypedDict):
+    files: list[LeftOutFile]
+    total: int  # On all pages.
 
-    known = partial(known_id, collection)
+
+class SubsetsPage(TypedDict):
+    subsets: list[SubsetCard]
+    next: int | None  # The number of the subset that starts the next page.
+
+
+def collection_routes(service: SearchService) -> Routes:
+    routes = Routes(prefix="/api")
+    collection = service.collection
 
     @routes.get("/collection")
-    def describe() -> Any:
-        dataset, progress, training = collection.dataset, collection.progress, registry.training
-        preparing = preparation()
-        failure = collection.failure or registry.failure
-        if failure and service.public:  # Its own words may name any file or folder.
-            failure = _PUBLIC_FAILURE
-        return {
-            "name": collection.name,
-            "count": len(collection),
-            "sample": collection.location == SAMPLE,
-            "subsets": len(dataset.subsets) if dataset else 0,
-            "preparing": preparing and preparing._asdict(),
-            "progress": progress and progress._asdict(),
-            "reading": (reading := collection.updater.texts.progress) and reading._asdict(),
-            "failure": failure,
-            "skipped": len(collection.skipped),
-            "left_out": collection.left_out,
-            "composers": registry.listing(),
-            "trainable": registry.trainable and not service.public,
-            "training": training and training._asdict(),
-            "closer_look": None if service.public else registry.closer_look,
-            "looking": (looking := registry.looking) and looking._asdict(),
-            "examples": [
-                {"picture": tile(collection, name), "sentences": said}
-                for name, said in examples(collection)
-            ],
-            "public": service.public,
-            "revision": collection.updater.revision,
-            "offline": [
-                printable(f.name if service.public else str(f)) for f in collection.offline
-            ],
-            "dates_and_places": service.dates_and_places,
-            "originals": service.serves_originals,
-            "upload_bytes": service.limits.upload_bytes,
-            "lifetime": service.limits.lifetime,
-        }
+    def describe() -> CollectionView:
+        return _collection_view(service)
 
     @routes.get("/left-out")
-    def left_out(offset: Offset = 0) -> Any:
-        """Every file that is not in the collection and might have been, with the reason."""
-        skipped, kinds = collection.skipped, collection.files_left_out().items()
-        others = [(name, why or _WHY[kind]) for name, (kind, why) in kinds if name not in skipped]
-        files = [] if service.public else [*sorted(skipped.items()), *sorted(others)]
-        return {"files": files[offset : offset + _LISTED], "total": len(files)}
+    def left_out(offset: Offset = 0) -> LeftOutPage:
+        files = [] if service.public else _left_out_files(collection)
+        return LeftOutPage(files=files[offset : offset + _LEFT_OUT_PER_PAGE], total=len(files))
 
     @routes.get("/research")
-    def research() -> Any:
+    def is_for_research() -> bool:
         """Whether the pages for researchers are of use here, and so start in view."""
         return bool(collection.dataset or study_names())
 
     @routes.get("/subsets")
-    def subsets(first: int | None = None, count: Annotated[int, Query(ge=1)] = _SUBSETS) -> Any:
-        """From the subset whose number is `first`, or else from the start."""
-        grouped = collection.dataset.subsets if collection.dataset else {}
-        numbers = sorted(grouped)
-        if first is not None and first not in grouped:
-            span = f" They run from {numbers[0]} to {numbers[-1]}." if grouped else ""
-            raise Refusal(404, f"There is no subset {first}.{span}")
-        numbers = numbers if first is None else numbers[numbers.index(first) :]
-        count = min(count, _MOST_SUBSETS)
-        return {
-            "subsets": [subset_card(collection, grouped[number]) for number in numbers[:count]],
-            "next": next(iter(numbers[count:]), None),
-        }
+    def subsets(
+        first: int | None = None, count: Annotated[int, Query(ge=1)] = _SUBSETS_PER_PAGE
+    ) -> SubsetsPage:
+        return _subsets_page(collection, first, min(count, _MOST_SUBSETS_PER_PAGE))
 
     @routes.get("/thumbnail")
     def thumbnail(id: str) -> Response:
-        return Response(collection.thumbnail(known(id)), media_type="image/jpeg", headers=_KEEP)
-
-    def pixels(name: str) -> bytes:
-        if (data := collection.unchanged_bytes(known(name))) is None:
-            if collection.is_offline(known(name)):
-                raise Refusal(404, "That picture is offline. Connect its drive.")
-            raise Refusal(404, "That picture has changed or gone.")
-        return data
-
-    def web_copy(name: str) -> bytes:
-        return images.web_copy_of_bytes(pixels(name))
+        jpeg = collection.thumbnail(service.current_id(id))
+        return jpeg_response(jpeg, cache_control=_CACHE_FOR_A_DAY)
 
     @routes.get("/image")
     def image(id: str) -> Response:
-        if collection.is_offline(known(id)):  # The browser must not keep this stand-in.
-            return Response(collection.thumbnail(id), media_type="image/jpeg")
-        return Response(web_copy(id), media_type="image/jpeg", headers=_KEEP)
+        name = service.current_id(id)
+        if collection.is_offline(name):
+            return jpeg_response(collection.thumbnail(name))  # A stand-in, so it is not cached.
+        jpeg = images.web_copy_of_bytes(_file_content(collection, name))
+        return jpeg_response(jpeg, cache_control=_CACHE_FOR_A_DAY)
 
     @routes.get("/save")
     def save(id: str) -> Response:
-        name = PurePosixPath(known(id)).name
-        if not service.serves_originals:
-            return download(web_copy(id), f"{os.path.splitext(name)[0]}.jpg")
-        return download(pixels(id), PurePosixPath(collection.file_name(known(id))).name)
+        name = service.current_id(id)
+        content = _file_content(collection, name)
+        if service.serves_originals:
+            return download(content, PurePosixPath(collection.file_name(name)).name)
+        stem, _ = os.path.splitext(PurePosixPath(name).name)
+        return download(images.web_copy_of_bytes(content), f"{stem}.jpg")
 
     @routes.post("/training")
-    def train() -> Any:
+    def train() -> CollectionView:
         if service.public:
             raise Refusal(403, "Visitors cannot start training here.")
-        if not registry.trainable:
+        if not service.composers.trainable:
             raise CirplantError("There is nothing left to learn here.")
-        registry.start_training()
-        return describe()
+        service.composers.start_training()
+        return _collection_view(service)
 
     @routes.post("/closer-look")
-    def look_closer() -> Any:
+    def look_closer() -> CollectionView:
         if service.public:
             raise Refusal(403, "Visitors cannot start a closer look here.")
-        registry.start_looking()
-        return describe()
+        service.composers.start_closer_look()
+        return _collection_view(service)
 
     return routes
+
+
+def _collection_view(service: SearchService) -> CollectionView:
+    collection = service.collection
+    registry = service.composers
+    # Progress is read first, so that a job which is reported as over has its result in this reply.
+    indexing = collection.progress
+    training = registry.training
+    preparing = preparation()
+    failure = collection.failure or registry.failure
+    if failure and service.public:  # Its own words may name any file or folder.
+        failure = _PUBLIC_FAILURE
+    offline = [folder.name if service.public else str(folder) for folder in collection.offline]
+    return CollectionView(
+        name=collection.name,
+        count=len(collection),
+        sample=collection.location == SAMPLE,
+        subsets=len(collection.dataset.subsets) if collection.dataset else 0,
+        preparing=progress_view(preparing),
+        progress=progress_view(indexing),
+        reading=progress_view(collection.updater.texts.progress),
+        failure=failure,
+        skipped=len(collection.skipped),
+        left_out=collection.left_out,
+        composers=registry.listing(),
+        trainable=registry.trainable and not service.public,
+        training=progress_view(training),
+        closer_look=None if service.public else registry.closer_look_state,
+        looking=progress_view(registry.closer_look_progress),
+        examples=sample_examples(collection),
+        public=service.public,
+        revision=collection.updater.revision,
+        offline=[printable(folder) for folder in offline],
+        dates_and_places=service.dates_and_places,
+        originals=service.serves_originals,
+        upload_bytes=service.limits.upload_bytes,
+        lifetime=service.limits.lifetime,
+    )
+
+
+def _left_out_files(collection: Collection) -> list[LeftOutFile]:
+    """Every file that is not in the collection and might have been, the unreadable ones first."""
+    skipped = collection.skipped
+    unreadable = [LeftOutFile(name, reason) for name, reason in skipped.items()]
+    passed_over = [
+        LeftOutFile(name, reason or _REASONS_BY_KIND[kind])
+        for name, (kind, reason) in collection.files_left_out().items()
+        if name not in skipped
+    ]
+    return sorted(unreadable) + sorted(passed_over)
+
+
+def _subsets_page(collection: Collection, first: int | None, count: int) -> SubsetsPage:
+    """`count` subsets, from the one whose number is `first`, or else from the start."""
+    pairs_by_subset = collection.dataset.subsets if collection.dataset else {}
+    numbers = sorted(pairs_by_subset)
+    if first is not None:
+        if first not in pairs_by_subset:
+            hint = f" They run from {numbers[0]} to {numbers[-1]}." if numbers else ""
+            raise Refusal(404, f"There is no subset {first}.{hint}")
+        numbers = numbers[numbers.index(first) :]
+    return SubsetsPage(
+        subsets=[subset_card(collection, pairs_by_subset[number]) for number in numbers[:count]],
+        next=numbers[count] if len(numbers) > count else None,
+    )
+
+
+def _file_content(collection: Collection, name: str) -> bytes:
+    """The picture's file, if it still is what was indexed."""
+    content = collection.unchanged_bytes(name)
+    if content is not None:
+        return content
+    if collection.is_offline(name):
+        raise Refusal(404, "That picture is offline. Connect its drive.")
+    raise Refusal(404, "That picture has changed or gone.")

@@ -4,27 +4,34 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from cirplant_core import Dialogue
-from cirplant_core.dialogue import SUGGESTIONS, Picture, moves
-from cirplant_core.search.inputs import checked_box, clean_sentence
+from cirplant_core import Dialogue, Searcher, images
+from cirplant_core.dialogue import SUGGESTIONS, When, moves
+from cirplant_core.search import UPLOAD_SIDE, checked_box, clean_sentence
 
-from .annotations import usable
+from .dataset_views import showable_pairs
 from .limits import Refusal
-from .service import NO_DATES_OR_PLACES, SearchService
+from .service import SearchService
+
+_LOOK_ALIKES = 5  # With the reference, they make a subset of six.
+_COMMANDS_THAT_ADD_A_STEP = (
+    "say", "reword", "choose", "pick", "like", "follow", "around", "subset",
+)  # fmt: skip
 
 
 class SettingsChange(BaseModel):
-    """What is left out stays as it is. `composer` is a key of the registry."""
+    """New settings for a dialogue. What is left out stays as it is."""
 
-    composer: str | None = None
+    composer: str | None = None  # A key of the registry.
     weight: float | None = Field(default=None, ge=0, le=1)
     memory: bool | None = None
     folder: str | None = Field(default=None, max_length=4096)
-    when: moves.When | None = None
+    when: When | None = None
     place: str | None = Field(default=None, max_length=300)
 
 
 class Command(BaseModel):
+    """One action of a person. `do` says which, and so which of the other fields are read."""
+
     do: Literal[
         "say", "reword", "more", "pick", "like", "undo", "redo", "go", "pin", "around", "subset",
         "unpin", "reject", "drop", "edit", "set", "follow", "point", "choose", "decline",
@@ -32,62 +39,60 @@ class Command(BaseModel):
     step: int | None = None  # The step that the page was showing. Without it, the latest.
     version: int | None = None  # How many entries the dialogue had when the page last saw it.
     text: str = ""  # A sentence, a suggestion, a picture's id or a chip's new words.
-    key: str = ""  # A chip's.
-    role: Literal["change", "keep", "remove", "replace"] = "change"
+    key: str = ""  # The chip to drop or edit.
+    role: Literal["change", "keep", "remove", "replace"] = "change"  # Of an edited chip.
     alone: bool = False  # Whether a rejected picture's look-alikes are to stay.
-    ids: list[str] = []
+    ids: list[str] = []  # The pictures to pin.
     passed: list[str] = Field(default=[], max_length=SUGGESTIONS)  # Suggestions read past.
     box: list[float] | None = None  # Left, top, right and bottom of the reference; None is all.
-    number: int = 0  # A step or a pair.
+    number: int = 0  # The step to go to, or the id of the pair to follow.
     settings: SettingsChange = SettingsChange()
-    beside: str | None = None
+    beside: str | None = None  # The key of a second composer, for the reply's standings.
 
 
-def configure(service: SearchService, change: SettingsChange) -> moves.Configure:
+def settings_move(service: SearchService, change: SettingsChange) -> moves.Configure:
+    """The move that makes this change, if the server allows it."""
     composer = service.composers.get(change.composer).name if change.composer else None
-    if (change.when not in (None, moves.When()) or change.place) and not service.dates_and_places:
-        raise Refusal(403, NO_DATES_OR_PLACES)
-    return moves.Configure(composer=composer, **change.model_dump(exclude={"composer"}))
+    has_dates = change.when not in (None, When())
+    if has_dates or change.place:
+        service.check_dates_and_places()
+    return moves.Configure(
+        composer=composer,
+        weight=change.weight,
+        memory=change.memory,
+        folder=change.folder,
+        when=change.when,
+        place=change.place,
+    )
 
 
 def moves_for(
     service: SearchService, talk: Dialogue, command: Command
 ) -> list[moves.Move | moves.More]:
-    growing = ("say", "reword", "choose", "pick", "like", "follow", "around", "subset")
+    """The moves that carry out a command, after checking it against the server's limits."""
     if command.do != "more":
-        service.check_length(talk, grows=command.do in growing)
-    collection = talk.collection
+        service.check_length(talk, adds_step=command.do in _COMMANDS_THAT_ADD_A_STEP)
     text = command.text
-
-    def picture(name: str) -> Picture:
-        return talk.pictures.picture(name)
-
-    def move_to(name: str) -> list[moves.Move]:
-        return [] if talk.reference == name else [moves.Pick(picture=picture(name))]
 
     match command.do:
         case "say" | "reword":
-            sentence = clean_sentence(service.check_sentence(text))
-            return [moves.Say(sentence=sentence, reword=command.do == "reword")]
+            service.limits.check_sentence(text)
+            return [moves.Say(sentence=clean_sentence(text), reword=command.do == "reword")]
         case "choose":
             return [moves.Tap(phrase=text, passed=tuple(command.passed))]
         case "decline":
             return [moves.Decline(phrases=tuple(command.passed))]
         case "pick":
-            return [moves.Pick(picture=picture(text))]
+            return [moves.Pick(picture=talk.pictures.picture(text))]
         case "like":
-            return [moves.Like(picture=picture(text))]
+            return [moves.Like(picture=talk.pictures.picture(text))]
         case "reject":
-            return [moves.Reject(picture=picture(text), alone=command.alone)]
+            return [moves.Reject(picture=talk.pictures.picture(text), alone=command.alone)]
         case "point":
-            return [moves.Point(box=None if command.box is None else checked_box(command.box))]
+            box = None if command.box is None else checked_box(command.box)
+            return [moves.Point(box=box)]
         case "drop" | "edit":
-            if all(chip.key != command.key for chip in talk.search().goal.all_chips):
-                return []  # A second click, or one that another overtook.
-            words = clean_sentence(service.check_sentence(text))
-            if command.do == "drop" or not words:
-                return [moves.Drop(key=command.key)]
-            return [moves.Edit(key=command.key, role=command.role, text=words)]
+            return [*_change_chip(service, talk, command)]
         case "undo":
             return [moves.Undo()]
         case "redo":
@@ -97,22 +102,60 @@ def moves_for(
         case "pin":
             return [talk.pin_of(command.ids)]
         case "around":
-            six = collection.subset_around(text)
-            return [talk.pin_of(six), *([] if talk.reference in six else move_to(text))]
+            return [*_pin_look_alikes(service, talk, text)]
         case "subset":
-            return [talk.pin_of(command.ids), *move_to(command.ids[0])]
+            return [talk.pin_of(command.ids), *_make_reference(talk, command.ids[0])]
         case "unpin":
             return [moves.Pin(pictures=())]
         case "set":
-            return [configure(service, command.settings)]
+            return [settings_move(service, command.settings)]
         case "follow":
-            pairs = collection.dataset.pairs if collection.dataset else []
-            asked = [pair for pair in pairs if pair.id == command.number]
-            if not (asked and usable(collection, asked, service.studies.secrets())):
-                raise Refusal(404, "That pair is not on offer.")
-            # A pair's sentence is all that is to be wanted of its reference.
-            sentence = clean_sentence(asked[0].sentence)
-            say = moves.Say(sentence=sentence, words=sentence, reword=True, stands_alone=True)
-            return [*move_to(asked[0].reference), say]
+            return [*_follow_pair(service, talk, command.number)]
         case "more":
             return [moves.More()]
+
+
+def _make_reference(talk: Dialogue, name: str) -> list[moves.Move]:
+    """A pick, unless the picture is the reference already."""
+    if talk.reference == name:
+        return []
+    return [moves.Pick(picture=talk.pictures.picture(name))]
+
+
+def _pin_look_alikes(service: SearchService, talk: Dialogue, name: str) -> list[moves.Move]:
+    """Pin the six around a picture. With no name, the five nearest to an uploaded reference."""
+    reference = talk.history.goal.reference
+    if not name and reference and reference.id is None:
+        upload = images.decode(talk.upload(reference.hash), UPLOAD_SIDE)
+        searcher = Searcher(talk.collection, service.composers.get("image-only"))
+        hits = searcher.search(upload, "", _LOOK_ALIKES)
+        return [talk.pin_of(hit.id for hit in hits)]
+    six = talk.collection.subset_around(name)
+    if talk.reference in six:
+        return [talk.pin_of(six)]
+    return [talk.pin_of(six), *_make_reference(talk, name)]
+
+
+def _change_chip(service: SearchService, talk: Dialogue, command: Command) -> list[moves.Move]:
+    keys = [chip.key for chip in talk.search().goal.all_chips]
+    if command.key not in keys:
+        return []  # A second click, or one that another overtook.
+    service.limits.check_sentence(command.text)
+    words = clean_sentence(command.text)
+    if command.do == "drop" or not words:
+        return [moves.Drop(key=command.key)]
+    return [moves.Edit(key=command.key, role=command.role, text=words)]
+
+
+def _follow_pair(service: SearchService, talk: Dialogue, pair_id: int) -> list[moves.Move]:
+    """Go to the reference of one of the dataset's pairs, and say its sentence."""
+    collection = talk.collection
+    all_pairs = collection.dataset.pairs if collection.dataset else []
+    matching = [pair for pair in all_pairs if pair.id == pair_id]
+    if not (matching and showable_pairs(collection, matching, service.studies.secrets())):
+        raise Refusal(404, "That pair is not on offer.")
+    pair = matching[0]
+    # A pair's sentence is all that is to be wanted of its reference.
+    sentence = clean_sentence(pair.sentence)
+    say = moves.Say(sentence=sentence, words=sentence, reword=True, stands_alone=True)
+    return [*_make_reference(talk, pair.reference), say]

@@ -3,147 +3,211 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
-from typing import Annotated, Any
+from typing import Annotated, NamedTuple, TypedDict
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 
 from cirplant_core import Collection, Where
-from cirplant_core.collection.details import PhotoInfo
-from cirplant_core.dialogue.moves import When
-from cirplant_core.language.periods import MONTHS
-from cirplant_core.search.folders import children
-from cirplant_core.search.labels.completions import completions
-from cirplant_core.search.labels.literals import quoted
-from cirplant_core.search.pages import browse
+from cirplant_core.collection import PhotoInfo
+from cirplant_core.language import MONTHS
+from cirplant_core.search import browse, child_folders, complete_sentence, quote_label
 
-from .collection_routes import Offset, known_id
-from .limits import Refusal
-from .service import NO_DATES_OR_PLACES, SearchService
+from .routing import Offset, Routes
+from .service import SearchService
 from .tiles import Tile, stacked_tiles
+from .view import FiltersView, filters_view
 
-_BROWSED, _MOST_BROWSED, _PLACES = 48, 960, 1000
-
-
-def filters_view(where: Where, tally: str) -> dict[str, Any]:
-    when = When(after=where.after, before=where.before, month=where.month)
-    return {"when": when, "period": where.period, "place": where.place or "", "tally": tally}
-
-
-def _date_words(info: PhotoInfo, finest: str) -> str:
-    """As exact as the date is known, and no more than `finest`."""
-    if not (taken := info.taken):
-        return ""
-    month = f"{MONTHS[taken.month - 1]} {taken.year}"
-    forms = {"year": str(taken.year), "month": month, "day": f"{taken.day} {month}"}
-    forms["second"] = f"{forms['day']}, {taken:%H:%M}"
-    return forms[min(info.precision, finest, key=list(forms).index)]
+_TILES_PER_PAGE = 48
+_MOST_TILES_PER_PAGE = 960
+_EXTRA_PICTURES = 12  # Read beyond a page at first, since a stack has several on one tile.
+_MOST_PLACES = 1000
+_PRECISIONS = ("year", "month", "day", "second")  # Of a date, from the coarsest.
 
 
-def _labels(name: str, info: PhotoInfo) -> list[dict[str, str]]:
-    """Each comes with a sentence that finds it."""
-    stars = info.rating and f"{info.rating} star{'s' * (info.rating > 1)}"
-    kinds: dict[str, Sequence[str | None]] = {
-        "title": [info.title],
-        "caption": [info.caption],
-        "person": info.people,
-        "album": name.split("/")[-2:-1],
-        "keyword": [word for word in info.keywords if word not in info.people],
-        "marks": [stars or None, "favourite" if info.favourite else None],
-    }
-    return [
-        {
-            "kind": kind,
-            "text": text,
-            "sentence": text if kind in ("person", "marks") else quoted(text),
-        }
-        for kind in kinds
-        for text in filter(None, kinds[kind])
-    ]
+class BrowsePage(TypedDict):
+    folder: str  # The one that was asked for, or the nearest that still exists.
+    folders: list[str]  # Those directly in it.
+    tiles: list[Tile]
+    next: int | None  # The offset of the next page.
+    total: int  # Pictures on all pages.
+    filters: FiltersView | None  # None where dates and places are off.
 
 
-def _nearest_folder(collection: Collection, folder: str) -> str:
-    """The folder under today's name, or the closest above it if it has gone."""
-    while (found := collection.resolve_folder(folder)) is None and not collection.progress:
-        folder = folder.rpartition("/")[0]
-    return folder if found is None else found
+class FilterChoices(TypedDict):
+    """What there is to filter by."""
+
+    dated: bool  # Whether any picture has a date.
+    places: list[tuple[str, int]]  # Countries and towns with their counts, the fullest first.
 
 
-def _whole_stacks(
-    collection: Collection, where: Where, offset: int, count: int, *, by_time: bool
-) -> tuple[list[Tile], int | None, int, str]:
-    """`count` tiles, the offset of the next, and `browse`'s total and tally.
+class CompletionView(TypedDict):
+    """A name that the sentence being typed may be about to end with."""
 
-    It reads on to the start of one more tile, so that the last burst is not cut in two.
-    """
-    reach = count + _BROWSED // 4
-    while True:
-        span = slice(offset, offset + reach)
-        names, total, tally = browse(collection, where, span, by_time=by_time)
-        tiles = stacked_tiles(collection, names)
-        if len(tiles) > count:
-            return tiles[:count], offset + names.index(tiles[count]["id"]), total, tally
-        if span.stop >= total or reach > _MOST_BROWSED:
-            return tiles, span.stop if span.stop < total else None, total, tally
-        reach *= 2
+    kind: str
+    name: str
+    sentence: str  # As it would then read.
 
 
-def library_routes(service: SearchService) -> APIRouter:
-    routes, collection = APIRouter(prefix="/api"), service.collection
-    is_on = service.dates_and_places
+class LabelView(TypedDict):
+    kind: str
+    text: str
+    sentence: str  # One that finds the pictures with this label.
+
+
+class PictureInfo(TypedDict):
+    """What is known of one picture. It never holds the GPS position itself."""
+
+    facts: list[str]  # Its date, place, camera and size, as far as they are known and may be told.
+    labels: list[LabelView]
+
+
+class _TilePage(NamedTuple):
+    tiles: list[Tile]
+    next_offset: int | None
+    total: int
+    tally: str
+
+
+def library_routes(service: SearchService) -> Routes:
+    routes = Routes(prefix="/api")
+    collection = service.collection
 
     @routes.get("/folders")
-    def folders(folder: str = "") -> Any:
-        return children(collection, folder)
+    def folders(folder: str = "") -> list[str]:
+        return child_folders(collection, folder)
 
     @routes.get("/browse")
-    def page(
+    def browse_page(
         folder: str = "",
         offset: Offset = 0,
-        count: Annotated[int, Query(ge=1, le=_MOST_BROWSED)] = _BROWSED,
+        count: Annotated[int, Query(ge=1, le=_MOST_TILES_PER_PAGE)] = _TILES_PER_PAGE,
         after: date | None = None,
         before: date | None = None,
         place: Annotated[str, Query(max_length=300)] = "",
-    ) -> Any:
-        if (after or before or place) and not is_on:
-            raise Refusal(403, NO_DATES_OR_PLACES)
+    ) -> BrowsePage:
+        if after or before or place:
+            service.check_dates_and_places()
+        shows_dates = service.dates_and_places
         nearest = _nearest_folder(collection, folder)
         where = Where(folder=nearest, after=after, before=before, place=place)
-        tiles, after_them, total, tally = _whole_stacks(
-            collection, where, offset, count, by_time=is_on
+        page = _page_of_tiles(collection, where, offset, count, by_time=shows_dates)
+        if shows_dates and _has_dates(collection):
+            for each in page.tiles:
+                each["month"] = _date_in_words(collection.info(each["id"]), "month") or "No date"
+        return BrowsePage(
+            folder=where.folder,
+            folders=child_folders(collection, where.folder),
+            tiles=page.tiles,
+            next=page.next_offset,
+            total=page.total,
+            filters=filters_view(where, page.tally) if shows_dates else None,
         )
-        if is_on and collection.when_and_where().undated < len(collection):
-            for each in tiles:
-                each["month"] = _date_words(collection.info(each["id"]), "month") or "No date"
-        return {
-            "folder": where.folder,
-            "folders": children(collection, where.folder),
-            "tiles": tiles,
-            "next": after_them,
-            "total": total,
-            "filters": filters_view(where, tally) if is_on else None,
-        }
 
     @routes.get("/filters")
-    def choices() -> Any:
-        """What there is to filter by. Places come with their counts, the fullest first."""
-        if not is_on:
-            return {"dated": False, "places": []}
-        known, counts = collection.when_and_where(), Counter[str]()
-        for place, count in known.counts.items():
-            counts.update(dict.fromkeys((place.country, str(place)), count))
-        return {"dated": known.undated < len(collection), "places": counts.most_common(_PLACES)}
+    def filter_choices() -> FilterChoices:
+        if not service.dates_and_places:
+            return FilterChoices(dated=False, places=[])
+        counts = Counter[str]()
+        for place, count in collection.when_and_where().counts.items():
+            counts[place.country] += count
+            if str(place) != place.country:
+                counts[str(place)] += count
+        return FilterChoices(dated=_has_dates(collection), places=counts.most_common(_MOST_PLACES))
 
     @routes.get("/completions")
-    def complete(text: Annotated[str, Query(max_length=1000)]) -> Any:
-        return [each._asdict() for each in completions(collection, text)] if is_on else []
+    def completions(text: Annotated[str, Query(max_length=1000)]) -> list[CompletionView]:
+        if not service.dates_and_places:
+            return []
+        return [
+            CompletionView(kind=each.kind, name=each.name, sentence=each.sentence)
+            for each in complete_sentence(collection, text)
+        ]
 
     @routes.get("/info")
-    def about(id: str) -> Any:
-        """Never the position itself."""
-        info = collection.info(name := known_id(collection, id))
-        facts = [_date_words(info, "second"), info.place] if is_on else []
+    def picture_info(id: str) -> PictureInfo:
+        name = service.current_id(id)
+        info = collection.info(name)
+        facts: list[str | None] = []
+        labels = []
+        if service.dates_and_places:
+            facts += [_date_in_words(info, "second"), info.place]
+            labels = _labels(name, info)
         if not service.public:
-            facts += [info.camera, f"{info.width} × {info.height}" if info.width else None]
-        return {"facts": list(filter(None, facts)), "labels": _labels(name, info) if is_on else []}
+            facts.append(info.camera)
+            if info.width:
+                facts.append(f"{info.width} × {info.height}")
+        return PictureInfo(facts=[fact for fact in facts if fact], labels=labels)
 
     return routes
+
+
+def _has_dates(collection: Collection) -> bool:
+    return collection.when_and_where().undated < len(collection)
+
+
+def _date_in_words(info: PhotoInfo, finest: str) -> str:
+    """When it was taken, as exactly as is known but no finer than `finest`. Empty if unknown."""
+    taken = info.taken
+    if not taken:
+        return ""
+    precision = min(info.precision, finest, key=_PRECISIONS.index)
+    month = f"{MONTHS[taken.month - 1]} {taken.year}"
+    day = f"{taken.day} {month}"
+    forms = {"year": str(taken.year), "month": month, "day": day, "second": f"{day}, {taken:%H:%M}"}
+    return forms[precision]
+
+
+def _labels(name: str, info: PhotoInfo) -> list[LabelView]:
+    marks = []
+    if info.rating:
+        marks.append(f"{info.rating} stars" if info.rating > 1 else f"{info.rating} star")
+    if info.favourite:
+        marks.append("favourite")
+    texts_by_kind: dict[str, Sequence[str | None]] = {
+        "title": [info.title],
+        "caption": [info.caption],
+        "person": info.people,
+        "album": name.split("/")[-2:-1],  # The folder that holds it, if there is one.
+        "keyword": [word for word in info.keywords if word not in info.people],
+        "marks": marks,
+    }
+    labels = []
+    for kind, texts in texts_by_kind.items():
+        for text in texts:
+            if text:
+                sentence = text if kind in ("person", "marks") else quote_label(text)
+                labels.append(LabelView(kind=kind, text=text, sentence=sentence))
+    return labels
+
+
+def _nearest_folder(collection: Collection, folder: str) -> str:
+    """The folder under its current name, or the closest above it if it has gone."""
+    while True:
+        current = collection.resolve_folder(folder)
+        if current is not None:
+            return current
+        if collection.progress:  # Indexing may not have come to it yet.
+            return folder
+        folder = folder.rpartition("/")[0]
+
+
+def _page_of_tiles(
+    collection: Collection, where: Where, offset: int, count: int, *, by_time: bool
+) -> _TilePage:
+    """Up to `count` tiles, from the picture at `offset`.
+
+    It reads on to the start of one more tile, so that the last burst is not cut in two.
+    """
+    pictures_to_read = count + _EXTRA_PICTURES
+    while True:
+        end = offset + pictures_to_read
+        ids, total, tally = browse(collection, where, slice(offset, end), by_time=by_time)
+        tiles = stacked_tiles(collection, ids)
+        if len(tiles) > count:
+            next_offset = offset + ids.index(tiles[count]["id"])
+            return _TilePage(tiles[:count], next_offset, total, tally)
+        if end >= total:
+            return _TilePage(tiles, None, total, tally)
+        if pictures_to_read > _MOST_TILES_PER_PAGE:
+            return _TilePage(tiles, end, total, tally)
+        pictures_to_read *= 2

@@ -1,4 +1,4 @@
-"""How much a visitor may ask for. docs/hosting.md lists these."""
+"""How much a visitor may ask for, and how a request is refused. See docs/hosting.md."""
 
 import re
 import threading
@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from starlette.responses import JSONResponse, Response
 
 from cirplant_core import CirplantError, images
-from cirplant_core.dialogue import ChangedElsewhere
-from cirplant_core.dialogue.dialogue import MAX_EXPIRING
+from cirplant_core.dialogue import MAX_EXPIRING, ChangedElsewhere
 from cirplant_core.errors import DatabaseUnavailable
 
 MEGABYTE = 10**6
+_REQUESTS_AT_ONCE = 2
 # A name may hold spaces, commas and full stops, so a path is taken to be as long as it could be.
 _PATH = re.compile(
     r"""
@@ -26,18 +26,15 @@ _PATH = re.compile(
 
 
 class Refusal(CirplantError):
+    """An error that has an HTTP status of its own."""
+
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
 
 
-def refusal(status: int, message: str) -> Response:
+def error_response(status: int, message: str) -> Response:
     return JSONResponse({"error": message}, status)
-
-
-def without_paths(message: str) -> str:
-    """Where the server keeps its files is not a stranger's business."""
-    return _PATH.sub("…", message)
 
 
 def status_of(error: CirplantError) -> int:
@@ -45,26 +42,39 @@ def status_of(error: CirplantError) -> int:
         return 503
     if isinstance(error, ChangedElsewhere):
         return 409
-    return error.status if isinstance(error, Refusal) else 400
+    if isinstance(error, Refusal):
+        return error.status
+    return 400
+
+
+def without_paths(message: str) -> str:
+    """The message with absolute paths blanked, since strangers must not learn where files are."""
+    return _PATH.sub("…", message)
+
+
+def upload_too_large(limit_bytes: int) -> str:
+    return f"The upload is over the limit of {limit_bytes // MEGABYTE} MB. Use a smaller one."
 
 
 @dataclass(frozen=True)
 class Limits:
+    """The most that a server accepts. None is no limit. The `check_` methods raise `Refusal`."""
+
     upload_bytes: int = 50 * MEGABYTE
-    pixels: int = images.MAX_PIXELS
-    sentence: int = 10_000
-    turns: int = 1000
+    pixels: int = images.MAX_PIXELS  # Of one upload.
+    sentence: int = 10_000  # In characters.
+    turns: int = 1000  # In one dialogue.
     uploads: int = 1000  # In one dialogue.
-    results: int = 600
-    queue: int = 32
-    per_visitor: int | None = None  # Dialogues, and also written pairs.
+    results: int = 600  # Of one turn.
+    queue: int = 32  # Requests that are running or waiting.
+    per_visitor: int | None = None  # Dialogues, and also stars and written pairs.
     drafts_per_minute: int | None = None  # Of all visitors together.
-    stored: int = MAX_EXPIRING  # Of those that expire.
+    stored: int = MAX_EXPIRING  # Dialogues, of those that expire.
     lifetime: float | None = None  # In seconds, of a visitor's dialogues, stars and pairs.
 
     @property
     def is_for_the_owner(self) -> bool:
-        """Only the owner's things are kept for good."""
+        """Whether these are the owner's limits. Only the owner's data never expires."""
         return self.lifetime is None
 
     def check_sentence(self, sentence: str) -> None:
@@ -72,19 +82,18 @@ class Limits:
             raise Refusal(413, f"A sentence may have {self.sentence} characters. Shorten it.")
 
     def check_steps(self, taken: int) -> None:
-        """Before one more is taken. A turn is two steps: a sentence and a pick."""
+        """Check that one more step fits. A turn is two steps: a sentence and a pick."""
         if taken >= 2 * self.turns:
             raise Refusal(429, f"A dialogue may have {self.turns} turns. Start a new one.")
 
     def check_uploads(self, held: int) -> None:
-        """Before one more is added."""
+        """Check that one more upload fits."""
         if held >= self.uploads:
             raise Refusal(429, f"A dialogue may have {self.uploads} uploads. Start a new one.")
 
     def check_upload_size(self, size: int) -> None:
         if size > self.upload_bytes:
-            most = self.upload_bytes // MEGABYTE
-            raise Refusal(413, f"The upload is over the limit of {most} MB. Use a smaller one.")
+            raise Refusal(413, upload_too_large(self.upload_bytes))
 
 
 PRIVATE = Limits()
@@ -102,25 +111,28 @@ PUBLIC = Limits(
 
 
 class Queue:
-    """Lets two jobs run and a few wait. The rest are turned away at once."""
+    """Lets two requests run and others wait, up to `length` in all. More are refused at once."""
 
     def __init__(self, length: int) -> None:
-        self._length, self._jobs = length, 0
-        self._counting, self._running = threading.Lock(), threading.Semaphore(2)
+        self._length = length
+        self._admitted = 0
+        self._count_lock = threading.Lock()
+        self._running = threading.Semaphore(_REQUESTS_AT_ONCE)
 
     @property
     def is_idle(self) -> bool:
-        return not self._jobs
+        return self._admitted == 0
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        with self._counting:
-            if self._jobs >= self._length:
+        """Wait for a place, and hold it for the length of the block."""
+        with self._count_lock:
+            if self._admitted >= self._length:
                 raise Refusal(503, "The queue is full. Try again in a few seconds.")
-            self._jobs += 1
+            self._admitted += 1
         try:
             with self._running:
                 yield
         finally:
-            with self._counting:
-                self._jobs -= 1
+            with self._count_lock:
+                self._admitted -= 1

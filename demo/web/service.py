@@ -1,29 +1,38 @@
 """Visitors' dialogues on one collection, within the limits. The pages and the API share it."""
 
-import time
+import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Self
 
 from PIL import Image
 
-from cirplant_core import CirplantError, Collection, Dialogue, images
-from cirplant_core.collection.anonymous import anonymous
-from cirplant_core.composers import Composer
-from cirplant_core.dialogue import FrontEnd, Seen, moves
-from cirplant_core.dialogue.store import DamagedDialogue, Visitor, dialogue_store
+from cirplant_core import CirplantError, Collection, Composer, Dialogue, images
+from cirplant_core.background import Job
+from cirplant_core.collection import anonymous_view
+from cirplant_core.dialogue import DamagedDialogue, FrontEnd, Seen, Visitor, dialogue_store, moves
 from cirplant_core.errors import DatabaseUnavailable
-from cirplant_core.search.inputs import UPLOAD_SIDE
-from cirplant_core.study.registry import StudyRegistry
+from cirplant_core.search import UPLOAD_SIDE
+from cirplant_core.study import StudyRegistry
 
 from .composer_registry import ComposerRegistry
 from .limits import PRIVATE, PUBLIC, Queue, Refusal, without_paths
 
-NO_DATES_OR_PLACES = "Dates and places are off here."
-_TIDY_SECONDS = 600
-_ENTRIES_PER_STEP = 10
+_EXPIRE_EVERY_SECONDS = 600
+_LOG_ENTRIES_PER_STEP = 10  # How many count as one step towards a dialogue's limit.
 
 
 class SearchService:
+    """Starts and opens dialogues for visitors, each of whom is known by a `token`.
+
+    Attributes:
+        collection: The pictures, under hashes for ids where strangers may not see their names.
+        public: Whether strangers use the server.
+        dates_and_places: Whether dates, places and labels are shown and searched.
+        serves_originals: Whether downloads are the files themselves.
+    """
+
     def __init__(
         self,
         collection: Collection,
@@ -33,33 +42,56 @@ class SearchService:
         public: bool,
         dates_and_places: bool | None = None,
     ) -> None:
-        wanted = not public if dates_and_places is None else dates_and_places
-        if public and not wanted:
-            collection = anonymous(collection)
-        self.collection, self.studies, self.public = collection, studies, public
-        self.dates_and_places = wanted and not collection.dataset
-        collection.updater.texts.is_on &= self.dates_and_places
+        """The first of `composers` is the default. `dates_and_places` None is on unless public."""
+        shows_metadata = not public if dates_and_places is None else dates_and_places
+        if public and not shows_metadata:
+            collection = anonymous_view(collection)
+        self.collection = collection
+        self.studies = studies
+        self.public = public
+        self.dates_and_places = shows_metadata and not collection.dataset
+        if not self.dates_and_places:
+            collection.updater.texts.is_on = False
         # An original file holds its date and GPS position, which a web copy does not.
-        self.serves_originals = wanted and not public
+        self.serves_originals = shows_metadata and not public
         self.composers = ComposerRegistry(collection, composers)
         self.limits = PUBLIC if public else PRIVATE
         self.queue = Queue(self.limits.queue)
 
-    def keep_house(self) -> None:
-        """Load the models before anyone asks, then expire what is old, for as long as we run."""
-        self.collection.updater.watch(self._follow_the_pictures)
+    def for_its_owner(self) -> Self:
+        """A copy that shows what visitors see, but keeps dialogues, stars and pairs for good."""
+        owners = copy.copy(self)
+        owners.limits = replace(self.limits, lifetime=None, per_visitor=None)
+        return owners
+
+    # Housekeeping.
+
+    def start_housekeeping(self) -> Job:
+        """In the background: watch the folders, load the models, and expire old dialogues."""
+        job = Job("Housekeeping")
+        job.start(self._keep_house)
+        return job
+
+    def _keep_house(self, job: Job) -> None:
+        self.collection.updater.watch(self._prepare_new_pictures)
         with suppress(CirplantError):  # The first search meets the same error, and shows it.
-            self.collection.encoder.encode_texts(["a photo"])
-            for composer in self.composers.all():
-                composer.warm_up(composer.features_of(self.collection))
-            self.collection.updater.wait()
-            self._follow_the_pictures()
+            self._warm_up(job)
         while True:
             with suppress(CirplantError):
                 dialogue_store().expire(self.limits.stored)
-            time.sleep(_TIDY_SECONDS)
+            job.sleep(_EXPIRE_EVERY_SECONDS)
 
-    def _follow_the_pictures(self) -> None:
+    def _warm_up(self, job: Job) -> None:
+        """Do before anyone asks what the first search would otherwise wait for."""
+        self.collection.encoder.encode_texts(["a photo"])
+        for composer in self.composers.all():
+            job.check()
+            composer.warm_up(composer.features_of(self.collection))
+        self.collection.updater.wait()
+        job.check()
+        self._prepare_new_pictures()
+
+    def _prepare_new_pictures(self) -> None:
         """Give new pictures their vectors in each composer's space, so no search waits for it."""
         if self.dates_and_places:
             self.collection.when_and_where().prepare()
@@ -67,37 +99,68 @@ class SearchService:
         for composer in self.composers.all():
             composer.gallery(composer.features_of(self.collection))
 
+    # What a visitor may see and do.
+
     def visitor(self, token: str) -> Visitor:
         return Visitor(token, self.limits.lifetime)
 
-    def told(self, message: str) -> str:
-        """An error or a notice, as this server's users may hear it."""
+    def list_owner(self, token: str) -> Visitor:
+        """Whose stars and written pairs a request is about.
+
+        The server's owner has the same lists in every browser. Each stranger has their own.
+        """
+        return self.visitor("" if self.limits.is_for_the_owner else token)
+
+    def redact(self, message: str) -> str:
+        """An error or a notice, without what this server's users must not learn."""
         return without_paths(message) if self.public else message
 
-    def check_sentence(self, sentence: str) -> str:
-        self.limits.check_sentence(sentence)
-        return sentence
+    def current_id(self, name: str) -> str:
+        """A picture's id. A page may still hold the one that it had before it was moved."""
+        current = self.collection.resolve(name)
+        if current is None:
+            raise Refusal(404, "That picture is not in the collection.")
+        return current
 
-    def check_length(self, talk: Dialogue, *, grows: bool, uploads: bool = False) -> None:
-        """`grows` is for a move that adds a step to the tree, and `uploads` a picture too."""
+    def check_dates_and_places(self) -> None:
+        if not self.dates_and_places:
+            raise Refusal(403, "Dates and places are off here.")
+
+    def check_length(self, talk: Dialogue, *, adds_step: bool, adds_upload: bool = False) -> None:
+        """Refuse a move that would take the dialogue over its limits."""
         history = talk.history
         # Pins, undos and the like add no step, but they too lengthen the log.
-        self.limits.check_steps((len(history.entries) - 1) // _ENTRIES_PER_STEP)
-        if grows:
+        self.limits.check_steps((len(history.entries) - 1) // _LOG_ENTRIES_PER_STEP)
+        if adds_step:
             self.limits.check_steps(len(history.steps) - 1)
-        if uploads:
-            pictures = (step.reference for step in history.steps)
-            self.limits.check_uploads(len({each.hash for each in pictures if each and not each.id}))
+        if adds_upload:
+            self.limits.check_uploads(len(set(upload_hashes(talk))))
+
+    def decode_upload(self, upload: bytes) -> Image.Image:
+        self.limits.check_upload_size(len(upload))
+        try:
+            return images.decode(upload, UPLOAD_SIDE, max_pixels=self.limits.pixels)
+        except images.UnreadableImage as error:
+            raise CirplantError(f"Cannot use that file: {error}.") from error
 
     def _make_room(self, visitor: Visitor) -> None:
-        if (most := self.limits.per_visitor) is not None:
-            if visitor.token and dialogue_store().count_of(visitor) >= most:
-                raise Refusal(429, f"A visitor may start {most} dialogues a day. Come back later.")
-            dialogue_store().expire(self.limits.stored - 1)
+        """Before a dialogue is stored: refuse one too many, and expire the oldest if need be."""
+        limit = self.limits.per_visitor
+        if limit is None:
+            return
+        if visitor.token and dialogue_store().count_of(visitor) >= limit:
+            raise Refusal(429, f"A visitor may start {limit} dialogues a day. Come back later.")
+        dialogue_store().expire(self.limits.stored - 1)
+
+    # Dialogues. `is_grid` is true for the page, and false for the API, which shows a list.
 
     def front_end(self, *, is_grid: bool) -> FrontEnd:
-        """The page shows a grid, and the API a list."""
-        return FrontEnd(self.composers.named, self.dates_and_places, is_grid, self.limits.results)
+        return FrontEnd(
+            composer_named=self.composers.named,
+            dates_and_places=self.dates_and_places,
+            is_grid=is_grid,
+            most_results=self.limits.results,
+        )
 
     def start(
         self,
@@ -107,30 +170,24 @@ class SearchService:
         *,
         is_grid: bool = True,
     ) -> Dialogue:
-        """`reference` is an id, or the bytes of an uploaded file."""
-        picture = self.decode(reference) if isinstance(reference, bytes) else reference
+        """A new dialogue with the `chosen` settings. `reference` is an id or an uploaded file."""
+        picture = self.decode_upload(reference) if isinstance(reference, bytes) else reference
         visitor = self.visitor(token)
-        default = self.composers.default
-        settings = moves.Settings(composer=default.name, dates_and_places=self.dates_and_places)
+        composer = self.composers.default
+        defaults = moves.Settings(composer=composer.name, dates_and_places=self.dates_and_places)
         self._make_room(visitor)
         talk = Dialogue(
             self.collection,
             picture,
-            composer=default,
+            composer=composer,
             _visitor=visitor,
-            _settings=chosen.applied_to(settings),
+            _settings=chosen.applied_to(defaults),
         )
         talk.front_end = self.front_end(is_grid=is_grid)
         return talk
 
-    def decode(self, upload: bytes) -> Image.Image:
-        self.limits.check_upload_size(len(upload))
-        try:
-            return images.decode(upload, UPLOAD_SIDE, max_pixels=self.limits.pixels)
-        except images.UnreadableImage as error:
-            raise CirplantError(f"Cannot use that file: {error}.") from error
-
     def open(self, id: str, *, is_grid: bool = True) -> Dialogue:
+        """The whole stored dialogue, whoever owns it."""
         front_end = self.front_end(is_grid=is_grid)
         try:
             return Dialogue.resume(
@@ -138,20 +195,40 @@ class SearchService:
             )
         except DatabaseUnavailable:
             raise
+        except DamagedDialogue as error:
+            raise Refusal(410, str(error)) from error
         except CirplantError as error:
-            raise Refusal(410 if isinstance(error, DamagedDialogue) else 404, str(error)) from error
+            raise Refusal(404, str(error)) from error
 
     def open_for(self, token: str, id: str, seen: Seen, *, is_grid: bool = True) -> Dialogue:
-        """Only its owner sees what was added after the version that a link names."""
+        """The dialogue at the step that a page or a link names.
+
+        Only its owner sees what was added after the version that a link names.
+        """
         talk = self.open(id, is_grid=is_grid)
-        if talk.owner != token and 0 < (seen.version or 0) < len(talk.history.entries):
+        is_earlier_version = 0 < (seen.version or 0) < len(talk.history.entries)
+        if is_earlier_version and talk.owner != token:
             talk = talk.draft(seen.version)
         if seen.step is not None:
             talk.history.stand_at(seen.step)
         return talk
 
+    @contextmanager
+    def open_to_change(
+        self, token: str, id: str, seen: Seen, *, is_grid: bool = True
+    ) -> Iterator[Dialogue]:
+        """Like `open_for`, with a place in the queue. Anyone but its owner gets their own copy."""
+        with self.queue.turn():
+            talk = self.open_for(token, id, seen, is_grid=is_grid)
+            if talk.owner != token:
+                visitor = self.visitor(token)
+                self._make_room(visitor)
+                copy_id = talk.copy_for(visitor)
+                talk = self.open_for(token, copy_id, seen, is_grid=is_grid)
+            yield talk
+
     def snapshot(self, token: str, id: str, seen: Seen) -> str:
-        """The id of a copy of the path on show. No browser owns it, so it never changes."""
+        """The id of a copy of the turns on show. No browser owns it, so it never changes."""
         talk = self.open(id).draft(seen.version)
         if seen.step is not None:
             talk.history.stand_at(seen.step)
@@ -159,15 +236,8 @@ class SearchService:
         self._make_room(nobody)
         return talk.copy_for(nobody, only_the_path=True)
 
-    @contextmanager
-    def changing(
-        self, token: str, id: str, seen: Seen, *, is_grid: bool = True
-    ) -> Iterator[Dialogue]:
-        """Whoever follows another's link goes on in a copy of their own."""
-        with self.queue.turn():
-            talk = self.open_for(token, id, seen, is_grid=is_grid)
-            if talk.owner != token:
-                visitor = self.visitor(token)
-                self._make_room(visitor)
-                talk = self.open_for(token, talk.copy_for(visitor), seen, is_grid=is_grid)
-            yield talk
+
+def upload_hashes(talk: Dialogue) -> list[str]:
+    """The hash of the reference at each step where that is an upload, the earliest first."""
+    references = [step.reference for step in talk.history.steps]
+    return [picture.hash for picture in references if picture and not picture.id]

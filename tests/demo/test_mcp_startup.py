@@ -14,7 +14,7 @@ from tests.support.assistant import answer_of
 from tests.support.servers import ROOT
 
 pytestmark = pytest.mark.slow
-IMPATIENT = "import demo.mcp_server; demo.mcp_server._CALL_SECONDS = 0.2\n"
+IMPATIENT = "import demo.mcp_server; demo.mcp_server.CALL_SECONDS = 0.2\n"
 
 
 def test_the_handshake_comes_first_and_a_failed_download_is_tried_again(folder, tmp_path):

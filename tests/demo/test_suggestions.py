@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from cirplant_core.composers import open_composer
 from demo import dialogue_blocks
-from demo.mcp_server import _Tools
+from demo.mcp_server import Tools
 from demo.web.api import Api
 from tests.browser.test_blocks import launched, visit  # noqa: F401
 from tests.support import pages
@@ -19,7 +19,8 @@ def texts(answer):
 
 
 def test_one_server_takes_the_tap_that_another_offered_and_a_repeat_counts_once(photos):
-    one, other = client_for(photos), client_for(photos)
+    one = client_for(photos)
+    other = client_for(photos)
     view = act(one, begin(one), "say", text="snow")
     *passed, last = texts(view)
     for client in (other, one):
@@ -62,9 +63,10 @@ def test_the_api_offers_and_chooses(photos):
 
 
 def test_an_assistant_chooses_and_may_then_change_only_the_filter(library):
-    tools = _Tools(library, open_composer(None))
+    tools = Tools(library, open_composer(None))
     found = answer_of(tools.search("sea", k=1))
-    talk, text = found["dialogue"], texts(found)[-1]
+    talk = found["dialogue"]
+    text = texts(found)[-1]
     assert text not in texts(answer_of(tools.choose(talk, text, k=1)))
     narrowed = answer_of(tools.turn(talk, place="Paris"))["hits"]
     assert {hit["place"].split(",")[0] for hit in narrowed} == {"Paris"}
@@ -133,7 +135,7 @@ def test_the_blocks_offer_them(new_page, launched, photos):  # noqa: F811
 def test_the_api_and_an_assistant_go_on_talking(photos):
     api = Api()
     api.service = client_for(photos, dates_and_places=False).service
-    tools = _Tools(photos, open_composer(None))
+    tools = Tools(photos, open_composer(None))
     front_ends = [
         (api, lambda answer: answer),
         (tools, answer_of),
@@ -152,5 +154,5 @@ def test_the_api_and_an_assistant_go_on_talking(photos):
 
 
 def test_an_assistant_can_undo_a_turn_that_another_composer_ranked(photos):
-    talk = answer_of(_Tools(photos, open_composer("blend")).search("snow"))["dialogue"]
-    assert answer_of(_Tools(photos, open_composer(None)).undo(talk))["text"] is None
+    talk = answer_of(Tools(photos, open_composer("blend")).search("snow"))["dialogue"]
+    assert answer_of(Tools(photos, open_composer(None)).undo(talk))["text"] is None

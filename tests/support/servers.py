@@ -40,7 +40,9 @@ def free_port():
 
 class Server:
     def __init__(self, command, log, *, cwd=ROOT, env=None):
-        self.command, self.log, self.cwd = [str(part) for part in command], log, cwd
+        self.command = [str(part) for part in command]
+        self.log = log
+        self.cwd = cwd
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = os.environ | {"GRADIO_SERVER_PORT": str(self.port), "CIRPLANT_SECRET": SECRET}

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from fastapi.testclient import TestClient
 
-from cirplant_core.study.registry import StudyRegistry
+from cirplant_core.study import StudyRegistry
+from demo.web.app import pages
 from demo.web.gate import Gate
-from demo.web.server import pages
 from demo.web.service import SearchService
 from demo.web.studies import Studies
 from tests.support.servers import VISITOR
@@ -26,7 +26,8 @@ def client_for(
     service = SearchService(
         collection, composers, studies.registry, public=public, dates_and_places=dates_and_places
     )
-    service.limits, studies.composers = replace(service.limits, **limits), service.composers.all
+    service.limits = replace(service.limits, **limits)
+    studies.composers = service.composers.all
     upload_bytes = service.limits.upload_bytes
     gate = Gate(pages(service, studies), None, upload_bytes, auth, local_only=not public)
     client = TestClient(gate, base_url="http://localhost", headers=VISITOR)

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from cirplant_core import Study
 from tests.support.servers import ROOT
 
 
@@ -51,6 +52,25 @@ def test_search_takes_an_id_or_a_file_and_a_list_to_keep_within(folder, cli):
 def test_a_mistake_gets_one_message(folder, cli, command):
     ran = cli(*command.format(folder=folder).split(), code=1)
     assert (ran.out, ran.err.count("Error: ")) == ("", 1)
+
+
+@pytest.mark.parametrize(
+    ("file", "flags", "format"),
+    [
+        ("votes.json", [], "server"),
+        ("answers.JSONL", [], "jsonl"),
+        ("answers.csv", [], "csv"),
+        ("answers.txt", [], "csv"),
+        ("answers.json", ["--format", "csv"], "csv"),
+    ],
+)
+def test_an_export_s_format_follows_the_file_unless_named(cirr, cli, tmp_path, file, flags, format):
+    study = Study.create("pilot", dataset=cirr, pairs=1, checks=0)
+    trial = study.next_trial("ann")
+    study.record("ann", trial.pair_id, trial.candidates[0])
+    cli("study", "export", "pilot", "--out", tmp_path / file, *flags)
+    expected = cli("study", "export", "pilot", "--format", format).out
+    assert (tmp_path / file).read_bytes().decode() == expected
 
 
 def test_search_s_usage_names_what_it_takes(cli):

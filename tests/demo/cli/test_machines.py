@@ -80,7 +80,7 @@ def test_any_other_trouble_with_a_file_is_one_message(folder, cli, monkeypatch):
     def full_disk(*arguments):
         raise OSError(28, "No space left on device", "/disk/vectors")
 
-    monkeypatch.setattr(collections, "opened", full_disk)
+    monkeypatch.setattr(collections, "open_collection", full_disk)
     assert "Cannot use /disk/vectors: No space left" in cli("index", folder, code=1).err
 
 

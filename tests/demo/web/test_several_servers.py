@@ -13,9 +13,8 @@ from gradio_client import Client
 from gradio_client.exceptions import AppError
 
 from cirplant_core import Collection, Study
-from cirplant_core.storage.database.servers import server_state
-from cirplant_core.study.registry import StudyRegistry
-from cirplant_core.study.storage.folder_study import copy_design
+from cirplant_core.storage.database import server_state
+from cirplant_core.study import StudyRegistry, copy_design
 from demo.web.relay import Relay
 from demo.web.secret import researcher_secret
 from tests.support import fakes

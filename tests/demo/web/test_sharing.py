@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from starlette.requests import Request
 
-from demo.web.origins import is_from_this_machine
+from demo.web.gate import is_from_this_machine
 from tests.support.pages import click, opened
 from tests.support.servers import VISITOR
 from tests.support.web import begin, client_for

@@ -1,17 +1,21 @@
-"""A server whose model is still on its way, and a model that is here already."""
+"""A server whose model is still on its way, a model that is here already, and how it ends."""
 
 import os
 import re
+import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.hub import Handler, Repository
 from tests.support.pages import say
 from tests.support.servers import ROOT, Server, until
+from tests.support.web import begin
 
 pytestmark = pytest.mark.slow
 # The command line, with a stand-in model that takes as long to come as the test likes.
@@ -42,8 +46,36 @@ class Slow(FakeEncoder):
             wait_for("converted")
         return super().encode_images(images)
 
-encoders.ENCODERS = {"": Slow}
+encoders.ENCODERS.clear()
+encoders.ENCODERS[""] = Slow
 main()
+"""
+# Its indexing is slow enough to be caught in the middle of a batch.
+SLOW_INDEXING = """
+import atexit, time
+from tests.support.fakes import FakeEncoder
+
+def slowly(self, images, quickly=FakeEncoder.encode_images):
+    time.sleep(1.5)
+    return quickly(self, images)
+
+FakeEncoder.encode_images = slowly
+atexit.register(print, "Python's exit handlers ran.")
+import tests.support.fake_cli
+"""
+# Like the Hub's client, its closer look waits on a pool of threads that nothing can stop.
+ENDLESS_DOWNLOAD = """
+import time
+from concurrent.futures import ThreadPoolExecutor
+from cirplant_core.progress import preparing
+from demo.web import composer_registry
+
+def download(*arguments):
+    with preparing("Downloading it"), ThreadPoolExecutor() as pool:
+        pool.submit(time.sleep, 600)
+
+composer_registry.learn = download
+import tests.support.fake_cli
 """
 
 
@@ -53,7 +85,8 @@ def starting(tmp_path, folder):
 
     def start(*flags):
         command = [sys.executable, "-c", SLOW_MODEL, tmp_path, "serve", folder, *flags]
-        started.append(server := Server(command, tmp_path / "log"))
+        server = Server(command, tmp_path / "log")
+        started.append(server)
         with server.log.open("w") as log:
             options = {"cwd": ROOT, "env": server.env, "stdout": log, "stderr": log}
             server.process = subprocess.Popen(server.command, **options)
@@ -68,7 +101,8 @@ def starting(tmp_path, folder):
 
 @pytest.mark.browser
 def test_the_page_shows_the_download_then_the_conversion_and_goes_on(starting, new_page, tmp_path):
-    server, page = starting(), new_page()
+    server = starting()
+    page = new_page()
     page.goto(server.url)
     expect(page.get_by_role("status")).to_have_text("Downloading it: 500 of 1,500\u00a0MB.")
     expect(page.locator("progress")).to_have_attribute("value", "500")
@@ -82,7 +116,8 @@ def test_the_page_shows_the_download_then_the_conversion_and_goes_on(starting, n
 
 @pytest.mark.browser
 def test_a_failed_download_is_one_message_and_the_page_says_so(starting, new_page, tmp_path):
-    server, page = starting(), new_page()
+    server = starting()
+    page = new_page()
     page.goto(f"{server.url}/judge")
     (tmp_path / "failure").write_text("The Hub is away.")
     (tmp_path / "failure").rename(tmp_path / "downloaded")
@@ -92,7 +127,8 @@ def test_a_failed_download_is_one_message_and_the_page_says_so(starting, new_pag
 
 
 def test_meanwhile_the_password_holds_and_programs_wait_for_their_answers(starting, tmp_path):
-    http = (server := starting("--auth", "ann:secret")).http
+    server = starting("--auth", "ann:secret")
+    http = server.http
     for path in ("/", "/api/starting", "/ui/starting/starting.js", "/config"):
         assert http.get(path).status_code == 401
     http.auth = ("ann", "secret")
@@ -108,17 +144,44 @@ def test_meanwhile_the_password_holds_and_programs_wait_for_their_answers(starti
     assert server.process.returncode == 0
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_it_in_good_order_while_it_indexes(serve, folder, number):
+    for copy in range(300):
+        Image.new("RGB", (32, 32), (copy % 256, copy // 256, 0)).save(folder / f"{copy}.png")
+    server = serve("serve", folder, command=[sys.executable, "-c", SLOW_INDEXING])
+    assert until(lambda: server.http.get("/api/collection").json()["progress"])
+    server.process.send_signal(number)
+    assert server.process.wait(20) == 0
+    assert server.log.read_text().splitlines()[-1] == "Python's exit handlers ran."
+    assert "stopped" not in server.log.read_text()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_it_at_once_during_a_download(serve, folder, home, number):
+    server = serve("serve", folder, command=[sys.executable, "-c", ENDLESS_DOWNLOAD]).indexed()
+    dialogue = begin(server.http)["id"]
+    server.http.post("/api/closer-look").raise_for_status()
+    until(lambda: server.http.get("/api/collection").json()["preparing"])
+    began = time.monotonic()
+    server.process.send_signal(number)
+    assert server.process.wait(20) == -number
+    assert time.monotonic() - began < 4
+    # The database's own file is whole, without its journal.
+    assert dialogue.encode() in (home / "dialogues.sqlite").read_bytes()
+
+
 FETCH = """
-import sys
+from contextlib import contextmanager
 from cirplant_core import progress
-from cirplant_core.storage import downloads
 
-class Watched(dict):
-    def update(self, new):
-        print(*next(iter(new.values()))[1:3])
+@contextmanager
+def printing(stage):
+    yield lambda now: print(now.done, now.total)
 
-progress._preparations = Watched()
-print(sorted(path.name for path in downloads.model_folder("me/model").iterdir()))
+progress.preparing = printing
+from cirplant_core.storage import model_folder
+
+print(sorted(path.name for path in model_folder("me/model").iterdir()))
 """
 
 

@@ -4,9 +4,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from cirplant_core import CirplantError, Study
-from cirplant_core.study.registry import StudyRegistry
-from cirplant_core.study.replication.mirror import Mirror
-from demo.web.server import pages
+from cirplant_core.study import Mirror, StudyRegistry
+from demo.web.app import pages
 from demo.web.studies import Studies
 from tests.core.study.test_study import judge
 from tests.support.postgres import on_both_databases

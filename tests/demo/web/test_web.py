@@ -4,11 +4,15 @@ import json
 import sqlite3
 
 import pytest
+from fastapi.testclient import TestClient
 from PIL import Image
 
 from cirplant_core import Collection, Study
 from cirplant_core.composers import open_composer
+from cirplant_core.study import StudyRegistry
+from demo.web.app import search_app
 from demo.web.limits import Queue
+from demo.web.service import SearchService
 from tests.core.images.test_images import encoded
 from tests.core.study.test_study import judge
 from tests.support.fakes import COLOURS, scene
@@ -46,6 +50,25 @@ def test_a_shared_link_is_continued_in_a_copy(photos):
     theirs = act(client, mine, "say", OTHER, text="green")
     assert theirs["id"] != mine["id"]
     assert client.get(f"/api/dialogues/{mine['id']}").json() == mine
+
+
+def test_the_search_page_s_routes_work_with_no_server(photos):
+    service = SearchService(photos, [], StudyRegistry(), public=False)
+    client = TestClient(search_app(service), headers=VISITOR)
+    view = act(client, begin(client), "say", text="blue")
+    assert view["results"][0]["id"].startswith("blue/sea")
+    assert client.get(view["results"][0]["thumbnail"]).headers["content-type"] == "image/jpeg"
+    assert "not in the collection" in client.get("/api/info?id=nothing").json()["error"]
+    assert client.get("/api/results").status_code == 404
+
+
+def test_the_look_alikes_of_an_upload_can_be_pinned(photos):
+    client = client_for(photos)
+    view = client.post("/api/uploads", content=(photos.root / START).read_bytes()).json()
+    view = act(client, act(client, view, "say", text="blue"), "around")
+    assert view["reference"]["upload"]
+    assert [pin["id"].split("/")[0] for pin in view["pins"]][:3] == ["red"] * 3
+    assert len(view["pins"]) == 5
 
 
 def test_copies_stack_and_the_page_is_still_full(folder):
