@@ -41,15 +41,15 @@ def copy(
 
     with show_progress() as progress:
         added_of_dialogues = copy_dialogues(url, inward=inward, progress=progress)
-        added_of_studies, problems = copy_studies(url, inward=inward, progress=progress)
+        studies = copy_studies(url, inward=inward, progress=progress)
     copy_secret(url, inward=inward)
 
-    added = added_of_dialogues + added_of_studies
+    added = added_of_dialogues + studies.added
     route = f"from {home_name} to the database" if inward else f"from the database to {home_name}"
     if added:
         say(f"Copied {route}:")
         say(table([[f"  {label}", f"{added[kind]:,}"] for kind, label in _LABELS_BY_KIND.items()]))
     else:
         say(f"Nothing new to copy {route}.")
-    if problems:
-        raise CirplantError(" ".join(problems))
+    if studies.problems:
+        raise CirplantError(" ".join(studies.problems))

@@ -50,7 +50,7 @@ def cautions(among: Gallery, summary: Summary) -> list[str]:
             f"{summary.missing:,}. No pair names them, so the scores are without them, and may be "
             "a little higher than with the whole gallery."
         )
-    pairs_with_filters = among.filtering_pairs()
+    pairs_with_filters = among.count_pairs_with_filters()
     if pairs_with_filters:
         warnings.append(
             "Sentences whose date or place the app would filter by, but which is taken as words "

@@ -193,11 +193,11 @@ def _prepare_composers(
     collection: Collection, names: list[str] | None, features: str | None
 ) -> list[Composer]:
     """The composers that the flags or the environment name."""
-    chosen, features = composer_settings(names, features)
+    settings = composer_settings(names, features)
     composers = []
-    for name in chosen:
+    for name in settings.names:
         takes_features = name not in (DEFAULT, "blend")
-        own_features = features if takes_features else None
+        own_features = settings.features if takes_features else None
         composers.append(prepare_composer(collection, name, own_features))
     return composers
 

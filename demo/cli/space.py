@@ -11,11 +11,17 @@ from cirplant_core.datasets import SAMPLE
 from cirplant_core.storage import database_url
 from cirplant_core.study import absolute_address, remember_space
 
-from ..hosting import checks
-from ..hosting.build import Built, Contents, build, refuse_outside_code
+from ..hosting.build import Built, Contents, build, check_out, refuse_outside_code
 from ..hosting.hub_limits import check_limits, slow_start_warning
-from ..hosting.out_folder import check_out
-from ..hosting.push import push_space
+from ..hosting.push import (
+    announce,
+    check_answers_are_kept,
+    check_arguments,
+    check_visibility,
+    has_database_secret,
+    others_work,
+    push_space,
+)
 from . import options
 from .opening import open_collection, prepare_composer
 from .output import say, show_progress, warn
@@ -59,11 +65,11 @@ def space(
     # Mistakes are refused before indexing, which may take hours.
     options.check_store_has_study(store, study)
     refuse_outside_code(composer)
-    checks.check_arguments(push, private_data, hardware)
+    check_arguments(push, private_data, hardware)
     hosted_study = Study.open(study) if study else None
-    uses_database = bool(database_url() or (push and checks.has_database_secret(push)))
+    uses_database = bool(database_url() or (push and has_database_secret(push)))
     if hosted_study and push:
-        checks.check_answers_are_kept(store, uses_database=uses_database)
+        check_answers_are_kept(store, uses_database=uses_database)
     if store:
         store = absolute_address(store)
     check_out(out, store)
@@ -71,9 +77,13 @@ def space(
     # Choose what goes into the Space.
     collection = open_collection(folder, split, images, model)
     contents = Contents(
-        collection, None, hosted_study, store, private_data, dates_and_places=dates_and_places
+        collection,
+        study=hosted_study,
+        store=store,
+        private_data=private_data,
+        dates_and_places=dates_and_places,
     )
-    checks.check_visibility(contents, push, public=public)
+    check_visibility(contents, push, public=public)
     contents.overflow = f"{push}-data" if push else None
     contents.uses_database = uses_database
     if composer or collection.location == SAMPLE:
@@ -86,7 +96,7 @@ def space(
     say("\n".join(built.summary))
     if contents.private_data != private_data:
         say("The pictures are too much for a Space, so they are kept in a dataset.")
-        checks.check_visibility(contents, push, public=public)
+        check_visibility(contents, push, public=public)
     _check_size(built, will_push=bool(push))
     if hosted_study:
         remember_space(hosted_study, built.space, store)
@@ -121,23 +131,23 @@ def _upload(
     public: bool,
     ask_first: bool,
 ) -> None:
-    plan, warnings = checks.announce(contents, name, hardware, public=public)
-    say("\n".join(plan))
-    warn(*warnings)
+    announcement = announce(contents, name, hardware, public=public)
+    say("\n".join(announcement.plan))
+    warn(*announcement.warnings)
     if ask_first:
-        _confirm_upload(checks.others_work(contents, name))
+        _confirm_upload(others_work(contents, name))
     next_steps = push_space(contents, built, name, public=public, hardware=hardware)
     say("\n".join(next_steps))
 
 
-def _confirm_upload(others_work: list[str]) -> None:
+def _confirm_upload(at_risk: list[str]) -> None:
     """Ask before a push destroys anything. With no terminal, refuse unless it is our own work."""
     if sys.stdin.isatty():
-        warn(*others_work)
-        question = "Destroy that, and upload?" if others_work else "Upload it?"
+        warn(*at_risk)
+        question = "Destroy that, and upload?" if at_risk else "Upload it?"
         confirm(question, abort=True, err=True)
-    elif others_work:
+    elif at_risk:
         raise CirplantError(
-            f"Nothing was uploaded. {' '.join(others_work)} Push to a new name, or add --yes to "
+            f"Nothing was uploaded. {' '.join(at_risk)} Push to a new name, or add --yes to "
             "replace it for good."
         )

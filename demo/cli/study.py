@@ -201,7 +201,7 @@ def _where_kept(replicas: Replicas) -> str:
 
 def pull(name: options.StudyName, store: options.Store = None) -> None:
     """Bring a hosted study's results to this machine."""
-    study, warning = pull_study(name, store)
-    say(f"{name} now has {study.report().judgments:,} judgments here.")
-    if warning:
-        warn(warning)
+    pulled = pull_study(name, store)
+    say(f"{name} now has {pulled.study.report().judgments:,} judgments here.")
+    if pulled.warning:
+        warn(pulled.warning)
