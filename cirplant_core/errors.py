@@ -1,9 +1,11 @@
-"""How the core reports trouble: one exception, and one logger for warnings."""
+"""How the core reports trouble: CirplantError and its kinds, and one logger for warnings."""
 
 import logging
 
 log = logging.getLogger("cirplant")
 log.addHandler(logging.NullHandler())
+
+_LONGEST_QUOTATION = 200
 
 
 class CirplantError(Exception):
@@ -15,7 +17,7 @@ class CirplantError(Exception):
 
 
 class DatabaseUnavailable(CirplantError):
-    """PostgreSQL cannot be used just now. It says nothing of what was asked for, so ask again."""
+    """PostgreSQL cannot be used just now. The request itself may be fine, so try it again."""
 
     def __init__(
         self, message: str = "The database is not answering. Please wait a moment, and try again."
@@ -28,5 +30,7 @@ class StorageFailure(CirplantError):
 
 
 def first_line(error: BaseException) -> str:
-    """A library's error, short enough to quote inside one of ours."""
-    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
+    """Return the start of a library's error message, short enough to quote inside one of ours."""
+    lines = str(error).strip().splitlines()
+    line = lines[0] if lines else type(error).__name__
+    return line[:_LONGEST_QUOTATION]

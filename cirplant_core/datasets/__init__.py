@@ -1,10 +1,8 @@
 """CIRR, CIRCO, FashionIQ, CSV files and exported dialogues, read into one type of pair."""
 
-from .circo import KIND as CIRCO
 from .cirr import VERSION as CIRR_VERSION
-from .cirr import layout as cirr_files
+from .cirr import cirr_files
 from .loading import (
-    SAMPLE,
     Location,
     check_in_gallery,
     find_dataset,
@@ -16,7 +14,7 @@ from .loading import (
     splits_of,
 )
 from .own import HELD_OUT, TRAINING
-from .pairs import Dataset, Pair
+from .pairs import CIRCO, SAMPLE, Dataset, Pair
 from .subset_split import VAL_SHARE, assign_splits, check_share
 
 __all__ = [

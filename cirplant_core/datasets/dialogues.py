@@ -1,7 +1,7 @@
 """Exported dialogues, whose finished turns are pairs."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from ..errors import CirplantError, log
-from ..storage.files import content_hash, read_json
+from ..storage import content_hash, read_json
 from .own import file_named
 from .table import Row
 
@@ -29,64 +29,75 @@ class _Export(BaseModel):
     pinned: list[str] = []
     turns: list[_Turn]
 
+    def folders(self) -> tuple[str, ...]:
+        return (self.collection,) if isinstance(self.collection, str) else tuple(self.collection)
+
 
 class Exports(NamedTuple):
+    """What some exported dialogues hold between them."""
+
     rows: list[Row]
     collections: set[tuple[str, ...]]  # Each is one or more folders.
     hashes: dict[str, str]  # By image id.
 
 
 def read_exports(files: Sequence[Path]) -> Exports:
-    """The finished turns that start from an image of the collection."""
-    found = Exports([], set(), {})
+    """Read the finished turns that start from an image of the collection."""
+    exports = Exports(rows=[], collections=set(), hashes={})
     for file in files:
         export = read_json(file, _Export)
-        named = [export.collection] if isinstance(export.collection, str) else export.collection
         if export.pinned:
             log.warning("%s had pictures pinned, but its pairs are taken without the pin.", file)
         for turn in export.turns:
             if not (turn.reference and turn.sentence and turn.pick):
                 continue
-            number = len(found.rows) + 1
-            found.rows.append(
-                Row(
-                    number,
-                    turn.reference,
-                    turn.goal or turn.sentence,
-                    [turn.pick],
-                    [],
-                    group=file.name,
-                )
+            row = Row(
+                line=len(exports.rows) + 1,
+                reference=turn.reference,
+                sentence=turn.goal or turn.sentence,
+                targets=[turn.pick],
+                candidates=[],
+                group=file.name,
             )
-            if any(named):
-                found.collections.add(tuple(named))
-            hashes = {turn.reference: turn.reference_hash, turn.pick: turn.pick_hash}
-            found.hashes.update({name: digest for name, digest in hashes.items() if digest})
-    if not found.rows:
+            exports.rows.append(row)
+            if any(export.folders()):
+                exports.collections.add(export.folders())
+            if turn.reference_hash:
+                exports.hashes[turn.reference] = turn.reference_hash
+            if turn.pick_hash:
+                exports.hashes[turn.pick] = turn.pick_hash
+    if not exports.rows:
         raise CirplantError(
             f"{files[0]} has no turn with a reference, a sentence and a pick. Export a longer one."
         )
-    return found
+    return exports
 
 
-def files_among(folders: Sequence[Path], exports: Exports) -> dict[str, str]:
-    """Each id's whole path, in a collection of several folders."""
+def find_files(folders: Sequence[Path], exports: Exports) -> dict[str, str]:
+    """Return the whole path of each image that is found in a collection of several folders."""
     names = {name for row in exports.rows for name in (row.reference, *row.targets)}
-    return {name: path for name in names if (path := _file(folders, name, exports.hashes))}
+    paths = {}
+    for name in names:
+        for file in _possible_files(folders, name):
+            # Two folders may hold the same path, so the content decides where it is known.
+            if _has_hash(file, exports.hashes.get(name)):
+                paths[name] = os.fspath(file)
+                break
+    return paths
 
 
-def _file(folders: Sequence[Path], name: str, hashes: Mapping[str, str]) -> str | None:
-    # Such an id starts with a name for its folder, and two folders may hold the same path.
+def _possible_files(folders: Sequence[Path], name: str) -> Iterator[Path]:
+    """Such an id starts with a name for its folder, so each of its endings is tried in each."""
     parts = name.split("/")
-    endings = ("/".join(parts[start:]) for start in range(len(parts)))
-    found = [
-        folder / path
-        for ending in endings
-        for folder in folders
-        if (path := file_named(folder, ending))
-    ]
-    for file in found:
-        with suppress(OSError):
-            if name not in hashes or content_hash(file.read_bytes()) == hashes[name]:
-                return os.fspath(file)
-    return None
+    for start in range(len(parts)):
+        ending = "/".join(parts[start:])
+        for folder in folders:
+            path = file_named(folder, ending)
+            if path:
+                yield folder / path
+
+
+def _has_hash(file: Path, expected: str | None) -> bool:
+    with suppress(OSError):
+        return expected is None or content_hash(file.read_bytes()) == expected
+    return False

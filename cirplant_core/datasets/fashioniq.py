@@ -1,12 +1,12 @@
-"""FashionIQ's official layout."""
+"""FashionIQ's official layout, in which each category of garment has a gallery of its own."""
 
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from ..errors import CirplantError
-from ..storage.files import read_json
-from .pairs import Dataset, Pair, below_root, choose_split, first_present
+from ..storage import read_json
+from .pairs import FASHIONIQ, Dataset, Pair, below_root, choose_split, first_present, single_spaced
 
 CATEGORIES = ("dress", "shirt", "toptee")
 _SUFFIXES = (".png", ".jpg", ".jpeg")
@@ -17,17 +17,27 @@ class _FashionIqPair(BaseModel):
     captions: list[str]
     target: str | None = None
 
+    def sentence(self) -> str:
+        captions = [single_spaced(caption) for caption in self.captions]
+        return " and ".join(caption for caption in captions if caption)
+
 
 def splits(folder: Path) -> list[str]:
-    files = (path for kind in CATEGORIES for path in folder.glob(f"captions/cap.{kind}.*.json"))
-    return sorted({path.name.split(".")[2] for path in files})
+    """Return the names of FashionIQ's splits in a folder. Another kind of folder has none."""
+    names = set()
+    for category in CATEGORIES:
+        for path in folder.glob(f"captions/cap.{category}.*.json"):
+            names.add(path.name.split(".")[2])
+    return sorted(names)
 
 
 def read(folder: Path, split: str | None, images: Path | None) -> Dataset:
+    """Read one split. `images` is the folder of images, if it is not in its usual place."""
     split = choose_split(folder / "captions", splits(folder), split)
     root = images or folder / "images"
     pairs: list[Pair] = []
-    galleries, paths = {}, {}
+    galleries = {}
+    paths = {}
     for category in CATEGORIES:
         captions = folder / "captions" / f"cap.{category}.{split}.json"
         if not captions.exists():
@@ -39,17 +49,22 @@ def read(folder: Path, split: str | None, images: Path | None) -> Dataset:
             name = below_root(image, str(listing))
             paths[image] = first_present(root, _possible_paths(name))
         for number, entry in enumerate(read_json(captions, list[_FashionIqPair]), 1):
-            for image in filter(None, (entry.candidate, entry.target)):
-                if image not in gallery:
+            for image in (entry.candidate, entry.target):
+                if image and image not in gallery:
                     raise CirplantError(
                         f"{captions}, entry {number}: the image {image!r} is not in "
                         f"{listing.name}. Correct it or fetch the file again."
                     )
-            sentence = " and ".join(filter(None, (" ".join(c.split()) for c in entry.captions)))
-            pairs.append(
-                Pair(len(pairs), entry.candidate, sentence, entry.target, category=category)
+            pair = Pair(
+                id=len(pairs),
+                reference=entry.candidate,
+                sentence=entry.sentence(),
+                target=entry.target,
+                category=category,
             )
-    return Dataset("fashioniq", folder, split, pairs, root, paths, galleries).without_dead_links()
+            pairs.append(pair)
+    dataset = Dataset(FASHIONIQ, folder, split, pairs, root, paths, galleries)
+    return dataset.without_dead_links()
 
 
 def _possible_paths(name: str) -> list[str]:

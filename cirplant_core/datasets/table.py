@@ -4,16 +4,16 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import CirplantError, log
-from ..storage.files import read_text
-from ..storage.spreadsheets import unguard
+from ..storage import read_text, unguard
+from .pairs import single_spaced
 
-_COLUMNS = {
+# Each kind of column, and the titles that it may have.
+_TITLES = {
     "reference": r"ref(erence)?( image)?",
     "sentence": r"sentence|caption|text",
     "target": r"targets?( images?| hard)?",
@@ -24,12 +24,16 @@ _COLUMNS = {
     "subset": r"subset",
     "step": r"step",
 }
-_TARGETS = ("target", "more targets")
-_HEADER_WITHIN = 20
+_SINGLE_COLUMNS = ("reference", "sentence", "target", "folder", "split")
+_DELIMITERS = ",;\t|"
+_MOST_LINES_BEFORE_HEADER = 20
 
 
 class Row(NamedTuple):
-    """Image names keep any space around them, which may be padding or part of a file's name."""
+    """One pair as it was written.
+
+    Image names keep any space around them, which may be padding or part of a file's name.
+    """
 
     line: int
     reference: str
@@ -39,35 +43,135 @@ class Row(NamedTuple):
     folder: str = ""
     split: str = ""
     group: str = ""
-    labels: Mapping[str, str] = {}  # The columns of one's own.
+    labels: Mapping[str, str] = {}  # The user's own columns, by title.
 
 
-def _column(title: str) -> str | None:
+class _Record(NamedTuple):
+    line: int  # Where it starts. A quoted cell may run on over several lines.
+    cells: list[str]
+
+
+class _Table(NamedTuple):
+    titles: list[str]
+    kinds: list[str | None]  # Each column's key in _TITLES, or None for one of the user's own.
+    records: Iterator[_Record]  # Those under the header.
+
+
+def read_rows(path: Path, is_wanted: Callable[[str], bool] | None = None) -> Iterator[Row]:
+    """Yield the rows of a file, also those with no sentence yet.
+
+    `is_wanted` is given each row's split. The rows that it refuses are skipped without a check.
+    """
+    table = _open_table(path)
+    split_column = table.kinds.index("split") if "split" in table.kinds else len(table.kinds)
+    for record in table.records:
+        if is_wanted:
+            cell = record.cells[split_column] if split_column < len(record.cells) else ""
+            if not is_wanted(split_name(_text(cell))):
+                continue
+        row = _parse_row(path, table, record)
+        if row:
+            yield row
+
+
+def split_name(typed: str) -> str:
+    """Return a split's name in the one form in which names are compared."""
+    return unicodedata.normalize("NFKC", typed).casefold().strip(". ")
+
+
+def splits_in(path: Path) -> list[str]:
+    """Return a file's splits, parsing only the rows that it takes to find a sentence in each."""
+    found: set[str] = set()
+    for row in read_rows(path, lambda split: split != "" and split not in found):
+        if row.sentence:
+            found.add(row.split)
+    return sorted(found)
+
+
+def rows_with_sentences(path: Path) -> list[Row]:
+    """Return the rows of a file that have a sentence, and warn of the others."""
+    rows = list(read_rows(path))
+    kept = [row for row in rows if row.sentence]
+    if not kept:
+        raise CirplantError(f"{path} has no row with a sentence. Fill in the sentence column.")
+    left_out = len(rows) - len(kept)
+    if left_out:
+        log.warning("%s: rows left out because they have no sentence: %d.", path, left_out)
+    return kept
+
+
+def _open_table(path: Path) -> _Table:
+    """Find the header. The file's delimiter is the one that reveals it."""
+    text = read_text(path, newline="")
+    first_failure = None
+    for delimiter in _DELIMITERS:
+        records = _records(path, text, delimiter)
+        try:
+            titles = _find_header(records)
+        except CirplantError as error:  # The quotes may be right under another delimiter.
+            first_failure = first_failure or error
+            continue
+        if titles:
+            return _Table(titles, _column_kinds(path, titles), records)
+    raise first_failure or CirplantError(
+        f"{path} has no header row. Start it with: reference,sentence,target,candidates"
+    )
+
+
+def _find_header(records: Iterator[_Record]) -> list[str] | None:
+    """Read up to the header, and return its titles without the empty ones at its end."""
+    for record in records:
+        kinds = {_column_kind(cell) for cell in record.cells}
+        if "reference" in kinds and "sentence" in kinds:
+            titles = [_text(cell) for cell in record.cells]
+            while not titles[-1]:
+                titles.pop()
+            return titles
+        if record.line > _MOST_LINES_BEFORE_HEADER:
+            break
+    return None
+
+
+def _column_kind(title: str) -> str | None:
     words = " ".join(re.findall(r"\w+", title.lower().replace("_", " ")))
-    return next((name for name, form in _COLUMNS.items() if re.fullmatch(form, words)), None)
+    for kind, pattern in _TITLES.items():
+        if re.fullmatch(pattern, words):
+            return kind
+    return None
 
 
-def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each record, with the line that it starts on."""
+def _column_kinds(path: Path, titles: Sequence[str]) -> list[str | None]:
+    kinds = [_column_kind(title) for title in titles]
+    for kind in _SINGLE_COLUMNS:
+        if kinds.count(kind) > 1:
+            raise CirplantError(f"{path} has two columns for the {kind}. Rename or remove one.")
+    return kinds
+
+
+def _records(path: Path, text: str, delimiter: str) -> Iterator[_Record]:
     # With a blank line added, a quote left open on the last line runs on like any other.
     lines = [*io.StringIO(text, newline=""), "\n"]
-    reader, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 0
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    first_line = 1
     try:
         for cells in reader:
-            if reader.line_num > start + 1:
-                _check_quotes(lines[start : reader.line_num], delimiter)
-            yield start + 1, cells
-            start = reader.line_num
+            if reader.line_num > first_line:
+                _check_quotes(lines[first_line - 1 : reader.line_num], delimiter)
+            yield _Record(first_line, cells)
+            first_line = reader.line_num + 1
     except csv.Error as error:
-        if reader.line_num > start + 1:
-            raise _unclosed_quote(path, start + 1) from error
+        if reader.line_num > first_line:
+            raise _unclosed_quote(path, first_line) from error
         raise CirplantError(
-            f"{path}, line {start + 1}: {error}. Save the file again as CSV UTF-8."
+            f"{path}, line {first_line}: {error}. Save the file again as CSV UTF-8."
         ) from error
 
 
 def _check_quotes(lines: Sequence[str], delimiter: str) -> None:
-    """A cell may span lines only if a quote ends it. Within a line, a stray quote does no harm."""
+    """Raise csv.Error if a record spans these lines without a quote that ends the long cell.
+
+    Only such records are read strictly, since within one line a stray quote does no harm.
+    """
     unpadded = (re.sub('" +', '"', line) for line in lines)
     list(csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True))
 
@@ -79,103 +183,53 @@ def _unclosed_quote(path: Path, line: int) -> CirplantError:
     )
 
 
-def _text(cell: str) -> str:
-    return unguard(cell.strip())
+def _parse_row(path: Path, table: _Table, record: _Record) -> Row | None:
+    """Return None for a blank record, or one that repeats the header."""
+    width = len(table.titles)
+    texts = [_text(cell) for cell in record.cells]
+    if not any(texts) or texts[:width] == table.titles:
+        return None
+    if any(texts[width:]):
+        raise CirplantError(
+            f"{path}, line {record.line} has more cells than the header. Put quotes round a "
+            "sentence that holds the separator, and give every column a title."
+        )
 
+    text_of: dict[str, str] = {}
+    names: dict[str, list[str]] = {
+        kind: [] for kind in ("reference", "target", "more targets", "candidates")
+    }
+    labels = {}
+    # A record may have fewer cells than the header.
+    for title, kind, cell, text in zip(
+        table.titles, table.kinds, record.cells, texts, strict=False
+    ):
+        if kind is None:
+            labels[single_spaced(title)] = single_spaced(text)
+        elif kind not in names:
+            text_of[kind] = text
+        elif text:
+            names[kind].append(unguard(cell))
 
-def _spaced(text: str) -> str:
-    return " ".join(text.split())
-
-
-def _name(cell: str) -> str:
-    return unguard(cell) if cell.strip() else ""
-
-
-def _body(path: Path) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
-    """The header and the records under it. The delimiter is the one that reveals a header."""
-    text, failure = read_text(path, newline=""), None
-    for delimiter in ",;\t|":
-        records = _records(path, text, delimiter)
-        try:
-            for line, cells in records:
-                if {"reference", "sentence"} <= {_column(cell) for cell in cells}:
-                    return [*map(_text, cells)], records
-                if line > _HEADER_WITHIN:
-                    break
-        except CirplantError as error:  # The quotes may be right under another delimiter.
-            failure = failure or error
-    raise failure or CirplantError(
-        f"{path} has no header row. Start it with: reference,sentence,target,candidates"
+    if not names["reference"]:
+        raise CirplantError(
+            f"{path}, line {record.line} has no reference. Fill it in or delete it."
+        )
+    sentence = text_of.get("sentence", "")
+    if len(record.cells) < width and re.search("[\r\n]", sentence):
+        raise _unclosed_quote(path, record.line)
+    return Row(
+        line=record.line,
+        reference=names["reference"][0],
+        sentence=single_spaced(sentence),
+        targets=names["target"] + names["more targets"],
+        candidates=names["candidates"],
+        folder=text_of.get("folder", ""),
+        split=split_name(text_of.get("split", "")),
+        group=text_of.get("subset", ""),
+        labels={title: value for title, value in labels.items() if title and value},
     )
 
 
-def read_rows(path: Path, in_split: Callable[[str], bool] | None = None) -> Iterator[Row]:
-    """Those with no sentence yet are among them. Those of unwanted splits are passed quickly."""
-    header, records = _body(path)
-    while not header[-1]:
-        header.pop()
-    columns = [_column(title) for title in header]
-    for name in ("reference", "sentence", "target", "folder", "split"):
-        if columns.count(name) > 1:
-            raise CirplantError(f"{path} has two columns for the {name}. Rename or remove one.")
-    at = columns.index("split") if "split" in columns else len(header)
-    for line, record in records:
-        if in_split and not in_split(split_name(_text(record[at])) if record[at:] else ""):
-            continue
-        texts, cells = [*map(_text, record)], [*map(_name, record)]
-        if not any(texts) or texts[: len(header)] == header:
-            continue
-        if any(texts[len(header) :]):
-            raise CirplantError(
-                f"{path}, line {line} has more cells than the header. Put quotes round a "
-                "sentence that holds the separator, and give every column a title."
-            )
-        cell = dict(zip(columns, cells, strict=False))
-        filled = [(name, value) for name, value in zip(columns, cells, strict=False) if value]
-        if not cell.get("reference"):
-            raise CirplantError(f"{path}, line {line} has no reference. Fill it in or delete it.")
-        text = dict(zip(columns, texts, strict=False))
-        if re.search("[\r\n]", text.get("sentence", "")) and len(cells) < len(header):
-            raise _unclosed_quote(path, line)
-        own = zip(header, columns, texts, strict=False)
-        labels = {_spaced(title): _spaced(value) for title, name, value in own if name is None}
-        yield (
-            Row(
-                line,
-                cell["reference"],
-                _spaced(text.get("sentence", "")),
-                targets=[v for kind in _TARGETS for name, v in filled if name == kind],
-                candidates=[value for name, value in filled if name == "candidates"],
-                folder=text.get("folder", ""),
-                split=split_name(text.get("split", "")),
-                group=text.get("subset", ""),
-                labels={title: value for title, value in labels.items() if title and value},
-            )
-        )
-
-
-@lru_cache(maxsize=64)
-def split_name(typed: str) -> str:
-    return unicodedata.normalize("NFKC", typed).casefold().strip(". ")
-
-
-def splits(rows: Iterable[Row]) -> list[str]:
-    return sorted({row.split for row in rows if row.sentence and row.split})
-
-
-def splits_in(path: Path) -> list[str]:
-    """Reads in full only as many rows as it takes to find a sentence in each."""
-    found = set[str]()
-    for row in read_rows(path, lambda name: name != "" and name not in found):
-        if row.sentence:
-            found.add(row.split)
-    return sorted(found)
-
-
-def written(path: Path, rows: Sequence[Row]) -> list[Row]:
-    kept = [row for row in rows if row.sentence]
-    if not kept:
-        raise CirplantError(f"{path} has no row with a sentence. Fill in the sentence column.")
-    if unwritten := len(rows) - len(kept):
-        log.warning("%s: rows left out because they have no sentence: %d.", path, unwritten)
-    return kept
+def _text(cell: str) -> str:
+    return unguard(cell.strip())

@@ -1,7 +1,6 @@
 """Named vectors, and faiss search over all or some of them."""
 
 from .faiss_index import FaissIndex
-from .names import composed, span_below
-from .vectors import Hit, VectorIndex, inner
+from .vectors import Hit, VectorIndex, composed, inner, span_below
 
 __all__ = ["FaissIndex", "Hit", "VectorIndex", "composed", "inner", "span_below"]

@@ -1,7 +1,16 @@
-"""faiss over numbered rows that are only ever appended. This file must never import torch."""
+"""faiss over numbered rows that are only ever appended, in this process or in a child.
+
+On macOS the torch and faiss wheels each bring an OpenMP runtime, and a process that loads both
+can crash. There the engine runs as `python engine.py`, so this file must import neither torch nor
+anything else of ours.
+"""
 
 import os
+import pickle
+import subprocess
+import sys
 import threading
+import weakref
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +18,10 @@ import numpy as np
 
 
 class Engine:
-    """Scans every row: sentences lie far from all images, which misleads clusters and graphs."""
+    """A faiss index that scans every row.
+
+    It uses no clusters or graphs, since sentences lie far from all images and mislead both.
+    """
 
     def __init__(self) -> None:
         import faiss
@@ -19,10 +31,11 @@ class Engine:
         self._lock = threading.Lock()
 
     def size(self) -> int:
+        """Return the number of rows."""
         return 0 if self._index is None else int(self._index.ntotal)
 
     def reset(self, width: int, training: np.ndarray | None) -> None:
-        """Start empty: exact, or compressed with codes fitted to `training`."""
+        """Start empty: exact, or compressed with codes fitted to the vectors in `training`."""
         faiss = self._faiss
         if training is None:
             index = faiss.IndexFlatIP(width)
@@ -37,31 +50,83 @@ class Engine:
             self._index = index
 
     def add(self, vectors: np.ndarray) -> None:
+        """Append rows of float32."""
         with self._lock:
             self._index.add(vectors)
 
     def search(self, queries: np.ndarray, k: int, allowed: np.ndarray | None) -> np.ndarray:
-        """The distinct rows among each query's best k. `allowed` is a little-endian bitmap."""
-        faiss, parameters = self._faiss, None
+        """Return the distinct rows among each query's best k.
+
+        `allowed` is a little-endian bitmap of the rows to search, or None for all.
+        """
+        faiss = self._faiss
+        parameters = None
         if allowed is not None:
             selector = faiss.IDSelectorBitmap(len(allowed), faiss.swig_ptr(allowed))
-            compressed = isinstance(self._index, faiss.IndexIVF)
-            kind = faiss.SearchParametersIVF if compressed else faiss.SearchParameters
-            parameters = kind(sel=selector)
+            if isinstance(self._index, faiss.IndexIVF):
+                parameters = faiss.SearchParametersIVF(sel=selector)
+            else:
+                parameters = faiss.SearchParameters(sel=selector)
         with self._lock:
-            rows = np.unique(self._index.search(queries, k, params=parameters)[1])
-        return np.asarray(rows[rows >= 0])
+            _scores, best_rows = self._index.search(queries, k, params=parameters)
+        rows = np.unique(best_rows)
+        return np.asarray(rows[rows >= 0])  # faiss pads a short list with -1.
 
     def save(self, path: str) -> None:
+        """Write the index to a file."""
         # Through Python's files, since faiss cannot open every path on Windows.
         with self._lock, open(path, "wb") as file:
             self._faiss.write_index(self._index, self._faiss.PyCallbackIOWriter(file.write))
 
     def load(self, path: str) -> None:
         """Read a saved index. One that is missing, damaged or outdated leaves the engine empty."""
+        if not os.path.exists(path):
+            return
         faiss = self._faiss
-        if os.path.exists(path):
-            with self._lock, open(path, "rb") as file, suppress(RuntimeError):
-                index = faiss.read_index(faiss.PyCallbackIOReader(file.read))
-                if isinstance(index, faiss.IndexIVF):
-                    self._index = index
+        with self._lock, open(path, "rb") as file, suppress(RuntimeError):
+            index = faiss.read_index(faiss.PyCallbackIOReader(file.read))
+            if isinstance(index, faiss.IndexIVF):
+                self._index = index
+
+
+class IsolatedEngine:
+    """An Engine in a child process. Calls and answers cross the child's own pipes, as pickles."""
+
+    def __init__(self) -> None:
+        self._child: Any = subprocess.Popen(
+            [sys.executable, __file__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,  # Ctrl-C is ours; the child ends when its input closes.
+        )
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._child.communicate)
+
+    def __getattr__(self, method: str) -> Any:
+        def call(*arguments: object) -> Any:
+            with self._lock:
+                pickle.dump((method, arguments), self._child.stdin)
+                self._child.stdin.flush()
+                answer = pickle.load(self._child.stdout)
+            if isinstance(answer, Exception):
+                raise answer
+            return answer
+
+        return call
+
+
+def _serve() -> None:
+    """Answer an IsolatedEngine's calls, until it closes our input."""
+    engine = Engine()
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        method, arguments = pickle.load(sys.stdin.buffer)
+        try:
+            answer = getattr(engine, method)(*arguments)
+        except Exception as error:
+            answer = error
+        pickle.dump(answer, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,6 +1,7 @@
 """Named vectors, and search over all or some of them."""
 
 import threading
+import unicodedata
 import zlib
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
@@ -13,28 +14,75 @@ from cachetools import LRUCache
 from numpy.typing import ArrayLike
 
 from ..errors import CirplantError
-from .column import Column, Read
-from .faiss_index import FaissIndex
-from .names import Names
-from .projection import Transform, transformed
+from .faiss_index import FaissIndex, Transform, transform_rows
 
 T = TypeVar("T")
-_SAMPLE = 2048
-_HANDFUL = 5
-_SCORED_DIRECTLY = 2048  # Up to this many rows, scoring each is quicker than searching the index.
-_DERIVED = 16
+ReadValues = Callable[[Sequence[str]], np.ndarray]  # From names to a value for each.
+
+SCORED_DIRECTLY = 2048  # Up to this many rows, scoring each is quicker than searching the index.
+
+_SAMPLE_SIZE = 2048
+_SPREAD_SAMPLE_SIZE = 512
+_ZEROS_IN_MEAN = 5  # The mean is taken as if there were this many zero vectors as well.
+_MOST_DERIVED = 16
 
 
 class Hit(NamedTuple):
+    """A picture that a search found, and its score. A higher score is better."""
+
     id: str
     score: float
 
 
-class VectorIndex:
-    """A snapshot that never changes, so threads share it freely. Scores are inner products.
+def inner(vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
+    """Return inner products in which equal vectors score equally, which BLAS does not promise."""
+    return np.asarray(np.einsum("ij,j->i", vectors, query.astype(np.float32)))
 
-    A name's row is its position in `names`. `matrix_rows` gives each row's vector in `matrix`,
-    which copies of one picture share.
+
+def composed(name: str) -> str:
+    """Return a name with each accent joined to its letter. macOS stores them apart."""
+    return unicodedata.normalize("NFC", name)
+
+
+def span_below(sorted_names: Sequence[str], folder: str) -> slice:
+    """Return the slice of names that are in a folder or deeper. The empty folder has them all."""
+    if not folder:
+        return slice(0, len(sorted_names))
+    # "0" is the character after "/", so the folder "a" has the names from "a/" up to "a0".
+    start = bisect_left(sorted_names, f"{folder}/")
+    end = bisect_left(sorted_names, f"{folder}0")
+    return slice(start, end)
+
+
+class Column:
+    """A value for each name of a snapshot. Calling it returns them, and reads them if need be."""
+
+    def __init__(
+        self, names: Sequence[str], read: ReadValues, values: np.ndarray | None = None
+    ) -> None:
+        self._names = names
+        self.read = read
+        self.values = values
+        self._lock = threading.Lock()
+
+    def __call__(self) -> np.ndarray:
+        with self._lock:
+            if self.values is None:
+                self.values = self.read(self._names)
+        return self.values
+
+
+class _Folders(NamedTuple):
+    paths: list[str]  # The distinct folders, composed, each ending in "/".
+    numbers: np.ndarray  # For each row, its folder's place in `paths`.
+
+
+class VectorIndex:
+    """A snapshot of named vectors. It never changes, so threads share it freely.
+
+    Scores are inner products. A name's row is its position in `names`. `matrix_rows` gives each
+    row's vector in `matrix`, which copies of one picture share. Snapshots of one growing matrix
+    share its `faiss_index`. Pass `is_sorted` if the names are, to spare a table of them all.
     """
 
     def __init__(
@@ -46,11 +94,12 @@ class VectorIndex:
         *,
         is_sorted: bool = False,
     ) -> None:
-        self.names, self._lookup = names, Names(names, is_sorted=is_sorted)
+        self.names = names
+        self._is_sorted = is_sorted
         self._matrix = matrix
         self._matrix_rows = np.arange(len(names)) if matrix_rows is None else matrix_rows
         self._faiss_index = faiss_index or FaissIndex()
-        self._derived: LRUCache[Hashable, Any] = LRUCache(_DERIVED)
+        self._derived: LRUCache[Hashable, Any] = LRUCache(_MOST_DERIVED)
         self._derived_lock = threading.Lock()
         self._columns: dict[Hashable, Column] = {}
 
@@ -58,73 +107,115 @@ class VectorIndex:
         return len(self.names)
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and self._lookup.row_of(name) is not None
+        return isinstance(name, str) and self._row_of(name) is not None
 
     @property
     def width(self) -> int:
+        """The number of dimensions."""
         return int(self._matrix.shape[1])
-
-    def stored_name(self, name: str) -> str | None:
-        """The name as it is spelled here: macOS stores an accent apart from its letter."""
-        return self._lookup.as_stored(name)
-
-    def below(self, folder: str) -> np.ndarray:
-        """For each row, whether its name is in this folder or deeper."""
-        return self._lookup.below(folder)
 
     @cached_property
     def fingerprint(self) -> str:
-        """Differs between snapshots that hold other pictures, and survives a restart."""
-        return f"{len(self)}-{zlib.crc32(np.ascontiguousarray(self._matrix_rows).data):x}"
+        """A text that differs between snapshots of other pictures, and survives a restart."""
+        checksum = zlib.crc32(np.ascontiguousarray(self._matrix_rows).data)
+        return f"{len(self)}-{checksum:x}"
 
-    def _marking(self, matrix_rows: np.ndarray) -> np.ndarray:
-        marked = np.zeros(len(self._matrix), dtype=bool)
-        marked[matrix_rows] = True
-        return marked
-
-    @cached_property
-    def _in_use(self) -> np.ndarray:
-        return self._marking(self._matrix_rows)
-
-    def prepare(self) -> None:
-        """Do now what the first search would otherwise wait for."""
-        self._faiss_index.follow(self._matrix)
+    # Names and folders
 
     def rows(self, names: Iterable[str]) -> np.ndarray:
-        rows = list(map(self._lookup.row_of, names := list(names)))
+        """Return each name's row. Raises a CirplantError for an unknown name."""
+        names = list(names)
+        find_row = self._row_of if self._is_sorted else self._rows_by_name.get
+        rows = list(map(find_row, names))
         if None in rows:
+            unknown = names[rows.index(None)]
             raise CirplantError(
-                f"There is no vector for the image {names[rows.index(None)]!r}. Check the id, and "
-                "that the features cover this split."
+                f"There is no vector for the image {unknown!r}. Check the id, and that the "
+                "features cover this split."
             )
         return np.array(rows, dtype=np.int64)
 
+    def stored_name(self, name: str) -> str | None:
+        """Return the name as it is spelt here, however its accents are stored, or None."""
+        if name in self:
+            return name
+        if name.isascii():
+            return None
+        return self._names_by_composed_form.get(composed(name))
+
+    def below(self, folder: str) -> np.ndarray:
+        """Return, for each row, whether its name is in this folder or deeper."""
+        if self._is_sorted and folder.isascii():
+            is_below = np.zeros(len(self), bool)
+            is_below[span_below(self.names, folder)] = True
+            return is_below
+        prefix = f"{composed(folder)}/"
+        folder_is_below = np.array([path.startswith(prefix) for path in self._folders.paths], bool)
+        return np.asarray(folder_is_below[self._folders.numbers])
+
+    def copies_of(self, names: Iterable[str]) -> set[str]:
+        """Return these names, and those of the files that are identical to them."""
+        rows = self._rows_with(self._matrix_rows[self.rows(names)])
+        return {self.names[row] for row in rows}
+
+    def _row_of(self, name: str) -> int | None:
+        if not self._is_sorted:
+            return self._rows_by_name.get(name)
+        names = self.names
+        row = bisect_left(names, name)
+        return row if row < len(names) and names[row] == name else None
+
+    @cached_property
+    def _rows_by_name(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.names)}
+
+    @cached_property
+    def _names_by_composed_form(self) -> dict[str, str]:
+        return {composed(name): name for name in self.names if not name.isascii()}
+
+    @cached_property
+    def _folders(self) -> _Folders:
+        number_of: dict[str, int] = {}
+        numbers = []
+        for name in self.names:
+            folder = name[: name.rfind("/") + 1]
+            numbers.append(number_of.setdefault(folder, len(number_of)))
+        return _Folders([composed(folder) for folder in number_of], np.array(numbers, np.int32))
+
+    # Vectors and their statistics
+
     def at(self, rows: np.ndarray) -> np.ndarray:
+        """Return these rows' vectors, as float32."""
         return np.asarray(self._matrix[self._matrix_rows[rows]], dtype=np.float32)
 
     def vectors(self, names: Iterable[str]) -> np.ndarray:
+        """Return these names' vectors, as float32."""
         return self.at(self.rows(names))
 
     @cached_property
     def sample(self) -> np.ndarray:
         """An even sample of the vectors, from which a query's typical score is estimated."""
-        return self.at(np.linspace(0, len(self) - 1, min(len(self), _SAMPLE)).astype(int))
+        rows = np.linspace(0, len(self) - 1, min(len(self), _SAMPLE_SIZE))
+        return self.at(rows.astype(int))
 
     @cached_property
     def mean(self) -> np.ndarray:
         """The mean vector, shrunk toward zero when there are too few vectors to trust it."""
-        return np.asarray(self.sample.sum(axis=0) / (len(self.sample) + _HANDFUL))
+        return np.asarray(self.sample.sum(axis=0) / (len(self.sample) + _ZEROS_IN_MEAN))
+
+    def spread(self, query: np.ndarray) -> float:
+        """Return the standard deviation of this query's scores."""
+        return float(np.sqrt(np.mean(inner(self._deviations, query) ** 2)))
 
     @cached_property
     def _deviations(self) -> np.ndarray:
-        return np.ascontiguousarray((self.sample - self.mean)[:: len(self.sample) // 512 + 1])
+        step = len(self.sample) // _SPREAD_SAMPLE_SIZE + 1
+        return np.ascontiguousarray(self.sample[::step] - self.mean)
 
-    def spread(self, query: np.ndarray) -> float:
-        """The standard deviation of this query's scores."""
-        return float(np.sqrt(np.mean(inner(self._deviations, query) ** 2)))
+    # What callers keep with a snapshot
 
     def derived(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Something computed from this snapshot, kept for as long as the snapshot is."""
+        """Return what `make` computes from this snapshot, which keeps it under `key`."""
         with self._derived_lock:
             value = self._derived.get(key)
         if value is None:
@@ -133,97 +224,88 @@ class VectorIndex:
                 self._derived[key] = value
         return value
 
-    def column(self, key: Hashable, read: Read) -> Column:
-        """A value for each name. A patched snapshot takes it over, and reads only its new names."""
+    def column(self, key: Hashable, read: ReadValues) -> Column:
+        """Return the column under `key`. A patched snapshot keeps it, and reads only new rows."""
         return self._columns.setdefault(key, Column(self.names, read))
 
+    # New snapshots
+
     def restricted(self, names: Sequence[str]) -> "VectorIndex":
-        return VectorIndex(
-            names, self._matrix, self._matrix_rows[self.rows(names)], self._faiss_index
-        )
+        """Return a snapshot of these names alone, in this order."""
+        return self._with_rows(self.rows(names), names, is_sorted=False)
 
     def renamed(self, rows: np.ndarray, sorted_names: Sequence[str]) -> "VectorIndex":
-        """These rows, under other names."""
-        matrix_rows = self._matrix_rows[rows]
-        return VectorIndex(
-            sorted_names, self._matrix, matrix_rows, self._faiss_index, is_sorted=True
-        )
+        """Return a snapshot of these rows, under other names."""
+        return self._with_rows(rows, sorted_names, is_sorted=True)
 
     def only(self, kept: np.ndarray) -> "VectorIndex":
-        """The rows that `kept` marks True."""
+        """Return a snapshot of the rows that `kept` marks True."""
         if kept.all():
             return self
-        names, rows = list(compress(self.names, kept.tolist())), self._matrix_rows[kept]
-        is_sorted = self._lookup.is_sorted
-        return VectorIndex(names, self._matrix, rows, self._faiss_index, is_sorted=is_sorted)
+        names = list(compress(self.names, kept.tolist()))
+        return self._with_rows(kept, names, is_sorted=self._is_sorted)
+
+    def _with_rows(
+        self, rows: np.ndarray, names: Sequence[str], *, is_sorted: bool
+    ) -> "VectorIndex":
+        matrix_rows = self._matrix_rows[rows]
+        return VectorIndex(names, self._matrix, matrix_rows, self._faiss_index, is_sorted=is_sorted)
 
     def patched(
         self, matrix: np.ndarray, removed: Iterable[str], added: Mapping[str, int]
     ) -> "VectorIndex":
-        """A new snapshot with some names changed. `matrix` extends ours; `added` has its rows."""
-        gone, new = np.sort(self.rows(filter(self.__contains__, removed))), sorted(added)
+        """Return a copy of this sorted snapshot, with some names removed and others added.
+
+        `matrix` extends ours, and `added` gives each new name's row in it.
+        """
+        removed_rows = np.sort(self.rows(name for name in removed if name in self))
+        new_names = sorted(added)
+        # Both loops run backwards, so that no change moves the places of those still to come.
         names = list(self.names)
-        for row in gone[::-1]:
+        for row in reversed(removed_rows):
             del names[row]
-        at = [bisect_left(names, name) for name in new]
-        for row, name in zip(at[::-1], new[::-1], strict=True):
-            names.insert(row, name)
+        new_places = [bisect_left(names, name) for name in new_names]
+        for place, name in zip(reversed(new_places), reversed(new_names), strict=True):
+            names.insert(place, name)
 
-        def with_changes(values: np.ndarray, of_new: ArrayLike) -> np.ndarray:
-            return np.insert(np.delete(values, gone, axis=0), at, of_new, axis=0)
+        def patch(values: np.ndarray, new_values: ArrayLike) -> np.ndarray:
+            remaining = np.delete(values, removed_rows, axis=0)
+            return np.insert(remaining, new_places, new_values, axis=0)
 
-        matrix_rows = with_changes(self._matrix_rows, [added[name] for name in new])
-        later = VectorIndex(names, matrix, matrix_rows, self._faiss_index, is_sorted=True)
-        for key, old in self._columns.copy().items():
-            if old.values is not None:
-                later._columns[key] = Column(
-                    names, old.read, with_changes(old.values, old.read(new))
-                )
-        return later
+        matrix_rows = patch(self._matrix_rows, [added[name] for name in new_names])
+        snapshot = VectorIndex(names, matrix, matrix_rows, self._faiss_index, is_sorted=True)
+        for key, column in self._columns.copy().items():
+            if column.values is not None:
+                values = patch(column.values, column.read(new_names))
+                snapshot._columns[key] = Column(names, column.read, values)
+        return snapshot
 
     def mapped(self, transform: Transform) -> "VectorIndex":
-        """The same names in another space."""
-        chunks = transformed(self._matrix, self._matrix_rows, transform)
-        return VectorIndex(self.names, np.concatenate(chunks))
+        """Return a snapshot of the same names in another space."""
+        batches = transform_rows(self._matrix, self._matrix_rows, transform)
+        return VectorIndex(self.names, np.concatenate(batches))
 
     def projected(self, key: Hashable, transform: Transform) -> "VectorIndex":
-        """Like `mapped`, but cached under `key`, so a later snapshot maps only its new rows."""
+        """Like `mapped`, but kept under `key`, so a later snapshot maps only its new rows."""
 
         def make() -> VectorIndex:
-            projection, faiss_index = self._faiss_index.projection(key)
-            matrix, matrix_rows = projection.of(self._matrix, self._matrix_rows, transform)
-            is_sorted = self._lookup.is_sorted
-            return VectorIndex(self.names, matrix, matrix_rows, faiss_index, is_sorted=is_sorted)
+            projection = self._faiss_index.projection(key)
+            projected = projection.project(self._matrix, self._matrix_rows, transform)
+            return VectorIndex(
+                self.names,
+                projected.matrix,
+                projected.rows,
+                projection.faiss_index,
+                is_sorted=self._is_sorted,
+            )
 
         return self.derived(("projected", key), make)
 
-    def shortlist(self, queries: np.ndarray, k: int, among: np.ndarray | None = None) -> np.ndarray:
-        """Sorted rows that include each query's best k. Exact until the index is compressed.
+    # Search
 
-        `among` says for each row whether it may be listed.
-        """
-        if among is None:
-            if len(self) <= k:
-                return np.arange(len(self))
-            allowed = self._in_use
-        elif len(rows := np.flatnonzero(among)) <= k:
-            return rows
-        elif len(rows) <= _SCORED_DIRECTLY:
-            best = np.argpartition(-(self.at(rows) @ queries.T), k, axis=0)[: k + 1]
-            return np.asarray(rows[np.unique(best)])
-        else:
-            allowed = self._marking(self._matrix_rows[rows])
+    def prepare(self) -> None:
+        """Do now what the first search would otherwise wait for."""
         self._faiss_index.follow(self._matrix)
-        found = self._rows_with(self._faiss_index.search(queries, k, allowed))
-        return found if among is None else np.asarray(found[among[found]])
-
-    def copies_of(self, names: Iterable[str]) -> set[str]:
-        """These names, and those of the files that are identical to them."""
-        rows = self._rows_with(self._matrix_rows[self.rows(names)])
-        return {self.names[row] for row in rows}
-
-    def _rows_with(self, matrix_rows: np.ndarray) -> np.ndarray:
-        return np.flatnonzero(self._marking(matrix_rows).take(self._matrix_rows))
 
     def search(
         self,
@@ -233,21 +315,62 @@ class VectorIndex:
         within: Sequence[str] | None = None,
         without: Collection[str] = (),
     ) -> list[Hit]:
-        """The best k for a query. A search `within` given names scores each, so it is exact."""
+        """Return a query's best k hits, leaving out the names in `without`.
+
+        A search `within` given names scores each of them, so it is exact.
+        """
         if within is None:
             rows = self.shortlist(query[None], k + len(without))
         else:
             rows = np.unique(self.rows(within))
-        return self.best(rows, inner(self.at(rows), query), k, without)
+        scores = inner(self.at(rows), query)
+        return self.best(rows, scores, k, without)
 
     def best(
         self, rows: np.ndarray, scores: np.ndarray, k: int, without: Collection[str] = ()
     ) -> list[Hit]:
+        """Return the best k of these scored rows, leaving out the names in `without`."""
         order = np.argsort(-scores, kind="stable")[: k + len(without)]
-        hits = (Hit(self.names[rows[i]], float(scores[i])) for i in order)
+        hits = (Hit(self.names[rows[place]], float(scores[place])) for place in order)
         return [hit for hit in hits if hit.id not in without][:k]
 
+    def shortlist(self, queries: np.ndarray, k: int, among: np.ndarray | None = None) -> np.ndarray:
+        """Return sorted rows that include each query's best k. Exact until the index is compressed.
 
-def inner(vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
-    """Inner products in which equal vectors get equal scores, which BLAS does not promise."""
-    return np.asarray(np.einsum("ij,j->i", vectors, query.astype(np.float32)))
+        `among` says for each row whether it may be listed.
+        """
+        if among is None:
+            if len(self) <= k:
+                return np.arange(len(self))
+            return self._search_faiss(queries, k, self._used_matrix_rows)
+        rows = np.flatnonzero(among)
+        if len(rows) <= k:
+            return rows
+        if len(rows) <= SCORED_DIRECTLY:
+            scores = self.at(rows) @ queries.T
+            best = np.argpartition(-scores, k, axis=0)[: k + 1]
+            return np.asarray(rows[np.unique(best)])
+        found = self._search_faiss(queries, k, self._matrix_mask(self._matrix_rows[rows]))
+        # A copy of an allowed picture has the same vector, but may itself not be allowed.
+        return np.asarray(found[among[found]])
+
+    def _search_faiss(self, queries: np.ndarray, k: int, matrix_mask: np.ndarray) -> np.ndarray:
+        self._faiss_index.follow(self._matrix)
+        return self._rows_with(self._faiss_index.search(queries, k, matrix_mask))
+
+    @cached_property
+    def _used_matrix_rows(self) -> np.ndarray:
+        return self._matrix_mask(self._matrix_rows)
+
+    def _matrix_mask(self, matrix_rows: np.ndarray) -> np.ndarray:
+        """Return, for each row of the matrix, whether it is one of these."""
+        mask = np.zeros(len(self._matrix), dtype=bool)
+        mask[matrix_rows] = True
+        return mask
+
+    def _rows_with(self, matrix_rows: np.ndarray) -> np.ndarray:
+        """Return the rows whose vectors are these rows of the matrix."""
+        return np.flatnonzero(self._matrix_mask(matrix_rows).take(self._matrix_rows))
+
+
+_SCORED_DIRECTLY = SCORED_DIRECTLY  # SEAM: SCORED_DIRECTLY

@@ -9,7 +9,8 @@ import numpy as np
 
 from ..errors import CirplantError, first_line
 
-_NUMPY = {
+# All that a pickled NumPy array asks for, each as its module and its name.
+_ARRAY_GLOBALS = {
     ("numpy", "ndarray"),
     ("numpy", "dtype"),
     ("numpy._core.multiarray", "_reconstruct"),
@@ -24,16 +25,18 @@ _LIGHTNING_CLASSES = (
 
 class _ArrayUnpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        module = module.replace("numpy.core", "numpy._core")  # Its name before NumPy 2.
-        if (module, name) not in _NUMPY:
+        module = module.replace("numpy.core", "numpy._core")  # NumPy 2 renamed it.
+        if (module, name) not in _ARRAY_GLOBALS:
             raise pickle.UnpicklingError(f"it asks for {module}.{name}, which is not allowed")
         return super().find_class(module, name)
 
 
 def load_array(path: Path) -> np.ndarray:
+    """Return the NumPy array in a pickle, as float32."""
     try:
         with path.open("rb") as file:
-            return np.asarray(_ArrayUnpickler(file, encoding="latin1").load(), dtype=np.float32)
+            array = _ArrayUnpickler(file, encoding="latin1").load()
+        return np.asarray(array, dtype=np.float32)
     except Exception as error:  # A damaged pickle raises nearly any type.
         raise CirplantError(
             f"Cannot read the feature {path}: {first_line(error)}. Fetch the features again."
@@ -41,6 +44,7 @@ def load_array(path: Path) -> np.ndarray:
 
 
 def load_torch(path: Path) -> Any:
+    """Return the weights and settings in a PyTorch file, on the CPU."""
     import torch
 
     # Lightning 1.3 keys its callbacks by class. Empty classes take their place.

@@ -1,4 +1,4 @@
-"""Reading CIRPLANT_DATABASE_URL, and saying why a connection failed.
+"""The settings in CIRPLANT_DATABASE_URL, and the cause of a failed connection.
 
 No part of the URL is ever quoted, nor any message of libpq's, which quotes parts of it. One slip
 of the keyboard turns a password into a host, a port or a database's name.
@@ -8,21 +8,23 @@ import re
 from typing import Any
 
 from ...errors import CirplantError
+from ..home import DATABASE_URL_VARIABLE
 
-VARIABLE = "CIRPLANT_DATABASE_URL"
+VARIABLE = DATABASE_URL_VARIABLE  # SEAM: storage.database.DATABASE_URL_VARIABLE
 _SCHEME = re.compile(r"postgres(ql)?(\+\w+)?://", re.IGNORECASE)  # Other tools add a driver's name.
 _MALFORMED = (
-    f"{VARIABLE} is not a PostgreSQL URL. Write it as postgresql://USER:PASSWORD@HOST:PORT/NAME, "
-    "and percent-encode any @, /, ?, % or space in the password, such as %40 for @."
+    f"{DATABASE_URL_VARIABLE} is not a PostgreSQL URL. Write it as "
+    "postgresql://USER:PASSWORD@HOST:PORT/NAME, and percent-encode any @, /, ?, % or space in the "
+    "password, such as %40 for @."
 )
-# Timeouts in seconds, then a count. Without them, a dead server is awaited for minutes.
-_DEFAULTS = {
+# Without these limits, a dead server is awaited for minutes.
+_DEFAULT_SETTINGS = {
     "application_name": "cirplant",
-    "connect_timeout": 5,
+    "connect_timeout": 5,  # Seconds, as are the next two.
     "keepalives_idle": 5,
     "keepalives_interval": 2,
     "keepalives_count": 3,
-    "tcp_user_timeout": 10_000,
+    "tcp_user_timeout": 10_000,  # Milliseconds.
 }
 # libpq gives a failed connection no code, so its words tell the cause. The first match counts.
 _CAUSES = {
@@ -42,28 +44,33 @@ _CAUSES = {
 
 
 def connection_settings(url: str) -> dict[str, Any]:
-    """As keywords for `psycopg.connect`."""
+    """Return the keyword arguments for `psycopg.connect`, or raise if the URL is malformed."""
     try:
         from psycopg import Error
         from psycopg.conninfo import conninfo_to_dict
     except ImportError as error:
         raise CirplantError(
-            f"{VARIABLE} is set, but PostgreSQL's driver is not installed. Install it with "
-            "`pip install 'psycopg[binary]'`, which is what the extra cirplant[postgres] adds."
+            f"{DATABASE_URL_VARIABLE} is set, but PostgreSQL's driver is not installed. Install it "
+            "with `pip install 'psycopg[binary]'`, which is what the extra cirplant[postgres] adds."
         ) from error
-    if not (scheme := _SCHEME.match(url)):
+    scheme = _SCHEME.match(url)
+    if not scheme:
         raise CirplantError(_MALFORMED)
     try:
         given = conninfo_to_dict(f"postgresql://{url[scheme.end() :]}")
     except (Error, UnicodeError):
         raise CirplantError(_MALFORMED) from None
-    # Either would send a piece of the password to a name server, as a host's name.
-    stray_at = "@" in f"{given.get('host')}{given.get('dbname')}"
-    if stray_at or not re.fullmatch(r"[0-9,]*", str(given.get("port", ""))):
+    # With either fault, a piece of the password would go to a name server, as a host's name.
+    has_stray_at_sign = "@" in f"{given.get('host')}{given.get('dbname')}"
+    has_numeric_port = re.fullmatch(r"[0-9,]*", str(given.get("port", "")))
+    if has_stray_at_sign or not has_numeric_port:
         raise CirplantError(_MALFORMED)
-    return _DEFAULTS | given | {"client_encoding": "UTF8"}
+    return _DEFAULT_SETTINGS | given | {"client_encoding": "UTF8"}
 
 
 def cause_of_failure(error: BaseException) -> str:
-    found = (cause for words, cause in _CAUSES.items() if re.search(words, str(error)))
-    return next(found, "the connection failed, and psql with the same URL will say why")
+    """Return, in our own words, why libpq could not connect."""
+    for pattern, cause in _CAUSES.items():
+        if re.search(pattern, str(error)):
+            return cause
+    return "the connection failed, and psql with the same URL will say why"

@@ -21,32 +21,29 @@ def _run_script(script: str, connection: Connection) -> None:
 
 
 class CacheDatabase:
+    """One connection to the SQLite file at `path`, which this process's threads take in turn.
+
+    Each of `scripts` is a migration: statements that each end their line with a semicolon.
+    """
+
     def __init__(self, path: Path, scripts: Sequence[str]) -> None:
-        """Each script is a migration: statements that each end their line with a semicolon."""
         migrations = [partial(_run_script, script) for script in scripts]
         self._file = SqliteFile(path, migrations, durable=False)
         self._lock = threading.RLock()
-        with self._file.explaining_errors():
-            self._connection = self._file.connect()
         self._refusal: str | None = None
-        # Closing it at exit would crash a thread that is still in a query.
-        weakref.finalize(self, self._connection.close).atexit = False
+        with self._file.translate_errors():
+            self._connection = self._file.connect()
+        finalizer = weakref.finalize(self, self._connection.close)
+        finalizer.atexit = False  # Closing at exit would crash a thread that is still in a query.
 
     def close(self, refusal: str) -> None:
-        """Any later use raises this message."""
+        """Close the connection. Any later use raises a CirplantError with the message `refusal`."""
         with self._lock:
             self._refusal = refusal
             self._connection.close()
 
-    @contextmanager
-    def _in_use(self) -> Iterator[None]:
-        with self._lock, self._file.explaining_errors():
-            if self._refusal:
-                raise CirplantError(self._refusal)
-            yield
-
     def exclusive(self) -> AbstractContextManager[bool]:
-        """Keeps this process's other threads out."""
+        """Return a lock that keeps this process's other threads out of the database."""
         return self._lock
 
     @contextmanager
@@ -57,19 +54,28 @@ class CacheDatabase:
             yield
 
     def run(self, sql: str, *values: object) -> list[Any]:
+        """Run one statement with `values` for its placeholders, and return its rows."""
         with self._in_use():
             return self._connection.execute(sql, values).fetchall()
 
     def run_among(self, ids: Collection[str], sql: str, *values: object) -> list[Any]:
-        """Only those rows of a query whose `id` is one of these."""
-        among = f"SELECT * FROM ({sql}) WHERE id IN (SELECT value FROM json_each(?))"
-        return self.run(among, *values, json.dumps(list(ids)))
+        """Return only those rows of a query whose `id` is one of `ids`."""
+        narrowed = f"SELECT * FROM ({sql}) WHERE id IN (SELECT value FROM json_each(?))"
+        return self.run(narrowed, *values, json.dumps(list(ids)))
 
     def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        """Run one statement for each row of values."""
         with self._in_use():
             self._connection.executemany(sql, rows)
 
     def value(self, sql: str, *values: object) -> Any:
-        """The first column of the first row, or None."""
+        """Return the first column of a query's first row, or None if it has no rows."""
         rows = self.run(sql, *values)
         return rows[0][0] if rows else None
+
+    @contextmanager
+    def _in_use(self) -> Iterator[None]:
+        with self._lock, self._file.translate_errors():
+            if self._refusal:
+                raise CirplantError(self._refusal)
+            yield

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from sqlalchemy import Column, Index, MetaData, Table, delete, insert, select, update
 
 from .durable import Database, Schema
-from .migrations import REAL, TEXT, creating
+from .migrations import REAL, TEXT, create_tables
 
-_UNCLAIMED_REPLIES_STAY = 600
+_UNCLAIMED_REPLY_SECONDS = 600  # How long a reply that nobody fetches is kept.
+
 _metadata = MetaData()
 _settings = Table(
     "settings",
@@ -26,48 +27,60 @@ _replies = Table(
     Column("reply", TEXT),
     Index("replies_by_caller", "caller"),
 )
-_MIGRATIONS = [creating(_settings, _replies)]
+_MIGRATIONS = [create_tables(_settings, _replies)]
 
 
 class Call(NamedTuple):
+    """A call to the API, which one server works on and any server may answer."""
+
     id: str
     heard: float  # When the server that works on it last gave a sign of life.
-    reply: str | None
+    reply: str | None  # None until the work is done.
 
 
 class ServerState:
+    """The settings and the API calls that the servers on the database at `url` share."""
+
     def __init__(self, url: str) -> None:
         self._database = Database(Schema(url, "cirplant_servers"), _MIGRATIONS)
 
     def value(self, name: str) -> str | None:
+        """Return a setting's value, or None if no server has proposed one."""
         return self._database.value(select(_settings.c.value).where(_settings.c.name == name))
 
     def first_value(self, name: str, proposed: str) -> str:
-        """Propose a value, and return the one that any server proposed first."""
+        """Propose a setting's value, and return the one that any server proposed first."""
         with self._database.transaction():
-            if (kept := self.value(name)) is None:
-                self._database.write(insert(_settings).values((name, proposed)))
-        return kept or proposed
+            stored = self.value(name)
+            if stored is None:
+                self._database.write(insert(_settings).values(name=name, value=proposed))
+        return stored or proposed
 
     def add_call(self, call: str, caller: str) -> None:
-        now, write = time.time(), self._database.write
+        """Record a new call, and delete the old ones whose replies nobody fetched."""
+        now = time.time()
+        is_unclaimed = _replies.c.heard < now - _UNCLAIMED_REPLY_SECONDS
+        new_row = insert(_replies).values(call=call, caller=caller, heard=now, reply=None)
         with self._database.transaction():
-            write(delete(_replies).where(_replies.c.heard < now - _UNCLAIMED_REPLIES_STAY))
-            write(insert(_replies).values((call, caller, now, None)))
+            self._database.write(delete(_replies).where(is_unclaimed))
+            self._database.write(new_row)
 
     def update_call(self, call: str, reply: str | None) -> None:
         """Store a call's reply. Without one, only record that its server is still working."""
-        same = update(_replies).where(_replies.c.call == call)
-        self._database.write(same.values(heard=time.time(), reply=reply))
+        statement = update(_replies).where(_replies.c.call == call)
+        self._database.write(statement.values(heard=time.time(), reply=reply))
 
     def calls_of(self, caller: str) -> list[Call]:
-        query = select(_replies.c.call, _replies.c.heard, _replies.c.reply)
-        return [Call(*row) for row in self._database.rows(query.where(_replies.c.caller == caller))]
+        """Return a caller's calls, whether or not they have a reply yet."""
+        query = select(_replies).where(_replies.c.caller == caller)
+        return [Call(row.call, row.heard, row.reply) for row in self._database.rows(query)]
 
     def remove_calls(self, calls: list[str]) -> None:
+        """Delete the calls with these ids."""
         self._database.write(delete(_replies).where(_replies.c.call.in_(calls)))
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=4)  # It holds an open database.
 def server_state(url: str) -> ServerState:
+    """Return this process's one ServerState for the database at `url`."""
     return ServerState(url)

@@ -33,7 +33,7 @@ def test_search_is_the_exact_ranking(count, k, seed):
 @pytest.fixture
 def compressing(monkeypatch):
     monkeypatch.setattr(faiss_index, "COMPRESS_FROM", 1000)
-    monkeypatch.setattr(faiss_index, "_SAVE_AFTER", 100)
+    monkeypatch.setattr(faiss_index, "SAVE_AFTER", 100)
 
 
 @pytest.mark.parametrize("isolate", [False, True])
