@@ -1,18 +1,16 @@
 """Folders of pictures: their catalogue, their vectors, and the indexing that keeps both current."""
 
-from .anonymous import NAME as ANONYMOUS_NAME
-from .anonymous import anonymous_view, id_of_missing
-from .closer_look import RECORD_NAME as LEARNING_STATE_NAME
-from .closer_look import CloserLook
+from .anonymous import ANONYMOUS_NAME, anonymous_view, id_of_missing
+from .closer_look import LEARNING_STATE_NAME, CloserLook
 from .collection import Collection
-from .details import PhotoInfo
-from .duplicates import duplicates as find_duplicates
+from .details import Description, PhotoInfo, WhenAndWhere
+from .duplicates import find_duplicates
 from .features import PAPER_ENCODER, Features, collection_features, dataset_features, has_pickles
+from .folders.exclusions import LeftOut
 from .folders.roots import printable
-from .indexing.file_reader import FORBIDDEN as LEFT_OUT_FORBIDDEN
-from .indexing.file_reader import VIDEO as LEFT_OUT_VIDEO
-from .indexing.pack import PACK_NAME, read_pack, write_pack
-from .near_copies import stacks as stack_near_copies
+from .indexing.file_reader import LEFT_OUT_FORBIDDEN, LEFT_OUT_VIDEO
+from .indexing.pack import PACK_NAME, Packed, read_pack, write_pack
+from .near_copies import stack_near_copies
 from .worksheet import write_worksheet
 
 __all__ = [
@@ -24,8 +22,12 @@ __all__ = [
     "PAPER_ENCODER",
     "CloserLook",
     "Collection",
+    "Description",
     "Features",
+    "LeftOut",
+    "Packed",
     "PhotoInfo",
+    "WhenAndWhere",
     "anonymous_view",
     "collection_features",
     "dataset_features",

@@ -20,9 +20,11 @@ from .collection import Collection
 from .details import PhotoInfo
 from .features import Features, Source, collection_features
 from .fingerprint import Fingerprint
+from .folders.exclusions import LeftOut
 
 T = TypeVar("T")
-NAME = "Photos"
+ANONYMOUS_NAME = "Photos"
+NAME = ANONYMOUS_NAME  # SEAM: ANONYMOUS_NAME
 _HASH = re.compile(r"[0-9a-f]{32}")
 
 
@@ -52,18 +54,19 @@ class _Snapshot:
 class AnonymousCollection(Collection):
     """A picture's id is the hash of its bytes. There are no folders, and copies count once.
 
-    So an id is the same on every server and after a restart or a move, with no key to keep. What is
-    stored knows its pictures by hash too, so it opens with either kind of id. A file's name is not
-    accepted as an id, or strangers could test their guesses.
+    So an id is the same on every server and after a restart or a move, with no key to keep. Stored
+    dialogues know their pictures by hash too, so they open with either kind of id. A file's name is
+    not accepted as an id, or strangers could test their guesses.
 
-    It has no catalogue of its own: a method that it inherits by mistake fails, and leaks nothing.
+    It wraps the real collection, called `named`, and has no catalogue of its own. So a method that
+    it inherits by mistake fails, and leaks nothing.
     """
 
     def __init__(self, named: Collection) -> None:
         self._named = named
         self._snapshots: WeakKeyDictionary[VectorIndex, _Snapshot] = WeakKeyDictionary()
         self._lock = threading.Lock()
-        self.name = NAME
+        self.name = ANONYMOUS_NAME
         self.dataset = None
         self.key = named.key
         self.encoder = named.encoder
@@ -76,11 +79,14 @@ class AnonymousCollection(Collection):
 
     def _read_hashes(self, names: Sequence[str]) -> np.ndarray:
         catalogue = self._named._catalogue
-        entries = (catalogue.entry(name) or catalogue.former_entry(name) for name in names)
-        return np.array([(entry and entry.hash) or "" for entry in entries], "S32")
+        hashes = []
+        for name in names:
+            entry = catalogue.entry(name) or catalogue.former_entry(name)
+            hashes.append(entry.hash if entry and entry.hash else "")
+        return np.array(hashes, "S32")
 
     def _hashes(self, named: VectorIndex) -> np.ndarray:
-        """By row. It is blank for a file that left after the snapshot was made."""
+        """Each row's hash. It is blank for a file that left after the snapshot was made."""
         return named.column("hashes", self._read_hashes)()
 
     def _snapshot(self, named: VectorIndex) -> _Snapshot:
@@ -111,17 +117,21 @@ class AnonymousCollection(Collection):
         named = self._named.index
         snapshot = self._snapshot(named)
         if name in snapshot.index:
-            file = named.names[snapshot.named_rows[snapshot.index.rows([name])[0]]]
+            (row,) = snapshot.index.rows([name])
+            file = named.names[snapshot.named_rows[row]]
             if self._named.is_offline(file):
                 return self._named.find(name) or file
             return file
         # A page may still hold the id that a picture had before it was edited.
         return self._named.follow(name, "", None) if _HASH.fullmatch(name) else None
 
-    def _ask(self, method: Callable[[str], T], name: str) -> T:
+    def _delegate(self, method: Callable[[str], T], name: str) -> T:
         """Call one of the real collection's methods, whose errors would name the file."""
-        if (file := self.file_of(name)) is None:
-            raise CirplantError(f"{name!r} is not an image of {NAME}. Take an id from a search.")
+        file = self.file_of(name)
+        if file is None:
+            raise CirplantError(
+                f"{name!r} is not an image of {ANONYMOUS_NAME}. Take an id from a search."
+            )
         try:
             return method(file)
         except CirplantError:
@@ -135,10 +145,14 @@ class AnonymousCollection(Collection):
         return self.by_hash(self._named.index_with(encoder, progress))
 
     def features(self, source: Source, progress: OnProgress | None) -> Features:
-        """By way of the real collection, since a file of features lists the real ids."""
-        found = collection_features(self._named, source, progress)
-        look = self.closer_look if found.closer_look else None
-        return replace(found, index=self.by_hash(found.index), path_of=self.path, closer_look=look)
+        """Features under our ids. They come from the real collection, whose ids a file lists."""
+        features = collection_features(self._named, source, progress)
+        return replace(
+            features,
+            index=self.by_hash(features.index),
+            path_of=self.path,
+            closer_look=self.closer_look if features.closer_look else None,
+        )
 
     def close(self) -> None:
         self._named.close()
@@ -147,7 +161,7 @@ class AnonymousCollection(Collection):
     def skipped(self) -> dict[str, str]:
         return {}
 
-    def files_left_out(self) -> dict[str, tuple[str, str | None]]:
+    def files_left_out(self) -> dict[str, LeftOut]:
         return {}
 
     @property
@@ -165,16 +179,16 @@ class AnonymousCollection(Collection):
         return None if folder else ""
 
     def entry(self, name: str) -> FileRecord:
-        entry = self._ask(self._named.entry, name)
-        own = self.resolve(name) or name
-        return entry._replace(id=own, path=own)
+        entry = self._delegate(self._named.entry, name)
+        current_id = self.resolve(name) or name
+        return entry._replace(id=current_id, path=current_id)
 
     def path(self, name: str) -> Path:
-        return self._ask(self._named.path, name)
+        return self._delegate(self._named.path, name)
 
     def info(self, name: str) -> PhotoInfo:
         """For telling copies and bursts. Whoever shows it must check that they may."""
-        return self._ask(self._named.info, name)
+        return self._delegate(self._named.info, name)
 
     def labels(self, index: VectorIndex | None = None) -> NoReturn:
         raise CirplantError("Labels are off here.")
@@ -183,13 +197,13 @@ class AnonymousCollection(Collection):
         raise CirplantError("Dates and places are off here.")
 
     def unchanged_bytes(self, name: str) -> bytes | None:
-        return self._ask(self._named.unchanged_bytes, name)
+        return self._delegate(self._named.unchanged_bytes, name)
 
     def thumbnail(self, name: str) -> bytes:
-        return self._ask(self._named.thumbnail, name)
+        return self._delegate(self._named.thumbnail, name)
 
     def fingerprint(self, name: str) -> Fingerprint | None:
-        return self._ask(self._named.fingerprint, name)
+        return self._delegate(self._named.fingerprint, name)
 
     def find(self, digest: str, name: str | None = None) -> str | None:
         return digest if digest in self.index else None
@@ -203,7 +217,7 @@ class AnonymousCollection(Collection):
 
 
 class _AnonymousCloserLook:
-    """The real one, with ids translated in the three methods that a search gives them to."""
+    """The real closer look, with ids translated in the three methods that a search calls."""
 
     def __init__(self, collection: AnonymousCollection, named: Collection) -> None:
         self._collection = collection
@@ -218,7 +232,8 @@ class _AnonymousCloserLook:
 
     def missing(self, pictures: VectorIndex, among: Iterable[str] | None = None) -> list[str]:
         named = self._named.index
-        files = self._look.missing(named, None if among is None else self._files(among))
+        among_files = None if among is None else self._files(among)
+        files = self._look.missing(named, among_files)
 
         def translated() -> list[str]:
             return list(dict.fromkeys(self._collection.ids_of_files(named, files)))
@@ -232,4 +247,5 @@ class _AnonymousCloserLook:
         return self._look.take(self._files(names), progress)
 
     def _files(self, names: Iterable[str]) -> list[str]:
-        return list(filter(None, map(self._collection.file_of, names)))
+        files = [self._collection.file_of(name) for name in names]
+        return [file for file in files if file]

@@ -1,44 +1,51 @@
-"""A larger encoder's slower pass over a collection's pictures, which may cover only some."""
+"""The closer look: a larger encoder's slower pass over a collection's pictures, or over some."""
 
 import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from time import monotonic
+from typing import NamedTuple
 
 from PIL import Image
 from pydantic import BaseModel
 
 from .. import images
-from ..background import Background
+from ..background import Job, check_current_job
 from ..encoders import open_text_image_encoder
 from ..encoders.base import Lazy
-from ..encoders.clip import LARGE_MODEL, LARGE_SPACE
+from ..encoders.clip import LARGE_MODEL
 from ..errors import CirplantError
 from ..index import VectorIndex
 from ..progress import Meter, OnProgress
-from ..storage.files import cache, content_hash, read_json, write_json
-from .catalogue.catalogue import Catalogue, catalogue_key
-from .closer_look_upgrade import packed_with_regions, space_with_regions, stored_with_regions
+from ..storage.files import content_hash, read_json, write_json
+from .catalogue.catalogue import Catalogue, FileRecord, catalogue_folder, catalogue_key
 from .folders.roots import Roots
 from .indexing.pack import read_pack, spaces_in
 from .indexing.vector_reuse import OtherCollections
 
-_BATCH = 4
-_FORMAT = 2
-RECORD_NAME = "learnt.json"
+LEARNING_STATE_NAME = "learnt.json"
+RECORD_NAME = LEARNING_STATE_NAME  # SEAM: LEARNING_STATE_NAME
 Weights = dict[str, dict[str, float]]  # By the ranker's table, and then by term.
+
+_BATCH_SIZE = 4
 
 
 class LearningState(BaseModel):
-    """learnt.json. It is there once learning has begun."""
+    """What learnt.json holds. The file is there once learning has begun."""
 
-    format: int = 1  # The first had a detector's regions, and weights for another kind of sum.
-    finished: bool = False  # Once it has been, new pictures follow unasked.
+    format: int = 2
+    finished: bool = False  # Once it has been, new pictures are looked at without being asked for.
     fitted: Weights = {}  # Where the person's own pairs improved on ours.
+
+
+class _Snapshot(NamedTuple):
+    index: VectorIndex  # The large encoder's vectors.
+    pictures: VectorIndex  # The collection's own snapshot when this one was made.
+    row_count: int  # How many large vectors the catalogue had then.
 
 
 def large_model() -> str:
@@ -46,41 +53,63 @@ def large_model() -> str:
 
 
 class CloserLook:
+    """One collection's vectors from the large encoder, and the state of its learning.
+
+    Wherever a method takes `pictures`, that is the collection's own current snapshot.
+
+    Attributes:
+        encoder: Call it for the large encoder, which is opened at first need.
+        job: The background job that `start` runs, for its progress and failure.
+        trouble: Why the encoder could not be opened, or None.
+    """
+
     def __init__(self, catalogue: Catalogue, source: Path, roots: Roots) -> None:
-        self._catalogue, self._source, self._roots = catalogue, source, roots
-        self._record = catalogue.folder / RECORD_NAME
+        self._catalogue = catalogue
+        self._source = source
+        self._roots = roots
+        self._state_file = catalogue.folder / LEARNING_STATE_NAME
         self.encoder = Lazy(lambda: open_text_image_encoder(large_model()))
-        self.job, self._lock = Background(), threading.Lock()
-        self.trouble: str | None = None  # Why the encoder could not be had.
+        self.job = Job("Learning")
+        self.trouble: str | None = None
         self._unreadable: set[str] = set()
-        self._snapshot: tuple[VectorIndex, int, VectorIndex] | None = None
-        self._next_snapshot = 0.0
+        self._lock = threading.Lock()
+        self._snapshot: _Snapshot | None = None
+        self._next_snapshot_time = 0.0
+
+    # The state of learning
 
     @property
     def learnt(self) -> LearningState | None:
-        """A table's splits go by what was learnt of the whole, and a Space by what it came with."""
-        records = [self._record]
-        if self._source.is_file():
-            whole = catalogue_key([self._source], None)
-            records.append(cache() / "collections" / whole / RECORD_NAME)
-        record = next(filter(Path.exists, records), None)
-        return read_json(record, LearningState) if record else self._brought_along
+        """None until learning has begun."""
+        state_files = [self._state_file]
+        if self._source.is_file():  # The splits of a table of pairs share the whole table's state.
+            whole_table = catalogue_folder(catalogue_key([self._source], None))
+            state_files.append(whole_table / LEARNING_STATE_NAME)
+        for file in state_files:
+            if file.exists():
+                return read_json(file, LearningState)
+        return self._shipped_state
 
     @cached_property
-    def _brought_along(self) -> LearningState | None:
-        if not (spaces := spaces_in(self._source)):
-            return None
-        if (self._source / RECORD_NAME).is_file():
-            return read_json(self._source / RECORD_NAME, LearningState)
-        is_packed = space_with_regions(LARGE_SPACE) in spaces
-        return LearningState(format=_FORMAT, finished=True) if is_packed else None
+    def _shipped_state(self) -> LearningState | None:
+        """The state that a Space came with. It is read once, or each search would wake a drive."""
+        file = self._source / LEARNING_STATE_NAME
+        if spaces_in(self._source) and file.is_file():
+            return read_json(file, LearningState)
+        return None
 
     @property
     def is_finished(self) -> bool:
-        return bool((learnt := self.learnt) and learnt.finished)
+        state = self.learnt
+        return state is not None and state.finished
+
+    def record(self, **changes: object) -> None:
+        """Store the state with these fields changed. With none, it marks learning as begun."""
+        state = self.learnt or LearningState()
+        write_json(self._state_file, state.model_dump() | changes)
 
     def is_usable(self) -> bool:
-        """Whether learning has begun, and its model is to be had. A search does not ask twice."""
+        """Whether learning has begun and its model can be opened. A failure is not retried."""
         if self.trouble or not self.learnt:
             return False
         try:
@@ -89,100 +118,123 @@ class CloserLook:
             self.trouble = str(error)
         return not self.trouble
 
-    def start(self, work: Callable[[OnProgress], object]) -> None:
-        self.job.start(work)
-
-    def record(self, **changes: object) -> None:
-        learnt = self.learnt or LearningState(format=_FORMAT)
-        write_json(self._record, learnt.model_dump() | changes)
+    # The vectors
 
     def index(self, pictures: VectorIndex) -> VectorIndex:
-        """Those of the collection's present pictures that have been looked at."""
+        """The large vectors of those of the pictures that have been looked at."""
         encoder = self.encoder()
-        space = encoder.space
         with self._lock:
-            if self._snapshot is None:
-                self._take_in_stored(encoder.name, space)
-            rows, began = self._catalogue.row_count(space), monotonic()
-            made_for, rows_then, index = self._snapshot or (None, 0, pictures)
-            if made_for is not pictures or (rows != rows_then and began >= self._next_snapshot):
-                if made_for is not pictures:
-                    self._unreadable = set()  # The files have changed, so they may be back.
-                index = self._catalogue.snapshot(space)
-                self._snapshot = pictures, rows, index
-                # Snapshots grow dearer with the collection: keep them to 5% of the time.
-                self._next_snapshot = began + 20 * (monotonic() - began)
+            last = self._snapshot
+            if last is None:
+                self._prepare_catalogue(encoder.name, encoder.space)
+            row_count = self._catalogue.row_count(encoder.space)
+            began = monotonic()
+            if last and last.pictures is pictures:
+                if row_count == last.row_count or began < self._next_snapshot_time:
+                    return last.index
+            else:
+                self._unreadable = set()  # The files have changed, so they may be back.
+
+            index = self._catalogue.snapshot(encoder.space)
+            self._snapshot = _Snapshot(index, pictures, row_count)
+            # Snapshots are slow in a large collection, and get only 5% of the time.
+            self._next_snapshot_time = began + 20 * (monotonic() - began)
             return index
 
-    def _take_in_stored(self, model: str, space: str) -> None:
-        catalogue, source = self._catalogue, self._source
-        catalogue.forget_lost_vectors(space)
-        if packed := read_pack(source, space) or packed_with_regions(source, space):
-            catalogue.add_vectors(space, model, *packed)
-        if (learnt := self.learnt) and learnt.format == 1:
-            for packed in stored_with_regions(catalogue, space):
-                catalogue.add_vectors(space, model, *packed)
-            self.record(format=_FORMAT)
+    def _prepare_catalogue(self, model: str, space: str) -> None:
+        self._catalogue.forget_damaged_vectors(space)
+        pack = read_pack(self._source, space)
+        if pack:
+            self._catalogue.add_vectors(space, model, pack.hashes, pack.vectors)
 
     def missing(self, pictures: VectorIndex, among: Iterable[str] | None = None) -> list[str]:
+        """The ids that have not been looked at and could be, of all pictures or `among` some."""
         index = self.index(pictures)
 
-        def lacking(names: Iterable[str]) -> list[str]:
+        def without_vector(names: Iterable[str]) -> list[str]:
             return [name for name in names if name not in index]
 
-        names = (
-            index.derived("missing", lambda: lacking(pictures.names))
-            if among is None
-            else lacking(among)
-        )
-        return (
-            [name for name in names if name not in self._unreadable] if self._unreadable else names
-        )
+        if among is None:
+            # Every search asks, so the list is kept with the snapshot.
+            missing = index.derived("missing", lambda: without_vector(pictures.names))
+        else:
+            missing = without_vector(among)
+        if not self._unreadable:
+            return missing
+        return [name for name in missing if name not in self._unreadable]
 
-    def take(
-        self, names: Sequence[str], progress: OnProgress | None = None, seconds: float = math.inf
-    ) -> bool:
-        """Look at these. False if time ran out first; what was done by then is kept."""
-        if not names:
-            return True
-        encoder, deadline = self.encoder(), monotonic() + seconds
-        meter = Meter("Looking closer", len(names), progress)
-        read = partial(self._read, OtherCollections(self._catalogue, encoder.space))
-        try:
-            for start in range(0, len(names), _BATCH):
-                if monotonic() > deadline:
-                    return False
-                batch = names[start : start + _BATCH]
-                if new := dict(filter(None, map(read, batch))):
-                    vectors = encoder.encode_images(list(new.values()))
-                    self._catalogue.add_vectors(encoder.space, encoder.name, list(new), vectors)
-                meter.advance(len(batch))
-        finally:
-            self._next_snapshot = 0.0
-        return True
-
-    def _read(self, others: OtherCollections, name: str) -> tuple[str, Image.Image] | None:
-        """None if it needs no encoding, or can have none."""
-        catalogue, encoder = self._catalogue, self.encoder()
-        if (entry := catalogue.entry(name)) and (digest := entry.hash):
-            path = self._roots.root_of(name) / entry.path
-            if catalogue.has_vector(encoder.space, digest):
-                return None
-            if reusable := others.reusable(digest, path):
-                catalogue.add_vectors(encoder.space, encoder.name, [digest], reusable.vector[None])
-                return None
-            with suppress(OSError, images.UnreadableImage):
-                if content_hash(data := images.read_bytes(path)) == digest:
-                    return digest, images.decode(data, images.WORKING_SIDE)
-        self._unreadable.add(name)  # It has changed since it was indexed, or its drive is away.
-        return None
+    def start(self, work: Callable[[OnProgress], object]) -> None:
+        """Run `work(progress)` as the background job, unless that is already running."""
+        self.job.start(lambda job: work(job.report))
 
     def cover(
         self, pictures: VectorIndex, progress: OnProgress | None = None, seconds: float = math.inf
     ) -> bool:
-        """Look at every picture that still needs it, and from then on at new ones."""
-        missing, self.trouble = self.missing(pictures), None
+        """Look at every picture that still needs it, and from then on at new ones.
+
+        Returns False if time ran out first.
+        """
+        missing = self.missing(pictures)
+        self.trouble = None
         self.record()
-        if finished := self.take(missing, progress, seconds):
+        finished = self.take(missing, progress, seconds)
+        if finished:
             self.record(finished=True)
         return finished
+
+    def take(
+        self, names: Sequence[str], progress: OnProgress | None = None, seconds: float = math.inf
+    ) -> bool:
+        """Look at these pictures. Returns False if time ran out first; what was done is kept."""
+        if not names:
+            return True
+        others = OtherCollections(self._catalogue, self.encoder().space)
+        deadline = monotonic() + seconds
+        meter = Meter("Looking closer", len(names), progress)
+        try:
+            for start in range(0, len(names), _BATCH_SIZE):
+                check_current_job()
+                if monotonic() > deadline:
+                    return False
+                batch = names[start : start + _BATCH_SIZE]
+                self._encode_batch(batch, others)
+                meter.advance(len(batch))
+        finally:
+            self._next_snapshot_time = 0.0
+        return True
+
+    def _encode_batch(self, names: Sequence[str], others: OtherCollections) -> None:
+        encoder = self.encoder()
+        pixels_by_digest = {}
+        for name in names:
+            entry = self._catalogue.entry(name)
+            if not (entry and entry.hash):
+                self._unreadable.add(name)
+            elif not self._has_or_borrows_vector(entry.hash, others):
+                pixels = self._read_unchanged(entry)
+                if pixels is None:
+                    self._unreadable.add(name)
+                else:
+                    pixels_by_digest[entry.hash] = pixels
+        if pixels_by_digest:
+            digests = list(pixels_by_digest)
+            vectors = encoder.encode_images(list(pixels_by_digest.values()))
+            self._catalogue.add_vectors(encoder.space, encoder.name, digests, vectors)
+
+    def _has_or_borrows_vector(self, digest: str, others: OtherCollections) -> bool:
+        encoder = self.encoder()
+        if self._catalogue.has_vector(encoder.space, digest):
+            return True
+        borrowed = others.borrow(digest)
+        if borrowed is None:
+            return False
+        self._catalogue.add_vectors(encoder.space, encoder.name, [digest], borrowed.vector[None])
+        return True
+
+    def _read_unchanged(self, entry: FileRecord) -> Image.Image | None:
+        """None if the file has changed since it was indexed, or its drive is away."""
+        with suppress(OSError, images.UnreadableImage):
+            data = images.read_bytes(self._roots.path_of(entry.id, entry.path))
+            if content_hash(data) == entry.hash:
+                return images.decode(data, images.WORKING_SIDE)
+        return None

@@ -15,12 +15,22 @@ from .places import Place
 
 NO_PLACE = 0
 NO_DATE = -(2**62)
-_DAY = 24 * 3600
+_DAY_SECONDS = 24 * 3600
+
+
+class Description(NamedTuple):
+    """What a picture's file and sidecars say of it, and the place that its position lies in."""
+
+    metadata: Metadata
+    place: Place | None
 
 
 @dataclass(frozen=True)
 class PhotoInfo:
-    """`taken` is the camera's local time. A date such as 2019/07 has a coarser `precision`."""
+    """What is known of one picture.
+
+    `taken` is the camera's local time. A date such as 2019/07 has a coarser `precision`.
+    """
 
     taken: datetime | None
     precision: str
@@ -40,19 +50,18 @@ class PhotoInfo:
     text: str | None  # What could be read in the picture.
 
 
-def photo_info(
-    found: Metadata, place: Place | None, text: str | None, *, offline: bool
-) -> PhotoInfo:
-    labels = found.labels
+def photo_info(description: Description, text: str | None, *, offline: bool) -> PhotoInfo:
+    metadata = description.metadata
+    labels = metadata.labels
     return PhotoInfo(
-        taken=found.taken,
-        precision=found.precision,
-        place=str(place) if place else None,
-        latitude=found.latitude,
-        longitude=found.longitude,
-        camera=found.camera,
-        width=found.width,
-        height=found.height,
+        taken=metadata.taken,
+        precision=metadata.precision,
+        place=str(description.place) if description.place else None,
+        latitude=metadata.latitude,
+        longitude=metadata.longitude,
+        camera=metadata.camera,
+        width=metadata.width,
+        height=metadata.height,
         offline=offline,
         people=list(labels.people),
         keywords=list(labels.keywords),
@@ -65,85 +74,123 @@ def photo_info(
 
 
 def seconds_of(moment: date) -> int:
-    """Cameras keep no time zone, so every clock is read as if it showed UTC."""
+    """Seconds since 1970. Cameras keep no time zone, so every clock is read as if it showed UTC."""
     return timegm(moment.timetuple())
 
 
-def length_of(taken: datetime, precision: str) -> int:
-    """The length in seconds of the period that begins at `taken`."""
-    days = {"month": monthrange(taken.year, taken.month)[1], "year": 365 + isleap(taken.year)}
-    return 1 if precision == "second" else _DAY * days.get(precision, 1)
+def period_seconds(start: datetime, precision: str) -> int:
+    """The length of the second, day, month or year that begins at `start`."""
+    if precision == "second":
+        return 1
+    if precision == "month":
+        _, days = monthrange(start.year, start.month)
+    elif precision == "year":
+        days = 366 if isleap(start.year) else 365
+    else:
+        days = 1
+    return days * _DAY_SECONDS
 
 
 class _Columns(NamedTuple):
-    start: np.ndarray
+    start: np.ndarray  # Of the period in which each picture was taken, or NO_DATE.
     end: np.ndarray
-    place: np.ndarray
+    place: np.ndarray  # A key of `places`, or NO_PLACE.
 
 
 class WhenAndWhere:
-    """A value for each picture of one snapshot, so that a filter is a few array comparisons.
+    """The dates and places of one snapshot's pictures, so that a filter is a few comparisons.
 
-    They are read at first need, since most sentences name no date and none of the `places`.
+    A mask has one truth value for each row of the snapshot.
     """
 
     def __init__(self, columns: Callable[[], np.ndarray], places: Mapping[int, Place]) -> None:
-        self._read, self.places = columns, places
+        """`columns` is called at first need, since most sentences name no date and no place."""
+        self._read_columns = columns
+        self.places = places
 
     def _columns(self) -> _Columns:
-        return _Columns(*self._read().T)
+        return _Columns(*self._read_columns().T)
 
     def prepare(self) -> None:
+        """Compute now what the first search would otherwise wait for."""
         _ = self.newest_first, self.counts, self.place_names
 
-    @cached_property
+    # Dates
+
+    @property
     def undated(self) -> int:
-        return int((self._columns().start == NO_DATE).sum())
-
-    @cached_property
-    def is_placed(self) -> np.ndarray:
-        return np.asarray(self._columns().place != NO_PLACE)
-
-    @cached_property
-    def counts(self) -> dict[Place, int]:
-        counts = np.bincount(self._columns().place).tolist()
-        return {
-            self.places[n]: count for n, count in enumerate(counts) if count and n in self.places
-        }
-
-    def between(self, after: date | None, before: date | None) -> np.ndarray:
-        """Which pictures were certainly taken on or after `after`, and before `before`."""
-        start, end, _ = self._columns()
-        admitted = start > (NO_DATE if after is None else seconds_of(after) - 1)
-        return admitted if before is None else admitted & (end <= seconds_of(before))
-
-    def in_month(self, month: int) -> np.ndarray:
-        """Which pictures were certainly taken in this month, of any year."""
-        start, end, _ = self._columns()
-        first, last = (s.astype("datetime64[s]").astype("datetime64[M]") for s in (start, end - 1))
-        return np.asarray((first == last) & (first.astype(int) % 12 + 1 == month))
-
-    def within(self, place: str) -> np.ndarray:
-        return np.isin(self._columns().place, self._numbers_in(place))
-
-    def _numbers_in(self, place: str) -> list[int]:
-        """A country's name means the country, though a state such as Georgia may share it."""
-        name, places = folded(place), self.places.items()
-        country = [n for n, each in places if folded(each.country) == name and each in self.counts]
-        return country or [number for number, each in places if each.is_in(place)]
-
-    @cached_property
-    def place_names(self) -> dict[str, str]:
-        """Each place name without case or accents -> its proper spelling."""
-        places = self.places.values()
-        own = {folded(name): name for place in places for name in place[:3] if name}
-        return {key: name for place in places for key, name in place.names.items()} | own
-
-    def is_southern(self) -> bool:
-        """Whether most pictures are from where summer begins in December."""
-        return sum(count * np.sign(place.latitude) for place, count in self.counts.items()) < 0
+        """How many pictures have no date."""
+        return int(np.count_nonzero(self._columns().start == NO_DATE))
 
     @cached_property
     def newest_first(self) -> np.ndarray:
         """The snapshot's rows, newest first. Those without a date come last, by id."""
         return np.argsort(-self._columns().start, kind="stable")
+
+    def between(self, after: date | None, before: date | None) -> np.ndarray:
+        """A mask of the pictures certainly taken on or after `after`, and before `before`."""
+        columns = self._columns()
+        earliest = NO_DATE + 1 if after is None else seconds_of(after)
+        mask = columns.start >= earliest
+        if before is not None:
+            mask &= columns.end <= seconds_of(before)
+        return mask
+
+    def in_month(self, month: int) -> np.ndarray:
+        """A mask of the pictures certainly taken in this month, of any year."""
+        columns = self._columns()
+        first_month = _months_since_1970(columns.start)
+        last_month = _months_since_1970(columns.end - 1)
+        return np.asarray((first_month == last_month) & (first_month % 12 + 1 == month))
+
+    # Places
+
+    @property
+    def is_placed(self) -> np.ndarray:
+        """A mask of the pictures that have a place."""
+        return np.asarray(self._columns().place != NO_PLACE)
+
+    @cached_property
+    def counts(self) -> dict[Place, int]:
+        """How many pictures each place has, if it has any."""
+        counts = np.bincount(self._columns().place).tolist()
+        return {
+            self.places[number]: count
+            for number, count in enumerate(counts)
+            if count and number in self.places
+        }
+
+    @cached_property
+    def place_names(self) -> dict[str, str]:
+        """Maps each folded name that finds one of the places to its proper spelling."""
+        names = {}
+        for place in self.places.values():
+            names.update(place.names)
+        # One place's own name wins over another's nickname or foreign name.
+        for place in self.places.values():
+            names.update({folded(name): name for name in place.own_names})
+        return names
+
+    def within(self, place: str) -> np.ndarray:
+        """A mask of the pictures taken in a town, region or country."""
+        return np.isin(self._columns().place, self._place_numbers_in(place))
+
+    def _place_numbers_in(self, name: str) -> list[int]:
+        """A country's name means the country, though a state such as Georgia may share it."""
+        folded_name = folded(name)
+        in_country = [
+            number
+            for number, place in self.places.items()
+            if folded(place.country) == folded_name and place in self.counts
+        ]
+        return in_country or [number for number, place in self.places.items() if place.is_in(name)]
+
+    def is_southern(self) -> bool:
+        """Whether most pictures are from where summer begins in December."""
+        southern = sum(count for place, count in self.counts.items() if place.latitude < 0)
+        northern = sum(count for place, count in self.counts.items() if place.latitude > 0)
+        return southern > northern
+
+
+def _months_since_1970(seconds: np.ndarray) -> np.ndarray:
+    return seconds.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)

@@ -26,13 +26,18 @@ from .indexing.indexer import Indexer
 PICKLES = "pkl"
 PAPER_ENCODER = "resnet152"
 _PICKLE_FOLDER = "img_feat_res152"
+# What is left out of a file's name, so that the files of all splits name the same source.
 _SPLIT_WORDS = re.compile(r"(^|[._-])(train|val|dev|test1?|all)(?=$|[._-])")
-_AGREEMENT = 0.99
+_LEAST_AGREEMENT = 0.99  # The cosine between our ResNet's features and the dataset's.
 
 
 @dataclass(frozen=True)
 class Features:
-    """Image features from one source, which `name` reopens and `space` identifies."""
+    """Image features from one source.
+
+    `name` reopens the source, and `space` identifies its vectors. `encoder` can encode other
+    images alike, and is None for features from a file that we cannot reproduce.
+    """
 
     name: str
     space: str
@@ -50,19 +55,23 @@ class Features:
         """Whether the vectors have length 1 already. A ResNet's do not."""
         if isinstance(self.encoder, TextImageEncoder) or not len(self.index):
             return True
-        return self.index.derived(
-            "is unit", lambda: np.allclose(np.linalg.norm(self.index.sample, axis=1), 1, atol=0.01)
-        )
+        return self.index.derived("is unit", self._sample_is_unit)
+
+    def _sample_is_unit(self) -> bool:
+        lengths = np.linalg.norm(self.index.sample, axis=1)
+        return bool(np.allclose(lengths, 1, atol=0.01))
 
 
 # An encoder, or what names one or a file of features. None is the collection's own encoder.
 Source = Encoder | Location | None
-# Kept with the snapshot that they were made for, so they follow the collection as it changes.
-_OPENED: WeakKeyDictionary[VectorIndex, dict[str, Features]] = WeakKeyDictionary()
-_OPENING = threading.Lock()
+
+# Loaded features are kept with the collection's snapshot, so they follow it as it changes.
+_opened: WeakKeyDictionary[VectorIndex, dict[str, Features]] = WeakKeyDictionary()
+_opening_lock = threading.Lock()
 
 
 def has_pickles(dataset: Dataset | None) -> bool:
+    """Whether a dataset has the ResNet-152 features that CIRR publishes."""
     return dataset is not None and (dataset.source / _PICKLE_FOLDER).is_dir()
 
 
@@ -71,31 +80,42 @@ def collection_features(
 ) -> Features:
     """Features of a collection's images, as it is now."""
     if source is None:
-        own = collection.encoder
+        encoder = collection.encoder
         return Features(
-            own.name, own.space, collection.index, own, collection.path, collection.closer_look
+            name=encoder.name,
+            space=encoder.space,
+            index=collection.index,
+            encoder=encoder,
+            path_of=collection.path,
+            closer_look=collection.closer_look,
         )
+
     collection.updater.wait()
     key = source.space if isinstance(source, Encoder) else str(source)
-    if (features := _OPENED.get(collection.index, {}).get(key)) is None:
-        with _OPENING:
-            features = _OPENED.get(collection.index, {}).get(key) or _open(
-                collection, source, progress
-            )
-            _OPENED.setdefault(collection.index, {})[key] = features
+    features = _already_opened(collection, key)
+    if features is None:
+        with _opening_lock:
+            # Another thread may have opened them while this one waited.
+            features = _already_opened(collection, key) or _open(collection, source, progress)
+            _opened.setdefault(collection.index, {})[key] = features
     return replace(features, path_of=collection.path)
+
+
+def _already_opened(collection: Collection, key: str) -> Features | None:
+    return _opened.get(collection.index, {}).get(key)
 
 
 def _open(
     collection: Collection, source: Encoder | Location, progress: OnProgress | None
 ) -> Features:
-    if ready := _ready_made(source, collection.dataset):
-        return replace(ready, index=ready.index.restricted(collection.ids))
-    encoder = _encoder(source)
+    from_files = _read_from_files(source, collection.dataset)
+    if from_files:
+        return replace(from_files, index=from_files.index.restricted(collection.ids))
+    encoder = _as_encoder(source)
     return Features(encoder.name, encoder.space, collection.index_with(encoder, progress), encoder)
 
 
-def _encoder(source: Encoder | Location) -> Encoder:
+def _as_encoder(source: Encoder | Location) -> Encoder:
     return source if isinstance(source, Encoder) else open_encoder(str(source))
 
 
@@ -106,41 +126,60 @@ def dataset_features(
     model: str | None = None,
     progress: OnProgress | None = None,
 ) -> Features:
-    """Features of all of a split's images. Those from files need neither images nor a model."""
-    if source and (ready := _ready_made(source, dataset)):
+    """Features of all of a split's images. Those from files need neither images nor a model.
+
+    Without a `source`, they are made by the text and image encoder `model`.
+    """
+    from_files = _read_from_files(source, dataset) if source else None
+    if from_files:
         names = sorted(dataset.images)
-        if missing := [name for name in names if name not in ready.index]:
+        missing = [name for name in names if name not in from_files.index]
+        if missing:
             raise CirplantError(
                 f"{source} has no feature for {len(missing)} images of {dataset}, such as "
                 f"{missing[0]!r}. Give the features of this split."
             )
-        return replace(
-            ready, index=VectorIndex(names, ready.index.vectors(names)), path_of=dataset.path
-        )
+        index = VectorIndex(names, from_files.index.vectors(names))
+        return replace(from_files, index=index, path_of=dataset.path)
+
     dataset.require_images(dataset.images)
-    encoder = _encoder(source) if source else open_text_image_encoder(model)
+    encoder = _as_encoder(source) if source else open_text_image_encoder(model)
+    return _encode_dataset(dataset, encoder, progress)
+
+
+def _encode_dataset(dataset: Dataset, encoder: Encoder, progress: OnProgress | None) -> Features:
     catalogue = Catalogue(catalogue_key([dataset.source], dataset))
     roots = Roots([dataset.image_root])
-    Indexer(catalogue, encoder, roots, dataset).run(None, progress)
-    unread = {name: why or kind for name, (kind, why) in catalogue.left_out().items()}
-    for name, reason in (catalogue.problems() | unread).items():
-        raise CirplantError(f"The image {name!r} of {dataset} has no feature: {reason}.")
-    index = catalogue.snapshot(encoder.space)
-    look = CloserLook(catalogue, dataset.source, roots)
-    return Features(encoder.name, encoder.space, index, encoder, dataset.path, look)
+    Indexer(catalogue, encoder, roots, dataset).run(progress)
+
+    failures = catalogue.problems()
+    for name, left_out in catalogue.left_out().items():
+        failures[name] = left_out.reason or left_out.kind
+    if failures:
+        name = next(iter(failures))
+        raise CirplantError(f"The image {name!r} of {dataset} has no feature: {failures[name]}.")
+    return Features(
+        name=encoder.name,
+        space=encoder.space,
+        index=catalogue.snapshot(encoder.space),
+        encoder=encoder,
+        path_of=dataset.path,
+        closer_look=CloserLook(catalogue, dataset.source, roots),
+    )
 
 
-def _ready_made(named: Encoder | Location, dataset: Dataset | None) -> Features | None:
-    if isinstance(named, Encoder):
+def _read_from_files(source: Encoder | Location, dataset: Dataset | None) -> Features | None:
+    """None if the source is an encoder, or names one whose features are not on disk."""
+    if isinstance(source, Encoder):
         return None
-    source = str(named)
-    if source.lower().endswith(".npz"):
-        return _read_npz(Path(source).expanduser())
-    if source not in (PICKLES, PAPER_ENCODER):
+    name = str(source)
+    if name.lower().endswith(".npz"):
+        return _read_npz(Path(name).expanduser())
+    if name not in (PICKLES, PAPER_ENCODER):
         return None
     if dataset and has_pickles(dataset):
         return _read_pickles(dataset)
-    if source == PICKLES:
+    if name == PICKLES:
         raise CirplantError(f"There is no {_PICKLE_FOLDER} folder in the dataset. Unpack it there.")
     return None
 
@@ -162,7 +201,9 @@ def _read_npz(path: Path) -> Features:
 
 
 def _read_pickles(dataset: Dataset) -> Features:
-    folder, names, rows = dataset.source / _PICKLE_FOLDER, sorted(dataset.images), []
+    folder = dataset.source / _PICKLE_FOLDER
+    names = sorted(dataset.images)
+    rows = []
     for name in names:
         path = dataset.companion(folder, name, ".pkl")
         rows.append(load_array(path).ravel())
@@ -176,9 +217,10 @@ def _read_pickles(dataset: Dataset) -> Features:
 def _checked_index(names: list[str], matrix: np.ndarray, where: Path) -> VectorIndex:
     usable = np.isfinite(matrix).all(axis=1) & matrix.any(axis=1)
     if not usable.all():
+        name = names[int(usable.argmin())]
         raise CirplantError(
-            f"In {where} the feature of {names[int(usable.argmin())]!r} is all zeros or not a "
-            "number, which stands for a missing one. Extract it again."
+            f"In {where} the feature of {name!r} is all zeros or not a number, which stands for "
+            "a missing one. Extract it again."
         )
     return VectorIndex(names, matrix)
 
@@ -190,15 +232,17 @@ def _matching_encoder(dataset: Dataset, index: VectorIndex) -> Encoder | None:
         return None
     encoder = open_encoder(PAPER_ENCODER)
     try:
-        ours = encoder.encode_images(
-            [images.load(dataset.path(n), images.WORKING_SIDE) for n in names]
-        )
+        pictures = [images.load(dataset.path(name), images.WORKING_SIDE) for name in names]
+        ours = encoder.encode_images(pictures)
     except CirplantError as error:
         log.warning("Our extraction could not be compared with the dataset's features. %s", error)
         return None
     theirs = index.vectors(names)
-    agreement = (unit(ours) * unit(theirs)).sum(axis=1).min() if ours.shape == theirs.shape else 0
-    if agreement < _AGREEMENT:
+    agreement = 0.0
+    if ours.shape == theirs.shape:
+        cosines = (unit(ours) * unit(theirs)).sum(axis=1)
+        agreement = cosines.min()
+    if agreement < _LEAST_AGREEMENT:
         log.warning(
             "Our ResNet-152 disagrees with the dataset's features (cosine %.3f). The dataset's are "
             "used; on other images this checkpoint will do worse than published.",

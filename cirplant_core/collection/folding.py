@@ -25,12 +25,19 @@ SPACED_WORD = re.compile(rf"[^\W_](?:[^\W_]|{_MARK})*")
 
 
 def search_words(text: str) -> list[str]:
+    """The words of a text, without case or accents."""
     if not text.isascii():
-        apart = unicodedata.normalize("NFKD", text)
-        text = "".join(c for c in apart if not unicodedata.combining(c) or c in _SPELLING_MARKS)
+        decomposed = unicodedata.normalize("NFKD", text)
+        text = "".join(
+            character
+            for character in decomposed
+            if not unicodedata.combining(character) or character in _SPELLING_MARKS
+        )
     return WORD.findall(text.casefold().translate(_PLAIN_LETTERS))
 
 
+# A filter by place folds the names of all a collection's places, and this halves its time.
 @lru_cache(maxsize=65_536)
 def folded(name: str) -> str:
+    """Its `search_words`, with one space between them."""
     return " ".join(search_words(name))

@@ -6,32 +6,222 @@ says so. The indexer records each such edit, so that it holds after the file has
 """
 
 import posixpath
-import threading
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from cachetools import LRUCache
+from sqlalchemy import Column, MetaData, Table, insert, select
 
 from ..encoders import unit
 from ..errors import CirplantError
-from .catalogue.catalogue import Catalogue, FileRecord
-from .catalogue.edits import Edits
+from ..storage.database import Database
+from ..storage.database.migrations import TEXT, creating
+from ..storage.files import home
+from .catalogue.catalogue import Catalogue, Departure, FileRecord
 from .fingerprint import Fingerprint, capture_time, fingerprint_of, is_document, is_edit
+from .folders.exclusions import is_raw
 from .folders.roots import Roots
-from .folders.walk import is_raw
 from .indexing.vector_reuse import OtherCollections
 from .thumbnails import thumbnail_of
 
 _SAME_PIXELS_COSINE = 0.9995
 
+_edits = Table(
+    "edits",
+    MetaData(),
+    Column("old", TEXT, primary_key=True),
+    Column("new", TEXT, primary_key=True),
+)
+_MIGRATIONS = [creating(_edits)]
+
+
+class Edit(NamedTuple):
+    """The digests of a picture before and after it was edited."""
+
+    old: str
+    new: str
+
+
+@lru_cache(maxsize=4)
+def _open_edits(path: Path) -> Database:
+    return Database(path, _MIGRATIONS)
+
+
+class EditLog:
+    """The edits of all collections. They cannot be rebuilt, so they are not in the cache."""
+
+    def __init__(self) -> None:
+        self._path = home() / "edits.sqlite"  # The first edit creates it.
+
+    def add(self, edits: Collection[Edit]) -> None:
+        if not edits:
+            return
+        database = _open_edits(self._path)
+        with database.transaction():
+            for edit in edits:
+                statement = insert(_edits).values(old=edit.old, new=edit.new)
+                database.write(statement.prefix_with("OR IGNORE"))
+
+    def versions(self, digest: str) -> list[str]:
+        """This digest, then those of its later versions."""
+        versions = [digest]
+        if self._path.exists():
+            database = _open_edits(self._path)
+            for old in versions:  # The list grows as it is read.
+                rows = database.rows(select(_edits.c.new).where(_edits.c.old == old))
+                versions += [new for (new,) in rows if new not in versions]
+        return versions
+
 
 class Identities:
+    """Follows one collection's pictures through moves and edits."""
+
     def __init__(self, catalogue: Catalogue, space: str, roots: Roots) -> None:
-        self._catalogue, self._space, self._roots = catalogue, space, roots
-        self._edits, self._others = Edits(), OtherCollections(catalogue, space)
-        self._made, self._lock = LRUCache[str, Fingerprint](4096), threading.Lock()
+        self._catalogue = catalogue
+        self._space = space
+        self._roots = roots
+        self._edits = EditLog()
+        self._others = OtherCollections(catalogue, space)
+
+    def fingerprint(self, entry: FileRecord) -> Fingerprint | None:
+        """None if the picture has no thumbnail yet, and its file cannot be read."""
+        thumbnail = self._thumbnail(entry)
+        return self._fingerprint(entry, thumbnail) if thumbnail else None
+
+    def has_held(self, digest: str) -> bool:
+        """Whether this picture, or a later version of it, is or ever was in the collection."""
+        return any(
+            self._catalogue.has_vector(self._space, version)
+            # Such a picture was in the catalogue, and may have lost its vector for that reason.
+            or self._catalogue.predates_colour_management(version)
+            for version in self._edits.versions(digest)
+        )
+
+    def holders(self, digest: str, name: str, fingerprint: Fingerprint | None) -> list[str]:
+        """The files that now hold the picture with this hash and id, the least changed first."""
+        versions = self._edits.versions(digest)
+        if fingerprint:
+            versions += self._catalogue.hashes_with_pixels(fingerprint.pixels)
+        holders = []
+        former_ids = []
+        for version in dict.fromkeys(versions):
+            holders += self._catalogue.ids_with(version)
+            former_ids += self._catalogue.former_ids_with(version)
+
+        if not holders:
+            # The indexer may be in the midst of a change, or may never have seen the earlier file.
+            old_ids = [*self._roots.ids_for(name), *former_ids]
+            holders = self._unrecorded_edits(digest, fingerprint, old_ids)
+        # Until its next snapshot, the collection goes on showing a file that has just left.
+        just_left = [old_id for old_id in former_ids if not self._catalogue.entry(old_id)]
+        return holders + just_left
+
+    def _unrecorded_edits(
+        self, digest: str, fingerprint: Fingerprint | None, old_ids: Iterable[str]
+    ) -> list[str]:
+        """The files that stand where a picture once did, and are edits of it."""
+        successors = {old_id: self._successors(old_id) for old_id in dict.fromkeys(old_ids)}
+        if not any(successors.values()):
+            return []
+        fingerprint = fingerprint or self._recall_fingerprint(digest)
+        edits = []
+        for old_id, entries in successors.items():
+            for entry in entries:
+                if fingerprint:
+                    is_same = self._is_edit(old_id, digest, fingerprint, entry)
+                else:
+                    is_same = self._has_same_vector(digest, entry)
+                if is_same:
+                    edits.append(entry.id)
+        return edits
+
+    def record_edits(self, arrived: Sequence[str], unread: Container[str]) -> None:
+        """Find what became of each picture that left its id.
+
+        `arrived` has the ids of the files that were just read, and `unread` of those that failed.
+        """
+        departures = self._catalogue.departures()
+        if not departures:
+            return
+        arrived_ids = set(arrived)
+        arrived_by_file_name = defaultdict(list)
+        for name in arrived:
+            arrived_by_file_name[posixpath.basename(name)].append(name)
+
+        edits: set[Edit] = set()
+        settled = []
+        for departure in departures:
+            in_its_place = self._catalogue.entry(departure.id)
+            if departure.id in unread or (in_its_place and in_its_place.problem):
+                continue  # It may be half written.
+            settled.append(departure)
+            namesakes = arrived_by_file_name[posixpath.basename(departure.id)]
+            for version in self._later_versions(departure, arrived_ids, namesakes):
+                edits.add(Edit(departure.hash, version))
+        self._edits.add(edits)
+        if settled:
+            self._catalogue.remove_departures(settled)
+
+    def _later_versions(
+        self, departure: Departure, arrived: set[str], namesakes: Sequence[str]
+    ) -> set[str]:
+        """The digests of a departed picture's edits. `namesakes` arrived under its file name."""
+        copies = self._catalogue.ids_with(departure.hash)
+        if departure.id in copies or not arrived.isdisjoint(copies):
+            return set()  # It has only moved, whatever may have taken its place.
+        # If no copy is left, it may have been both moved and edited.
+        successors = self._successors(departure.id, () if copies else namesakes)
+        if copies and not successors:
+            return set()
+        thumbnail = self._catalogue.thumbnail(departure.hash)
+        if not thumbnail:
+            return set()
+
+        old = fingerprint_of(thumbnail, departure.taken)
+        versions = set()
+        for entry in successors:
+            if entry.hash and self._is_edit(departure.id, departure.hash, old, entry):
+                versions.add(entry.hash)
+        # After `_is_edit`, which may have made the thumbnails that this finds.
+        versions.update(self._catalogue.hashes_with_pixels(old.pixels))
+        return versions - {departure.hash}
+
+    def _successors(self, old_id: str, other_ids: Iterable[str] = ()) -> list[FileRecord]:
+        """The pictures that have this id, whatever their extension, or one of the `other_ids`.
+
+        One that was known under another name is left out, for it is a picture of its own, however
+        alike. But a JPEG may well be made elsewhere and then moved beside its RAW file.
+        """
+        stem = posixpath.splitext(old_id)[0]
+        similar_ids = self._catalogue.ids_starting(f"{stem}.")
+        same_stem = [name for name in similar_ids if posixpath.splitext(name)[0] == stem]
+
+        successors = []
+        for entry in self._catalogue.entries(dict.fromkeys([old_id, *same_stem, *other_ids])):
+            if not entry.hash:
+                continue
+            was_elsewhere = set(self._catalogue.former_ids_with(entry.hash)) - {entry.id}
+            if not was_elsewhere or is_raw(old_id) != is_raw(entry.id):
+                successors.append(entry)
+        return successors
+
+    def _is_edit(self, old_id: str, old_digest: str, old: Fingerprint, entry: FileRecord) -> bool:
+        thumbnail = self._thumbnail(entry)
+        if not thumbnail:
+            return False
+        new = self._fingerprint(entry, thumbnail)
+        taken_at_once = self._catalogue.hashes_taken_at(new.taken) if new.taken else set()
+        return is_edit(
+            old,
+            new,
+            thumbnail,
+            time_is_unique=taken_at_once <= {old_digest, entry.hash},
+            is_raw_and_jpeg=is_raw(old_id) != is_raw(entry.id),
+        )
 
     def _thumbnail(self, entry: FileRecord) -> bytes | None:
         try:
@@ -39,110 +229,35 @@ class Identities:
         except CirplantError:
             return None
 
-    def fingerprint(self, entry: FileRecord) -> Fingerprint | None:
-        """None if the picture has no thumbnail yet, and its file cannot be read."""
-        with self._lock:
-            found = self._made.get(entry.hash or "")
-        if not found:
-            if not (thumbnail := self._thumbnail(entry)):
-                return None
-            found = fingerprint_of(thumbnail, None)
-            with self._lock:
-                self._made[entry.hash or ""] = found
-        # The time is not cached, since a sidecar can change it while the bytes stay.
-        taken = capture_time(self._catalogue.descriptions.of(entry.id)[0])
-        return found.model_copy(update={"taken": taken})
+    def _fingerprint(self, entry: FileRecord, thumbnail: bytes) -> Fingerprint:
+        metadata = self._catalogue.description(entry.id).metadata
+        return fingerprint_of(thumbnail, capture_time(metadata))
 
-    def has_held(self, digest: str) -> bool:
-        versions = self._edits.versions(digest)
-        return any(self._catalogue.has_vector(self._space, each) for each in versions)
-
-    def holders(self, digest: str, name: str, fingerprint: Fingerprint | None) -> list[str]:
-        """The files that now hold the picture with this hash and id, the least changed first."""
-        catalogue = self._catalogue
-        same_pixels = catalogue.hashes_with(fingerprint.pixels) if fingerprint else []
-        versions = dict.fromkeys([*self._edits.versions(digest), *same_pixels])
-        found = [each for version in versions for each in catalogue.ids_with(version)]
-        left = [each for version in versions for each in catalogue.departures.ids_with(version)]
-        # The indexer may be in the midst of a change, or may never have seen the earlier file.
-        found = found or self._edited(digest, fingerprint, [*self._roots.ids_for(name), *left])
-        # Until its next snapshot, the collection goes on showing a file that has just left.
-        return found + [each for each in left if not catalogue.entry(each)]
-
-    def _edited(self, digest: str, old: Fingerprint | None, names: Iterable[str]) -> list[str]:
-        newcomers = [(name, e) for name in dict.fromkeys(names) for e in self._in_place_of(name)]
-        if newcomers and (old := old or self._recalled(digest)):
-            return [e.id for name, e in newcomers if self._is_edit(name, digest, old, e)]
-        return [entry.id for _, entry in newcomers if self._has_same_vector(digest, entry)]
-
-    def record_edits(self, arrived: Sequence[str], unread: Container[str]) -> None:
-        """Find what became of each picture that left its id. `arrived` were just read."""
-        catalogue = self._catalogue
-        if not (waiting := catalogue.departures.waiting()):
-            return
-        just_read, by_file_name, edits, settled = set(arrived), defaultdict(list), set(), []
-        for name in arrived:
-            by_file_name[posixpath.basename(name)].append(name)
-        for departure in waiting:
-            name, digest, taken = departure
-            if name in unread or ((now := catalogue.entry(name)) and now.problem):
-                continue  # It may be half written.
-            settled.append(departure)
-            holders = catalogue.ids_with(digest)
-            if name in holders or not just_read.isdisjoint(holders):
-                continue  # It has only moved, whatever may have taken its place.
-            moved = [] if holders else by_file_name[posixpath.basename(name)]
-            newcomers = list(self._in_place_of(name, moved))
-            if (newcomers or not holders) and (thumbnail := catalogue.thumbnail(digest)):
-                old = fingerprint_of(thumbnail, taken)
-                later = [e.hash for e in newcomers if self._is_edit(name, digest, old, e)]
-                later += catalogue.hashes_with(old.pixels)
-                edits |= {(digest, new) for new in later if new and new != digest}
-        self._edits.add(edits)
-        if settled:
-            catalogue.departures.settle(settled)
-
-    def _in_place_of(self, name: str, others: Iterable[str] = ()) -> Iterator[FileRecord]:
-        """The pictures with this name, whatever their extension, and the `others`.
-
-        One that was known under another name is left out, for it is a picture of its own, however
-        alike. But a JPEG may well be made elsewhere and then moved beside its RAW file.
-        """
-        catalogue, stem = self._catalogue, posixpath.splitext(name)[0]
-        beside = (n for n in catalogue.ids_starting(f"{stem}.") if posixpath.splitext(n)[0] == stem)
-        for entry in filter(None, map(catalogue.entry, dict.fromkeys([name, *beside, *others]))):
-            was_elsewhere = set(catalogue.departures.ids_with(entry.hash or "")) - {entry.id}
-            if entry.hash and (not was_elsewhere or is_raw(name) != is_raw(entry.id)):
-                yield entry
-
-    def _is_edit(self, name: str, digest: str, old: Fingerprint, entry: FileRecord) -> bool:
-        if not ((new := self.fingerprint(entry)) and (thumbnail := self._thumbnail(entry))):
-            return False
-        at_once = self._catalogue.descriptions.hashes_taken_at(new.taken) if new.taken else set()
-        unique, developed = at_once <= {digest, entry.hash}, is_raw(name) != is_raw(entry.id)
-        return is_edit(old, new, thumbnail, time_is_unique=unique, is_raw_and_jpeg=developed)
-
-    def _recalled(self, digest: str) -> Fingerprint | None:
+    def _recall_fingerprint(self, digest: str) -> Fingerprint | None:
         """For a picture that was stored without a fingerprint: a catalogue may still know it."""
         for catalogue in [self._catalogue, *self._others.catalogues]:
             with suppress(CirplantError):  # Another collection's may be damaged.
-                if thumbnail := catalogue.thumbnail(digest):
+                thumbnail = catalogue.thumbnail(digest)
+                if thumbnail:
                     ids = catalogue.ids_with(digest)
-                    times = [capture_time(catalogue.descriptions.of(name)[0]) for name in ids]
-                    return fingerprint_of(thumbnail, next(iter(times), None))
+                    taken = capture_time(catalogue.description(ids[0]).metadata) if ids else None
+                    return fingerprint_of(thumbnail, taken)
         return None
 
-    def _has_same_vector(self, digest: str, entry: FileRecord) -> bool:
+    def _has_same_vector(self, old_digest: str, entry: FileRecord) -> bool:
         """Where only its vector is left of a picture, that still shows a change of metadata.
 
-        It cannot tell documents of one layout apart.
+        It cannot tell documents of one layout apart, so it never says yes of a document.
         """
         new = self._catalogue.vector(self._space, entry.hash or "")
-        if new is None or not (thumbnail := self._thumbnail(entry)) or is_document(thumbnail):
+        if new is None:
+            return False
+        thumbnail = self._thumbnail(entry)
+        if not thumbnail or is_document(thumbnail):
             return False
         for catalogue in [self._catalogue, *self._others.catalogues]:
             with suppress(CirplantError):
-                if (old := catalogue.vector(self._space, digest)) is not None:
-                    old, new = unit(np.stack([old, new]).astype(np.float32))
-                    return bool(old @ new >= _SAME_PIXELS_COSINE)
+                old = catalogue.vector(self._space, old_digest)
+                if old is not None:
+                    return bool(np.dot(unit(old), unit(new)) >= _SAME_PIXELS_COSINE)
         return False

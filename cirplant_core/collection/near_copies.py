@@ -10,7 +10,7 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import cache, lru_cache
 from itertools import compress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -23,175 +23,240 @@ from ..images.comparison import WHOLE, Framing, PixelDifference, difference
 from .collection import Collection
 
 T = TypeVar("T")
-LEAST_COSINE = 0.85
+
+LEAST_COSINE = 0.85  # Pictures whose vectors are further apart are never compared.
 _BURST_COSINE = 0.96
 _BURST_GAP = timedelta(seconds=5)
-_DOUBTFUL = 2  # Thumbnails that differ by no more than this may still be of copies.
+_COPY_DIFFERENCE = 1  # Pictures whose worst part differs by no more than this are copies.
+_DOUBTFUL_DIFFERENCE = 2  # Thumbnails that differ by no more than this may still be of copies.
 _FULL_COMPARISONS = 2  # For each picture, with those whose thumbnails are closest.
-_LOOKED_AT = 5  # Of the pictures nearest to an outside file.
+_NEAREST_TRIED = 5  # Of the pictures nearest to an outside file.
 _READABLE_SIDE = 1200  # Small print on a page is still legible at this width.
-# By content hash, since a page asks about the same pictures again and again.
-_KNOWN: LRUCache[Hashable, Any] = LRUCache(8192)
-_KNOWN_LOCK = threading.Lock()
+
+# Results by content hash. A comparison takes 7 ms or more, and each page asks for the same ones.
+_results: LRUCache[Hashable, Any] = LRUCache(8192)
+_results_lock = threading.Lock()
+
+
+class _Candidate(NamedTuple):
+    """A picture that another may be a copy of. The closest sorts first."""
+
+    difference: PixelDifference
+    name: str
 
 
 class NearCopies:
-    """With `thorough`, the full pictures are always compared.
-
-    Without it, photos whose thumbnails agree everywhere are taken as copies, which a page can
-    afford. Documents and screenshots are compared in full either way.
-    """
+    """Compares a collection's pictures, for the length of one page or one search for duplicates."""
 
     def __init__(self, collection: Collection, *, thorough: bool) -> None:
-        self._collection, self._thorough = collection, thorough
-        self._hash, self._info = cache(collection.hash_of), cache(collection.info)
+        """With `thorough`, the full pictures are always compared.
+
+        Without it, photos whose thumbnails agree everywhere are taken as copies, which is quick
+        enough for a page. Documents and screenshots are compared in full either way.
+        """
+        self._collection = collection
+        self._thorough = thorough
+        # A picture is compared with many others, and is looked up and decoded only once for them.
+        self._hash = cache(collection.hash_of)
+        self._info = cache(collection.info)
         self._thumbnail = lru_cache(64)(self._read_thumbnail)
         self._original = lru_cache(1 + _FULL_COMPARISONS)(self._read_original)
 
     def groups(
-        self, names: Iterable[str], candidates: Callable[[str], Iterable[str]]
+        self, names: Iterable[str], neighbours_of: Callable[[str], Iterable[str]]
     ) -> Iterator[tuple[str, str]]:
-        """Each name with the first of its group, which has the most pixels.
+        """Yield each id with that of its group's leader, which has the most pixels.
 
-        Each member is a copy of that first one. To be a copy of another member is not enough, or a
+        Each member is a copy of the leader. To be a copy of another member is not enough, or a
         blurred copy would join two different invoices.
         """
-        first_by_hash: dict[str, str] = {}
+        leader_by_hash: dict[str, str] = {}
         for name in sorted(names, key=self._largest_first):
-            if (digest := self._hash(name)) not in first_by_hash:
-                others = (first_by_hash.get(self._hash(each)) for each in candidates(name))
-                first_by_hash[digest] = self._source_of(name, set(filter(None, others))) or name
-            yield name, first_by_hash[digest]
-
-    def _largest_first(self, name: str) -> tuple[int, str]:
-        info = self._info(name)
-        return -(info.width or 0) * (info.height or 0), name
+            digest = self._hash(name)
+            if digest not in leader_by_hash:
+                hashes = {self._hash(neighbour) for neighbour in neighbours_of(name)}
+                leaders = {leader_by_hash[other] for other in hashes if other in leader_by_hash}
+                leader_by_hash[digest] = self._source_of(name, leaders) or name
+            yield name, leader_by_hash[digest]
 
     def are_burst(self, one: str, other: str) -> bool:
         """Whether two photos were taken seconds apart. Screenshots never count."""
-        gap = self._gap(one, other)
-        if gap is None or gap > _BURST_GAP or self._info(one).camera != self._info(other).camera:
+        gap = self._time_between(one, other)
+        if gap is None or gap > _BURST_GAP:
+            return False
+        camera = self._info(one).camera
+        if camera != self._info(other).camera:
             return False
         if np.dot(*self._collection.index.vectors([one, other])) < _BURST_COSINE:
             return False
         try:
-            is_photo = bool(self._info(one).camera) or not self._is_document(one)
+            is_photo = bool(camera) or not self._is_document(one)
             return is_photo and self._rough_framing(one, other) is not None
         except CirplantError:
             return False
 
+    def _largest_first(self, name: str) -> tuple[int, str]:
+        info = self._info(name)
+        pixel_count = (info.width or 0) * (info.height or 0)
+        return -pixel_count, name
+
     def _source_of(self, name: str, others: set[str]) -> str | None:
         """The closest of the others that this is a copy of. What cannot be read now is no copy."""
-        likely, certain = [], list[tuple[PixelDifference, str]]()
+        confirmed: list[_Candidate] = []
+        for candidate in self._likely_sources(name, others)[:_FULL_COMPARISONS]:
+            with suppress(CirplantError):
+                found: PixelDifference | None = candidate.difference
+                if self._needs_full_comparison(candidate):
+                    found = self._cached(self._compare_originals, candidate.name, name)
+                if found and found.worst <= _COPY_DIFFERENCE:
+                    confirmed.append(_Candidate(found, candidate.name))
+            if confirmed and not self._thorough:
+                break
+        return min(confirmed).name if confirmed else None
+
+    def _likely_sources(self, name: str, others: set[str]) -> list[_Candidate]:
+        """Those whose thumbnails are close to this one's, the closest first."""
+        likely = []
         for other in others:
             with suppress(CirplantError):
-                found = self._remembered(self._compare_thumbnails, other, name)
-                if found and found.worst <= _DOUBTFUL and not self._is_another_shot(other, name):
-                    likely.append((found, other))
-        for found, other in sorted(likely)[:_FULL_COMPARISONS]:
-            if certain and not self._thorough:
-                break
-            with suppress(CirplantError):
-                if self._thorough or found.worst > 1 or self._is_document(other):
-                    found = self._remembered(self._compare_originals, other, name)
-                if found and found.worst <= 1:
-                    certain.append((found, other))
-        return min(certain)[1] if certain else None
+                found = self._cached(self._compare_thumbnails, other, name)
+                if found is None or found.worst > _DOUBTFUL_DIFFERENCE:
+                    continue
+                if not self._are_separate_exposures(other, name):
+                    likely.append(_Candidate(found, other))
+        return sorted(likely)
 
-    def _compare_thumbnails(self, one: str, other: str) -> PixelDifference | None:
-        framing = self._rough_framing(one, other)
-        return framing and difference(self._thumbnail(one), self._thumbnail(other), framing)
+    def _needs_full_comparison(self, candidate: _Candidate) -> bool:
+        is_doubtful = candidate.difference.worst > _COPY_DIFFERENCE
+        return self._thorough or is_doubtful or self._is_document(candidate.name)
 
-    def _compare_originals(self, one: str, other: str) -> PixelDifference | None:
-        rough = self._remembered(self._compare_thumbnails, one, other)
-        return rough and difference(self._original(one), self._original(other), rough.framing)
+    def _are_separate_exposures(self, one: str, other: str) -> bool:
+        """From a tripod, those can look like copies."""
+        if not self._time_between(one, other):
+            return False
+        return not self._cached(self._is_unaltered, one, other)
 
-    def _rough_framing(self, one: str, other: str) -> Framing | None:
-        return comparison.rough_framing(*(self._remembered(self._outline, n) for n in (one, other)))
-
-    def _outline(self, name: str) -> np.ndarray:
-        return comparison.outline(self._thumbnail(name))
-
-    def _is_document(self, name: str) -> bool:
-        def is_mostly_blank(name: str) -> bool:
-            return comparison.is_mostly_blank(self._thumbnail(name))
-
-        return self._remembered(is_mostly_blank, name)
-
-    def _is_another_shot(self, one: str, other: str) -> bool:
-        """Whether they are separate exposures, which from a tripod can look like copies."""
-
-        def is_unaltered(one: str, other: str) -> bool:
-            return comparison.is_unaltered(self._thumbnail(one), self._thumbnail(other))
-
-        return bool(self._gap(one, other)) and not self._remembered(is_unaltered, one, other)
-
-    def _gap(self, one: str, other: str) -> timedelta | None:
-        """The time between two pictures, or None unless both are dated to the second."""
-        first, second = self._info(one), self._info(other)
+    def _time_between(self, one: str, other: str) -> timedelta | None:
+        """None unless both are dated to the second."""
+        first = self._info(one)
+        second = self._info(other)
         if first.taken and second.taken and first.precision == second.precision == "second":
             return abs(first.taken - second.taken)
         return None
 
-    def _remembered(self, work: Callable[..., T], *names: str) -> T:
-        key = work.__name__, *map(self._hash, names)
-        with _KNOWN_LOCK:
-            if key in _KNOWN:
-                known: T = _KNOWN[key]
+    def _is_document(self, name: str) -> bool:
+        return self._cached(self._is_mostly_blank, name)
+
+    def _rough_framing(self, one: str, other: str) -> Framing | None:
+        outline = self._cached(self._outline, one)
+        other_outline = self._cached(self._outline, other)
+        return comparison.rough_framing(outline, other_outline)
+
+    def _cached(self, measure: Callable[..., T], *names: str) -> T:
+        """Call one of the measurements below, unless its result for these bytes is known."""
+        key = (measure.__name__, *map(self._hash, names))
+        with _results_lock:
+            if key in _results:
+                known: T = _results[key]
                 return known
-        found = work(*names)
-        with _KNOWN_LOCK:
-            _KNOWN[key] = found
-        return found
+        result = measure(*names)
+        with _results_lock:
+            _results[key] = result
+        return result
+
+    # Measurements, which depend on nothing but the files' bytes.
+
+    def _compare_thumbnails(self, one: str, other: str) -> PixelDifference | None:
+        framing = self._rough_framing(one, other)
+        if framing is None:
+            return None
+        return difference(self._thumbnail(one), self._thumbnail(other), framing)
+
+    def _compare_originals(self, one: str, other: str) -> PixelDifference | None:
+        rough = self._cached(self._compare_thumbnails, one, other)
+        if rough is None:
+            return None
+        return difference(self._original(one), self._original(other), rough.framing)
+
+    def _outline(self, name: str) -> np.ndarray:
+        return comparison.outline(self._thumbnail(name))
+
+    def _is_mostly_blank(self, name: str) -> bool:
+        return comparison.is_mostly_blank(self._thumbnail(name))
+
+    def _is_unaltered(self, one: str, other: str) -> bool:
+        return comparison.is_unaltered(self._thumbnail(one), self._thumbnail(other))
 
     def _read_thumbnail(self, name: str) -> Image.Image:
         return Image.open(io.BytesIO(self._collection.thumbnail(name))).convert("RGB")
 
     def _read_original(self, name: str) -> Image.Image:
-        if (data := self._collection.unchanged_bytes(name)) is None:
+        data = self._collection.unchanged_bytes(name)
+        if data is None:
             raise CirplantError(f"{name} is offline, or has changed since it was indexed.")
         return images.decode(data, _READABLE_SIDE)
 
 
 def original_of(collection: Collection, data: bytes, name: str) -> str | None:
-    """The picture of which an outside file is a smaller copy. `name` is tried first."""
-    picture = images.decode(data, _READABLE_SIDE)
-
-    def distance(each: str) -> float:
-        if (original := collection.unchanged_bytes(each)) is None:
-            return np.inf
-        found = difference(images.decode(original, _READABLE_SIDE), picture, WHOLE)
-        return found.overall if found.worst <= 1 else np.inf
-
-    if name in collection and distance(name) < np.inf:
+    """The id of the picture of which an outside file is a smaller copy. `name` is tried first."""
+    copy = images.decode(data, _READABLE_SIDE)
+    if name in collection and _distance_as_copy(collection, name, copy) is not None:
         return collection.entry(name).id
-    vector = collection.encoder.encode_images([picture])[0]
-    hits = collection.index.search(vector, _LOOKED_AT) if len(collection) else []
-    distances = ((distance(hit.id), hit.id) for hit in hits if hit.score >= LEAST_COSINE)
-    return min((each for each in distances if each[0] < np.inf), default=(0, None))[1]
+
+    vector = collection.encoder.encode_images([copy])[0]
+    hits = collection.index.search(vector, _NEAREST_TRIED) if len(collection) else []
+    originals = []
+    for hit in hits:
+        if hit.score >= LEAST_COSINE:
+            distance = _distance_as_copy(collection, hit.id, copy)
+            if distance is not None:
+                originals.append((distance, hit.id))
+    if not originals:
+        return None
+    _, closest = min(originals)
+    return closest
 
 
-def stacks(collection: Collection, names: Sequence[str]) -> list[list[str]]:
-    """The names in their order, with copies and bursts gathered under the first of each.
+def _distance_as_copy(collection: Collection, name: str, copy: Image.Image) -> float | None:
+    """How much an image differs from one of the collection's, or None if it is no copy of it."""
+    original = collection.unchanged_bytes(name)
+    if original is None:
+        return None
+    found = difference(images.decode(original, _READABLE_SIDE), copy, WHOLE)
+    return found.overall if found.worst <= _COPY_DIFFERENCE else None
+
+
+def stack_near_copies(collection: Collection, names: Sequence[str]) -> list[list[str]]:
+    """The ids in their order, with copies and bursts gathered in a list under the first of each.
 
     A dataset's images are told apart on purpose, so there only identical files stack.
     """
     if not names:
         return []
-    vectors, row = collection.index.vectors(names), {name: n for n, name in enumerate(names)}
-    alike = vectors @ vectors.T >= (np.inf if collection.dataset else LEAST_COSINE)
+    vectors = collection.index.vectors(names)
+    least_cosine = np.inf if collection.dataset else LEAST_COSINE
+    is_alike = vectors @ vectors.T >= least_cosine
+    neighbours = {}
+    for name, mask in zip(names, is_alike, strict=True):
+        neighbours[name] = [other for other in compress(names, mask) if other != name]
 
-    def candidates(name: str) -> list[str]:
-        return [other for other in compress(names, alike[row[name]]) if other != name]
+    copies = NearCopies(collection, thorough=False)
+    leader_of = dict(copies.groups(names, neighbours.__getitem__))
+    for name in names:
+        for other in neighbours[name]:
+            if leader_of[name] != leader_of[other] and copies.are_burst(name, other):
+                _merge_groups(leader_of, old_leader=leader_of[name], new_leader=leader_of[other])
 
-    judge = NearCopies(collection, thorough=False)
-    stack_of = dict(judge.groups(names, candidates))
+    stack_by_leader: dict[str, list[str]] = {}
     for name in names:
-        for other in candidates(name):
-            old, new = stack_of[name], stack_of[other]
-            if old != new and judge.are_burst(name, other):
-                stack_of = {each: new if top == old else top for each, top in stack_of.items()}
-    gathered: dict[str, list[str]] = {}
-    for name in names:
-        gathered.setdefault(stack_of[name], []).append(name)
-    return list(gathered.values())
+        stack_by_leader.setdefault(leader_of[name], []).append(name)
+    return list(stack_by_leader.values())
+
+
+stacks = stack_near_copies  # SEAM: stack_near_copies
+
+
+def _merge_groups(leader_of: dict[str, str], old_leader: str, new_leader: str) -> None:
+    for name, leader in leader_of.items():
+        if leader == old_leader:
+            leader_of[name] = new_leader

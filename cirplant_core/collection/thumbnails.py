@@ -8,24 +8,32 @@ from ..storage.files import content_hash
 from .catalogue.catalogue import Catalogue, FileRecord
 from .folders.roots import Roots
 
-# Pictures are shrunk to this size while they wait for their batch, to save memory.
+# Larger pictures are halved while they wait for their batch, to save memory.
 _KEPT_SIDE = 1024
 
 
 def working_pixels(data: bytes) -> Image.Image:
+    """A file's picture, at the size from which it is encoded and its thumbnail is made."""
     pixels = images.decode(data, images.WORKING_SIDE)
     return pixels.reduce(2) if min(pixels.size) > _KEPT_SIDE else pixels
 
 
+def make_thumbnail(pixels: Image.Image) -> bytes:
+    """A JPEG, from `working_pixels`."""
+    return images.to_jpeg(pixels, images.THUMBNAIL_SIDE)
+
+
 def thumbnail_of(catalogue: Catalogue, roots: Roots, entry: FileRecord) -> bytes:
     """The stored thumbnail, made now if the picture's vector came from elsewhere."""
-    digest, path = entry.hash or "", roots.root_of(entry.id) / entry.path
-    if (jpeg := catalogue.thumbnail(digest)) is not None:
+    digest = entry.hash or ""
+    jpeg = catalogue.thumbnail(digest)
+    if jpeg is not None:
         return jpeg
     try:
-        if content_hash(data := images.read_bytes(path)) != digest:
+        data = images.read_bytes(roots.path_of(entry.id, entry.path))
+        if content_hash(data) != digest:
             raise images.UnreadableImage("it has changed since it was indexed; index it again")
-        jpeg = images.to_jpeg(working_pixels(data), images.THUMBNAIL_SIDE)
+        jpeg = make_thumbnail(working_pixels(data))
     except OSError as error:
         raise CirplantError(
             f"Cannot read {entry.id}: {error.strerror}. Check its drive."

@@ -15,9 +15,19 @@ from ..storage.spreadsheets import to_csv
 from ..subsets import NINE_PAIRS, SIZE, mine_all
 from .collection import Collection
 
-_HEADER = ["subset", "step", "reference", "sentence", "target"]
-_HEADER += [*(f"candidate {number}" for number in range(1, SIZE - 1)), "folder", "split"]
-_CELL, _CAPTION = 320, 26
+_CANDIDATE_COLUMNS = [f"candidate {number}" for number in range(1, SIZE - 1)]
+_HEADER = [
+    "subset",
+    "step",
+    "reference",
+    "sentence",
+    "target",
+    *_CANDIDATE_COLUMNS,
+    "folder",
+    "split",
+]
+_CELL_SIDE = 320
+_CAPTION_HEIGHT = 26
 
 
 def write_worksheet(
@@ -28,43 +38,59 @@ def write_worksheet(
     val_share: float = VAL_SHARE,
     progress: OnProgress | None = None,
 ) -> int:
-    """Returns the number of subsets."""
+    """Write pairs.csv and a folder of sheets into `out`, and return the number of subsets.
+
+    `val_share` is the share of the subsets that go to the validation split.
+    """
     check_share(val_share)
     table = out / "pairs.csv"
     if table.exists():
         raise CirplantError(f"{table} exists and may hold your sentences. Choose another --out.")
-    if collection.roots.hold(out):
+    if collection.roots.contain(out):
         raise CirplantError(f"{out} is inside the photo folder. Choose another --out.")
     subsets = list(mine_all(collection.index, seed=seed, progress=progress))
     if not subsets:
         raise CirplantError(
             f"{collection.name} has no six pictures that are alike yet distinct. Add more."
         )
-    folder = collection.location if collection.source.is_dir() else os.fspath(collection.root)
-    if folder != folder.rstrip():
-        folder += os.sep  # Or the space that ends its name would be taken for padding.
-    rows, splits = [], assign_splits(subsets, val_share, seed)
-    for number, six in enumerate(subsets, 1):
+
+    folder = _folder_cell(collection)
+    splits = assign_splits(subsets, val_share, seed)
+    rows = []
+    for number, (subset, split) in enumerate(zip(subsets, splits, strict=True), 1):
         with replacing(out / "sheets" / f"{number}.jpg") as draft:
-            _sheet(collection, six).save(draft, quality=85)
-        # The reader takes a space at the start of a cell for padding.
-        cells = [f"./{name}" if name.startswith(" ") else name for name in six]
-        for start, end in NINE_PAIRS:
-            others = [name for place, name in enumerate(cells) if place not in (start, end)]
-            step = f"{start + 1} to {end + 1}"
-            pair = [cells[start], "", cells[end], *others]
-            rows.append([number, step, *pair, folder, splits[number - 1]])
+            _contact_sheet(collection, subset).save(draft, quality=85)
+        # The table's reader takes a space at the start of a cell for padding.
+        ids = [f"./{name}" if name.startswith(" ") else name for name in subset]
+        for reference, target in NINE_PAIRS:
+            others = [name for place, name in enumerate(ids) if place not in (reference, target)]
+            step = f"{reference + 1} to {target + 1}"
+            rows.append([number, step, ids[reference], "", ids[target], *others, folder, split])
     with replacing(table) as draft:
         draft.write_bytes(to_csv(_HEADER, rows))
     return len(subsets)
 
 
-def _sheet(collection: Collection, six: Sequence[str]) -> Image.Image:
-    sheet = Image.new("RGB", (3 * _CELL, 2 * (_CELL + _CAPTION)), "white")
-    for place, name in enumerate(six):
-        left, top = place % 3 * _CELL, place // 3 * (_CELL + _CAPTION)
-        picture = Image.open(io.BytesIO(collection.thumbnail(name)))
-        sheet.paste(ImageOps.pad(picture, (_CELL - 8, _CELL), color="white"), (left + 4, top))
-        caption = f"{place + 1}  {' '.join(name[-34:].split())}"
-        ImageDraw.Draw(sheet).text((left + 6, top + _CELL + 3), caption, "black", font_size=15)
+def _folder_cell(collection: Collection) -> str:
+    folder = collection.location if collection.source.is_dir() else os.fspath(collection.root)
+    if folder != folder.rstrip():
+        folder += os.sep  # Or the space that ends its name would be taken for padding.
+    return folder
+
+
+def _contact_sheet(collection: Collection, subset: Sequence[str]) -> Image.Image:
+    """The six pictures in two rows, each above its number and the end of its id."""
+    row_height = _CELL_SIDE + _CAPTION_HEIGHT
+    sheet = Image.new("RGB", (3 * _CELL_SIDE, 2 * row_height), "white")
+    pen = ImageDraw.Draw(sheet)
+    for place, name in enumerate(subset):
+        row, column = divmod(place, 3)
+        left = column * _CELL_SIDE
+        top = row * row_height
+        thumbnail = Image.open(io.BytesIO(collection.thumbnail(name)))
+        padded = ImageOps.pad(thumbnail, (_CELL_SIDE - 8, _CELL_SIDE), color="white")
+        sheet.paste(padded, (left + 4, top))
+        short_name = " ".join(name[-34:].split())
+        caption = f"{place + 1}  {short_name}"
+        pen.text((left + 6, top + _CELL_SIDE + 3), caption, "black", font_size=15)
     return sheet

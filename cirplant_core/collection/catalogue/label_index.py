@@ -14,9 +14,12 @@ from ...storage.database import CacheDatabase
 from ..folding import folded, search_words
 
 FIELDS = ("people", "keywords", "folder", "title", "caption", "name", "camera", "text")
-MARKS, FAVOURITE = "marks", "favourite"  # The field for ratings, and one of its words.
+MARKS = "marks"  # The field that holds a picture's rating, as words.
+FAVOURITE = "favourite"  # One of those words.
+
 _EDGE = "¦"  # A word that stands around each label, so that no phrase runs from one into the next.
-_JOINTS = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=\d)(?=[A-Za-z]{3})|(?<=[A-Z]{3})(?=\d)")
+# Where one word ends and the next begins in a name such as "BeachDay2019" or "IMG0042".
+_WORD_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=\d)(?=[A-Za-z]{3})|(?<=[A-Z]{3})(?=\d)")
 _PAGES_MERGED_AT_ONCE = 200
 
 
@@ -28,67 +31,83 @@ class Match(NamedTuple):
     every: bool = False
 
     def __str__(self) -> str:
-        quoted = ('"{}"'.format(phrase.replace('"', "")) for phrase in self.phrases)
-        return f"{{{' '.join(self.fields)}}} : ({(' AND ' if self.every else ' OR ').join(quoted)})"
+        """The match as an FTS5 query."""
+        fields = " ".join(self.fields)
+        operator = " AND " if self.every else " OR "
+        phrases = operator.join('"' + phrase.replace('"', "") + '"' for phrase in self.phrases)
+        return f"{{{fields}}} : ({phrases})"
 
 
 def phrase_of(text: str, *, starts: bool = False, ends: bool = False) -> str:
-    """With `starts` or `ends`, it matches only at that edge of a label."""
-    return " ".join([*_EDGE * starts, *search_words(text), *_EDGE * ends])
+    """Text as a phrase of the index. With `starts` or `ends`, it matches only at a label's edge."""
+    words = search_words(text)
+    if starts:
+        words.insert(0, _EDGE)
+    if ends:
+        words.append(_EDGE)
+    return " ".join(words)
 
 
 def at_least(stars: int) -> str:
+    """The word in `MARKS` of every picture that has this many stars or more."""
     return f"stars{stars}"
 
 
-def _indexed(labels: Iterable[str | None]) -> str:
-    phrases = dict.fromkeys(phrase_of(label, starts=True, ends=True) for label in labels if label)
-    return " ".join(phrases)
+def _field_text(labels: Iterable[str | None]) -> str:
+    phrases = [phrase_of(label, starts=True, ends=True) for label in labels if label]
+    return " ".join(dict.fromkeys(phrases))
 
 
 def _spellings(name: str) -> list[str]:
-    """ "2019-07 BeachDay" is also found as "beach day"."""
-    apart = _JOINTS.sub(" ", name)
-    return [name, apart, re.sub(r"\d", " ", apart)]
+    """The ways to type a file's or folder's name: "2019-07 BeachDay" is also "beach day"."""
+    spaced = _WORD_JOINT.sub(" ", name)
+    without_digits = re.sub(r"\d", " ", spaced)
+    return [name, spaced, without_digits]
 
 
 class LabelIndex:
-    """Writes join the catalogue's transactions."""
+    """Writes the index. But for `erase_deleted_words`, call it inside a transaction."""
 
     def __init__(self, database: CacheDatabase) -> None:
         self._database = database
 
-    def store(self, name: str, found: Metadata) -> None:
-        run, labels, path = self._database.run, found.labels, PurePosixPath(name)
-        text = self._database.value(
-            "SELECT text FROM files JOIN texts USING (hash) WHERE id = ?", name
-        )
+    def store(self, name: str, metadata: Metadata) -> None:
+        """Index the picture with this id, or index it anew."""
+        labels = metadata.labels
+        path = PurePosixPath(name)
+        folders = path.parent.parts
+        text_query = "SELECT text FROM files JOIN texts USING (hash) WHERE id = ?"
         marks = [at_least(stars + 1) for stars in range(labels.rating or 0)]
-        fields: list[Sequence[str | None]] = [
-            labels.people,
-            labels.keywords,
-            [spelling for folder in path.parent.parts for spelling in _spellings(folder)],
-            [labels.title],
-            [labels.caption],
-            [path.name, *_spellings(path.stem)],
-            [found.camera],
-            [text],
-            marks + [FAVOURITE] * labels.favourite,
-        ]
-        run("INSERT OR IGNORE INTO labelled (id) VALUES (?)", name)
+        if labels.favourite:
+            marks.append(FAVOURITE)
+        fields: dict[str, Sequence[str | None]] = {
+            "people": labels.people,
+            "keywords": labels.keywords,
+            "folder": [spelling for folder in folders for spelling in _spellings(folder)],
+            "title": [labels.title],
+            "caption": [labels.caption],
+            "name": [path.name, *_spellings(path.stem)],
+            "camera": [metadata.camera],
+            "text": [self._database.value(text_query, name)],
+            MARKS: marks,
+        }
+
+        self._database.run("INSERT OR IGNORE INTO labelled (id) VALUES (?)", name)
         number = self._database.value("SELECT number FROM labelled WHERE id = ?", name)
-        run(
-            f"INSERT OR REPLACE INTO label_words (rowid, {', '.join(FIELDS)}, {MARKS}) "
+        self._database.run(
+            f"INSERT OR REPLACE INTO label_words (rowid, {', '.join(fields)}) "
             f"VALUES (?{', ?' * len(fields)})",
             number,
-            *map(_indexed, fields),
+            *map(_field_text, fields.values()),
         )
-        run("DELETE FROM named WHERE picture = ?", number)
+
+        self._database.run("DELETE FROM named WHERE picture = ?", number)
         self._add_names(number, "people", labels.people)
         self._add_names(number, "keywords", labels.keywords)
-        self._add_names(number, "folder", path.parent.parts)
+        self._add_names(number, "folder", folders)
 
     def _add_names(self, picture: int, field: str, names: Sequence[str]) -> None:
+        """Store labels as they are spelt, for completions."""
         if not names:
             return
         self._database.run_many(
@@ -102,11 +121,13 @@ class LabelIndex:
         )
 
     def store_text(self, digest: str, text: str) -> None:
-        numbers = "SELECT number FROM files JOIN labelled USING (id) WHERE hash = ?"
-        rows = [(_indexed([text]), number) for (number,) in self._database.run(numbers, digest)]
+        """Index the text that was read in a picture, for all its copies."""
+        query = "SELECT number FROM files JOIN labelled USING (id) WHERE hash = ?"
+        words = _field_text([text])
+        rows = [(words, number) for (number,) in self._database.run(query, digest)]
         self._database.run_many("UPDATE label_words SET text = ? WHERE rowid = ?", rows)
 
-    def drop(self, names: Iterable[str]) -> None:
+    def remove(self, names: Iterable[str]) -> None:
         rows = [(name,) for name in names]
         number = "SELECT number FROM labelled WHERE id = ?"
         had_words = (
@@ -119,40 +140,43 @@ class LabelIndex:
         run_many(f"DELETE FROM named WHERE picture = ({number})", rows)
         run_many("DELETE FROM labelled WHERE id = ?", rows)
 
-    def erase_remnants(self) -> None:
-        """Rid the files on disk of dropped pictures' words. Call it outside any transaction.
+    def erase_deleted_words(self) -> None:
+        """Erase removed pictures' words from the files on disk. Call it outside any transaction.
 
         FTS5 keeps deleted words until it merges its parts, and SQLite's log keeps old pages.
         """
-        run = self._database.run
         if not self._database.value("SELECT has_remnants FROM revision"):
             return
-        # FTS5's "optimize" in steps, so that searches go on. A negative count begins it.
+        # This is FTS5's "optimize" in steps, so that searches go on. A negative count begins it.
         pages = -_PAGES_MERGED_AT_ONCE
         while self._merge(pages):
             pages = _PAGES_MERGED_AT_ONCE
-        run("UPDATE revision SET has_remnants = 0")
-        run("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._database.run("UPDATE revision SET has_remnants = 0")
+        self._database.run("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _merge(self, pages: int) -> bool:
         """Whether there was anything to merge, which FTS5 shows by changing two rows or more."""
         with self._database.transaction():
-            before = self._database.value("SELECT total_changes()")
+            changes_before = self._database.value("SELECT total_changes()")
             query = "INSERT INTO label_words (label_words, rank) VALUES ('merge', ?)"
             self._database.run(query, pages)
-            return bool(self._database.value("SELECT total_changes()") - before >= 2)
+            changes = self._database.value("SELECT total_changes()") - changes_before
+            return bool(changes >= 2)
 
 
 class LabelSearch:
-    """The index, for the pictures of one snapshot."""
+    """Searches the index, for the pictures of one snapshot."""
 
     def __init__(self, database: CacheDatabase, numbers: Callable[[], np.ndarray]) -> None:
-        """`numbers` gives each picture's number in the index, or 0."""
-        self._database, self._numbers = database, numbers
+        """`numbers` gives a column with each picture's number in the index, or 0."""
+        self._database = database
+        self._numbers = numbers
+        # Every turn of a dialogue asks again for the labels of its earlier turns.
         self._masks: LRUCache[tuple[Match, int], np.ndarray] = LRUCache(32)
         self._lock = threading.Lock()
 
     def prepare(self) -> None:
+        """Read now what the first search would otherwise wait for."""
         self._numbers()
 
     def count(self, match: Match, most: int = 1) -> int:
@@ -162,14 +186,18 @@ class LabelSearch:
 
     def mask(self, match: Match) -> np.ndarray:
         """For each row of the snapshot, whether that picture matches."""
-        key = match, self._database.value("SELECT texts FROM revision")
+        text_revision = self._database.value("SELECT texts FROM revision")
+        key = (match, text_revision)
         with self._lock:
-            if (mask := self._masks.get(key)) is None:
-                # One string is several times as quick to fetch as a row for each picture.
-                query = "SELECT group_concat(rowid) FROM label_words(?)"
-                numbers = np.fromstring(self._database.value(query, str(match)) or "", int, sep=",")
-                mask = self._masks[key] = np.isin(self._numbers()[:, 0], numbers)
-        return mask
+            if key not in self._masks:
+                self._masks[key] = self._read_mask(match)
+            return self._masks[key]
+
+    def _read_mask(self, match: Match) -> np.ndarray:
+        # One string is several times as quick to fetch as a row for each picture.
+        query = "SELECT group_concat(rowid) FROM label_words(?)"
+        listed = self._database.value(query, str(match)) or ""
+        return np.isin(self._numbers()[:, 0], np.fromstring(listed, int, sep=","))
 
     def people(self) -> tuple[str, ...]:
         """Everyone who is tagged in some picture."""

@@ -134,4 +134,10 @@ MIGRATIONS = [
         DELETE FROM label_names WHERE number = old.name; END;
     ALTER TABLE revision ADD COLUMN has_remnants INTEGER NOT NULL DEFAULT 1
     """,
+    # The vectors in `unchecked` may be of wrong colours, so their files are encoded again. Those of
+    # files that had already gone stay, only to recognise the pictures that users stored.
+    """
+    DELETE FROM vectors WHERE space IN (SELECT space FROM spaces)
+    AND hash IN (SELECT hash FROM unchecked WHERE hash IN (SELECT hash FROM files))
+    """,
 ]

@@ -34,37 +34,17 @@ _EDIT_RESOURCES = """
 _UUID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}")
 
 
-def library_of(path: str | Path) -> Path | None:
-    """The library that this path is, or lies in."""
-    if not any(suffix in os.fspath(path).lower() for suffix in SUFFIXES):
-        return None
-    return next(
-        (p for p in (Path(path), *Path(path).parents) if p.suffix.lower() in SUFFIXES), None
-    )
+class Library(NamedTuple):
+    """A shot is one photo with its RAW file and video, named as `shot_of_original` does."""
 
-
-def shot_of(path: str) -> str:
-    """The UUID in an original's path, which a photo shares with its RAW file and video."""
-    folder, _, name = path.lower().rpartition("/")
-    return found[0] if (found := _UUID.match(name)) else f"{folder}/{os.path.splitext(name)[0]}"
-
-
-def bears_on_records(inside: str) -> bool:
-    """Whether this path below a library, in lower case, is in or above its database or edits."""
-    path = f"{inside}/"
-    return any(path.startswith(each) or each.startswith(path) for each in _RECORDS)
-
-
-def state_of(library: Path) -> Hashable:
-    """A value that changes whenever the library would show other pictures."""
-    found = read_library(library)
-    if found is None:
-        return None
-    edits = frozenset((shot, file and _modified(file)) for shot, file in found.edited.items())
-    return hash((found.private, found.originals, edits))
+    private: frozenset[str]  # The shots that are hidden or deleted.
+    edited: Mapping[str, Path | None]  # By shot, the edited picture. None if that is not here.
+    originals: frozenset[str]  # Paths below the library, whether their files are here or not.
 
 
 class _Asset(NamedTuple):
+    """One photo's row in the database."""
+
     path: str  # Of its original, below the library.
     is_private: bool
     is_edited: bool | None  # None if the database does not say.
@@ -72,10 +52,43 @@ class _Asset(NamedTuple):
     render: Path | None = None  # For the layouts in which only the database leads to it.
 
 
-class Library(NamedTuple):
-    private: frozenset[str]  # The shots that are hidden or deleted.
-    edited: Mapping[str, Path | None]  # By shot, the edited picture. None if that is not here.
-    originals: frozenset[str]  # Paths below the library, whether their files are here or not.
+def library_of(path: str | Path) -> Path | None:
+    """The library that this path is, or lies in."""
+    # A walk asks this of every folder, and comparing text is far quicker than making paths.
+    if not any(suffix in os.fspath(path).lower() for suffix in SUFFIXES):
+        return None
+    for folder in (Path(path), *Path(path).parents):
+        if folder.suffix.lower() in SUFFIXES:
+            return folder
+    return None
+
+
+def shot_of_original(path_in_library: str) -> str:
+    """What a photo's path has in common with those of its RAW file and video."""
+    _folder_of_originals, _, path = path_in_library.partition("/")
+    return _shot_of(path)
+
+
+def _shot_of(path: str) -> str:
+    """The UUID that begins a file's name. In older libraries, its path without the suffix."""
+    folder, _, name = path.lower().rpartition("/")
+    uuid = _UUID.match(name)
+    return uuid[0] if uuid else f"{folder}/{os.path.splitext(name)[0]}"
+
+
+def affects_records(path_in_library: str) -> bool:
+    """Whether a path, in lower case, is in or above the library's database or edits."""
+    path = f"{path_in_library}/"
+    return any(path.startswith(records) or records.startswith(path) for records in _RECORDS)
+
+
+def state_of(path: Path) -> Hashable:
+    """A value that changes whenever the library would show other pictures."""
+    library = read_library(path)
+    if library is None:
+        return None
+    edits = frozenset((shot, file and _modified(file)) for shot, file in library.edited.items())
+    return hash((library.private, library.originals, edits))
 
 
 def read_library(library: Path) -> Library | None:
@@ -89,7 +102,7 @@ def read_library(library: Path) -> Library | None:
     originals = set()
     edited: dict[str, Path | None] = dict(renders)
     for asset in assets:
-        shot = shot_of(asset.path.partition("/")[2])
+        shot = shot_of_original(asset.path)
         if asset.is_private:
             private.add(shot)
         elif asset.is_own:
@@ -102,7 +115,10 @@ def read_library(library: Path) -> Library | None:
 
 
 def originals_by_folder(library: Path, originals: frozenset[str]) -> dict[Path, list[str]]:
-    """Each original's path below the nearest folder that exists, since its own may not."""
+    """By folder, the paths of originals below it.
+
+    Each is listed under the nearest folder that exists, since its own may not.
+    """
     names_in = defaultdict(list)
     for path in originals:
         folder, _, name = path.rpartition("/")
@@ -112,15 +128,15 @@ def originals_by_folder(library: Path, originals: frozenset[str]) -> dict[Path, 
         nearest = folder
         while nearest and not os.path.isdir(library / nearest):
             nearest = posixpath.dirname(nearest)
-        lacking = folder.removeprefix(nearest).lstrip("/")
-        found[library / nearest] += [posixpath.join(lacking, name) for name in names]
+        missing_part = folder.removeprefix(nearest).lstrip("/")
+        found[library / nearest] += [posixpath.join(missing_part, name) for name in names]
     return dict(found)
 
 
 def _renders(library: Path) -> dict[str, Path]:
-    """By shot. A photo that was edited in two formats has both files, and the later one counts."""
+    """The edited pictures, by shot. Of a photo's renders in two formats, the later one counts."""
     files = library.glob(f"resources/renders/*/[!.]*{_RENDER_MARK}*")
-    return {shot_of(file.name): file for file in sorted(files, key=_modified)}
+    return {_shot_of(file.name): file for file in sorted(files, key=_modified)}
 
 
 def _modified(file: Path) -> float:
@@ -134,25 +150,25 @@ def _assets(library: Path) -> list[_Asset]:
     for name in _DATABASES:
         with suppress(FileNotFoundError):
             (library / name).stat()
-            return _read(library, library / name)
+            return _read_database(library, library / name)
     return []
 
 
-def _read(library: Path, database: Path) -> list[_Asset]:
+def _read_database(library: Path, database: Path) -> list[_Asset]:
     """Read the database and its write-ahead log, without writing inside the library."""
     log = Path(f"{database}-wal")
     if not (log.exists() and log.stat().st_size):
-        return _query(library, f"{database.as_uri()}?immutable=1")
+        return _query_assets(library, f"{database.as_uri()}?immutable=1")
     with suppress(sqlite3.OperationalError):  # Photos may hold it locked.
         if Path(f"{database}-shm").exists():
-            return _query(library, f"{database.as_uri()}?mode=ro&readonly_shm=1")
+            return _query_assets(library, f"{database.as_uri()}?mode=ro&readonly_shm=1")
     with tempfile.TemporaryDirectory() as folder:
         for file in (database, log):
             shutil.copyfile(file, Path(folder, file.name))
-        return _query(library, Path(folder, database.name).as_uri())
+        return _query_assets(library, Path(folder, database.name).as_uri())
 
 
-def _query(library: Path, address: str) -> list[_Asset]:
+def _query_assets(library: Path, address: str) -> list[_Asset]:
     with closing(sqlite3.connect(address, uri=True, timeout=1)) as connection:
         for table in _ASSET_TABLES:
             if _columns(connection, table):
@@ -164,12 +180,12 @@ def _query(library: Path, address: str) -> list[_Asset]:
 
 def _columns(connection: sqlite3.Connection, table: str) -> set[str]:
     """Empty if there is no such table."""
-    return {
-        name for (name,) in connection.execute("SELECT name FROM pragma_table_info(?)", [table])
-    }
+    rows = connection.execute("SELECT name FROM pragma_table_info(?)", [table])
+    return {name for (name,) in rows}
 
 
 def _newer_assets(connection: sqlite3.Connection, table: str) -> Iterator[_Asset]:
+    """The assets of Photos since macOS 10.15."""
     columns = _columns(connection, table)
 
     def first_of(*names: str) -> str:
@@ -197,13 +213,16 @@ def _stays_inside(path: str) -> bool:
 
 
 def _older_assets(connection: sqlite3.Connection, library: Path) -> Iterator[_Asset]:
-    """Of iPhoto, Aperture, and Photos up to macOS 10.14."""
-    knows_edits = "hasAdjustments" in _columns(connection, "RKVersion")
-    knows_volumes = "volumeId" in _columns(connection, "RKMaster")
+    """The assets of iPhoto, Aperture, and Photos up to macOS 10.14."""
+    edited_column = "NULL"
+    if "hasAdjustments" in _columns(connection, "RKVersion"):
+        edited_column = "CASE WHEN RKVersion.hasAdjustments THEN RKVersion.uuid END"
+    volume_column = "NULL"
+    if "volumeId" in _columns(connection, "RKMaster"):
+        volume_column = "RKMaster.volumeId"
     query = f"""
         SELECT imagePath, RKVersion.isHidden OR RKVersion.isInTrash OR RKMaster.isInTrash,
-        {"CASE WHEN RKVersion.hasAdjustments THEN RKVersion.uuid END" if knows_edits else "NULL"},
-        {"RKMaster.volumeId" if knows_volumes else "NULL"}
+        {edited_column}, {volume_column}
         FROM RKMaster JOIN RKVersion ON masterUuid = RKMaster.uuid WHERE imagePath NOT NULL
     """
     outputs = _full_size_outputs(connection, library)
@@ -221,7 +240,7 @@ def _older_assets(connection: sqlite3.Connection, library: Path) -> Iterator[_As
 
 
 def _full_size_outputs(connection: sqlite3.Connection, library: Path) -> dict[str, Path]:
-    """By version. The files are named by their row's number, in hexadecimal."""
+    """The edited pictures, by version. The files are named by their row's number, in hexadecimal."""
     if "resourceTag" not in _columns(connection, "RKModelResource"):
         return {}
     files = {file.stem: file for file in library.glob("resources/media/version/*/*/*")}

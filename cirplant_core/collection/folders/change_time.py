@@ -26,7 +26,7 @@ class _BasicInfo(ctypes.Structure):
 
 
 class WindowsChangeTime:
-    """There `st_ctime` is the time of creation, and Python does not offer the time of change."""
+    """Asks kernel32 for the time of change. On Windows, `st_ctime` is the time of creation."""
 
     def __init__(self, kernel: Any) -> None:
         pointer = ctypes.c_void_p
@@ -40,7 +40,7 @@ class WindowsChangeTime:
         self._close.argtypes = (pointer,)
 
     def __call__(self, path: str | Path, status: os.stat_result) -> int:
-        """It is 0 where the system does not tell, which leaves the size and the date to go by."""
+        """Returns 0 where the system does not tell, leaving the size and the date to go by."""
         name = os.fspath(path)
         handle = self._open(name, _READ_ATTRIBUTES, _SHARE_ALL, None, _OPEN_EXISTING, 0, None)
         if handle == _INVALID_HANDLE:

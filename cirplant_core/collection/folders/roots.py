@@ -1,4 +1,4 @@
-"""The folders of a collection, and how an id tells which of them holds its file."""
+"""The folders that a user named for a collection, and how an id tells which one holds its file."""
 
 import os
 from collections import Counter
@@ -9,7 +9,7 @@ from ...datasets import Location, locate, splits_of
 from ...errors import CirplantError
 from ...storage.downloads import DATASET_PREFIX, trimmed
 
-_NOTES = ("thumbs.db", "desktop.ini")
+_FILE_MANAGERS_FILES = ("thumbs.db", "desktop.ini")
 
 
 def printable(path: str) -> str:
@@ -17,62 +17,79 @@ def printable(path: str) -> str:
     return path if path.isascii() else os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
-def located(folders: Location | Iterable[Location]) -> list[Path]:
+def locate_folders(folders: Location | Iterable[Location]) -> list[Path]:
     """The folders in a fixed order. Among several, some may be absent, as a drive can be."""
     given = [folders] if isinstance(folders, str | os.PathLike) else list(folders)
     if not given:
         raise CirplantError("There is no folder to open. Give at least one.")
     if len(given) == 1:
         return [locate(given[0])]
-    paths = set(map(_resolved, given))
-    if others := sorted(path for path in paths if path.is_file() or splits_of(path)):
-        raise CirplantError(f"{others[0]} is not a plain folder of photos. Open it by itself.")
-    return sorted(paths) if len(paths) > 1 else [locate(paths.pop())]
+    paths = sorted({_resolve(folder) for folder in given})
+    for path in paths:
+        if path.is_file() or splits_of(path):
+            raise CirplantError(f"{path} is not a plain folder of photos. Open it by itself.")
+    return paths if len(paths) > 1 else [locate(paths[0])]
 
 
-def _resolved(folder: Location) -> Path:
+def _resolve(folder: Location) -> Path:
+    """Like `locate`, but a plain folder need not exist."""
     name = trimmed(os.fspath(folder))
     if not name or folder == "sample" or name.startswith(DATASET_PREFIX):
         return locate(folder)
     return Path(os.path.expanduser(name)).resolve()
 
 
-def _labels(folders: Sequence[Path]) -> list[str]:
+def _distinct_names(folders: Sequence[Path]) -> list[str]:
     """Each folder's own name, then with its parent's, then with a number, until they differ."""
-    labels = [printable(folder.name or folder.drive.strip(":\\/") or "root") for folder in folders]
-    for marks in ([each.parent.name for each in folders], range(1, len(folders) + 1)):
-        uses = Counter(labels)
-        labels = [
-            f"{label} ({printable(str(mark))})" if uses[label] > 1 else label
-            for label, mark in zip(labels, marks, strict=True)
-        ]
-    return labels
+    names = [printable(folder.name or folder.drive.strip(":\\/") or "root") for folder in folders]
+    names = _qualify_repeats(names, [printable(folder.parent.name) for folder in folders])
+    return _qualify_repeats(names, [str(number + 1) for number in range(len(folders))])
+
+
+def _qualify_repeats(names: Sequence[str], qualifiers: Sequence[str]) -> list[str]:
+    uses = Counter(names)
+    return [
+        f"{name} ({qualifier})" if uses[name] > 1 else name
+        for name, qualifier in zip(names, qualifiers, strict=True)
+    ]
 
 
 class Roots:
-    """With one folder an id is the path below it. With several, the folder's name comes first."""
+    """With one folder an id is the path below it. With several, the folder's name comes first.
+
+    Attributes:
+        by_prefix: The folders, by the prefix of their files' ids.
+        drives: The folders below these that are mount points or links, and hold pictures.
+        links: The links to folders that a walk has met, followed or not.
+    """
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self.folders = list(folders)
-        self.drives: list[Path] = []  # Folders below these that are mount points or links.
-        self.links: set[Path] = set()  # The links to folders that were met, followed or not.
-        prefixes = [f"{label}/" for label in _labels(folders)] if len(folders) > 1 else [""]
+        self.drives: list[Path] = []
+        self.links: set[Path] = set()
+        prefixes = [f"{name}/" for name in _distinct_names(folders)] if len(folders) > 1 else [""]
         self.by_prefix = dict(zip(prefixes, folders, strict=True))
 
     def prefix_of(self, name: str) -> str:
+        """The prefix of the root folder that holds the file with this id."""
         return "" if len(self.folders) == 1 else f"{name.partition('/')[0]}/"
 
     def root_of(self, name: str) -> Path:
         return self.by_prefix[self.prefix_of(name)]
 
+    def path_of(self, name: str, path_below_root: str) -> Path:
+        """The whole path of the file or folder with this id."""
+        return self.root_of(name) / path_below_root
+
     def ids_for(self, name: str) -> list[str]:
         """What this id may have become, if a folder has since been added or taken away."""
-        below = name.partition("/")[2]
+        without_prefix = name.partition("/")[2]
+        paths = [name, without_prefix] if without_prefix else [name]
         if len(self.folders) == 1:
-            return [name, below] if below else [name]
+            return paths
         if self.prefix_of(name) in self.by_prefix:
             return [name]
-        return [prefix + path for path in (name, below) if path for prefix in self.by_prefix]
+        return [prefix + path for path in paths if path for prefix in self.by_prefix]
 
     def id_of(self, path: Path) -> str | None:
         """The id of a path, or None outside all the folders. A folder's own id is its prefix."""
@@ -84,7 +101,7 @@ class Roots:
                 return prefix + printable(path.relative_to(folder).as_posix())
         return None
 
-    def hold(self, path: Path) -> bool:
+    def contain(self, path: Path) -> bool:
         return self.id_of(path.resolve()) is not None
 
 
@@ -92,6 +109,9 @@ def is_absent(folder: Path) -> bool:
     """Whether it looks like an unplugged drive: empty, but for a file manager's own files."""
     try:
         with os.scandir(folder) as listing:
-            return all(each.name[0] == "." or each.name.lower() in _NOTES for each in listing)
+            return all(
+                entry.name.startswith(".") or entry.name.lower() in _FILE_MANAGERS_FILES
+                for entry in listing
+            )
     except OSError:
         return True

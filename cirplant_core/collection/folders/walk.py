@@ -1,10 +1,12 @@
-"""Which files of a folder or a dataset might be pictures."""
+"""Lists the files of a folder or a dataset that might be pictures, with their stamps.
+
+A stamp is a number made from a file's or folder's size and times, which changes when it does.
+"""
 
 import errno
 import os
 import posixpath
 from collections.abc import Collection, Container, Iterator
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +16,7 @@ from . import apple_photos
 from .change_time import change_time
 from .exclusions import (
     Exclusions,
+    LeftOut,
     is_leftover,
     is_named_as_picture,
     is_placeholder,
@@ -22,10 +25,9 @@ from .exclusions import (
 from .exclusions import is_raw as is_raw
 from .roots import Roots, printable
 
-# (id, path below the root, stamp). Plain tuples, since there may be a million.
-File = tuple[str, str, int]
+EVERYTHING = ("",)  # The changed paths that cover a whole collection.
 
-DEVELOPED = (".jpg", ".jpeg", ".heic", ".heif", ".hif")  # What a camera writes beside a RAW.
+_DEVELOPED_SUFFIXES = (".jpg", ".jpeg", ".heic", ".heif", ".hif")
 # Bins, snapshots and previews, in lower case. They hold deleted pictures, or copies of the others.
 _SYSTEM_FOLDERS = {
     *("$recycle.bin", "recycler", "system volume information"),  # Windows
@@ -34,64 +36,262 @@ _SYSTEM_FOLDERS = {
     *("@recycle", "@recently-snapshot", "@__thumb"),  # QNAP
     "~snapshot",  # NetApp
 }
-_PREVIEW_SUFFIX = ".lrdata"  # Lightroom
+_LIGHTROOM_PREVIEWS = ".lrdata"
+_SAFARI_DOWNLOAD = ".download"
 _HIDDEN_ON_WINDOWS = 2
 # The work on a path grows with its depth, and a runaway copy can nest folders by the thousand.
 _DEEPEST = 200
-_TOO_DEEP = "too deep", f"it is more than {_DEEPEST} folders deep; move it up"
-_TOO_LONG = "too deep", "its path is longer than the system allows; move it up"
+_TOO_DEEP = LeftOut("too deep", f"it is more than {_DEEPEST} folders deep; move it up")
+_TOO_LONG = LeftOut("too deep", "its path is longer than the system allows; move it up")
+
+
+class File(NamedTuple):
+    id: str
+    path: str  # Below its root folder.
+    stamp: int
 
 
 class Folder(NamedTuple):
-    start: str  # Of its files' ids.
-    path: str  # Below the root.
+    prefix: str  # Of its files' ids. It ends in a slash, unless it is empty.
+    path: str  # Below its root folder, likewise.
     stamp: int  # It changes when a file comes, goes or is replaced.
 
 
-class Touched:
-    """The folders to look in again: those on the way to a changed path, and those below one.
+class FolderFiles(NamedTuple):
+    folder: Folder | None  # None for a dataset, whose files are listed and not walked.
+    files: list[File]
+
+
+class _Entries(NamedTuple):
+    """What one directory holds, without what is hidden or temporary."""
+
+    stamps: dict[str, int]  # Of its files, by name.
+    remote: set[str]  # The names of its files that are only in a cloud.
+    subfolders: list[os.DirEntry[str]]
+
+
+class Scope:
+    """The folders to walk after some paths changed: those above one, and all below one.
 
     Paths are written as ids. The empty one is above them all.
+
+    Attributes:
+        subtrees: The prefixes of the folders that are walked with all their subfolders.
+        prefixes: Those, and the prefixes of the folders above them.
     """
 
-    def __init__(self, paths: Collection[str] = ("",)) -> None:
-        self.changed = {f"{path}/" if path else "" for path in paths}
-        self.on_the_way = {folder for path in self.changed for folder in _ancestry(path)}
-        self.is_all = "" in self.changed
-        self.has_folder = cache(self._has_folder)
+    def __init__(self, paths: Collection[str] = EVERYTHING) -> None:
+        self.subtrees = {f"{path}/" if path else "" for path in paths}
+        self.prefixes: set[str] = set()
+        for subtree in self.subtrees:
+            self.prefixes.update(_ancestry(subtree))
+        self.is_everything = "" in self.subtrees
 
-    def _has_folder(self, folder: str) -> bool:
-        return folder in self.on_the_way or not self.changed.isdisjoint(_ancestry(folder))
+    def has_folder(self, prefix: str) -> bool:
+        if self.is_everything or prefix in self.prefixes:
+            return True
+        return not self.subtrees.isdisjoint(_ancestry(prefix))
 
     def has_file(self, name: str) -> bool:
-        return self.has_folder(name[: name.rfind("/") + 1])
+        folder, slash, _ = name.rpartition("/")
+        return self.has_folder(folder + slash)
 
 
-def _ancestry(folder: str) -> list[str]:
-    return ["", *(folder[: end + 1] for end, letter in enumerate(folder) if letter == "/")]
+def _ancestry(prefix: str) -> list[str]:
+    """For "a/b/", it is "", "a/" and "a/b/"."""
+    prefixes = [""]
+    for part in prefix.split("/")[:-1]:
+        prefixes.append(f"{prefixes[-1]}{part}/")
+    return prefixes
 
 
-def stamp_of(status: os.stat_result) -> int:
-    """A folder's."""
+def folder_stamp(status: os.stat_result) -> int:
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
-def _file_stamp(path: str | Path, status: os.stat_result) -> int:
+def current_folder_stamp(path: str) -> int | None:
+    try:
+        return folder_stamp(os.stat(path))
+    except OSError:
+        return None
+
+
+def file_stamp(path: str | Path, status: os.stat_result) -> int:
     # The change time catches an edit that kept the size and put the old date back.
     return hash((status.st_size, status.st_mtime_ns, change_time(path, status)))
 
 
+def dataset_files(dataset: Dataset, problems: dict[str, str]) -> list[File]:
+    """A dataset's images. Those that are missing are added to `problems`, by id."""
+    files = []
+    missing = dict(dataset.dead_links)
+    for name, path in dataset.images.items():
+        location = dataset.path(name)
+        try:
+            files.append(File(name, path, file_stamp(location, location.stat())))
+        except OSError:
+            missing[name] = path
+    for name, path in missing.items():
+        problems[name] = f"listed in {dataset} but not found at {path}; put it there"
+    return files
+
+
+class FolderWalk:
+    """One walk through the folders of a scope."""
+
+    def __init__(
+        self,
+        roots: Roots,
+        scope: Scope,
+        broken: Container[str],
+        forbidden: set[str],
+        exclusions: Exclusions,
+    ) -> None:
+        """`broken` has the ids of unreadable pictures. What we may not open joins `forbidden`."""
+        self._roots = roots
+        self._scope = scope
+        self._broken = broken
+        self._forbidden = forbidden
+        self._exclusions = exclusions
+
+    def below(self, root_prefix: str) -> Iterator[FolderFiles]:
+        """The root folder with this prefix, and each folder below it, with their files."""
+        root = self._roots.by_prefix[root_prefix]
+        other_roots = {str(folder) for folder in self._roots.folders if folder != root}
+        visited: set[tuple[int, int]] = set()
+        # Links wait until the real folders are done, so that a picture's id is its real path.
+        paths = [""]
+        linked_paths: list[str] = []
+        while paths or linked_paths:
+            path = paths.pop() if paths else linked_paths.pop()
+            prefix = root_prefix + printable(path)
+            if not self._scope.has_folder(prefix):
+                continue
+            directory = os.path.join(root, path)
+            try:
+                status = os.stat(directory)
+                identity = (status.st_dev, status.st_ino)
+                if status.st_ino and identity in visited:
+                    continue
+                visited.add(identity)
+                with os.scandir(directory) as listing:
+                    listed = list(listing)
+            except OSError as error:
+                if not path:
+                    raise CirplantError(
+                        f"Cannot read {root}: {error.strerror}. Check its permissions and its "
+                        "drive."
+                    ) from error
+                self._forbidden.add(prefix)
+                continue
+
+            real_path = os.path.realpath(directory)
+            entries = self._sort_entries(listed, prefix, real_path)
+            for subfolder in entries.subfolders:
+                if subfolder.path in other_roots:
+                    continue
+                if path.count("/") >= _DEEPEST:
+                    self._exclusions.left_out[prefix + printable(subfolder.name)] = _TOO_DEEP
+                elif not subfolder.is_symlink():
+                    paths.append(f"{path}{subfolder.name}/")
+                else:
+                    self._roots.links.add(Path(subfolder.path))
+                    if self._should_follow(subfolder.path, root, other_roots):
+                        linked_paths.append(f"{path}{subfolder.name}/")
+
+            # Apple Photos hides a picture without touching its folder, so no stamp shows that.
+            stamp = 0 if apple_photos.library_of(real_path) else folder_stamp(status)
+            folder = Folder(prefix, path, stamp)
+            yield FolderFiles(folder, self._wanted_files(entries, folder, root, real_path))
+
+    def _sort_entries(
+        self, listed: list[os.DirEntry[str]], prefix: str, real_path: str
+    ) -> _Entries:
+        is_library = real_path.lower().endswith(apple_photos.SUFFIXES)
+        stamps = {}
+        remote = set()
+        subfolders = []
+        for entry in listed:
+            name = entry.name
+            if name[0] == ".":
+                original = name_behind_stub(name)
+                if original:
+                    remote.add(original)
+                continue
+            if is_library and name.lower() not in apple_photos.ORIGINALS:
+                continue
+            try:
+                status = entry.stat()
+            except PermissionError:
+                self._forbidden.add(prefix + printable(name))
+                continue
+            except OSError as error:  # Mostly a link to nowhere, or a file that has just gone.
+                if error.errno == errno.ENAMETOOLONG:
+                    self._exclusions.left_out[prefix + printable(name)] = _TOO_LONG
+                continue
+            if getattr(status, "st_file_attributes", 0) & _HIDDEN_ON_WINDOWS:
+                continue
+            if entry.is_dir() and not _is_system_folder(name):
+                subfolders.append(entry)
+            elif entry.is_file() and not is_leftover(name):
+                if is_placeholder(status):
+                    remote.add(name)
+                else:
+                    stamps[name] = file_stamp(entry.path, status)
+        return _Entries(stamps, remote - stamps.keys(), subfolders)
+
+    def _should_follow(self, link: str, root: Path, other_roots: set[str]) -> bool:
+        """A link that leads upward would loop, and one that leads inward could list files twice."""
+        target = Path(os.path.realpath(link))
+        if root.is_relative_to(target):
+            return False
+        walked_anyway = other_roots if self._scope.is_everything else {*other_roots, str(root)}
+        return not any(target.is_relative_to(folder) for folder in walked_anyway)
+
+    def _wanted_files(
+        self, entries: _Entries, folder: Folder, root: Path, real_path: str
+    ) -> list[File]:
+        prefix = folder.prefix
+        files = [
+            File(prefix + printable(name), folder.path + name, stamp)
+            for name, stamp in entries.stamps.items()
+        ]
+        files = _one_file_for_each_shot(files, self._broken)
+
+        verdict = self._exclusions.judge(real_path, prefix, entries.stamps, entries.remote)
+        if verdict.unwanted:
+            unwanted = {prefix + printable(name) for name in verdict.unwanted}
+            files = [file for file in files if file.id not in unwanted]
+        # An edited picture keeps its original's id, so that stars and dialogues still lead to it.
+        for name, render in verdict.renders.items():
+            path = _path_from_root(render.path, root, folder.path, real_path)
+            stamp = file_stamp(render.path, render.status)
+            files.append(File(prefix + printable(name), path, stamp))
+        return files
+
+
 def _is_system_folder(name: str) -> bool:
     name = name.lower()
-    is_download = name.endswith(".download") and is_named_as_picture(name.rpartition(".")[0])
-    return name in _SYSTEM_FOLDERS or name.endswith(_PREVIEW_SUFFIX) or is_download  # Safari's.
+    if name.endswith(_SAFARI_DOWNLOAD):
+        return is_named_as_picture(name.removesuffix(_SAFARI_DOWNLOAD))
+    return name in _SYSTEM_FOLDERS or name.endswith(_LIGHTROOM_PREVIEWS)
+
+
+def _path_from_root(file: Path, root: Path, folder_path: str, folder_real_path: str) -> str:
+    """A file's path from the root, by way of a folder below the root."""
+    path = folder_path + Path(os.path.relpath(file, folder_real_path)).as_posix()
+    shorter = posixpath.normpath(path)
+    # Behind a link, ".." leads elsewhere than it seems to.
+    return shorter if os.path.realpath(root / shorter) == os.path.realpath(file) else path
 
 
 def is_developed(name: str) -> bool:
-    return name.lower().endswith(DEVELOPED)
+    """Whether it is named as what a camera writes beside a RAW file: a JPEG or a HEIF."""
+    return name.lower().endswith(_DEVELOPED_SUFFIXES)
 
 
 def _shot(name: str) -> str:
+    """What the files of one exposure have in common."""
     return name.rpartition(".")[0].lower()
 
 
@@ -99,134 +299,26 @@ def raw_files_beside(path: Path) -> list[Path]:
     """The RAW files of the same shot as this JPEG."""
     if not is_developed(path.name):
         return []
-    beside = (name for name in os.listdir(path.parent) if _shot(name) == _shot(path.name))
-    return sorted(path.with_name(name) for name in beside if is_raw(name))
+    shot = _shot(path.name)
+    names = [name for name in os.listdir(path.parent) if _shot(name) == shot and is_raw(name)]
+    return sorted(path.with_name(name) for name in names)
 
 
-def _one_for_each_shot(files: list[File], broken: Container[str]) -> list[File]:
+def _one_file_for_each_shot(files: list[File], broken: Container[str]) -> list[File]:
     """A RAW file gives way to the JPEG beside it, unless that cannot be read."""
-    if not (raws := {file[0] for file in files if is_raw(file[0])}):
+    raw_ids = {file.id for file in files if is_raw(file.id)}
+    if not raw_ids:
         return files
-    shots = {_shot(name) for name, _, _ in files if is_developed(name) and name not in broken}
-    return [file for file in files if not (file[0] in raws and _shot(file[0]) in shots)]
+    developed = {
+        _shot(file.id) for file in files if is_developed(file.id) and file.id not in broken
+    }
+    return [file for file in files if not (file.id in raw_ids and _shot(file.id) in developed)]
 
 
-def dataset_files(dataset: Dataset, problems: dict[str, str]) -> Iterator[File]:
-    missing = dict(dataset.dead_links)
-    for name, path in dataset.images.items():
-        file = dataset.path(name)
-        try:
-            yield name, path, _file_stamp(file, file.stat())
-        except OSError:
-            missing[name] = path
-    for name, path in missing.items():
-        problems[name] = f"listed in {dataset} but not found at {path}; put it there"
+Touched = Scope  # SEAM: Scope
+stamp_of = folder_stamp  # SEAM: folder_stamp
+_file_stamp = file_stamp  # SEAM: file_stamp
 
 
-def _listed(
-    real: str,
-    start: str,
-    entries: list[os.DirEntry[str]],
-    forbidden: set[str],
-    exclusions: Exclusions,
-) -> tuple[dict[str, int], set[str], list[os.DirEntry[str]]]:
-    """One folder's files with their stamps, its files that are only in a cloud, and its folders."""
-    in_library = real.lower().endswith(apple_photos.SUFFIXES)
-    stamps, remote, folders = {}, set(), []
-    for entry in entries:
-        name = entry.name
-        if name[0] == "." and (original := name_behind_stub(name)):
-            remote.add(original)
-        if name[0] == "." or (in_library and name.lower() not in apple_photos.ORIGINALS):
-            continue
-        try:
-            status = entry.stat()
-        except PermissionError:
-            forbidden.add(start + printable(name))
-            continue
-        except OSError as error:  # Mostly a link to nowhere, or a file that has just gone.
-            if error.errno == errno.ENAMETOOLONG:
-                exclusions.reasons[start + printable(name)] = _TOO_LONG
-            continue
-        if getattr(status, "st_file_attributes", 0) & _HIDDEN_ON_WINDOWS:
-            continue
-        if entry.is_dir() and not _is_system_folder(name):
-            folders.append(entry)
-        elif entry.is_file() and not is_leftover(name):
-            if is_placeholder(status):
-                remote.add(name)
-            else:
-                stamps[name] = _file_stamp(entry.path, status)
-    return stamps, remote - stamps.keys(), folders
-
-
-def folder_files(
-    roots: Roots,
-    prefix: str,
-    touched: Touched,
-    broken: Container[str],
-    forbidden: set[str],
-    exclusions: Exclusions,
-) -> Iterator[tuple[Folder, list[File]]]:
-    """List a named folder and those below it. What we may not open is added to `forbidden`."""
-    root = roots.by_prefix[prefix]
-    others = {str(folder) for folder in roots.folders if folder != root}
-    visited: set[tuple[int, int]] = set()
-    # Links wait until the real folders are done, so that a picture gets its real path as its id.
-    folders, links = [""], list[str]()
-    while folders or links:
-        below = (folders or links).pop()
-        here, start = os.path.join(root, below), prefix + printable(below)
-        if not touched.has_folder(start):
-            continue
-        try:
-            status = os.stat(here)
-            if status.st_ino and (status.st_dev, status.st_ino) in visited:
-                continue
-            visited.add((status.st_dev, status.st_ino))
-            with os.scandir(here) as listing:
-                entries = list(listing)
-        except OSError as error:
-            if not below:
-                raise CirplantError(
-                    f"Cannot read {root}: {error.strerror}. Check its permissions and its drive."
-                ) from error
-            forbidden.add(start)
-            continue
-        real = os.path.realpath(here)
-        stamps, remote, inner = _listed(real, start, entries, forbidden, exclusions)
-        for entry in (each for each in inner if each.path not in others):
-            if below.count("/") >= _DEEPEST:
-                exclusions.reasons[start + printable(entry.name)] = _TOO_DEEP
-            elif not entry.is_symlink():
-                folders.append(f"{below}{entry.name}/")
-            else:
-                roots.links.add(Path(entry.path))
-                if _leads_elsewhere(entry.path, root, others, touched):
-                    links.append(f"{below}{entry.name}/")
-        verdict = exclusions.among(real, start, stamps, remote)
-        unwanted = {start + printable(name) for name in verdict.unwanted}
-        files = [(start + printable(name), below + name, stamp) for name, stamp in stamps.items()]
-        files = [file for file in _one_for_each_shot(files, broken) if file[0] not in unwanted]
-        # An edited picture keeps its original's id, so that stars and dialogues still lead to it.
-        for name, render in verdict.renders.items():
-            path = _way_to(render.path, root, below, real)
-            files.append((start + printable(name), path, _file_stamp(render.path, render.status)))
-        # Apple Photos hides a picture without touching its folder, so no stamp vouches for that.
-        stamp = 0 if apple_photos.library_of(real) else stamp_of(status)
-        yield Folder(start, below, stamp), files
-
-
-def _way_to(file: Path, root: Path, below: str, real: str) -> str:
-    """A file's path from the root, by way of the folder `below`, whose real path is `real`."""
-    way = below + Path(os.path.relpath(file, real)).as_posix()
-    shorter = posixpath.normpath(way)
-    # Behind a link, ".." leads elsewhere than it seems to.
-    return shorter if os.path.realpath(root / shorter) == os.path.realpath(file) else way
-
-
-def _leads_elsewhere(link: str, root: Path, others: set[str], touched: Touched) -> bool:
-    """Whether to follow a link: one upward would loop, and one inward could list files twice."""
-    target = Path(os.path.realpath(link))
-    walked_anyway = others if touched.is_all else {*others, str(root)}
-    return not (root.is_relative_to(target) or any(map(target.is_relative_to, walked_anyway)))
+def folder_files(roots, prefix, *others):  # type: ignore[no-untyped-def]  # SEAM: FolderWalk.below
+    return FolderWalk(roots, *others).below(prefix)

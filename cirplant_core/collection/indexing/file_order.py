@@ -5,46 +5,55 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from datetime import datetime
+from functools import partial
 from itertools import groupby
 
-from ... import images
 from ...images.metadata import read_metadata
+from ..folders.exclusions import is_named_as_picture
 from ..folders.roots import Roots
-from ..folders.walk import File, is_raw
+from ..folders.walk import File
 
-_HEADERS = 2000  # About how many headers are read for dates. More would delay the first results.
+HEADERS_READ = 2000  # About how many are read for their dates. More would delay the first results.
 _EPOCH = datetime(1970, 1, 1)
-
-
-def _folder(file: File) -> str:
-    return file[0].rpartition("/")[0]
-
-
-def _is_photo(file: File) -> bool:
-    return os.path.splitext(file[0])[1].lower() in images.SUFFIXES or is_raw(file[0])
 
 
 def newest_first(files: Sequence[File], roots: Roots, readers: Executor) -> list[File]:
     """By when they were taken, or else last changed. Files not named as pictures come last.
 
-    Among very many, neighbours in a folder go together, by the date of the last of them.
+    Among very many, neighbours in a folder go together as a group, by the date of its latest file.
     """
+    photos = [file for file in files if is_named_as_picture(file.id)]
+    others = [file for file in files if not is_named_as_picture(file.id)]
+    photos.sort(key=lambda file: (_folder(file), _modified(roots, file), file))
 
-    def changed(file: File) -> float:
-        try:
-            return os.path.getmtime(os.path.join(roots.root_of(file[0]), file[1]))
-        except OSError:  # The indexer will report the error when it reads the file.
-            return 0
+    group_size = math.ceil(len(photos) / HEADERS_READ)
+    groups = []
+    for _, in_folder in groupby(photos, _folder):
+        latest_first = list(in_folder)[::-1]
+        for start in range(0, len(latest_first), group_size):
+            groups.append(latest_first[start : start + group_size])
 
-    def date_of(run: list[File]) -> float:
-        taken = read_metadata(roots.root_of(run[0][0]), run[0][1]).taken
-        # Not `timestamp`, which Windows refuses before 1970. The time zone hardly matters here.
-        return (taken - _EPOCH).total_seconds() if taken else changed(run[0])
+    dates = readers.map(partial(_taken, roots), [group[0] for group in groups])
+    ordered = []
+    for _, group in sorted(zip(dates, groups, strict=True), reverse=True):
+        ordered += group
+    return ordered + others
 
-    photos = sorted(filter(_is_photo, files), key=lambda f: (_folder(f), changed(f), f))
-    length, runs = math.ceil(len(photos) / _HEADERS), []
-    for _, group in groupby(photos, _folder):
-        latest_first = list(group)[::-1]
-        runs += [latest_first[n : n + length] for n in range(0, len(latest_first), length)]
-    dated = sorted(zip(readers.map(date_of, runs), runs, strict=True), reverse=True)
-    return [file for _, run in dated for file in run] + [f for f in files if not _is_photo(f)]
+
+def _folder(file: File) -> str:
+    return file.id.rpartition("/")[0]
+
+
+def _modified(roots: Roots, file: File) -> float:
+    try:
+        return os.path.getmtime(os.path.join(roots.root_of(file.id), file.path))
+    except OSError:  # The indexer will report the error when it reads the file.
+        return 0
+
+
+def _taken(roots: Roots, file: File) -> float:
+    taken = read_metadata(roots.root_of(file.id), file.path).taken
+    if taken is None:
+        return _modified(roots, file)
+    # Not `timestamp`, which Windows refuses before 1970. The time zone hardly matters here.
+    return (taken - _EPOCH).total_seconds()

@@ -2,58 +2,102 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
+from ...background import check_current_job
 from ...datasets import Dataset, locate
 from ...encoders import Encoder
 from ...errors import CirplantError
 from ...images.metadata.sidecars import SIDECAR_SUFFIXES, sidecar_stem
-from ...index import VectorIndex
+from ...index import VectorIndex, span_below
 from ...progress import Meter, OnProgress
-from ..catalogue.catalogue import Catalogue, FileRecord
-from ..catalogue.descriptions import Description
-from ..catalogue.listing import MOST_PATCHED
-from ..catalogue.stamps import UNVERIFIED
+from ..catalogue.catalogue import MOST_PATCHED, UNVERIFIED_STAMP, Catalogue, FileRecord
+from ..details import Description
 from ..folders.exclusions import Exclusions
 from ..folders.roots import Roots
-from ..folders.walk import File, Folder, Touched, dataset_files, folder_files, is_developed
+from ..folders.walk import (
+    File,
+    Folder,
+    FolderFiles,
+    FolderWalk,
+    Scope,
+    current_folder_stamp,
+    dataset_files,
+    is_developed,
+)
 from ..identity import Identities
+from .drives import offline_folders, record_drives
 from .file_order import newest_first
-from .file_reader import FileReader, Read
-from .moves import SharedStamps, follow_moves
+from .file_reader import FileReader, ReadFile
+from .moves import SwapDetector, follow_moves
 from .pack import read_pack
+from .published_index import PublishedIndex, SnapshotAtRevision
 from .vector_reuse import OtherCollections
 
-_BATCH = 16
-_DESCRIBED_AT_ONCE = 500
-_ANSWERS_EARLY_FROM = 20_000  # Pictures. A smaller collection is looked through in a moment.
-_READERS = min(4, os.cpu_count() or 1)  # Each may hold a decoded 200 MP photo.
-# Makes the next snapshot from the last one.
-Publish = Callable[[Callable[[VectorIndex], VectorIndex]], None]
+T = TypeVar("T")
+
+# A collection of this many pictures can be searched while its folders are still being walked. A
+# smaller one is walked in a moment.
+PUBLISH_EARLY_FROM = 20_000
+
+_BATCH_SIZE = 16
+_HEADER_BATCH_SIZE = 500
+_READER_THREADS = min(4, os.cpu_count() or 1)  # Each may hold a decoded 200 MP photo.
+
+
+@dataclass
+class _Differences:
+    """How the files on disk differ from the catalogue."""
+
+    to_read: list[File] = field(default_factory=list)  # New, changed, doubtful or unencoded.
+    changed: list[str] = field(default_factory=list)
+    not_found: dict[str, int] = field(default_factory=dict)  # Their stamps, by id.
+    folders: list[Folder] = field(default_factory=list)  # All that hold files, changed or not.
 
 
 class Indexer:
+    """Indexes a collection's files in one encoder's space. `run` has the steps in their order.
+
+    Attributes:
+        offline: By their prefix, the folders whose drive is away.
+        encoded: How many pictures this indexer has given to the encoder.
+    """
+
     def __init__(
-        self, catalogue: Catalogue, encoder: Encoder, roots: Roots, dataset: Dataset | None
+        self,
+        catalogue: Catalogue,
+        encoder: Encoder,
+        roots: Roots,
+        dataset: Dataset | None,
+        published: PublishedIndex | None = None,
     ) -> None:
-        self._catalogue, self._encoder = catalogue, encoder
-        self._roots, self._dataset = roots, dataset
-        self.exclusions = Exclusions(lambda name: e.stamp if (e := catalogue.entry(name)) else None)
-        self._reader = FileReader(catalogue, encoder.space, roots, is_dataset=bool(dataset))
-        self.forbidden, self.unread = self._reader.forbidden, self._reader.unread
-        self.identities = Identities(catalogue, encoder.space, roots)
-        self.offline: dict[str, Path] = {}  # By their prefix, the folders whose drive is away.
-        self.encoded = 0
+        """`published` is kept current during a run, so that searches need not wait for its end."""
+        self._catalogue = catalogue
+        self._encoder = encoder
+        self._space = encoder.space
+        self._roots = roots
+        self._dataset = dataset
+        self._published = published
         self._unpublished: set[str] = set()  # Files that were written since the last snapshot.
+        self.reader = FileReader(catalogue, encoder.space, roots, is_dataset=bool(dataset))
+        self.exclusions = Exclusions(catalogue.stamp)
+        self.identities = Identities(catalogue, encoder.space, roots)
+        self.offline: dict[str, Path] = {}
+        self.encoded = 0
+
+    def is_offline(self, name: str) -> bool:
+        return name.startswith(tuple(self.offline))
 
     def check_mounted(self) -> None:
         """Refuse a missing folder, unless it is one of several and was indexed before."""
-        self.offline = self._catalogue.drives.absent(self._roots)
+        self.offline = offline_folders(self._catalogue, self._roots)
         if "" in self.offline:
             raise CirplantError(
                 f"{self._roots.folders[0]} is empty or cannot be read, but used to hold pictures, "
@@ -64,202 +108,298 @@ class Indexer:
             if prefix and prefix not in self.offline:
                 locate(root)
 
-    def run(
-        self, publish: Publish | None, progress: OnProgress | None, touched: Touched | None = None
-    ) -> None:
-        """`publish` gets a new snapshot now and then, and the whole one at the end.
+    def run(self, progress: OnProgress | None, scope: Scope | None = None) -> None:
+        """Index everything, or with `scope`, update an earlier run's result in those folders."""
+        broken_before = set(self._catalogue.problems())
+        offline_before = self.offline
 
-        With `touched`, one has been published before, and another is only if anything changed.
+        if scope is None:
+            self._catalogue.forget_damaged_vectors(self._space)
+            files = self._scan(Scope(), publish=True)
+        else:
+            files = self._scan(scope)
+
+        self._index_stored_labels(progress)
+        with ThreadPoolExecutor(_READER_THREADS, "cirplant: Reading files") as readers:
+            without_vector = self._read_headers(readers, progress)
+            files = sorted({*files, *without_vector})
+            self._index_files(files, readers, progress)
+            self._index_raw_files_of_changed_jpegs(broken_before, readers, progress)
+        self.identities.record_edits([file.id for file in files], self.reader.unread)
+
+        if self._unpublished or (scope and self.offline != offline_before):
+            self._publish()
+        self._catalogue.erase_deleted_words()
+        if len(files) > MOST_PATCHED:
+            # That stores the listing, which spares the next start.
+            self._catalogue.snapshot(self._space)
+
+    # 1. Compare the folders with the catalogue.
+
+    def _scan(self, scope: Scope, *, publish: bool = False) -> list[File]:
+        """Forget the files that went or changed, and return those to read.
+
+        With `publish`, the pictures that remain are published as a whole new snapshot.
         """
-        catalogue, space = self._catalogue, self._encoder.space
+        published = self._published if publish else None
+        self.offline = offline_folders(self._catalogue, self._roots)
+        before = None
+        if scope.is_everything:
+            revision = self._catalogue.revision()
+            before = SnapshotAtRevision(self._catalogue.snapshot(self._space), revision)
+            if published and len(before.index) >= PUBLISH_EARLY_FROM:
+                published.replace(self._in_unchanged_folders(before.index))
 
-        def republish() -> None:
-            if publish:
-                publish(lambda last: catalogue.patched(space, last, self._unpublished))
-            self._unpublished = set()
+        differences = self._compare(scope, before.index if before else None)
+        # A drive may have been pulled meanwhile.
+        self.offline = self.offline | offline_folders(self._catalogue, self._roots)
+        record_drives(self._catalogue, self._roots, differences.folders)
 
-        if touched is None:
-            catalogue.forget_lost_vectors(space)
-        broken, was_offline = catalogue.problems(), self.offline
-        pending = self._compare(touched or Touched(), None if touched else publish)
-        if self._index_stored_labels(progress):
-            republish()
-        with ThreadPoolExecutor(_READERS) as readers:
-            outdated = [n for n in catalogue.descriptions.outdated() if not self.is_offline(n)]
-            pending = sorted({*pending, *self._describe(outdated, readers, progress)})
-            self._encode(pending, readers, progress, republish)
-            # Whether a RAW file stands for its shot depends on whether the JPEG could be read.
-            flipped = broken.keys() ^ catalogue.problems().keys()
-            if not self._dataset and (shots := list(filter(is_developed, flipped))):
-                self._encode(self._compare(Touched(shots), None), readers, progress, republish)
-        self.identities.record_edits([file[0] for file in pending], self.unread)
-        if self._unpublished or (touched and was_offline != self.offline):
-            republish()
-        catalogue.descriptions.labels.erase_remnants()
-        if len(pending) > MOST_PATCHED:
-            catalogue.snapshot(space)  # That stores the listing, which spares the next start.
+        gone = {
+            name: stamp
+            for name, stamp in differences.not_found.items()
+            if not self.is_offline(name)
+        }
+        moved = follow_moves(gone, differences.to_read, self._catalogue, self.reader)
+        self._write_files(list(moved.values()), {})
+        to_read = [file for file in differences.to_read if file.id not in moved]
 
-    def is_offline(self, name: str) -> bool:
-        return name.startswith(tuple(self.offline))
+        removed = {*gone, *differences.changed}
+        if removed:
+            self._unpublished |= removed
+            self._catalogue.remove_files(list(removed))
+        self._catalogue.replace_folders(scope, differences.folders)
+        self._mark_owners_of_sidecars([*removed, *(file.id for file in to_read)])
 
-    def _walk(self, touched: Touched) -> Iterator[tuple[Folder | None, list[File]]]:
-        self._reader.forget_failures(touched)
-        self.exclusions.start_walk(touched.has_file)
+        if published:
+            published.reload(before)
+            self._unpublished -= removed
+        return to_read
+
+    def _in_unchanged_folders(self, index: VectorIndex) -> VectorIndex:
+        """The pictures whose folder has its old stamp, so that they cannot have left it."""
+        folders = self._catalogue.folders(Scope())
+        is_kept = np.full(len(index), bool(folders))
+        for folder in folders:
+            directory = os.path.join(self._roots.root_of(folder.prefix), folder.path)
+            if folder.stamp != current_folder_stamp(directory):
+                span = span_below(index.names, folder.prefix.removesuffix("/"))
+                # A subfolder's pictures go by the subfolder's own stamp.
+                is_deeper = ["/" in name[len(folder.prefix) :] for name in index.names[span]]
+                is_kept[span] &= np.array(is_deeper, bool)
+        return index.only(is_kept)
+
+    def _compare(self, scope: Scope, snapshot: VectorIndex | None) -> _Differences:
+        """Walk the scope. `snapshot` has all the encoded pictures, if the scope is everything."""
+        stamps = self._catalogue.file_stamps(scope)
+        unencoded = self._unencoded(stamps, snapshot)
+        swaps = SwapDetector(stamps, self._catalogue.folders(scope), self._catalogue, self.reader)
+
+        differences = _Differences()
+        for folder, files in self._walk(scope):
+            check_current_job()
+            if folder and files:
+                differences.folders.append(folder)
+            for file in files:
+                stored_stamp = stamps.pop(file.id, None)
+                if stored_stamp != file.stamp:
+                    differences.to_read.append(file)
+                    if stored_stamp not in (None, UNVERIFIED_STAMP):
+                        differences.changed.append(file.id)
+                elif file.id in unencoded or swaps.may_be_swapped(file, folder):
+                    differences.to_read.append(file)
+        differences.not_found = stamps
+        return differences
+
+    def _unencoded(self, stamps: Mapping[str, int], snapshot: VectorIndex | None) -> set[str]:
+        """Those of the catalogued files that are pictures without a vector."""
+        if snapshot is None:
+            return set(self._catalogue.unencoded(self._space, among=stamps))
+        # The query is slow in a large collection, and counting usually shows that there are none.
+        if len(snapshot) + self._catalogue.count_other_files() == len(stamps):
+            return set()
+        return set(self._catalogue.unencoded(self._space))
+
+    def _walk(self, scope: Scope) -> Iterator[FolderFiles]:
+        self.reader.forget_failures(scope)
+        self.exclusions.start_walk(scope.has_file)
         if self._dataset:
-            yield None, list(dataset_files(self._dataset, self.unread))
+            yield FolderFiles(None, dataset_files(self._dataset, self.reader.unread))
             return
         broken = self._catalogue.problems()
+        walk = FolderWalk(self._roots, scope, broken, self.reader.forbidden, self.exclusions)
         for prefix, root in self._roots.by_prefix.items():
             if prefix not in self.offline and os.path.exists(root):
-                yield from folder_files(
-                    self._roots, prefix, touched, broken, self.forbidden, self.exclusions
-                )
+                yield from walk.below(prefix)
 
-    def _compare(self, touched: Touched, publish: Publish | None) -> list[File]:
-        """Forget files that went or changed, publish the rest, and list those to read."""
-        catalogue, space = self._catalogue, self._encoder.space
-        self.offline = catalogue.drives.absent(self._roots)
-        revision = catalogue.revision()
-        stored = catalogue.snapshot(space) if touched.is_all else None
-        if publish and stored and len(stored) >= _ANSWERS_EARLY_FROM:
-            early = stored.only(catalogue.stamps.in_unchanged_folders(stored, self._roots))
-            publish(lambda last: early)
-        stamps = catalogue.stamps.of_files(touched)
-        is_whole = (
-            stored is not None and len(stamps) - len(stored) == catalogue.count_of_other_files()
-        )
-        among = None if touched.is_all else stamps
-        unencoded = set() if is_whole else set(catalogue.unencoded(space, among))
-        shared = SharedStamps(stamps, catalogue.stamps.of_folders(touched), catalogue, self._reader)
-        pending, changed, folders = [], [], {}
-        for folder, files in self._walk(touched):
-            if folder and files:
-                folders[folder] = folder.path
-            for file in files:
-                stamp = stamps.pop(file[0], None)
-                if stamp != file[2] or file[0] in unencoded:
-                    pending.append(file)
-                    if stamp not in (None, UNVERIFIED, file[2]):
-                        changed.append(file[0])
-                elif shared.may_be_swapped(file, folder):
-                    pending.append(file)
-        # A drive may have been pulled meanwhile.
-        self.offline = self.offline | catalogue.drives.absent(self._roots)
-        catalogue.drives.note(
-            self._roots, {each.start[:-1]: file for each, file in folders.items()}
-        )
-        gone = {name: stamp for name, stamp in stamps.items() if not self.is_offline(name)}
-        if gone:
-            moved = follow_moves(gone, pending, catalogue, self._reader)
-            self._add(list(moved.values()), {})
-            pending = [file for file in pending if file[0] not in moved]
-        if stale := {*gone, *changed}:
-            self._unpublished |= stale
-            catalogue.remove_files(list(stale))
-        catalogue.stamps.note_folders(folders, touched)
-        altered = [*stale, *(file[0] for file in pending)]
-        if sidecars := [name for name in altered if name.lower().endswith(SIDECAR_SUFFIXES)]:
-            split = (name.rpartition("/") for name in sidecars)
-            catalogue.descriptions.outdate({a + b + sidecar_stem(c) for a, b, c in split})
-        if publish:
-            publish(
-                lambda last: (
-                    stored
-                    if stored and catalogue.revision() == revision
-                    else catalogue.snapshot(space)
-                )
-            )
-            self._unpublished -= stale
-        return pending
+    def _mark_owners_of_sidecars(self, altered: Sequence[str]) -> None:
+        """A picture's metadata is read again if its sidecar came, went or changed."""
+        owners = set()
+        for name in altered:
+            if name.lower().endswith(SIDECAR_SUFFIXES):
+                folder, slash, file_name = name.rpartition("/")
+                owners.add(folder + slash + sidecar_stem(file_name))
+        if owners:
+            self._catalogue.mark_undescribed(owners)
 
-    def _index_stored_labels(self, progress: OnProgress | None) -> bool:
-        """Whether there were any. It needs no file, so it serves an unplugged drive too."""
-        descriptions = self._catalogue.descriptions
-        if not (names := descriptions.unindexed()):
-            return False
+    # 2. Complete the metadata of the pictures that are already catalogued.
+
+    def _index_stored_labels(self, progress: OnProgress | None) -> None:
+        """It needs no file, so it serves an unplugged drive too."""
+        names = self._catalogue.missing_from_label_index()
+        if not names:
+            return
         meter = Meter("Indexing labels", len(names), progress)
-        for start in range(0, len(names), _DESCRIBED_AT_ONCE):
-            batch = names[start : start + _DESCRIBED_AT_ONCE]
-            descriptions.index(batch)
+        for batch in _batches(names, _HEADER_BATCH_SIZE):
+            self._catalogue.add_to_label_index(batch)
             self._unpublished.update(batch)
             meter.advance(len(batch))
-        return True
+        self._publish()
 
-    def _describe(
-        self, names: list[str], readers: Executor, progress: OnProgress | None
-    ) -> list[File]:
-        """Read the metadata from headers alone. Returns the files that need encoding again."""
+    def _read_headers(self, readers: Executor, progress: OnProgress | None) -> list[File]:
+        """Read the metadata that is due. Returns those of the files that also lack a vector."""
+        names = [name for name in self._catalogue.undescribed() if not self.is_offline(name)]
         if not names:
             return []
-        meter, misread = Meter("Reading dates, places and labels", len(names), progress), []
-        for start in range(0, len(names), _DESCRIBED_AT_ONCE):
-            batch = names[start : start + _DESCRIBED_AT_ONCE]
-            entries = list(filter(None, map(self._catalogue.entry, batch)))
-            self._reader.drop_misread_vectors(entries)
-            described = list(zip(entries, readers.map(self._reader.describe, entries), strict=True))
-            # Checked afterwards, so that a drive pulled meanwhile leaves its files to be done.
-            read = {entry: found for entry, found in described if self._reader.is_there(entry)}
-            self._add([], {entry.id: found for entry, found in read.items()})
-            has_vector = partial(self._catalogue.has_vector, self._encoder.space)
-            misread += [entry[:3] for entry in read if entry.hash and not has_vector(entry.hash)]
+        meter = Meter("Reading dates, places and labels", len(names), progress)
+        without_vector = []
+        for batch in _batches(names, _HEADER_BATCH_SIZE):
+            check_current_job()
+            entries = self._catalogue.entries(batch)
+            descriptions = list(readers.map(self.reader.describe, entries))
+            found = {}
+            for entry, description in zip(entries, descriptions, strict=True):
+                # Checked afterwards, so that a drive pulled meanwhile leaves its files due.
+                if not self.reader.exists(entry):
+                    continue
+                found[entry.id] = description
+                if entry.hash and not self._catalogue.has_vector(self._space, entry.hash):
+                    without_vector.append(entry.file)
+            self._write_files([], found)
             meter.advance(len(batch))
-        return misread
+        return without_vector
 
-    def _encode(
-        self,
-        pending: list[File],
-        readers: Executor,
-        progress: OnProgress | None,
-        republish: Callable[[], None],
+    # 3. Read, encode and write the other files, a batch at a time.
+
+    def _index_files(
+        self, files: list[File], readers: Executor, progress: OnProgress | None
     ) -> None:
-        if not pending:
+        if not files:
             return
-        catalogue, space = self._catalogue, self._encoder.space
-        for folder in [self._dataset.source] if self._dataset else self._roots.folders:
-            if packed := read_pack(folder, space):
-                catalogue.add_vectors(space, self._encoder.name, *packed)
-        meter, due = Meter("Indexing", len(pending), progress), 0.0
-        if len(pending) > _BATCH and not self._dataset:
-            pending = newest_first(pending, self._roots, readers)
-        read = partial(self._reader.read, OtherCollections(catalogue, space))
-        for start in range(0, len(pending), _BATCH):
-            files = pending[start : start + _BATCH]
-            self._store(list(filter(None, readers.map(read, files))))
-            if (began := time.monotonic()) >= due and start + _BATCH < len(pending):
-                republish()
-                # A snapshot is slow in a large collection, so spend only 5% of the time on them.
-                due = time.monotonic() + max(1, 20 * (time.monotonic() - began))
-            meter.advance(len(files))
-        # Retry these one at a time, since parallel readers may have used up the memory.
-        for file in pending:
-            if self._reader.take_for_retry(file[0]) and (second_try := read(file)):
-                self._store([second_try])
+        self._import_packs()
+        meter = Meter("Indexing", len(files), progress)
+        if len(files) > _BATCH_SIZE and not self._dataset:
+            files = newest_first(files, self._roots, readers)
+        others = OtherCollections(self._catalogue, self._space)
 
-    def _store(self, batch: list[Read]) -> None:
-        catalogue, encoder = self._catalogue, self._encoder
-        pictures = [(each.entry.hash, each) for each in batch if each.entry.hash]
-        vectors = {digest: each.vector for digest, each in pictures if each.vector is not None}
-        if new := {digest: each.pixels for digest, each in pictures if each.pixels}:
-            vectors.update(zip(new, encoder.encode_images(list(new.values())), strict=True))
-            self.encoded += len(new)
+        publish_at = 0.0
+        batches = list(_batches(files, _BATCH_SIZE))
+        for batch in batches:
+            check_current_job()
+            read_files = self._read(batch, readers, others)
+            vectors = self._encode(read_files)
+            self._write(read_files, vectors)
+            if batch is not batches[-1] and time.monotonic() >= publish_at:
+                publish_at = self._publish_and_schedule_next()
+            meter.advance(len(batch))
+
+        # Parallel readers may have used up the memory, so such files are tried again one by one.
+        for file in files:
+            if self.reader.take_for_retry(file.id):
+                read_files = self._read([file], readers, others)
+                self._write(read_files, self._encode(read_files))
+
+    def _import_packs(self) -> None:
+        """Take the vectors that came with the pictures, so that those need no encoding."""
+        folders = [self._dataset.source] if self._dataset else self._roots.folders
+        for folder in folders:
+            pack = read_pack(folder, self._space)
+            if pack:
+                self._catalogue.add_vectors(
+                    self._space, self._encoder.name, pack.hashes, pack.vectors
+                )
+
+    def _read(
+        self, files: Sequence[File], readers: Executor, others: OtherCollections
+    ) -> list[ReadFile]:
+        """Read and decode files in parallel. One that cannot be read just now is left out."""
+        results = readers.map(partial(self.reader.read, others=others), files)
+        return [result for result in results if result]
+
+    def _encode(self, read_files: Sequence[ReadFile]) -> dict[str, np.ndarray]:
+        """By digest, the vectors that the catalogue lacks: borrowed ones, and newly made ones."""
+        vectors = {}
+        to_encode = {}
+        for file in read_files:
+            digest = file.entry.hash
+            if digest and file.vector is not None:
+                vectors[digest] = file.vector
+            elif digest and file.pixels:
+                to_encode[digest] = file.pixels
+        if to_encode:
+            encoded = self._encoder.encode_images(list(to_encode.values()))
+            vectors.update(zip(to_encode, encoded, strict=True))
+            self.encoded += len(to_encode)
+        return vectors
+
+    def _write(self, read_files: Sequence[ReadFile], vectors: Mapping[str, np.ndarray]) -> None:
+        thumbnails = {}
+        descriptions = {}
+        for file in read_files:
+            if file.entry.hash and file.thumbnail:
+                thumbnails[file.entry.hash] = file.thumbnail
+            if file.description:
+                descriptions[file.entry.id] = file.description
         if vectors:
             matrix = np.stack(list(vectors.values()))
-            catalogue.add_vectors(encoder.space, encoder.name, list(vectors), matrix)
-            catalogue.add_thumbnails({h: each.thumbnail for h, each in pictures if each.thumbnail})
-        described = {each.entry.id: each.description for each in batch if each.description}
-        # Last, so that a kill leaves no file without its vector.
-        self._add([each.entry for each in batch], described)
+            self._catalogue.add_vectors(self._space, self._encoder.name, list(vectors), matrix)
+            self._catalogue.add_thumbnails(thumbnails)
+        # The files come last, so that a kill leaves none without its vector.
+        self._write_files([file.entry for file in read_files], descriptions)
 
-    def _add(self, entries: list[FileRecord], described: dict[str, Description]) -> None:
-        if not (entries or described):
+    def _write_files(
+        self, entries: Sequence[FileRecord], descriptions: Mapping[str, Description]
+    ) -> None:
+        if not (entries or descriptions):
             return
-        self._unpublished.update(described, (entry.id for entry in entries))
+        self._unpublished.update(entry.id for entry in entries)
+        self._unpublished.update(descriptions)
         # A file with an unchanged stamp may turn out to hold another picture than it did.
-        replaced = [
-            entry.id
-            for entry in entries
-            if (old := self._catalogue.entry(entry.id)) and old.hash != entry.hash
-        ]
+        replaced = []
+        for entry in entries:
+            old = self._catalogue.entry(entry.id)
+            if old and old.hash != entry.hash:
+                replaced.append(entry.id)
         if replaced:
             self._catalogue.remove_files(replaced)
-        self._catalogue.add_files(entries, described)
+        self._catalogue.add_files(entries, descriptions)
+
+    def _index_raw_files_of_changed_jpegs(
+        self, broken_before: set[str], readers: Executor, progress: OnProgress | None
+    ) -> None:
+        """A RAW file stands for its shot only while the JPEG beside it cannot be read."""
+        if self._dataset:
+            return
+        broken_or_mended = broken_before ^ set(self._catalogue.problems())
+        jpegs = [name for name in broken_or_mended if is_developed(name)]
+        if jpegs:
+            self._index_files(self._scan(Scope(jpegs)), readers, progress)
+
+    # 4. Let searches see what was written.
+
+    def _publish(self) -> None:
+        if self._published:
+            self._published.patch(self._unpublished)
+        self._unpublished = set()
+
+    def _publish_and_schedule_next(self) -> float:
+        """Returns the time for the next snapshot. They are slow, and get only 5% of the time."""
+        began = time.monotonic()
+        self._publish()
+        ended = time.monotonic()
+        return ended + max(1, 20 * (ended - began))
+
+
+def _batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    for start in range(0, len(items), size):
+        yield items[start : start + size]

@@ -1,192 +1,210 @@
-"""Keeps a collection's snapshot current: with its files, and with other processes' work."""
+"""Decides when a collection is indexed: at its start, on request, and as its files change."""
 
 import threading
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import partial
 
-from ...background import Job, Stopped, run_aside
+from ...background import Job, Stopped, check_current_job, is_exiting
 from ...datasets import Dataset
 from ...encoders import Encoder, TextImageEncoder
 from ...errors import CirplantError, first_line, log
 from ...index import VectorIndex
 from ...progress import OnProgress, Progress
-from ..catalogue.catalogue import Catalogue, empty_snapshot
+from ..catalogue.catalogue import Catalogue
 from ..folders.roots import Roots
-from ..folders.walk import Touched
+from ..folders.walk import EVERYTHING, Scope
 from ..folders.watcher import Watcher
 from .indexer import Indexer
-from .text_reading import TextReading
+from .published_index import PublishedIndex
+from .text_reader import TextReader
 
-_UNNOTICED_SECONDS = 0.1
-_RETRY_SECONDS = 2.0
+RETRY_SECONDS = 2.0
 _LONGEST_RETRY_SECONDS = 300
 
 
-def _explained(error: Exception) -> str:
-    known = isinstance(error, CirplantError)
-    return str(error) if known else f"Indexing stopped: {first_line(error)}."
-
-
-def _log(error: Exception) -> None:
-    # Python shuts thread pools down at exit, which is no failure.
-    if threading.main_thread().is_alive():
-        log.error("%s", _explained(error), exc_info=not isinstance(error, CirplantError))
-
-
 class IndexUpdater:
+    """Runs a collection's indexer, one pass at a time, and holds the resulting snapshot.
+
+    It has up to four background jobs: the first pass, the folder watcher, the retries after a
+    failure, and the text reader.
+
+    Attributes:
+        progress: That of the pass under way, or None.
+        failure: Why the latest pass failed, as a message for the user, or None.
+    """
+
     def __init__(
         self, catalogue: Catalogue, encoder: TextImageEncoder, roots: Roots, dataset: Dataset | None
     ) -> None:
-        self._catalogue, self._space = catalogue, encoder.space
-        self._roots, self._dataset = roots, dataset
-        self.indexer = Indexer(catalogue, encoder, roots, dataset)
-        self.texts = TextReading(catalogue, encoder, roots, is_on=not dataset)
-        self._other_spaces: set[str] = set()
-        self._caught_up_with, self._next_catch_up = catalogue.writes_by_others(), 0.0
-        self._catching_up, self._indexing = threading.Lock(), threading.RLock()
-        self._finished, self._stopping = threading.Event(), threading.Event()
-        self._watcher: Watcher | None = None
-        self._retrying: Job | None = None
-        self._has_indexed = False  # Whether any pass has got to its end.
-        self.index = empty_snapshot()
+        self._catalogue = catalogue
+        self._roots = roots
+        self._dataset = dataset
+        self._published = PublishedIndex(catalogue, encoder.space)
+        self.indexer = Indexer(catalogue, encoder, roots, dataset, self._published)
+        self.texts = TextReader(catalogue, encoder, roots, is_on=not dataset)
         self.progress: Progress | None = Progress("Looking through the folder", 0, 0)
         self.failure: str | None = None
+
+        self._first_pass = Job("Indexing")
+        self._retries = Job("Retrying indexing")
+        self._watcher: Watcher | None = None
+        self._pass_lock = threading.RLock()
+        self._is_stopped = False
+        self._has_completed_a_pass = False
+        self._other_spaces: set[str] = set()  # Those that `index_in` has indexed in full.
+
+    @property
+    def index(self) -> VectorIndex:
+        return self._published.index
+
+    @index.setter
+    def index(self, index: VectorIndex) -> None:
+        self._published.index = index
 
     @property
     def revision(self) -> str:
         """A value that changes whenever a page showing the collection should redraw."""
-        offline, texts = len(self.indexer.offline), self._catalogue.texts.revision()
-        return f"{self._catalogue.revision()} {self.index.fingerprint} {offline} {texts}"
+        files = self._catalogue.revision()
+        texts = self._catalogue.text_revision()
+        return f"{files} {self.index.fingerprint} {len(self.indexer.offline)} {texts}"
 
     def start(self, report: OnProgress | None, *, wait: bool) -> None:
+        """Run the first pass and then read text, on this thread or in the background."""
         self.indexer.check_mounted()
         if wait:
-            self._index(report, None)
-            self._finished.set()
+            self._run_pass(report, None)
             self.texts.read(report)
         else:
-            run_aside(lambda: self._start_aside(report), self._stopping)
+            self._first_pass.start(partial(self._run_first_pass, report))
 
-    def _start_aside(self, report: OnProgress | None) -> None:
+    def _run_first_pass(self, report: OnProgress | None, job: Job) -> None:
         try:
-            self._index(report, None)
-            self.texts.read_aside()
+            self._run_pass(report, None)
+        except Stopped:
+            return
         except Exception as error:  # Nobody can catch it on this thread; `wait` raises it.
-            self.failure = _explained(error)
+            self.failure = _message(error)
             _log(error)
-        finally:
-            self._finished.set()
-
-    def _index(self, report: OnProgress | None, touched: Touched | None) -> None:
-        def publish(make: Callable[[VectorIndex], VectorIndex]) -> None:
-            while True:  # Repeat if `catch_up` ran meanwhile, or its changes would be lost.
-                (index := make(last := self.index)).prepare()
-                with self._catching_up:
-                    if self.index is last:
-                        self.index = index
-                        return
-
-        def note(progress: Progress) -> None:
-            if self._stopping.is_set():
-                raise Stopped
-            self.progress = progress
-            if report:
-                report(progress)
-
-        with self._indexing, suppress(Stopped):
-            try:
-                self.indexer.run(publish, note, touched)
-                self._has_indexed = True
-            finally:
-                self.progress = None
+            return
+        self.texts.read_in_background()
 
     def wait(self) -> None:
-        self._finished.wait()
-        if self.failure and not self._has_indexed:
+        """Wait for the first pass. Raises its failure, unless a later pass has succeeded."""
+        self._first_pass.wait()
+        if self.failure and not self._has_completed_a_pass:
             raise CirplantError(self.failure)
 
-    def refresh(self, report: OnProgress | None, changed: Collection[str] = ("",)) -> None:
-        self._finished.wait()
-        with self._indexing:  # So that no other thread's success hides this one's failure.
+    def refresh(self, report: OnProgress | None, changed: Collection[str] = EVERYTHING) -> None:
+        """Take in changes at or below these paths, which are written as ids."""
+        self._first_pass.wait()
+        with self._pass_lock:  # So that no other thread's success hides this one's failure.
             try:
-                self._index(report, self._to_look_at(changed))
+                self._run_pass(report, self._scope_of(changed))
+            except Stopped:
+                if not self._is_stopped:
+                    raise  # It is the calling job that must end.
             except Exception as error:
-                self.failure = _explained(error)
+                self.failure = _message(error)
                 raise
             self.failure = None
         self.catch_up()
 
-    def _to_look_at(self, changed: Collection[str]) -> Touched | None:
-        """After a failure anything may have been missed, so it is as at the start."""
-        if self.failure:
+    def catch_up(self) -> None:
+        """Take in what another process has indexed or removed."""
+        self._published.catch_up()
+
+    def _scope_of(self, changed: Collection[str]) -> Scope | None:
+        if self.failure:  # Anything may have been missed, so the pass is like the first.
             return None
-        return Touched() if self._dataset else Touched(changed)
+        return Scope() if self._dataset else Scope(changed)
+
+    def _run_pass(self, report: OnProgress | None, scope: Scope | None) -> None:
+        with self._pass_lock:
+            try:
+                self.indexer.run(partial(self._report, report), scope)
+                self._has_completed_a_pass = True
+            finally:
+                self.progress = None
+
+    def _report(self, report: OnProgress | None, progress: Progress) -> None:
+        if self._is_stopped:
+            raise Stopped
+        check_current_job()
+        self.progress = progress
+        if report:
+            report(progress)
 
     def watch(self, then: Callable[[], object] = lambda: None) -> None:
-        """From now on refresh as files change or after a failure, and call `then`."""
-
-        def take_in(changed: Collection[str]) -> None:
-            earlier = self.failure
-            try:
-                self.refresh(None, changed)
-                if not self._stopping.is_set():
-                    self.texts.read_aside()
-                    then()
-            except Exception as error:  # Nobody can catch it on this thread, which must go on.
-                if _explained(error) != earlier:
-                    _log(error)
-
-        if self._retrying:
+        """From now on refresh as files change or after a failure, and call `then` each time."""
+        if self._is_stopped or self._retries.is_running:
             return
-        self._retrying = run_aside(lambda: self._retry_failures(take_in), self._stopping)
+        self._retries.start(partial(self._retry_failures, then))
         if not self._dataset:  # A dataset's list of files is fixed.
-            self._watcher = Watcher(self._roots, take_in)
+            self._watcher = Watcher(self._roots, partial(self._refresh_in_background, then))
 
-    def _retry_failures(self, take_in: Callable[[Collection[str]], None]) -> None:
+    def _refresh_in_background(self, then: Callable[[], object], changed: Collection[str]) -> None:
+        earlier_failure = self.failure
+        try:
+            with suppress(Stopped):  # The job sees for itself that it must stop.
+                self.refresh(None, changed)
+                check_current_job()
+                if not self._is_stopped:
+                    self.texts.read_in_background()
+                    then()
+        except Exception as error:  # Nobody can catch it on this thread, which must go on.
+            if _message(error) != earlier_failure:
+                _log(error)
+
+    def _retry_failures(self, then: Callable[[], object], job: Job) -> None:
         """No event tells that a disk has room again. Trying takes at most a tenth of the time."""
-        pause = _RETRY_SECONDS
-        while not self._stopping.wait(pause):
+        pause = RETRY_SECONDS
+        while True:
+            job.sleep(pause)
             began = time.monotonic()
             if self.failure:
-                take_in(())
-            spent = time.monotonic() - began if self.failure else 0
-            pause = min(max(_RETRY_SECONDS, 10 * spent), _LONGEST_RETRY_SECONDS)
+                self._refresh_in_background(then, ())
+            wasted = time.monotonic() - began if self.failure else 0
+            pause = min(max(RETRY_SECONDS, 10 * wasted), _LONGEST_RETRY_SECONDS)
 
     def stop(self) -> None:
-        self._stopping.set()
+        """Stop for good, and return once nothing of ours uses the catalogue."""
+        self._is_stopped = True
+        # The first pass comes first, since the other jobs may be waiting for it.
+        self._first_pass.stop(patiently=True)
+        self._retries.stopping.set()  # It may hold the lock that the watcher is waiting for.
         if self._watcher:
             self._watcher.stop()
-        if self._retrying:
-            self._retrying.wait()
-        self._finished.wait()
+        self._retries.stop(patiently=True)
         self.texts.stop()
-        with self._indexing:  # Another thread's refresh ends after its batch.
+        with self._pass_lock:  # Another thread's refresh ends after its batch.
             pass
 
-    def catch_up(self) -> None:
-        """Take in what another process has indexed or removed since we last looked."""
-        with self._catching_up:
-            writes, began = self._catalogue.writes_by_others(), time.monotonic()
-            # A picture that has gone must go at once. New ones can wait, in a large collection.
-            urgent = writes.removals != self._caught_up_with.removals
-            if urgent or (writes != self._caught_up_with and began >= self._next_catch_up):
-                self.index = self._catalogue.snapshot(self._space)
-                self._caught_up_with = writes
-                if (seconds := time.monotonic() - began) > _UNNOTICED_SECONDS:
-                    self._next_catch_up = began + 20 * seconds
-
-    def follow(self, encoder: Encoder, report: OnProgress | None) -> VectorIndex:
-        """Encode the catalogue's pictures in another space, and return that space's index."""
+    def index_in(self, encoder: Encoder, report: OnProgress | None) -> VectorIndex:
+        """Encode the catalogue's pictures in another space, and return that space's snapshot."""
         self.wait()
-        is_new = encoder.space not in self._other_spaces
         # Through a catalogue of its own, so that `catch_up` notices the files that it finds gone.
         catalogue = Catalogue(self._catalogue.key)
         indexer = Indexer(catalogue, encoder, self._roots, self._dataset)
-        self._other_spaces.add(encoder.space)
-        if is_new or self._dataset:
-            indexer.run(None, report)
-        elif lacking := catalogue.unencoded(encoder.space):
-            indexer.run(None, report, Touched(lacking))
+        if self._dataset or encoder.space not in self._other_spaces:
+            self._other_spaces.add(encoder.space)
+            indexer.run(report)
+        else:
+            unencoded = catalogue.unencoded(encoder.space)
+            if unencoded:
+                indexer.run(report, Scope(unencoded))
         self.catch_up()
         return self._catalogue.snapshot(encoder.space)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, CirplantError):
+        return str(error)
+    return f"Indexing stopped: {first_line(error)}."
+
+
+def _log(error: Exception) -> None:
+    # Python shuts thread pools down at exit, which is no failure.
+    if not is_exiting():
+        log.error("%s", _message(error), exc_info=not isinstance(error, CirplantError))

@@ -2,19 +2,17 @@
 
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import CirplantError
-from ...images.decoding.outdated_vectors import was_misread
 from ..catalogue.catalogue import Catalogue
 
 _MOST_LENDERS = 16  # Only this many of the largest are used, since each holds a few files open.
 
 
-class ReusedVector(NamedTuple):
+class BorrowedVector(NamedTuple):
     vector: np.ndarray
     thumbnail: bytes | None
 
@@ -23,26 +21,28 @@ class OtherCollections:
     """Looks vectors up in other catalogues, so that no picture is encoded twice."""
 
     def __init__(self, borrower: Catalogue, space: str) -> None:
-        self._own, self._space = borrower.folder, space
+        self._own_folder = borrower.folder
+        self._space = space
 
     @cached_property
     def catalogues(self) -> list[Catalogue]:
-        found = []
+        """Those that have vectors in the space, the largest first. They open at first need."""
+        catalogues = []
         with suppress(OSError):  # The cache may be deleted at any time.
-            matrices = sorted(
-                self._own.parent.glob(f"*/{self._space}.f16"), key=lambda m: -m.stat().st_size
-            )
-            for matrix in [each for each in matrices if each.parent != self._own][:_MOST_LENDERS]:
+            matrices = list(self._own_folder.parent.glob(f"*/{self._space}.f16"))
+            matrices.sort(key=lambda matrix: -matrix.stat().st_size)
+            folders = [matrix.parent for matrix in matrices if matrix.parent != self._own_folder]
+            for folder in folders[:_MOST_LENDERS]:
                 with suppress(CirplantError):
-                    found.append(Catalogue(matrix.parent.name))
-        return found
+                    catalogues.append(Catalogue(folder.name))
+        return catalogues
 
-    def reusable(self, digest: str, path: Path) -> ReusedVector | None:
+    def borrow(self, digest: str) -> BorrowedVector | None:
         for other in self.catalogues:
             with suppress(CirplantError):  # A damaged catalogue is simply skipped.
                 vector = other.vector(self._space, digest)
                 if vector is None or not vector.any():
                     continue
-                if not (other.is_unchecked(digest) and was_misread(path)):
-                    return ReusedVector(vector, other.thumbnail(digest))
+                if not other.predates_colour_management(digest):
+                    return BorrowedVector(vector, other.thumbnail(digest))
         return None

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cirplant_core import CirplantError, Collection, Dialogue, Searcher
-from cirplant_core.collection.anonymous import AnonymousCollection, anonymous
+from cirplant_core.collection.anonymous import AnonymousCollection, anonymous_view
 from cirplant_core.composers import open_composer
 from cirplant_core.dialogue.shortlist import Shortlist
 from cirplant_core.dialogue.store import Visitor
@@ -30,7 +30,7 @@ def assert_ranks_alike(photos, view, composer=None):
 def test_ids_are_hashes_in_their_own_order_and_copies_count_once(folder):
     shutil.copy(folder / START, folder / "copy.png")
     photos = Collection.open(folder)
-    view = anonymous(photos)
+    view = anonymous_view(photos)
     assert view.ids == sorted({photos.hash_of(name) for name in photos.ids})
     assert (len(photos), len(view)) == (37, 36)
     assert view.unchanged_bytes(photos.hash_of(START)) == (folder / START).read_bytes()
@@ -38,11 +38,11 @@ def test_ids_are_hashes_in_their_own_order_and_copies_count_once(folder):
 
 def test_datasets_keep_their_ids(cirr):
     dataset = Collection.open(cirr)
-    assert anonymous(dataset) is dataset
+    assert anonymous_view(dataset) is dataset
 
 
 def test_a_real_name_is_answered_just_as_a_wrong_guess_is(photos):
-    view = anonymous(photos)
+    view = anonymous_view(photos)
     for name in (START, "red/nothing.png", "", "\ud800"):
         assert (name in view, view.resolve(name)) == (False, None)
         with pytest.raises(CirplantError, match="is not an image of Photos"):
@@ -51,7 +51,7 @@ def test_a_real_name_is_answered_just_as_a_wrong_guess_is(photos):
 
 
 def test_it_ranks_as_the_real_one_does_whatever_the_features(photos, tmp_path):
-    view = anonymous(photos)
+    view = anonymous_view(photos)
     assert_ranks_alike(photos, view)
     assert_ranks_alike(photos, view, open_composer("blend", features="fake-other"))
     features = np.random.default_rng(0).random((len(photos), 9))
@@ -60,7 +60,7 @@ def test_it_ranks_as_the_real_one_does_whatever_the_features(photos, tmp_path):
 
 
 def test_it_has_the_closer_look_and_gives_it_to_new_pictures(photos):
-    view = anonymous(photos)
+    view = anonymous_view(photos)
     photos.closer_look.record()
     photos.closer_look.take(photos.ids[:30])
     assert "30 of 36 pictures" in assert_ranks_alike(photos, view).notices[0]
@@ -76,7 +76,7 @@ def test_an_id_follows_its_picture_until_that_is_deleted(tmp_path):
     for number in range(3):
         save(tmp_path / f"p/{number}.jpg", photo(number))
     photos = Collection.open(tmp_path / "p")
-    view = anonymous(photos)
+    view = anonymous_view(photos)
     moved, edited, deleted = map(photos.hash_of, photos.ids)
     assert len(view) == 3
     (photos.root / "0.jpg").rename(photos.root / "moved.jpg")
@@ -96,7 +96,7 @@ def test_a_copy_at_hand_stands_in_for_one_whose_drive_is_away(tmp_path):
     photos = Collection.open([tmp_path / "a", tmp_path / "b"])
     (tmp_path / "a").rename(tmp_path / "unplugged")
     photos.refresh()
-    view = anonymous(photos)
+    view = anonymous_view(photos)
     assert view.is_offline(photos.hash_of("a/away.jpg"))
     assert view.unchanged_bytes(photos.hash_of("a/both.jpg"))
     assert [folder.name for folder in view.offline] == ["A folder"]
@@ -105,7 +105,7 @@ def test_a_copy_at_hand_stands_in_for_one_whose_drive_is_away(tmp_path):
 @pytest.mark.parametrize("stored_anonymously", [False, True])
 def test_what_was_stored_under_one_kind_of_id_opens_under_the_other(photos, stored_anonymously):
     named = photos, photos.ids[:6]
-    hashed = anonymous(photos), list(map(photos.hash_of, photos.ids[:6]))
+    hashed = anonymous_view(photos), list(map(photos.hash_of, photos.ids[:6]))
     (writer, then), (reader, now) = (hashed, named) if stored_anonymously else (named, hashed)
     owner = Visitor("")
     talk = Dialogue(writer, then[0], dates_and_places=False)

@@ -88,7 +88,7 @@ def test_a_subfolder_that_is_deleted_or_made_anew_is_no_drive(two):
 
 @pytest.mark.slow
 def test_a_linked_drive_is_offline_while_away_and_gone_with_its_link(two, monkeypatch):
-    monkeypatch.setattr(watcher, "_LOOK_FOR_DRIVES_MS", 100)
+    monkeypatch.setattr(watcher, "DRIVE_POLL_MS", 100)
     (link := two[0] / "link").symlink_to(two[1])
     with Collection.open(two[0]) as photos:
         began = threading.Event()

@@ -166,7 +166,7 @@ def test_a_new_picture_costs_only_its_own_encoding_in_each_space(folder, photos)
 
 @pytest.mark.slow
 def test_watched_folders_are_followed(two, monkeypatch, caplog):
-    monkeypatch.setattr(watcher, "_LOOK_FOR_DRIVES_MS", 100)
+    monkeypatch.setattr(watcher, "DRIVE_POLL_MS", 100)
     with Collection.open(two) as photos:
         began = threading.Event()
         photos.updater.watch(began.set)

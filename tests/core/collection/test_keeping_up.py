@@ -23,8 +23,8 @@ from tests.support.servers import until
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(watcher, "_LOOK_FOR_DRIVES_MS", 100)
-    monkeypatch.setattr(updater, "_RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(watcher, "DRIVE_POLL_MS", 100)
+    monkeypatch.setattr(updater, "RETRY_SECONDS", 0.05)
 
 
 @contextmanager

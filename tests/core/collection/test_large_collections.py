@@ -9,10 +9,10 @@ from datetime import date
 import pytest
 
 from cirplant_core import Collection, Searcher
-from cirplant_core.collection.catalogue import listing, stamps
+from cirplant_core.collection.catalogue import catalogue as catalogue_module
 from cirplant_core.collection.catalogue.catalogue import Catalogue
 from cirplant_core.collection.catalogue.label_index import Match
-from cirplant_core.collection.folders.walk import Touched
+from cirplant_core.collection.folders.walk import FolderWalk, Scope
 from cirplant_core.collection.indexing import indexer
 from cirplant_core.storage.database import CacheDatabase
 from tests.core.collection.test_excluded_files import UUIDS, apple_library
@@ -22,9 +22,9 @@ from tests.support.servers import until
 
 @pytest.fixture(autouse=True)
 def every_collection_is_large(monkeypatch):
-    monkeypatch.setattr(listing, "STORED_FROM", 1)
-    monkeypatch.setattr(indexer, "_ANSWERS_EARLY_FROM", 1)
-    monkeypatch.setattr(stamps, "_PAGE", 2)
+    monkeypatch.setattr(catalogue_module, "STORE_LISTING_FROM", 1)
+    monkeypatch.setattr(indexer, "PUBLISH_EARLY_FROM", 1)
+    monkeypatch.setattr(catalogue_module, "STAMPS_PER_QUERY", 2)
 
 
 def change_a_file(root, rng):
@@ -78,27 +78,29 @@ def test_a_new_photo_does_not_make_it_read_the_dates_of_the_others(library, monk
 def test_a_vector_that_was_lost_since_the_listing_was_stored_is_made_again(library):
     Collection.open(library.root)
     catalogue = Catalogue(library.key)
-    catalogue.mark_checked([], [library.hash_of("rome.jpg")])
+    catalogue.forget_encoding(library.hash_of("rome.jpg"))
     assert "rome.jpg" not in catalogue.snapshot(library.encoder.space)
     again = Collection.open(library.root)
     assert (again.ids, again.newly_encoded) == (library.ids, 1)
 
 
 def test_only_the_touched_folders_stamps_are_read(library):
-    found = Catalogue(library.key).stamps.of_files(Touched(["2019/07/new.jpg"]))
+    found = Catalogue(library.key).file_stamps(Scope(["2019/07/new.jpg"]))
     assert sorted(found) == [name for name in library.ids if not name.startswith("paris/")]
 
 
 @contextmanager
 def still_looking(root, monkeypatch):
-    go_on, looking, walk = threading.Event(), threading.Event(), indexer.folder_files
+    go_on = threading.Event()
+    looking = threading.Event()
+    walk = FolderWalk.below
 
     def held_up(*arguments):
         looking.set()
         go_on.wait(60)
         return walk(*arguments)
 
-    monkeypatch.setattr(indexer, "folder_files", held_up)
+    monkeypatch.setattr(FolderWalk, "below", held_up)
     photos = Collection.open(root, wait=False)
     until(looking.is_set)
     try:
@@ -145,4 +147,9 @@ def test_opening_reads_the_files_in_pages_between_which_a_search_can_run(library
 
     Collection.open(library.source)  # That stores the listing.
     monkeypatch.setattr(CacheDatabase, "run", counting)
-    assert len(Collection.open(library.source)) == len(library) > stamps._PAGE == max(sizes)
+    assert (
+        len(Collection.open(library.source))
+        == len(library)
+        > catalogue_module.STAMPS_PER_QUERY
+        == max(sizes)
+    )

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image, ImageChops, ImageDraw, ImageEnhance
 
 from cirplant_core import Collection
-from cirplant_core.collection.duplicates import close_pairs, duplicates
-from cirplant_core.collection.near_copies import LEAST_COSINE, stacks
+from cirplant_core.collection.duplicates import close_pairs, find_duplicates
+from cirplant_core.collection.near_copies import LEAST_COSINE, stack_near_copies
 from cirplant_core.encoders import unit
 from cirplant_core.index import VectorIndex
 from tests.support.cameras import exif
@@ -37,11 +37,13 @@ def collection_of(folder, pictures, dates=(), camera=CAMERA):
 
 
 def listed(photos):
-    return sorted(sorted(group.ids) for group in duplicates(photos))
+    return sorted(sorted(group.ids) for group in find_duplicates(photos))
 
 
 def stacked(photos, names=None):
-    return sorted(sorted(each) for each in stacks(photos, names or photos.ids) if len(each) > 1)
+    return sorted(
+        sorted(each) for each in stack_near_copies(photos, names or photos.ids) if len(each) > 1
+    )
 
 
 @pytest.mark.slow
@@ -105,7 +107,7 @@ def test_a_thing_of_another_colour_makes_another_photo(tmp_path):
 
 
 @pytest.mark.parametrize("shake", [1, 6])
-def test_frames_stack_only_if_taken_together_and_are_never_duplicates(tmp_path, shake):
+def test_frames_stack_only_if_taken_together_and_are_never_find_duplicates(tmp_path, shake):
     times = [f"2019:07:04 10:15:0{second}" for second in (0, 4, 8)] + ["2022:07:04 10:15:00"]
     frames = {f"{n}.jpg": ImageChops.offset(landscape(1), 2 * shake * n, 0) for n in range(4)}
     photos = collection_of(tmp_path / "p", frames, dict(zip(frames, times, strict=True)))

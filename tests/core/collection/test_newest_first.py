@@ -10,6 +10,7 @@ from PIL import ExifTags, Image
 
 from cirplant_core import CirplantError, Collection
 from cirplant_core.collection.folders.roots import Roots
+from cirplant_core.collection.folders.walk import File
 from cirplant_core.collection.indexing import file_order
 from tests.support.fakes import COLOURS, FakeEncoder, scene
 
@@ -58,12 +59,10 @@ def test_among_very_many_few_headers_are_read_and_no_file_is_lost(tmp_path, monk
     for number, name in enumerate(names):
         save(tmp_path / name, number, taken=DAYS[number])
     read, real = [], file_order.read_metadata
-    monkeypatch.setattr(file_order, "_HEADERS", 10)
+    monkeypatch.setattr(file_order, "HEADERS_READ", 10)
     monkeypatch.setattr(file_order, "read_metadata", lambda *file: read.append(file) or real(*file))
-    files = [(name, name, 0) for name in sorted([*names, "gone/since.jpg", "notes.txt"])]
+    files = [File(name, name, 0) for name in sorted([*names, "gone/since.jpg", "notes.txt"])]
     with ThreadPoolExecutor(2) as readers:
-        ordered = [
-            name for name, _, _ in file_order.newest_first(files, Roots([tmp_path]), readers)
-        ]
+        ordered = [file.id for file in file_order.newest_first(files, Roots([tmp_path]), readers)]
     assert ordered == [*names[::-1], "gone/since.jpg", "notes.txt"]
     assert len(read) == 11

@@ -44,7 +44,7 @@ def test_the_app_works_in_a_folder_whose_name_is_not_utf_8(tmp_path, names, cli)
 @pytest.mark.parametrize("fault", ["name", "library"])
 def test_a_watcher_that_fails_says_so_and_still_follows(tmp_path, monkeypatch, caplog, fault):
     folder = put(tmp_path / (LATIN if fault == "name" else "plain") / "photos/a.jpg").parent
-    monkeypatch.setattr(watcher, "_POLL_MS", 50)
+    monkeypatch.setattr(watcher, "FOLDER_POLL_MS", 50)
     if fault == "library":
         monkeypatch.setattr(watchfiles, "watch", None)
     with Collection.open(folder) as photos:
@@ -60,7 +60,7 @@ def test_a_network_drive_is_followed_though_it_sends_no_events(tmp_path, monkeyp
     kinds = [("/", "ext4"), (str(folder.parent), "autofs"), (str(folder.parent), "nfs4")]
     mounts = [SimpleNamespace(mountpoint=point, fstype=kind) for point, kind in kinds]
     monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
-    monkeypatch.setattr(watcher, "_POLL_MS", 50)
+    monkeypatch.setattr(watcher, "FOLDER_POLL_MS", 50)
     monkeypatch.setattr(watchfiles, "watch", lambda *_, stop_event, **__: iter(stop_event.wait, 1))
     with Collection.open(folder) as photos:
         photos.updater.watch()

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from cirplant_core import Collection, images
-from cirplant_core.collection.duplicates import duplicates
+from cirplant_core.collection import find_duplicates
 from cirplant_core.collection.folders import walk
 from cirplant_core.collection.indexing.file_reader import FileReader
 from cirplant_core.storage.files import content_hash
@@ -15,8 +15,8 @@ from tests.support.fakes import GREY, scene
 @pytest.fixture(params=["with inodes", "without inodes"])
 def boxes(tmp_path, monkeypatch, request):
     """On a drive whose clock is so coarse that a stamp is no more than a size."""
-    monkeypatch.setattr(walk, "stamp_of", lambda status: status.st_size)
-    monkeypatch.setattr(walk, "_file_stamp", lambda path, status: status.st_size)
+    monkeypatch.setattr(walk, "folder_stamp", lambda status: status.st_size)
+    monkeypatch.setattr(walk, "file_stamp", lambda path, status: status.st_size)
     if request.param == "without inodes":
         monkeypatch.setattr(FileReader, "inode", lambda self, file: None)
     for number in range(20):
@@ -30,7 +30,7 @@ def assert_true_to_the_files(photos, count):
     for name in photos.ids:
         assert photos.hash_of(name) == content_hash(photos.path(name).read_bytes())
     assert len({photos.thumbnail(name) for name in photos.ids}) == count
-    assert not [group for group in duplicates(photos) if group.identical]
+    assert not [group for group in find_duplicates(photos) if group.identical]
 
 
 def test_when_all_are_renamed(boxes):
