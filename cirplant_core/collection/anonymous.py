@@ -196,6 +196,9 @@ class AnonymousCollection(Collection):
     def when_and_where(self, index: VectorIndex | None = None) -> NoReturn:
         raise CirplantError("Dates and places are off here.")
 
+    def description(self, name: str) -> NoReturn:
+        raise CirplantError("Dates and places are off here.")
+
     def unchanged_bytes(self, name: str) -> bytes | None:
         return self._delegate(self._named.unchanged_bytes, name)
 

@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 SUFFIXES = (".photoslibrary", ".photolibrary", ".aplibrary")
 ORIGINALS = ("originals", "masters")
+LOCK_WAIT_SECONDS = 1.0  # If Photos holds its database for longer, a copy of it is read.
 # Where, in lower case, a change may alter which photos are shown and how they look.
 _RECORDS = ("database/", "resources/renders/", "resources/media/version/", "previews/")
 # Newest first: a library that was upgraded keeps an older, empty database beside its own.
@@ -134,7 +135,7 @@ def originals_by_folder(library: Path, originals: frozenset[str]) -> dict[Path, 
 
 
 def _renders(library: Path) -> dict[str, Path]:
-    """The edited pictures, by shot. Of a photo's renders in two formats, the later one counts."""
+    """The edited pictures, by shot. Of a photo's renders in two formats, the later counts."""
     files = library.glob(f"resources/renders/*/[!.]*{_RENDER_MARK}*")
     return {_shot_of(file.name): file for file in sorted(files, key=_modified)}
 
@@ -169,7 +170,7 @@ def _read_database(library: Path, database: Path) -> list[_Asset]:
 
 
 def _query_assets(library: Path, address: str) -> list[_Asset]:
-    with closing(sqlite3.connect(address, uri=True, timeout=1)) as connection:
+    with closing(sqlite3.connect(address, uri=True, timeout=LOCK_WAIT_SECONDS)) as connection:
         for table in _ASSET_TABLES:
             if _columns(connection, table):
                 return list(_newer_assets(connection, table))

@@ -97,8 +97,8 @@ def test_a_filter_takes_dates_and_text_only():
 @pytest.mark.parametrize("share", [0.002, 0.05, 0.6])
 def test_a_masked_shortlist_holds_the_best_and_nothing_masked(monkeypatch, compress_from, share):
     monkeypatch.setattr(faiss_index, "COMPRESS_FROM", compress_from)
-    monkeypatch.setattr(faiss_index, "_TRAINING_ROWS", 1000)
-    monkeypatch.setattr(vectors, "_SCORED_DIRECTLY", 200)
+    monkeypatch.setattr(faiss_index, "TRAINING_ROWS", 1000)
+    monkeypatch.setattr(vectors, "SCORED_DIRECTLY", 200)
     rng = np.random.default_rng(0)
     matrix, among = rng.normal(size=(1500, 16)).astype("f4"), rng.random(3000) < share
     index = VectorIndex([str(n) for n in range(3000)], matrix, np.arange(3000) // 2)
