@@ -107,6 +107,8 @@ class Job:
         self.check()
         self.progress = progress
 
+    __call__ = report  # SEAM: CloserLook.start
+
     def sleep(self, seconds: float) -> None:
         self.stopping.wait(seconds)
         self.check()

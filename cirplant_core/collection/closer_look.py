@@ -5,23 +5,21 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from time import monotonic
-from typing import NamedTuple
 
 from PIL import Image
 from pydantic import BaseModel
 
 from .. import images
 from ..background import Job, check_current_job
-from ..encoders import open_text_image_encoder
-from ..encoders.base import Lazy
-from ..encoders.clip import LARGE_MODEL
+from ..encoders import LARGE_MODEL, Lazy, open_text_image_encoder
 from ..errors import CirplantError
 from ..index import VectorIndex
 from ..progress import Meter, OnProgress
-from ..storage.files import content_hash, read_json, write_json
+from ..storage import content_hash, read_json, write_json
 from .catalogue.catalogue import Catalogue, FileRecord, catalogue_folder, catalogue_key
 from .folders.roots import Roots
 from .indexing.pack import read_pack, spaces_in
@@ -42,7 +40,8 @@ class LearningState(BaseModel):
     fitted: Weights = {}  # Where the person's own pairs improved on ours.
 
 
-class _Snapshot(NamedTuple):
+@dataclass(frozen=True)
+class _Snapshot:
     index: VectorIndex  # The large encoder's vectors.
     pictures: VectorIndex  # The collection's own snapshot when this one was made.
     row_count: int  # How many large vectors the catalogue had then.

@@ -16,7 +16,7 @@ from ..encoders import Encoder, TextImageEncoder, open_text_image_encoder
 from ..errors import CirplantError
 from ..index import VectorIndex, span_below
 from ..progress import OnProgress, Progress
-from ..storage.files import content_hash
+from ..storage import content_hash
 from .catalogue.catalogue import Catalogue, FileRecord, catalogue_key
 from .catalogue.label_index import LabelSearch
 from .closer_look import CloserLook

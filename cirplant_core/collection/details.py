@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..images.metadata.facts import Metadata
+from ..images import Metadata
 from .folding import folded
 from .places import Place
 

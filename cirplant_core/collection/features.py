@@ -16,7 +16,7 @@ from ..encoders import Encoder, TextImageEncoder, open_encoder, open_text_image_
 from ..errors import CirplantError, first_line, log
 from ..index import VectorIndex
 from ..progress import OnProgress
-from ..storage.pickles import load_array
+from ..storage import load_array
 from .catalogue.catalogue import Catalogue, catalogue_key
 from .closer_look import CloserLook
 from .collection import Collection

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image, ImageChops, ImageFilter
 from pydantic import BaseModel
 
-from ..images.metadata.facts import Metadata
-from ..storage.files import content_hash
+from ..images import Metadata
+from ..storage import content_hash
 
 _SKETCH_SIDE = 16
 _COMPARED_SIDE = 10  # Also the narrowest part of a sketch that a crop is compared with.

@@ -18,9 +18,8 @@ from sqlalchemy import Column, MetaData, Table, insert, select
 
 from ..encoders import unit
 from ..errors import CirplantError
-from ..storage.database import Database
-from ..storage.database.migrations import TEXT, creating
-from ..storage.files import home
+from ..storage import home_folder
+from ..storage.database import TEXT, Database, create_tables
 from .catalogue.catalogue import Catalogue, Departure, FileRecord
 from .fingerprint import Fingerprint, capture_time, fingerprint_of, is_document, is_edit
 from .folders.exclusions import is_raw
@@ -36,7 +35,7 @@ _edits = Table(
     Column("old", TEXT, primary_key=True),
     Column("new", TEXT, primary_key=True),
 )
-_MIGRATIONS = [creating(_edits)]
+_MIGRATIONS = [create_tables(_edits)]
 
 
 class Edit(NamedTuple):
@@ -55,7 +54,7 @@ class EditLog:
     """The edits of all collections. They cannot be rebuilt, so they are not in the cache."""
 
     def __init__(self) -> None:
-        self._path = home() / "edits.sqlite"  # The first edit creates it.
+        self._path = home_folder() / "edits.sqlite"  # The first edit creates it.
 
     def add(self, edits: Collection[Edit]) -> None:
         if not edits:

@@ -4,7 +4,7 @@ from PIL import Image
 
 from .. import images
 from ..errors import CirplantError
-from ..storage.files import content_hash
+from ..storage import content_hash
 from .catalogue.catalogue import Catalogue, FileRecord
 from .folders.roots import Roots
 

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageOps
 
-from ..datasets.subset_split import VAL_SHARE, assign_splits, check_share
+from ..datasets import VAL_SHARE, assign_splits, check_share
 from ..errors import CirplantError
 from ..progress import OnProgress
-from ..storage.files import replacing
-from ..storage.spreadsheets import to_csv
+from ..storage import atomic_write, to_csv
 from ..subsets import NINE_PAIRS, SIZE, mine_all
 from .collection import Collection
 
@@ -58,7 +57,7 @@ def write_worksheet(
     splits = assign_splits(subsets, val_share, seed)
     rows = []
     for number, (subset, split) in enumerate(zip(subsets, splits, strict=True), 1):
-        with replacing(out / "sheets" / f"{number}.jpg") as draft:
+        with atomic_write(out / "sheets" / f"{number}.jpg") as draft:
             _contact_sheet(collection, subset).save(draft, quality=85)
         # The table's reader takes a space at the start of a cell for padding.
         ids = [f"./{name}" if name.startswith(" ") else name for name in subset]
@@ -66,7 +65,7 @@ def write_worksheet(
             others = [name for place, name in enumerate(ids) if place not in (reference, target)]
             step = f"{reference + 1} to {target + 1}"
             rows.append([number, step, ids[reference], "", ids[target], *others, folder, split])
-    with replacing(table) as draft:
+    with atomic_write(table) as draft:
         draft.write_bytes(to_csv(_HEADER, rows))
     return len(subsets)
 

@@ -14,11 +14,10 @@ import numpy as np
 
 from ...datasets import Dataset, location_of
 from ...errors import CirplantError, log
-from ...images.metadata.facts import Metadata
-from ...images.metadata.labels import Labels
+from ...images import Labels, Metadata
 from ...index import FaissIndex, VectorIndex
+from ...storage import cache_folder, content_hash
 from ...storage.database import CacheDatabase
-from ...storage.files import cache, content_hash
 from ..details import NO_DATE, NO_PLACE, Description, WhenAndWhere, period_seconds, seconds_of
 from ..fingerprint import capture_time, pixel_hash
 from ..folders.exclusions import LeftOut
@@ -112,7 +111,7 @@ def catalogue_key(sources: Sequence[Path], dataset: Dataset | None) -> str:
 
 
 def catalogue_folder(key: str) -> Path:
-    return cache() / "collections" / key
+    return cache_folder() / "collections" / key
 
 
 def empty_snapshot() -> VectorIndex:

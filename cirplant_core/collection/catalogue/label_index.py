@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
-from ...images.metadata.facts import Metadata
+from ...images import Metadata
 from ...storage.database import CacheDatabase
 from ..folding import folded, search_words
 

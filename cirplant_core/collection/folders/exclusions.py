@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ... import images
-from ...images.metadata.sidecars import is_marked_private, takeout_names
-from ...images.signatures import RAW_SUFFIXES
+from ...images import RAW_SUFFIXES, is_marked_private, takeout_names
 from . import apple_photos
 from .roots import printable
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...datasets import Location, locate, splits_of
 from ...errors import CirplantError
-from ...storage.downloads import DATASET_PREFIX, trimmed
+from ...storage import DATASET_PREFIX, trim_name
 
 _FILE_MANAGERS_FILES = ("thumbs.db", "desktop.ini")
 
@@ -33,7 +33,7 @@ def locate_folders(folders: Location | Iterable[Location]) -> list[Path]:
 
 def _resolve(folder: Location) -> Path:
     """Like `locate`, but a plain folder need not exist."""
-    name = trimmed(os.fspath(folder))
+    name = trim_name(os.fspath(folder))
     if not name or folder == "sample" or name.startswith(DATASET_PREFIX):
         return locate(folder)
     return Path(os.path.expanduser(name)).resolve()

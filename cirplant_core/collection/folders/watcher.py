@@ -10,7 +10,7 @@ import psutil
 
 from ...background import Job
 from ...errors import first_line, log
-from ...storage.files import cache
+from ...storage import cache_folder
 from . import apple_photos
 from .roots import Roots, is_absent
 from .walk import EVERYTHING
@@ -126,7 +126,7 @@ class Watcher:
             poll_delay_ms=FOLDER_POLL_MS,
             ignore_permission_denied=True,
         )
-        own_files = cache().resolve()
+        own_files = cache_folder().resolve()
         for number, batch in enumerate(batches):
             if self._folder_states() != folders:
                 return

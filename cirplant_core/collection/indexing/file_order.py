@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import partial
 from itertools import groupby
 
-from ...images.metadata import read_metadata
+from ...images import read_metadata
 from ..folders.exclusions import is_named_as_picture
 from ..folders.roots import Roots
 from ..folders.walk import File

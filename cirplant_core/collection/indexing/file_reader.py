@@ -9,11 +9,8 @@ import numpy as np
 from PIL import Image
 
 from ... import images
-from ...images.formats import formats_of
-from ...images.metadata import read_metadata
-from ...images.metadata.facts import Metadata
-from ...images.signatures import SIGNATURE_BYTES, is_video
-from ...storage.files import content_hash
+from ...images import SIGNATURE_BYTES, Metadata, formats_of, is_video, read_metadata
+from ...storage import content_hash
 from ..catalogue.catalogue import Catalogue, FileRecord
 from ..details import Description
 from ..folders.exclusions import is_raw

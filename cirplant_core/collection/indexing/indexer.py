@@ -15,7 +15,7 @@ from ...background import check_current_job
 from ...datasets import Dataset, locate
 from ...encoders import Encoder
 from ...errors import CirplantError
-from ...images.metadata.sidecars import SIDECAR_SUFFIXES, sidecar_stem
+from ...images import SIDECAR_SUFFIXES, sidecar_stem
 from ...index import VectorIndex, span_below
 from ...progress import Meter, OnProgress
 from ..catalogue.catalogue import MOST_PATCHED, UNVERIFIED_STAMP, Catalogue, FileRecord

@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from ...errors import log
-from ...storage.files import replacing
+from ...storage import atomic_write
 
 PACK_NAME = "cirplant-vectors.safetensors"
 
@@ -28,7 +28,7 @@ def write_pack(folder: Path, spaces: Mapping[str, tuple[Sequence[str], np.ndarra
         hash_bytes = np.frombuffer(bytes.fromhex("".join(hashes)), np.uint8)
         tensors[f"{space}.hashes"] = hash_bytes.reshape(len(hashes), -1)
         tensors[f"{space}.vectors"] = vectors.astype(np.float16)
-    with replacing(folder / PACK_NAME) as draft:
+    with atomic_write(folder / PACK_NAME) as draft:
         save_file(tensors, draft, metadata={"format": "1"})
 
 

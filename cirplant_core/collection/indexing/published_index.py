@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Collection
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from ...index import VectorIndex
 from ..catalogue.catalogue import Catalogue, empty_snapshot
@@ -11,7 +11,8 @@ from ..catalogue.catalogue import Catalogue, empty_snapshot
 _UNNOTICED_SECONDS = 0.1
 
 
-class SnapshotAtRevision(NamedTuple):
+@dataclass(frozen=True)
+class SnapshotAtRevision:
     index: VectorIndex
     revision: int  # The catalogue's, read just before the snapshot was made.
 

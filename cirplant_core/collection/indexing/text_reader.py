@@ -12,7 +12,7 @@ from ...background import Job, Stopped, check_current_job
 from ...encoders import TextImageEncoder, picture_text
 from ...errors import CirplantError, first_line, log
 from ...progress import Meter, OnProgress, Progress
-from ...storage.files import content_hash
+from ...storage import content_hash
 from ..catalogue.catalogue import Catalogue
 from ..folders.roots import Roots
 

@@ -136,7 +136,8 @@ def test_packed_vectors_spare_encoding_only_for_their_own_model(folder, photos, 
 
 
 def test_it_can_be_searched_while_indexing_goes_on(folder):
-    go_on, seen = threading.Event(), []
+    go_on = threading.Event()
+    seen = []
 
     def hold(progress):
         seen.append(progress)

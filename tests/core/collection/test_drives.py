@@ -89,7 +89,8 @@ def test_a_subfolder_that_is_deleted_or_made_anew_is_no_drive(two):
 @pytest.mark.slow
 def test_a_linked_drive_is_offline_while_away_and_gone_with_its_link(two, monkeypatch):
     monkeypatch.setattr(watcher, "DRIVE_POLL_MS", 100)
-    (link := two[0] / "link").symlink_to(two[1])
+    link = two[0] / "link"
+    link.symlink_to(two[1])
     with Collection.open(two[0]) as photos:
         began = threading.Event()
         photos.updater.watch(began.set)
@@ -106,7 +107,8 @@ def test_a_linked_drive_is_offline_while_away_and_gone_with_its_link(two, monkey
 
 @pytest.mark.parametrize("error", [MemoryError(), OSError("out of memory when reading image file")])
 def test_a_lack_of_memory_is_not_taken_for_damage(two, monkeypatch, error):
-    failures, load = [], ImageFile.ImageFile.load
+    failures = []
+    load = ImageFile.ImageFile.load
 
     def short_of_memory(image):
         if failures:

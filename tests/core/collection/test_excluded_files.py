@@ -11,9 +11,9 @@ import pytest
 
 from cirplant_core import Collection
 from cirplant_core.collection.catalogue import catalogue
-from cirplant_core.collection.folders import exclusions, walk
+from cirplant_core.collection.folders import apple_photos, exclusions, walk
 from cirplant_core.collection.indexing import file_reader
-from cirplant_core.images.metadata.facts import Metadata
+from cirplant_core.images import Metadata
 from tests.support.library import put
 from tests.support.servers import until
 
@@ -58,7 +58,8 @@ def test_takeout_s_bin_stays_out_and_its_marks_are_followed(takeout, cli):
 
 def test_an_unchanged_sidecar_is_not_read_at_every_start(takeout, monkeypatch):
     Collection.open(takeout)
-    read, is_marked = [], exclusions.is_marked_private
+    read = []
+    is_marked = exclusions.is_marked_private
     monkeypatch.setattr(exclusions, "is_marked_private", lambda p: read.append(p) or is_marked(p))
     Collection.open(takeout)
     assert sorted(os.path.basename(path)[:3] for path in read) == ["bin", "loc"]
@@ -106,7 +107,8 @@ def shown(photos):
 @pytest.mark.parametrize("table", ["ZASSET", "ZGENERICASSET"])
 @pytest.mark.parametrize("below", ["..", ".", "originals"])
 @pytest.mark.parametrize("photos_is", ["closed", "open", "locking"])
-def test_apple_photos_hidden_and_deleted_stay_out(tmp_path, table, below, photos_is):
+def test_apple_photos_hidden_and_deleted_stay_out(tmp_path, monkeypatch, table, below, photos_is):
+    monkeypatch.setattr(apple_photos, "LOCK_WAIT_SECONDS", 0.01)
     library, database = apple_library(tmp_path / "p", table)
     with closing(database):
         if photos_is == "closed":
@@ -120,7 +122,8 @@ def test_apple_photos_hidden_and_deleted_stay_out(tmp_path, table, below, photos
 
 
 def test_a_library_from_before_macos_catalina_is_read_too(tmp_path):
-    (library := tmp_path / "a.photoslibrary").joinpath("database").mkdir(parents=True)
+    library = tmp_path / "a.photoslibrary"
+    (library / "database").mkdir(parents=True)
     with closing(sqlite3.connect(library / "database/photos.db")) as database, database:
         database.execute("CREATE TABLE RKMaster (uuid, imagePath, isInTrash)")
         database.execute("CREATE TABLE RKVersion (masterUuid, isHidden, isInTrash)")

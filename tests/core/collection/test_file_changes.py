@@ -74,7 +74,8 @@ def test_a_csv_of_indexed_photos_encodes_nothing(folder, photos, tmp_path):
 
 @pytest.mark.parametrize("mount_point_stays", [False, True])
 def test_an_unplugged_folder_s_pictures_are_offline_and_still_found(two, mount_point_stays):
-    running, away = Collection.open(two), two[1].rename(two[1].with_name("away"))
+    running = Collection.open(two)
+    away = two[1].rename(two[1].with_name("away"))
     if mount_point_stays:
         two[1].mkdir()
         (two[1] / ".DS_Store").touch()
@@ -96,7 +97,8 @@ def test_an_unplugged_folder_s_pictures_are_offline_and_still_found(two, mount_p
 
 
 def test_a_renamed_picture_is_followed_by_a_page_that_still_shows_it(folder, photos):
-    client, data = client_for(photos), (folder / "red/sea-0.png").read_bytes()
+    client = client_for(photos)
+    data = (folder / "red/sea-0.png").read_bytes()
     view = begin(client)
     pair = {"reference": "red/sea-0.png", "target": "red/sea-1.png", "sentence": "other"}
     client.post("/api/pairs", json=pair | {"members": [pair["reference"], pair["target"]]})
@@ -139,7 +141,8 @@ def test_after_any_changes_a_partial_refresh_gives_what_a_fresh_look_does(folder
 
 
 class WithTower(Composer):
-    tower, seen = "longer", 0
+    tower = "longer"
+    seen = 0
 
     def encode_images(self, images):
         self.seen += len(images)
@@ -150,7 +153,8 @@ class WithTower(Composer):
 
 
 def test_a_new_picture_costs_only_its_own_encoding_in_each_space(folder, photos):
-    searcher, projected = Searcher(photos, WithTower()), []
+    searcher = Searcher(photos, WithTower())
+    projected = []
     searcher.search("red/sea-0.png")
 
     def project():
@@ -172,7 +176,8 @@ def test_watched_folders_are_followed(two, monkeypatch, caplog):
         photos.updater.watch(began.set)
         began.wait(30)
         data = put(two[0].parent / "whole.jpg", "green", "night").read_bytes()
-        (slow := two[0] / "copying.jpg").write_bytes(data[:700])
+        slow = two[0] / "copying.jpg"
+        slow.write_bytes(data[:700])
         until(lambda: "new/copying.jpg" in photos.skipped, 30)
         slow.write_bytes(data)
         put(two[0] / ".hidden/x.jpg")
@@ -196,7 +201,8 @@ def test_watched_folders_are_followed(two, monkeypatch, caplog):
 
 
 def test_closing_stops_indexing_and_refuses_further_use(folder):
-    closing, threads = threading.Event(), set(threading.enumerate())
+    closing = threading.Event()
+    threads = set(threading.enumerate())
     photos = Collection.open(folder, progress=lambda now: closing.wait(30), wait=False)
     photos.updater.watch()
     threading.Timer(0.1, closing.set).start()

@@ -17,7 +17,8 @@ from tests.support.cameras import dng
 from tests.support.pictures import CAMERA, brighter, edit, photo, photographed, rate, receipt, save
 from tests.support.postgres import on_both_databases
 
-OWNER, TAKEN = Visitor(""), "2019:07:04 10:15:07"
+OWNER = Visitor("")
+TAKEN = "2019:07:04 10:15:07"
 
 
 @pytest.fixture
@@ -30,7 +31,8 @@ def hold(photos, name, other="other.jpg"):
     """Store the picture in all five ways. Returns a function that says where they find it now."""
     Shortlist(photos, OWNER).add(name)
     WrittenPairs(photos, OWNER, lambda _: False).add([name, other], name, other, "that one")
-    talk, rejecting = Dialogue(photos, name), Dialogue(photos, other)
+    talk = Dialogue(photos, name)
+    rejecting = Dialogue(photos, other)
     talk.pin([name])
     rejecting.reject(name)
 
@@ -61,7 +63,8 @@ CHANGES = {
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_it_survives_a_change_in_place_and_then_a_rename(root, change):
-    where = hold(photos := Collection.open(root), "a.jpg")
+    photos = Collection.open(root)
+    where = hold(photos, "a.jpg")
     CHANGES[change](root / "a.jpg")
     photos.refresh()
     assert where(photos) == "a.jpg"
@@ -77,13 +80,15 @@ def test_it_survives_a_change_that_no_catalogue_saw(root, change, tmp_path, home
     where = hold(Collection.open(root), "a.jpg")
     CHANGES[change](root / "a.jpg")
     shutil.rmtree(home / "cache")
-    moved, more = root.rename(tmp_path / "moved"), save(tmp_path / "more/a.jpg", photo(3)).parent
+    moved = root.rename(tmp_path / "moved")
+    more = save(tmp_path / "more/a.jpg", photo(3)).parent
     assert where(Collection.open([moved, more])) == "moved/a.jpg"
     assert where(Collection.open(moved)) == "a.jpg"
 
 
 def test_edits_are_remembered_when_the_cache_is_deleted(root, home):
-    where = hold(photos := Collection.open(root), "a.jpg")
+    photos = Collection.open(root)
+    where = hold(photos, "a.jpg")
     for _ in range(4):  # Together they leave too little to recognise.
         edit(root / "a.jpg", lambda each: each.crop((0, 0, 0.8 * each.width, 0.8 * each.height)))
         photos.refresh()
@@ -95,7 +100,8 @@ def test_edits_are_remembered_when_the_cache_is_deleted(root, home):
 
 def test_it_survives_a_move_and_a_change_at_once(root, tmp_path):
     more = save(tmp_path / "more/c.jpg", photo(3)).parent
-    where = hold(photos := Collection.open([root, more]), "photos/a.jpg")
+    photos = Collection.open([root, more])
+    where = hold(photos, "photos/a.jpg")
     rate(root / "a.jpg").rename(more / "b.jpg")
     photos.refresh()
     assert where(photos) == "more/b.jpg"
@@ -106,14 +112,16 @@ def test_it_survives_a_move_and_a_change_at_once(root, tmp_path):
 
 def test_it_stays_with_the_edited_file_and_not_with_a_backup(root):
     shutil.copy(root / "a.jpg", root / "0 backup.jpg")
-    where = hold(photos := Collection.open(root), "a.jpg")
+    photos = Collection.open(root)
+    where = hold(photos, "a.jpg")
     edit(root / "a.jpg", brighter)
     photos.refresh()
     assert where(photos) == "a.jpg"
 
 
 def test_an_edit_that_is_seen_half_written_is_followed(root):
-    where = hold(photos := Collection.open(root), "a.jpg")
+    photos = Collection.open(root)
+    where = hold(photos, "a.jpg")
     data = edit(root / "a.jpg", brighter).read_bytes()
     for content in (data[:700], data):
         (root / "a.jpg").write_bytes(content)
@@ -126,7 +134,8 @@ def test_an_edit_that_is_seen_half_written_is_followed(root):
 @pytest.mark.parametrize(("taken", "expected"), [(TAKEN, "a.jpg"), ("2000:01:01 00:00:00", None)])
 def test_the_camera_s_time_vouches_for_any_edit_unless_its_clock_was_unset(root, taken, expected):
     save(root / "a.jpg", photo(1), taken)
-    where = hold(photos := Collection.open(root), "a.jpg")
+    photos = Collection.open(root)
+    where = hold(photos, "a.jpg")
     edit(root / "a.jpg", lambda each: ImageOps.invert(each.crop((0, 0, 90, 90))), keep_exif=True)
     photos.refresh()
     assert where(photos) == expected
@@ -134,7 +143,8 @@ def test_the_camera_s_time_vouches_for_any_edit_unless_its_clock_was_unset(root,
 
 def test_it_survives_a_corrected_date(root):
     save(root / "a.jpg", photo(1), TAKEN)
-    where = hold(photos := Collection.open(root), "a.jpg")
+    photos = Collection.open(root)
+    where = hold(photos, "a.jpg")
     save(root / "a.jpg", photo(1), "2020:01:01 09:00:01")
     photos.refresh()
     assert where(photos) == "a.jpg"
@@ -143,7 +153,8 @@ def test_it_survives_a_corrected_date(root):
 @pytest.mark.parametrize("taken", [None, TAKEN])
 def test_it_passes_from_a_raw_file_to_its_jpeg_and_back(root, taken):
     (root / "shot.dng").write_bytes(dng(photo(5), taken=taken, camera=CAMERA))
-    where = hold(photos := Collection.open(root), "shot.dng")
+    photos = Collection.open(root)
+    where = hold(photos, "shot.dng")
     save(root / "shot.JPG", brighter(photo(5)), taken)
     photos.refresh()
     assert where(photos) == "shot.JPG"
@@ -167,7 +178,8 @@ def test_it_passes_from_a_raw_file_to_its_jpeg_and_back(root, taken):
 )
 def test_it_does_not_pass_to_another_picture_of_the_same_name(root, first, second):
     original = save(root / "a.jpg", *first).read_bytes()
-    where = hold(photos := Collection.open(root), "a.jpg")
+    photos = Collection.open(root)
+    where = hold(photos, "a.jpg")
     save(root / "a.jpg", *second)
     photos.refresh()
     assert where(photos) is None
@@ -180,7 +192,8 @@ def test_it_does_not_pass_to_another_picture_of_the_same_name(root, first, secon
 def test_renumbering_a_burst_does_not_pass_it_to_the_next_frame(root):
     save(root / "1.jpg", photo(7), TAKEN)
     save(root / "2.jpg", brighter(photo(7)), TAKEN)
-    where = hold(photos := Collection.open(root), "1.jpg")
+    photos = Collection.open(root)
+    where = hold(photos, "1.jpg")
     (root / "1.jpg").rename(root / "0.jpg")
     (root / "2.jpg").rename(root / "1.jpg")
     photos.refresh()
@@ -191,7 +204,8 @@ def test_renumbering_a_burst_does_not_pass_it_to_the_next_frame(root):
 
 
 def test_it_goes_with_a_moved_file_even_if_a_new_look_alike_takes_its_name(root):
-    where = hold(photos := Collection.open(root), "a.jpg")
+    photos = Collection.open(root)
+    where = hold(photos, "a.jpg")
     (root / "a.jpg").rename(root / "b.jpg")
     save(root / "a.jpg", brighter(photo(1)))
     photos.refresh()
@@ -201,14 +215,17 @@ def test_it_goes_with_a_moved_file_even_if_a_new_look_alike_takes_its_name(root)
 def test_a_look_alike_beside_it_in_another_format_does_not_inherit_it(root):
     save(root / "a.png", brighter(photo(1)), "2019:07:04 10:15:08")
     save(root / "a.jpg", photo(1), TAKEN)
-    where = hold(photos := Collection.open(root), "a.jpg")
+    photos = Collection.open(root)
+    where = hold(photos, "a.jpg")
     (root / "a.jpg").unlink()
     photos.refresh()
     assert where(photos) is None
 
 
 def test_reading_never_writes_even_in_the_midst_of_a_rename(root, home):
-    where, seen = hold(photos := Collection.open(root), "a.jpg"), []
+    photos = Collection.open(root)
+    where = hold(photos, "a.jpg")
+    seen = []
     with closing(sqlite3.connect(home / "dialogues.sqlite")) as watcher:
         before = watcher.execute("PRAGMA data_version").fetchone()
         (root / "a.jpg").rename(root / "b.jpg")
@@ -220,7 +237,8 @@ def test_reading_never_writes_even_in_the_midst_of_a_rename(root, home):
 
 
 def test_another_collection_s_stars_and_pairs_are_neither_shown_nor_forgotten(root, tmp_path):
-    where = hold(photos := Collection.open(root), "a.jpg")
+    photos = Collection.open(root)
+    where = hold(photos, "a.jpg")
     other = Collection.open(save(tmp_path / "more/a.jpg", photo(3)).parent)
     assert Shortlist(other, OWNER).listing() == ([], {}, {})
     assert WrittenPairs(other, OWNER, lambda _: False).listing() == ([], 0)
@@ -230,14 +248,16 @@ def test_another_collection_s_stars_and_pairs_are_neither_shown_nor_forgotten(ro
 
 def test_a_raw_file_that_looks_like_a_document_still_passes_to_its_jpeg(root):
     (root / "shot.dng").write_bytes(dng(receipt(1)))
-    where = hold(photos := Collection.open(root), "shot.dng")
+    photos = Collection.open(root)
+    where = hold(photos, "shot.dng")
     save(root / "shot.jpg", brighter(receipt(1)))
     photos.refresh()
     assert where(photos) == "shot.jpg"
 
 
 def test_a_dialogue_whose_reference_has_gone_is_known_by_its_pins_after_a_move(root, tmp_path):
-    (talk := Dialogue(Collection.open(root), "a.jpg")).pin(["other.jpg"])
+    talk = Dialogue(Collection.open(root), "a.jpg")
+    talk.pin(["other.jpg"])
     (root / "a.jpg").unlink()
     moved = Collection.open(root.rename(tmp_path / "moved"))
     assert Dialogue.resume(moved, talk.id).pinned == ["other.jpg"]

@@ -68,7 +68,8 @@ def test_links_that_lead_out_are_followed_and_give_each_photo_once(tmp_path):
         link = photos.ids[1].partition("/")[0]
         put(outside / "c.jpg")
         until(lambda: photos.ids == ["a.jpg", f"{link}/b.jpg", f"{link}/c.jpg"], 30)
-        (empty := tmp_path / "empty").mkdir()
+        empty = tmp_path / "empty"
+        empty.mkdir()
         (root / "new").symlink_to(empty)
         put(root / "mark.jpg")
         until(lambda: "mark.jpg" in photos, 30)

@@ -42,7 +42,8 @@ def change_a_file(root, rng):
 
 
 def all_about(photos):
-    known, index = photos.when_and_where(), photos.index
+    known = photos.when_and_where()
+    index = photos.index
     masks = known.between(date(2020, 1, 1), None), known.within("Rome"), index.below("a")
     labelled = photos.labels().mask(Match(("folder",), ("b",)))
     return photos.ids, [each.tolist() for each in (*masks, labelled, index.vectors(photos.ids))]
@@ -50,8 +51,10 @@ def all_about(photos):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_after_any_changes_it_is_as_if_indexed_afresh(tmp_path, monkeypatch, seed):
-    root, rng = make_library(tmp_path / "library"), random.Random(seed)
-    watched, another_process = Collection.open(root), Collection.open(root)
+    root = make_library(tmp_path / "library")
+    rng = random.Random(seed)
+    watched = Collection.open(root)
+    another_process = Collection.open(root)
     for _ in range(30):
         all_about(watched)
         watched.updater.refresh(None, change_a_file(root, rng))
@@ -65,7 +68,8 @@ def test_after_any_changes_it_is_as_if_indexed_afresh(tmp_path, monkeypatch, see
 
 def test_a_new_photo_does_not_make_it_read_the_dates_of_the_others(library, monkeypatch):
     library.when_and_where().prepare()
-    column, asked = library.index.column("when and where", None), []
+    column = library.index.column("when and where", None)
+    asked = []
     monkeypatch.setattr(
         column, "read", lambda names, read=column.read: asked.append(names) or read(names)
     )
@@ -138,7 +142,8 @@ def test_nor_is_a_photo_that_apple_photos_has_hidden_since(tmp_path, monkeypatch
 
 
 def test_opening_reads_the_files_in_pages_between_which_a_search_can_run(library, monkeypatch):
-    run, sizes = CacheDatabase.run, []
+    run = CacheDatabase.run
+    sizes = []
 
     def counting(database, sql, *values):
         rows = run(database, sql, *values)

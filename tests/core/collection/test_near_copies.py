@@ -63,7 +63,8 @@ def test_documents_of_one_template_differ_and_each_keeps_its_own_copy(tmp_path, 
 
 
 def test_a_copy_stacks_though_its_thumbnail_is_closer_to_another_invoice(tmp_path):
-    own, other = invoice("1,785.00"), invoice("1,786.00")
+    own = invoice("1,785.00")
+    other = invoice("1,786.00")
     halved(own).save(tmp_path / "half.jpg", quality=80)
     photos = collection_of(tmp_path, {"own.png": own, "other.png": other})
     assert listed(photos) == stacked(photos) == [["half.jpg", "own.png"]]
@@ -139,7 +140,8 @@ def test_cells_find_the_copies_that_all_pairs_would_with_work_in_step_with_the_s
     compared = {}
     for count in (12_000, 24_000):
         index = planted(count)
-        at, reads = index.at, []
+        at = index.at
+        reads = []
         monkeypatch.setattr(
             index, "at", lambda rows, at=at, reads=reads: reads.append(len(rows)) or at(rows)
         )

@@ -36,7 +36,8 @@ def save(path, number, *, taken=None, changed=DAYS[-1]):
 
 @pytest.mark.parametrize("told_by", ["camera", "file's time", "name"])
 def test_the_first_batch_is_the_newest_photos(tmp_path, told_by):
-    labels, names = random.Random(0).sample(range(48), 48), []
+    labels = random.Random(0).sample(range(48), 48)
+    names = []
     for number, day in enumerate(DAYS):
         suffix = f"_{day:%Y%m%d}" if told_by == "name" else ""
         names.append(f"part{labels[number] % 3}/p{labels[number]}{suffix}.jpg")
@@ -58,7 +59,8 @@ def test_among_very_many_few_headers_are_read_and_no_file_is_lost(tmp_path, monk
     names = [f"{'ba'[number // 24]}/IMG_{number:04}.jpg" for number in range(48)]
     for number, name in enumerate(names):
         save(tmp_path / name, number, taken=DAYS[number])
-    read, real = [], file_order.read_metadata
+    read = []
+    real = file_order.read_metadata
     monkeypatch.setattr(file_order, "HEADERS_READ", 10)
     monkeypatch.setattr(file_order, "read_metadata", lambda *file: read.append(file) or real(*file))
     files = [File(name, name, 0) for name in sorted([*names, "gone/since.jpg", "notes.txt"])]

@@ -25,7 +25,8 @@ def test_the_app_works_in_a_folder_whose_name_is_not_utf_8(tmp_path, names, cli)
         put(tmp_path / name / "b.jpg", "blue")
         (tmp_path / name / "empty.jpg").touch()
     photos = Collection.open([tmp_path / name for name in names])
-    client, (first, second) = client_for(photos), photos.ids[:2]
+    client = client_for(photos)
+    first, second = photos.ids[:2]
     assert client.get("/api/collection").json()["name"].startswith(("caf\\xe9", "photos"))
     view = act(client, begin(client, first), "say", text="blue")
     view = act(client, view, "pick", text=second)

@@ -62,7 +62,8 @@ def test_only_the_edited_picture_is_shown(tmp_path, column, below):
     render = library.edit(EDITED)
     folder = library.path / below
     if below.startswith("link"):
-        (folder := tmp_path / "links").mkdir()
+        folder = tmp_path / "links"
+        folder.mkdir()
         (folder / "mine").symlink_to(library.path / ("originals" if " " in below else ""))
     for _ in range(2):
         photos = Collection.open(folder)
@@ -167,7 +168,8 @@ def test_an_edit_under_watch_is_taken_in(tmp_path, below):
     original = library.add(EDITED)
     folder = library.path / below
     if below == "link":
-        (folder := tmp_path / "links").mkdir()
+        folder = tmp_path / "links"
+        folder.mkdir()
         (folder / "mine").symlink_to(library.path)
     with Collection.open(folder) as photos:
         taken_in = []

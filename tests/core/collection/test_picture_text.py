@@ -121,7 +121,8 @@ def test_it_is_read_once_whatever_becomes_of_the_name(engine_calls, photos, fold
 
 
 def test_a_search_made_before_the_text_was_read_catches_up(engine_calls, folder, monkeypatch):
-    may_go_on, text_in = threading.Event(), picture_text.text_in
+    may_go_on = threading.Event()
+    text_in = picture_text.text_in
     monkeypatch.setattr(picture_text, "text_in", lambda p: may_go_on.wait() and text_in(p))
     with Collection.open(folder, wait=False) as photos:
         until(lambda: photos.updater.texts.progress)
@@ -134,8 +135,10 @@ def test_a_search_made_before_the_text_was_read_catches_up(engine_calls, folder,
 
 @pytest.mark.model
 def test_the_real_models_read_a_screenshot_and_pass_over_photos(tmp_path):
-    sample, rng = Collection.open("sample"), random.Random(3)
-    (folder := tmp_path / "mixed").mkdir()
+    sample = Collection.open("sample")
+    rng = random.Random(3)
+    folder = tmp_path / "mixed"
+    folder.mkdir()
     for name in sample.ids[:4]:
         shutil.copy(sample.path(name), folder)
     for word, code in (("locksmith", "Q7TRW4"), ("dentist", "88HKPA")):

@@ -8,7 +8,7 @@ from cirplant_core import Collection, images
 from cirplant_core.collection import find_duplicates
 from cirplant_core.collection.folders import walk
 from cirplant_core.collection.indexing.file_reader import FileReader
-from cirplant_core.storage.files import content_hash
+from cirplant_core.storage import content_hash
 from tests.support.fakes import GREY, scene
 
 
@@ -20,7 +20,8 @@ def boxes(tmp_path, monkeypatch, request):
     if request.param == "without inodes":
         monkeypatch.setattr(FileReader, "inode", lambda self, file: None)
     for number in range(20):
-        (inner := tmp_path / f"p/box{number}/scans").mkdir(parents=True)
+        inner = tmp_path / f"p/box{number}/scans"
+        inner.mkdir(parents=True)
         scene(GREY, seed=number).save(inner / "001.tif")
     return Collection.open(tmp_path / "p")
 

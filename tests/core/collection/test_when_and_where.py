@@ -24,7 +24,8 @@ def test_a_picture_s_details_are_kept(library):
     assert (info.taken, info.camera) == (datetime(2019, 7, 4, 10, 15), "Canon EOS R5")
     assert (info.place, info.width, info.height) == ("Paris, Île-de-France, France", 96, 64)
     assert (info.latitude, info.longitude) == pytest.approx(EIFFEL_TOWER)
-    scan, unknown = library.info("2019/07/scan.jpg"), library.info("unknown.jpg")
+    scan = library.info("2019/07/scan.jpg")
+    unknown = library.info("unknown.jpg")
     assert (scan.taken, scan.precision) == (datetime(2019, 7, 1), "month")
     assert (unknown.taken, unknown.place) == (None, None)
 
@@ -46,7 +47,8 @@ def test_a_district_is_named_by_its_city_and_the_open_sea_not_at_all(position, t
 
 
 def test_a_sidecar_that_comes_changes_or_goes_is_followed_without_encoding(library):
-    sidecar, before = library.root / "unknown.jpg.json", library.newly_encoded
+    sidecar = library.root / "unknown.jpg.json"
+    before = library.newly_encoded
     position = dict(zip(("latitude", "longitude"), COLOSSEUM, strict=True))
     good = json.dumps({"photoTakenTime": {"timestamp": "1500000000"}, "geoData": position})
     for content, found in [(good, True), ("no JSON", False), (good, True), (None, False)]:
@@ -100,7 +102,8 @@ def test_a_masked_shortlist_holds_the_best_and_nothing_masked(monkeypatch, compr
     monkeypatch.setattr(faiss_index, "TRAINING_ROWS", 1000)
     monkeypatch.setattr(vectors, "SCORED_DIRECTLY", 200)
     rng = np.random.default_rng(0)
-    matrix, among = rng.normal(size=(1500, 16)).astype("f4"), rng.random(3000) < share
+    matrix = rng.normal(size=(1500, 16)).astype("f4")
+    among = rng.random(3000) < share
     index = VectorIndex([str(n) for n in range(3000)], matrix, np.arange(3000) // 2)
     found = index.shortlist(matrix[:1], 10, among)
     scores = index.at(np.arange(3000)) @ matrix[0]
