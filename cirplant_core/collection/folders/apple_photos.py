@@ -241,7 +241,7 @@ def _older_assets(connection: sqlite3.Connection, library: Path) -> Iterator[_As
 
 
 def _full_size_outputs(connection: sqlite3.Connection, library: Path) -> dict[str, Path]:
-    """The edited pictures, by version. The files are named by their row's number, in hexadecimal."""
+    """The edited pictures, by version. They are named by their row's number, in hexadecimal."""
     if "resourceTag" not in _columns(connection, "RKModelResource"):
         return {}
     files = {file.stem: file for file in library.glob("resources/media/version/*/*/*")}
