@@ -1,11 +1,17 @@
 """One file's upright sRGB pixels and its metadata, or a reason why it has none."""
 
-from .formats import UnreadableImage, formats_of
-from .metadata import read_metadata
-from .metadata.facts import Metadata
-from .metadata.labels import Labels
-from .metadata.sidecars import SIDECAR_SUFFIXES, is_marked_private, sidecar_stem, takeout_names
-from .metadata.xmp import xmp_of
+from .faults import UnreadableImage
+from .formats import RAW_SUFFIXES, SIGNATURE_BYTES, formats_of, is_video
+from .metadata import (
+    SIDECAR_SUFFIXES,
+    Labels,
+    Metadata,
+    is_marked_private,
+    read_metadata,
+    sidecar_stem,
+    takeout_names,
+    xmp_of,
+)
 from .pictures import (
     MAX_PIXELS,
     SUFFIXES,
@@ -20,7 +26,6 @@ from .pictures import (
     web_copy,
     web_copy_of_bytes,
 )
-from .signatures import RAW_SUFFIXES, SIGNATURE_BYTES, is_video
 
 __all__ = [
     "MAX_PIXELS",

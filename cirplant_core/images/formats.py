@@ -1,14 +1,15 @@
-"""Opening a picture under our own limit on its size.
+"""A file's format, told by its content, and Pillow's reader for that format.
 
 Pillow refuses more than 179 megapixels unless its limit is raised for the whole process, which
-would also unguard the program that imports us. So its readers are called directly. Those for
-TIFF and GIF apply the limit again inside, and are overridden there, which is why requirements.txt
-caps Pillow's version.
+would also unguard the program that imports us. So its readers are called directly, under our own
+limit. Those for TIFF and GIF apply Pillow's again inside, and are overridden there, which is why
+requirements.txt caps Pillow's version.
 """
 
 import io
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO, Any
 
 import pillow_heif
@@ -25,18 +26,20 @@ from PIL import (
     TiffImagePlugin,
     WebPImagePlugin,
 )
+from PIL.ExifTags import Base as Tag
 
-from ..errors import CirplantError
-from .signatures import (
-    JXL_CODESTREAM,
-    JXL_CONTAINER,
-    SIGNATURE_BYTES,
-    has_raw_signature,
-    is_raw_tiff,
-)
+from .faults import MALFORMED
+from .tags import Tags, picture_directories, tag_numbers
 
-CheckSize = Callable[[tuple[int, int]], None]  # Raises UnreadableImage if it is over the limit.
+# Takes a width and a height, and raises UnreadableImage if they are over the limit.
+CheckSize = Callable[[tuple[int, int]], None]
 
+# How much of a file tells its format. Four packets of an MPEG transport stream begin within it.
+SIGNATURE_BYTES = 600
+RAW_SUFFIXES = frozenset(".arw .cr2 .cr3 .dng .nef .nrw .orf .pef .raf .rw2 .rwl .sr2 .srw".split())
+
+JXL_CODESTREAM = b"\xff\x0a"
+_JXL_CONTAINER = b"\0\0\0\x0cJXL \r\n\x87\n"
 _SIGNATURES = {
     "JPEG": rb"\xff\xd8\xff",
     "PNG": rb"\x89PNG\r\n\x1a\n",
@@ -51,19 +54,95 @@ _SIGNATURES = {
     # TGA has no signature, so this is a header with a known kind of picture, palette and depth.
     "TGA": rb".(\0[\x02\x03\x0a\x0b]\0{4}.|\x01[\x01\x09]....[\x10\x18\x20]).{8}[\x08\x10\x18\x20]",
 }
+# DNG, NEF and ARW are not here, since they begin as any TIFF does.
+_RAW_SIGNATURES = {
+    "RAF": rb"FUJIFILM",
+    "RW2": rb"IIU\0",
+    "ORF": rb"IIR[OS]|MMOR",
+    "CR2": rb"II\*\0....CR\x02",
+    "CR3": rb"....ftypcrx ",
+}
+_RAW = re.compile(b"|".join(_RAW_SIGNATURES.values()), re.DOTALL)
+
+_SENSOR_DATA = {32803, 34892}  # The photometric interpretations "colour filter array", "linear raw"
+_MAKERS_COMPRESSIONS = {32767, 32769, 32770, 32772, 34713, 65535}  # Sony, Samsung, Nikon, Pentax
+
+# An ISO media file begins with a box that lists its brands, which say what it holds.
+_BRAND_BYTES = 4
+_LONGEST_BRAND_BOX = 256
+_HEIC_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx"}
+_STILL_BRANDS = {b"mif1", b"mif2", b"msf1", b"miaf", b"avif", b"avis", b"crx ", b"jxl "}
+_SOUND_BRANDS = (b"M4A ", b"M4B ", b"M4P ")
+_MATROSKA = b"\x1a\x45\xdf\xa3"
+_OTHER_VIDEO = re.compile(
+    rb"RIFF....AVI |\0\0\x01\xba|FLV\x01"  # AVI, MPEG, Flash
+    rb"|....(moov|mdat)|\0\0\0\x08wide"  # QuickTime from before it had brands
+    rb"|(G.{187}){3}G|(....G.{187}){3}....G",  # Transport streams, and AVCHD's
+    re.DOTALL,
+)
 
 pillow_heif.register_heif_opener()
 
 
-class UnreadableImage(CirplantError):
-    """The message is the reason alone; callers add which file it was."""
+def formats_of(head: bytes) -> list[str]:
+    """Return the formats whose signature is in `head`, the first SIGNATURE_BYTES of a file."""
+    if _RAW.match(head):
+        return ["RAW"]
+    if head.startswith((JXL_CODESTREAM, _JXL_CONTAINER)):
+        return ["JXL"]
+    return [name for name, pattern in _SIGNATURES.items() if re.match(pattern, head, re.DOTALL)]
+
+
+def format_of(head: bytes) -> str | None:
+    """Return the one format to read a file as, by its first SIGNATURE_BYTES alone."""
+    formats = formats_of(head)
+    # AVIF's test also accepts HEIF's generic brand, which its decoder then refuses.
+    if "HEIF" in formats and b"avif" not in head[:64]:
+        return "HEIF"
+    return formats[0] if formats else None
+
+
+def format_of_file(file: IO[bytes]) -> str | None:
+    """Like `format_of`, but looks past the signature to tell a RAW file that is built as a TIFF."""
+    name = format_of(file.read(SIGNATURE_BYTES))
+    if name == "TIFF" and _is_raw_tiff(file):
+        return "RAW"
+    return name
+
+
+def _is_raw_tiff(file: IO[bytes]) -> bool:
+    # Make and DNGVersion prove nothing, since editors copy them into the TIFFs that they export.
+    with suppress(*MALFORMED):
+        return any(map(_holds_sensor_data, picture_directories(file)))
+    return False
+
+
+def _holds_sensor_data(tags: Tags) -> bool:
+    if _SENSOR_DATA.intersection(tag_numbers(tags, Tag.PhotometricInterpretation)):
+        return True
+    return bool(_MAKERS_COMPRESSIONS.intersection(tag_numbers(tags, Tag.Compression)))
+
+
+def is_video(head: bytes) -> bool:
+    """Whether `head`, the first SIGNATURE_BYTES of a file, is that of a video."""
+    if head.startswith(b"ftyp", 4):
+        box_end = min(int.from_bytes(head[:4]), _LONGEST_BRAND_BOX)
+        brands = {head[at : at + _BRAND_BYTES] for at in range(8, box_end, _BRAND_BYTES)}
+        main_brand = head[8 : 8 + _BRAND_BYTES]
+        is_still = brands & (_STILL_BRANDS | _HEIC_BRANDS)
+        return not is_still and main_brand not in _SOUND_BRANDS
+    if head.startswith(_MATROSKA):
+        return True
+    # Text can have a G every 188 bytes, or "moov" as its second word, but it has no zero byte.
+    return b"\0" in head and bool(_OTHER_VIDEO.match(head))
 
 
 class _Tiff(TiffImagePlugin.TiffImageFile):
     def load_prepare(self) -> None:
         # Pillow applies its limit only when it has to allocate the pixels itself.
-        stored = self.tag_v2[TiffImagePlugin.IMAGEWIDTH], self.tag_v2[TiffImagePlugin.IMAGELENGTH]
-        self.im = Image.new(self.mode, stored, None).im
+        width = self.tag_v2[TiffImagePlugin.IMAGEWIDTH]
+        height = self.tag_v2[TiffImagePlugin.IMAGELENGTH]
+        self.im = Image.new(self.mode, (width, height), None).im
         super().load_prepare()
 
 
@@ -87,37 +166,17 @@ _READERS: dict[str, Callable[[IO[bytes]], Image.Image]] = {
 }
 
 
-def formats_of(head: bytes) -> list[str]:
-    """The formats whose signature the first bytes of a file carry."""
-    if has_raw_signature(head):
-        return ["RAW"]
-    if head.startswith((JXL_CODESTREAM, JXL_CONTAINER)):
-        return ["JXL"]
-    return [name for name, start in _SIGNATURES.items() if re.match(start, head, re.DOTALL)]
+def open_file(format_name: str, file: IO[bytes]) -> Image.Image:
+    """Read a picture's header alone. The caller must check the size before it loads the pixels."""
+    file.seek(0)
+    return _READERS[format_name](file)
 
 
-def format_of(data: bytes) -> str | None:
-    formats = formats_of(data[:SIGNATURE_BYTES])
-    # AVIF's test also accepts HEIF's generic brand, which its decoder then refuses.
-    return "HEIF" if "HEIF" in formats and b"avif" not in data[:64] else next(iter(formats), None)
-
-
-def format_of_file(file: IO[bytes]) -> str | None:
-    """Looks past the signature, to tell a RAW file that is built as a TIFF."""
-    name = format_of(file.read(SIGNATURE_BYTES))
-    return "RAW" if name == "TIFF" and is_raw_tiff(file) else name
+def open_bytes(format_name: str, data: bytes) -> Image.Image:
+    """Like `open_file`, for a file that is in memory."""
+    return open_file(format_name, io.BytesIO(data))
 
 
 def heif_header(file: IO[bytes]) -> pillow_heif.HeifFile:
-    """libheif also reads AVIF's header, and unlike Pillow it leaves the pixels on the disk."""
+    """Read the header of a HEIF or an AVIF. Unlike Pillow, libheif leaves the pixels on disk."""
     return pillow_heif.HeifFile(file, lazy_read=True, filename=getattr(file, "name", None))
-
-
-def open_file(name: str, file: IO[bytes]) -> Image.Image:
-    """Reads the header alone. The caller must check the size before it loads the pixels."""
-    file.seek(0)
-    return _READERS[name](file)
-
-
-def open_as(name: str, data: bytes) -> Image.Image:
-    return open_file(name, io.BytesIO(data))

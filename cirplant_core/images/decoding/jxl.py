@@ -6,31 +6,25 @@ from contextlib import suppress
 import numpy as np
 from PIL import Image
 
-from ..formats import CheckSize, open_as
+from ..formats import CheckSize, open_bytes
 from ..jxl_header import JxlHeader, jxl_header
-from .colour_spaces import D65, DCI_WHITE, LINEAR, SRGB, ColourSpace
-from .samples import in_srgb, shrunk, with_alpha
+from .colour import (
+    D65,
+    DCI_WHITE,
+    LINEAR_SRGB,
+    SRGB,
+    SRGB_CURVE,
+    SRGB_PRIMARIES,
+    ColourSpace,
+    Point,
+)
+from .pixels import add_alpha, shrink_samples, srgb_picture
 
-_WHITES = {10: (1 / 3, 1 / 3), 11: DCI_WHITE}
-
-
-def _space_of(header: JxlHeader) -> ColourSpace:
-    if header.has_profile:
-        # libjxl gives lossy pictures with a profile in sRGB's primaries, whatever the profile.
-        return ColourSpace.numbered(1, LINEAR if header.is_xyb else SRGB)
-    primaries, white, transfer = header.primaries, header.white, header.transfer
-    space = ColourSpace.numbered(
-        primaries if isinstance(primaries, int) else 1,
-        transfer if isinstance(transfer, int) else SRGB,
-    )
-    return space._replace(
-        primaries=space.primaries if isinstance(primaries, int) else primaries,
-        white=_WHITES.get(white, D65) if isinstance(white, int) else white,
-        gamma=space.gamma if isinstance(transfer, int) else transfer,
-    )
+_WHITES = {10: Point(1 / 3, 1 / 3), 11: DCI_WHITE}  # By the format's numbers. The rest are D65.
 
 
-def jxl_picture(data: bytes, side: int, check_size: CheckSize) -> Image.Image:
+def decode_jxl(data: bytes, side: int, check_size: CheckSize) -> Image.Image:
+    """Return a JPEG XL file's first frame."""
     import imagecodecs
 
     header = jxl_header(io.BytesIO(data))
@@ -38,17 +32,38 @@ def jxl_picture(data: bytes, side: int, check_size: CheckSize) -> Image.Image:
     if header.has_profile and not header.is_xyb:
         # The decoder keeps the profile to itself, unless it can give back a repacked JPEG.
         with suppress(imagecodecs.JpegxlError, ValueError):
-            original = open_as("JPEG", bytes(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1)))
+            jpeg = bytes(imagecodecs.jpegxl_decode_jpeg(data, numthreads=1))
+            original = open_bytes("JPEG", jpeg)
             check_size(original.size)
             original.draft(None, (side, side))
             return original
     samples = imagecodecs.jpegxl_decode(data, index=0, numthreads=1)  # It comes upright.
     if header.is_grey and not header.has_alpha and samples.ndim == 3:
         samples = samples[0]  # Further planes hold depth and the like.
-    space = _space_of(header)
-    if header.bits == 8 and space == ColourSpace():
+    space = _colour_space(header)
+    if header.bits == 8 and space == SRGB:
         return Image.fromarray(samples)
     white = 1 if samples.dtype.kind == "f" else 2**header.bits - 1
-    signal = shrunk(np.atleast_3d(samples), side) / white
-    colours, alpha = np.split(signal, [1 if header.is_grey else 3], axis=-1)
-    return with_alpha(in_srgb(colours, space), alpha)
+    signal = shrink_samples(samples, side) / white
+    colour_count = 1 if header.is_grey else 3
+    colours, alpha = np.split(signal, [colour_count], axis=-1)
+    picture = srgb_picture(colours, space)
+    add_alpha(picture, alpha)
+    return picture
+
+
+def _colour_space(header: JxlHeader) -> ColourSpace:
+    """Return the space of the samples that the decoder gives."""
+    if header.has_profile:
+        # libjxl gives lossy pictures with a profile in sRGB's primaries, whatever the profile.
+        return LINEAR_SRGB if header.is_xyb else SRGB
+    space = ColourSpace.from_numbers(
+        header.primaries if isinstance(header.primaries, int) else SRGB_PRIMARIES,
+        header.transfer if isinstance(header.transfer, int) else SRGB_CURVE,
+    )
+    if not isinstance(header.primaries, int):
+        space = space._replace(primaries=header.primaries)
+    if not isinstance(header.transfer, int):
+        space = space._replace(gamma=header.transfer)
+    white = _WHITES.get(header.white, D65) if isinstance(header.white, int) else header.white
+    return space._replace(white=white)

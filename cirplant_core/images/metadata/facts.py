@@ -1,27 +1,46 @@
 """What is known of a photo, and which dates and positions are believable."""
 
 import math
-from contextlib import suppress
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Literal, NamedTuple
 
-from .labels import Labels, Written
+from .labels import Labels, SourceLabels
 
 Precision = Literal["second", "day", "month", "year"]
-Moment = tuple[datetime, Precision]
-Position = tuple[float, float]
 
 _FIRST_PHOTOGRAPH = 1826
 # What a count of zero seconds means to QuickTime, Unix and DOS.
 _UNSET_CLOCKS = (datetime(1904, 1, 1), datetime(1970, 1, 1), datetime(1980, 1, 1))
 _MILLENNIUM = datetime(2000, 1, 1)  # Where most cameras start after losing their battery.
-_PRECISIONS: dict[int, Precision] = {1: "year", 2: "month", 3: "day"}
-_FIELDS = {precision: count for count, precision in _PRECISIONS.items()}
+_USUAL_RESET_YEARS = (1970, 1980, 2000)
 _FARTHEST_ZONE = timedelta(hours=14, minutes=1)
 _ROUNDING_DEGREES = 0.0001  # About ten metres.
 
 
+class Moment(NamedTuple):
+    """When a photo was taken, as far as is known."""
+
+    taken: datetime  # The local time at the camera, or the start of the period.
+    precision: Precision
+
+
+class Clock(NamedTuple):
+    """A time of day as it was written, which may not be a valid one."""
+
+    hour: int
+    minute: int
+    second: int
+
+
+class Position(NamedTuple):
+    latitude: float
+    longitude: float
+
+
 class Metadata(NamedTuple):
+    """All that is known of a photo besides its pixels."""
+
     taken: datetime | None = None  # The local time at the camera, or the start of the period.
     precision: Precision = "second"
     latitude: float | None = None
@@ -39,65 +58,87 @@ class Facts(NamedTuple):
     moment: Moment | None = None
     position: Position | None = None
     correction: Moment | None = None  # A date that someone set in place of the file's own.
-    labels: Written = Written()
+    labels: SourceLabels = SourceLabels()
 
 
-def moment_of(*fields: int) -> Moment | None:
-    """From a year, and as many of month, day, hour, minute and second as are known."""
-    year, month, day, hour, minute, second = (*fields, *(1, 1, 0, 0, 0)[len(fields) - 1 :])
-    with suppress(ValueError):
-        taken = datetime(year, month, day, hour, minute, second)
-        precision = _PRECISIONS.get(len(fields), "second")
-        is_unset = precision == "second" and _is_unset(taken)
-        if _FIRST_PHOTOGRAPH <= year <= date.today().year + 1 and not is_unset:
-            return taken, precision
-    return None
+def moment_of(
+    year: int, month: int | None = None, day: int | None = None, clock: Clock | None = None
+) -> Moment | None:
+    """Return a moment as precise as the parts that are given, or None if it is not believable."""
+    if not _FIRST_PHOTOGRAPH <= year <= date.today().year + 1:
+        return None
+    try:
+        if month is None:
+            return Moment(datetime(year, 1, 1), "year")
+        if day is None:
+            return Moment(datetime(year, month, 1), "month")
+        if clock is None:
+            return Moment(datetime(year, month, day), "day")
+        taken = datetime(year, month, day, clock.hour, clock.minute, clock.second)
+    except ValueError:
+        return None
+    return None if _is_unset(taken) else Moment(taken, "second")
 
 
 def _is_unset(taken: datetime) -> bool:
     """A zero may have been turned into local time, such as 19:00 on 31 December 1969."""
-    is_whole_zone = not (taken.second or taken.minute % 15)
-    return is_whole_zone and any(abs(taken - zero) < _FARTHEST_ZONE for zero in _UNSET_CLOCKS)
+    is_on_a_quarter_hour = taken.second == 0 and taken.minute % 15 == 0
+    if not is_on_a_quarter_hour:  # Every time zone is.
+        return False
+    return any(abs(taken - zero) < _FARTHEST_ZONE for zero in _UNSET_CLOCKS)
 
 
-def unless_reset(moment: Moment | None, named: Moment | None) -> Moment | None:
-    """`moment`, or else the date in the file's name or folders if the clock had been reset.
+def unless_clock_was_reset(recorded: Moment | None, named: Moment | None) -> Moment | None:
+    """Return the recorded moment, or else the one that the file's name or folders give.
 
     A reset clock runs on from New Year's Day. Real photos are taken then too, so it takes a name
     from a later year to overrule one.
     """
-    if moment is None or moment == (_MILLENNIUM, "second"):
+    if recorded is None or recorded == Moment(_MILLENNIUM, "second"):
         return named
-    taken, precision = moment
-    days = 31 if taken.year in (1970, 1980, 2000) else 1
-    looks_reset = precision == "second" and taken.month == 1 and taken.day <= days
-    return named if looks_reset and named and named[0].year > taken.year else moment
+    taken = recorded.taken
+    suspect_days = 31 if taken.year in _USUAL_RESET_YEARS else 1
+    looks_reset = recorded.precision == "second" and taken.month == 1 and taken.day <= suspect_days
+    if looks_reset and named and named.taken.year > taken.year:
+        return named
+    return recorded
 
 
-def agree(one: Moment, other: Moment) -> bool:
-    """Whether they differ by no more than a time zone, or the coarser one holds the other."""
-    if fields := min((_FIELDS[p] for _, p in (one, other) if p != "second"), default=0):
-        return one[0].timetuple()[:fields] == other[0].timetuple()[:fields]
-    return abs(one[0] - other[0]) < _FARTHEST_ZONE
+def moments_agree(one: Moment, other: Moment) -> bool:
+    """Whether the coarser moment holds the other, or they differ by no more than a time zone."""
+    precisions = (one.precision, other.precision)
+    is_same_year = one.taken.year == other.taken.year
+    if "year" in precisions:
+        return is_same_year
+    if "month" in precisions:
+        return is_same_year and one.taken.month == other.taken.month
+    if "day" in precisions:
+        return one.taken.date() == other.taken.date()
+    return abs(one.taken - other.taken) < _FARTHEST_ZONE
 
 
 def position_of(latitude: float, longitude: float) -> Position | None:
-    """A receiver without a fix writes 0, 0. NaN fails the comparisons."""
-    is_on_earth = abs(latitude) <= 90 and abs(longitude) <= 180
-    return (latitude, longitude) if is_on_earth and (latitude or longitude) else None
+    """Return a position, or None if it is not believable."""
+    is_on_earth = abs(latitude) <= 90 and abs(longitude) <= 180  # NaN fails this too.
+    has_no_fix = latitude == 0 and longitude == 0  # A receiver then writes zeros.
+    if not is_on_earth or has_no_fix:
+        return None
+    return Position(latitude, longitude)
 
 
-def corrected_position(own: Position | None, beside: list[Facts]) -> Position | None:
-    """The first in a sidecar that is not merely a copy of the picture's own."""
-    for position in filter(None, (each.position for each in beside)):
-        if own is None or math.dist(position, own) > _ROUNDING_DEGREES:
+def corrected_position(own: Position | None, sidecars: Sequence[Facts]) -> Position | None:
+    """Return the first position in a sidecar that is no mere copy of `own`, or else `own`."""
+    for sidecar in sidecars:
+        position = sidecar.position
+        if position and (own is None or math.dist(position, own) > _ROUNDING_DEGREES):
             return position
     return own
 
 
-def degrees(parts: list[float], hemisphere: str) -> float:
-    """From degrees, and perhaps minutes and seconds."""
+def to_degrees(parts: Sequence[float], hemisphere: str) -> float:
+    """Return a signed angle from its degrees, and perhaps its minutes and seconds."""
     if not 1 <= len(parts) <= 3:
         raise ValueError("not an angle")
     angle = sum(abs(part) / 60**place for place, part in enumerate(parts))
-    return -angle if hemisphere.upper().startswith(("S", "W")) or parts[0] < 0 else angle
+    is_negative = hemisphere.upper().startswith(("S", "W")) or parts[0] < 0
+    return -angle if is_negative else angle

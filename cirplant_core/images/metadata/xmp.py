@@ -1,41 +1,84 @@
-"""Reading and writing the date, the position and the labels in an XMP packet."""
+"""The date, the position and the labels in an XMP packet, read and written."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
-from .captions import is_camera_data
 from .dates import date_in_tag
-from .facts import Facts, Metadata, Moment, Position, agree, degrees, position_of
-from .labels import Labels, Written, distinct, filed_as_people, keywords_in, stars
+from .facts import Facts, Metadata, Moment, Position, moments_agree, position_of, to_degrees
+from .labels import (
+    PATH_SEPARATOR,
+    Labels,
+    SourceLabels,
+    distinct_texts,
+    is_camera_data,
+    keywords_in,
+    people_in,
+    stars,
+)
 
-_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-_EXIF = "http://ns.adobe.com/exif/1.0/"
-_PHOTOSHOP = "http://ns.adobe.com/photoshop/1.0/"
-USER_COMMENT = f"{{{_EXIF}}}UserComment"
-_TAKEN = (f"{{{_EXIF}}}DateTimeOriginal", f"{{{_PHOTOSHOP}}}DateCreated")
-_DIGITISED = (f"{{{_EXIF}}}DateTimeDigitized", "{http://ns.adobe.com/xap/1.0/}CreateDate")
-_DC, _XMP = "http://purl.org/dc/elements/1.1/", "http://ns.adobe.com/xap/1.0/"
-_IPTC = "http://iptc.org/std/Iptc4xmpExt/2008-02-29/"
-_MEDIA = "http://ns.adobe.com/xmp/1.0/DynamicMedia/"  # Its "good" is Lightroom's flag for a pick.
+Properties = dict[str, str]  # Each value by its name in ElementTree's form, "{namespace}name".
+
+_NAMESPACES = {
+    "acdsee": "http://ns.acdsee.com/regions/",
+    "dc": "http://purl.org/dc/elements/1.1/",
+    "digikam": "http://www.digikam.org/ns/1.0/",
+    "exif": "http://ns.adobe.com/exif/1.0/",
+    "iptc": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    "lightroom": "http://ns.adobe.com/lightroom/1.0/",
+    "microsoft": "http://ns.microsoft.com/photo/1.0/",
+    "microsoft-region": "http://ns.microsoft.com/photo/1.2/t/Region#",
+    "mwg": "http://www.metadataworkinggroup.com/schemas/regions/",
+    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "tiff": "http://ns.adobe.com/tiff/1.0/",
+    "xmp": "http://ns.adobe.com/xap/1.0/",
+    "xmpDM": "http://ns.adobe.com/xmp/1.0/DynamicMedia/",
+}
+_WRITTEN_NAMESPACES = ("exif", "dc", "xmp", "iptc", "xmpDM")
+
+
+def _name(prefixed: str) -> str:
+    """Return a name such as "dc:title" in ElementTree's form."""
+    prefix, _, name = prefixed.partition(":")
+    return "{" + _NAMESPACES[prefix] + "}" + name
+
+
+MAKE = _name("tiff:Make")
+MODEL = _name("tiff:Model")
+ORIENTATION = _name("tiff:Orientation")
+USER_COMMENT = _name("exif:UserComment")
+_TAKEN = (_name("exif:DateTimeOriginal"), _name("photoshop:DateCreated"))
+_DIGITISED = (_name("exif:DateTimeDigitized"), _name("xmp:CreateDate"))
+_LATITUDE = _name("exif:GPSLatitude")
+_LONGITUDE = _name("exif:GPSLongitude")
+_PEOPLE = _name("iptc:PersonInImage")
+_TITLE = _name("dc:title")
+_HEADLINE = _name("photoshop:Headline")
+_DESCRIPTION = _name("dc:description")
+_RATING = _name("xmp:Rating")
+_FAVOURITE = _name("xmpDM:good")  # Lightroom's flag for a pick.
 # What the Metadata Working Group, Microsoft and ACDSee call the name on a face.
 _FACE_NAMES = (
-    "{http://www.metadataworkinggroup.com/schemas/regions/}Name",
-    "{http://ns.microsoft.com/photo/1.2/t/Region#}PersonDisplayName",
-    "{http://ns.acdsee.com/regions/}Name",
+    _name("mwg:Name"),
+    _name("microsoft-region:PersonDisplayName"),
+    _name("acdsee:Name"),
 )
-_REGIONS = ("}Regions", "}RegionInfo")
+_REGIONS_IN_ANY_NAMESPACE = ("}Regions", "}RegionInfo")
 # The lists of keywords, and what divides the steps of a path such as "People|Marta" in each.
 _KEYWORD_LISTS = {
-    f"{{{_DC}}}subject": "|",
-    "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject": "|",
-    "{http://www.digikam.org/ns/1.0/}TagsList": "/",
-    "{http://ns.microsoft.com/photo/1.0/}LastKeywordXMP": "/",
+    _name("dc:subject"): "|",
+    _name("lightroom:hierarchicalSubject"): "|",
+    _name("digikam:TagsList"): "/",
+    _name("microsoft:LastKeywordXMP"): "/",
 }
-_NEXT_ITEM = "\0"  # Joins the items of a list. XML cannot hold it.
-_ANGLE = re.compile(r"([-+\d.,]+) ?([NSEW]?)", re.IGNORECASE)
-_DATE_LENGTHS = {"year": 4, "month": 7, "day": 10, "second": 19}
+_RDF = _name("rdf:RDF")
+_LIST_ITEMS = "*/" + _name("rdf:li")
+_ITEM_SEPARATOR = "\0"  # Joins the items of a list. XML cannot hold it.
+_ANGLE = re.compile(r"(?P<parts>[-+\d.,]+) ?(?P<hemisphere>[NSEW]?)", re.IGNORECASE)
+_ISO_DATE_LENGTHS = {"year": 4, "month": 7, "day": 10, "second": 19}
 
 
 class _NoDoctype(ElementTree.TreeBuilder):
@@ -43,120 +86,153 @@ class _NoDoctype(ElementTree.TreeBuilder):
         raise ValueError("XMP has no document type, which is where entities are declared")
 
 
-def _value(element: ElementTree.Element) -> str:
-    """Its text or its list's items. Of a photo's regions, it is the names on them."""
-    if element.tag.endswith(_REGIONS):
-        parts = list(element.iter())
-        names = [part.text for part in parts if part.tag in _FACE_NAMES]
-        names += [part.get(name) for part in parts for name in _FACE_NAMES]
-        return _NEXT_ITEM.join(filter(None, names))
-    items = [item.text or "" for item in element.iterfind(f"*/{{{_RDF}}}li")]
-    return _NEXT_ITEM.join(items) or element.text or ""
-
-
-def properties_of(packet: bytes) -> dict[str, str]:
-    """Those of the photo itself. Nested ones describe the files that it was made from."""
-    found: dict[str, str] = {}
+def properties_of(packet: bytes) -> Properties:
+    """Return the photo's own properties. Nested ones describe the files that it was made from."""
+    properties: Properties = {}
     if not packet:
-        return found
+        return properties
     with suppress(ElementTree.ParseError, ValueError, LookupError):
         root = ElementTree.fromstring(packet, ElementTree.XMLParser(target=_NoDoctype()))
-        for description in next(root.iter(f"{{{_RDF}}}RDF"), ()):
-            found |= description.attrib
-            found |= {child.tag: _value(child) for child in description}
-    return found
+        descriptions = next(root.iter(_RDF), ())
+        for description in descriptions:
+            properties |= description.attrib
+            properties |= {child.tag: _value(child) for child in description}
+    return properties
 
 
-def _position(properties: dict[str, str]) -> Position | None:
-    angles = []
-    with suppress(ValueError):
-        for name in (f"{{{_EXIF}}}GPSLatitude", f"{{{_EXIF}}}GPSLongitude"):
-            if not (found := _ANGLE.fullmatch(properties.get(name, "").strip())):
-                return None
-            hemisphere = found[2] or properties.get(f"{name}Ref", "")
-            angles.append(degrees([float(part) for part in found[1].split(",")], hemisphere))
-        return position_of(*angles)
-    return None
+def _value(element: ElementTree.Element) -> str:
+    """Return an element's text or its list's items. For a photo's regions, those are the names."""
+    if element.tag.endswith(_REGIONS_IN_ANY_NAMESPACE):
+        parts = list(element.iter())
+        in_elements = [part.text for part in parts if part.tag in _FACE_NAMES]
+        in_attributes = [part.get(name) for part in parts for name in _FACE_NAMES]
+        return _ITEM_SEPARATOR.join(filter(None, in_elements + in_attributes))
+    items = [item.text or "" for item in element.iterfind(_LIST_ITEMS)]
+    return _ITEM_SEPARATOR.join(items) or element.text or ""
 
 
-def _moments(properties: dict[str, str], names: tuple[str, ...]) -> list[Moment]:
-    return [m for name in names if name in properties and (m := date_in_tag(properties[name]))]
-
-
-def xmp_taken(properties: dict[str, str]) -> Moment | None:
-    """When the shot was taken, and not when it was scanned."""
-    return next(iter(_moments(properties, _TAKEN)), None)
-
-
-def _labels(properties: dict[str, str]) -> Written:
-    def items(name: str) -> list[str]:
-        return properties[name].split(_NEXT_ITEM) if name in properties else []
-
-    def first(*names: str) -> tuple[str, ...]:
-        """Of several languages, the default one comes first."""
-        return distinct(text for name in names for text in items(name)[:1])
-
-    paths = [
-        each.replace(step, "|") for name, step in _KEYWORD_LISTS.items() for each in items(name)
-    ]
-    keywords = keywords_in(paths)
-    faces = [each for name in properties if name.endswith(_REGIONS) for each in items(name)]
-    names = [*items(f"{{{_IPTC}}}PersonInImage"), *faces, *filed_as_people(paths)]
-    comments = [text for text in first(USER_COMMENT) if not is_camera_data(text)]
-    # A list that is there but empty was emptied. One with a program's own tags alone was not.
-    has_keywords = bool(keywords or (paths and not distinct(paths)))
-    return Written(
-        people=distinct(names) if names else None,
-        keywords=keywords if has_keywords else None,
-        titles=first(f"{{{_DC}}}title", f"{{{_PHOTOSHOP}}}Headline"),
-        captions=(*first(f"{{{_DC}}}description"), *comments),
-        rating=stars(properties.get(f"{{{_XMP}}}Rating")),
-        favourite=properties.get(f"{{{_MEDIA}}}good", "").lower() == "true",
+def facts_in(properties: Properties, own_moment: Moment | None = None) -> Facts:
+    """Return what a packet says. For a sidecar's, `own_moment` is the date in the picture."""
+    taken = _moments(properties, _TAKEN)
+    moments = taken + _moments(properties, _DIGITISED)
+    # Editors copy the picture's own date to one field, and write a correction in the other.
+    corrections = [each for each in taken if own_moment and not moments_agree(each, own_moment)]
+    return Facts(
+        moment=moments[0] if moments else None,
+        position=_position(properties),
+        correction=corrections[0] if corrections else None,
+        labels=_labels(properties),
     )
 
 
-def xmp_facts(properties: dict[str, str], own: Moment | None = None) -> Facts:
-    """`own` is the date in the picture. Editors copy it to one field and correct the other."""
-    corrections = (each for each in _moments(properties, _TAKEN) if own and not agree(each, own))
-    moment = next(iter(_moments(properties, _TAKEN + _DIGITISED)), None)
-    return Facts(moment, _position(properties), next(corrections, None), _labels(properties))
+def moment_taken(properties: Properties) -> Moment | None:
+    """Return when the shot was taken, and never when it was scanned."""
+    moments = _moments(properties, _TAKEN)
+    return moments[0] if moments else None
 
 
-def _written_angle(angle: float, hemispheres: str) -> str:
-    whole, minutes = divmod(round(abs(angle) * 60, 6), 60)
-    return f"{whole:.0f},{minutes:.6f}{hemispheres[angle < 0]}"
+def _moments(properties: Properties, names: Sequence[str]) -> list[Moment]:
+    moments = [date_in_tag(properties[name]) for name in names if name in properties]
+    return [moment for moment in moments if moment]
 
 
-def _written_labels(labels: Labels) -> str:
-    lists = {
-        ("iptc:PersonInImage", "Bag"): labels.people,
-        ("dc:subject", "Bag"): labels.keywords,
-        ("dc:title", "Alt"): [labels.title] if labels.title else [],
-        ("dc:description", "Alt"): [labels.caption] if labels.caption else [],
-    }
-    written = f"<xmp:Rating>{labels.rating}</xmp:Rating>" if labels.rating else ""
-    written += "<xmpDM:good>True</xmpDM:good>" * labels.favourite
-    for (name, kind), values in lists.items():
-        items = "".join(f"<rdf:li>{escape(value)}</rdf:li>" for value in values)
-        written += f"<{name}><rdf:{kind}>{items}</rdf:{kind}></{name}>" if items else ""
-    return written
+def _position(properties: Properties) -> Position | None:
+    if _LATITUDE not in properties:
+        return None
+    try:
+        return position_of(_angle(properties, _LATITUDE), _angle(properties, _LONGITUDE))
+    except ValueError:
+        return None
+
+
+def _angle(properties: Properties, name: str) -> float:
+    """Read an angle such as "51,30.5N". Raises ValueError if it is missing or malformed."""
+    match = _ANGLE.fullmatch(properties.get(name, "").strip())
+    if not match:
+        raise ValueError("not an angle")
+    parts = [float(part) for part in match["parts"].split(",")]
+    hemisphere = match["hemisphere"] or properties.get(f"{name}Ref", "")
+    return to_degrees(parts, hemisphere)
+
+
+def _labels(properties: Properties) -> SourceLabels:
+    def items(name: str) -> list[str]:
+        return properties[name].split(_ITEM_SEPARATOR) if name in properties else []
+
+    def default_texts(*names: str) -> tuple[str, ...]:
+        # Of several languages, the default one comes first.
+        return distinct_texts(items(name)[0] for name in names if name in properties)
+
+    paths = []
+    for name, separator in _KEYWORD_LISTS.items():
+        paths += [item.replace(separator, PATH_SEPARATOR) for item in items(name)]
+    keywords = keywords_in(paths)
+    # A list that is there but empty was emptied. One with a program's own tags alone was not.
+    was_emptied = paths and not distinct_texts(paths)
+
+    people = items(_PEOPLE)
+    for name in properties:
+        if name.endswith(_REGIONS_IN_ANY_NAMESPACE):
+            people += items(name)
+    people += people_in(paths)
+
+    comments = [text for text in default_texts(USER_COMMENT) if not is_camera_data(text)]
+    return SourceLabels(
+        people=distinct_texts(people) if people else None,
+        keywords=keywords if keywords or was_emptied else None,
+        titles=default_texts(_TITLE, _HEADLINE),
+        captions=(*default_texts(_DESCRIPTION), *comments),
+        rating=stars(properties.get(_RATING)),
+        favourite=properties.get(_FAVOURITE, "").lower() == "true",
+    )
 
 
 def xmp_of(metadata: Metadata) -> bytes:
-    """A packet with the date, the position and the labels alone. It is empty if none is known."""
-    fields, labels = {}, _written_labels(metadata.labels)
+    """Return a packet with the date, position and labels alone. It is empty if none is known."""
+    attributes = []
     if metadata.taken:
-        fields["DateTimeOriginal"] = metadata.taken.isoformat()[: _DATE_LENGTHS[metadata.precision]]
+        date = metadata.taken.isoformat()[: _ISO_DATE_LENGTHS[metadata.precision]]
+        attributes.append(f'exif:DateTimeOriginal="{date}"')
     if metadata.latitude is not None and metadata.longitude is not None:
-        fields["GPSLatitude"] = _written_angle(metadata.latitude, "NS")
-        fields["GPSLongitude"] = _written_angle(metadata.longitude, "EW")
-    if not (fields or labels):
+        latitude = _format_angle(metadata.latitude, positive="N", negative="S")
+        longitude = _format_angle(metadata.longitude, positive="E", negative="W")
+        attributes.append(f'exif:GPSLatitude="{latitude}"')
+        attributes.append(f'exif:GPSLongitude="{longitude}"')
+    elements = _format_labels(metadata.labels)
+    if not (attributes or elements):
         return b""
-    spaces = {"exif": _EXIF, "dc": _DC, "xmp": _XMP, "iptc": _IPTC, "xmpDM": _MEDIA}
-    attributes = [f'xmlns:{prefix}="{address}"' for prefix, address in spaces.items()]
-    attributes += [f'exif:{name}="{value}"' for name, value in fields.items()]
+    declarations = [f'xmlns:{prefix}="{_NAMESPACES[prefix]}"' for prefix in _WRITTEN_NAMESPACES]
+    all_attributes = " ".join(declarations + attributes)
     return (
-        f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_RDF}">'
-        f'<rdf:Description rdf:about="" {" ".join(attributes)}>{labels}</rdf:Description>'
+        f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_NAMESPACES["rdf"]}">'
+        f'<rdf:Description rdf:about="" {all_attributes}>{elements}</rdf:Description>'
         "</rdf:RDF></x:xmpmeta>"
     ).encode()
+
+
+def _format_angle(angle: float, *, positive: str, negative: str) -> str:
+    degrees, minutes = divmod(round(abs(angle) * 60, 6), 60)
+    hemisphere = negative if angle < 0 else positive
+    return f"{degrees:.0f},{minutes:.6f}{hemisphere}"
+
+
+def _format_labels(labels: Labels) -> str:
+    elements = []
+    if labels.rating:
+        elements.append(f"<xmp:Rating>{labels.rating}</xmp:Rating>")
+    if labels.favourite:
+        elements.append("<xmpDM:good>True</xmpDM:good>")
+    if labels.people:
+        elements.append(_format_list("iptc:PersonInImage", "rdf:Bag", labels.people))
+    if labels.keywords:
+        elements.append(_format_list("dc:subject", "rdf:Bag", labels.keywords))
+    if labels.title:
+        elements.append(_format_list("dc:title", "rdf:Alt", [labels.title]))
+    if labels.caption:
+        elements.append(_format_list("dc:description", "rdf:Alt", [labels.caption]))
+    return "".join(elements)
+
+
+def _format_list(name: str, kind: str, values: Sequence[str]) -> str:
+    items = "".join(f"<rdf:li>{escape(value)}</rdf:li>" for value in values)
+    return f"<{name}><{kind}>{items}</{kind}></{name}>"

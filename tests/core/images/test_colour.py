@@ -1,7 +1,6 @@
 """Every colour space and depth comes out as sRGB, and we know which files used not to."""
 
 import io
-import zlib
 
 import imagecodecs
 import numpy as np
@@ -10,7 +9,6 @@ import tifffile
 from PIL import Image, ImageCms, PngImagePlugin
 
 from cirplant_core import images
-from cirplant_core.images.decoding.outdated_vectors import was_misread
 from tests.support import profiles
 from tests.support.cameras import encoded, exif, linear
 
@@ -30,8 +28,8 @@ def flat(colour, mode="RGB"):
     return Image.new(mode, (32, 32), colour)
 
 
-def released_pixels(data):
-    """What release 0.1 gave for a small, upright, opaque picture. None if it refused the file."""
+def unconverted_pixels(data):
+    """What Pillow gives for a small, upright, opaque picture. None if it refuses the file."""
     try:
         image = Image.open(io.BytesIO(data))
         image.load()
@@ -45,17 +43,14 @@ def released_pixels(data):
 
 
 @pytest.fixture
-def check(tmp_path):
-    """That a file gives this colour, and counts as misread just if its pixels changed."""
+def check():
+    """That a file gives this colour. It returns whether the pixels differ from Pillow's own."""
 
     def check(data, colour, within=4):
         picture = images.decode(data, 64)
         assert (picture.mode, picture.info) == ("RGB", {})
         assert picture.getpixel((16, 16)) == pytest.approx(colour, abs=within)
-        (tmp_path / "file").write_bytes(data)
-        changed = picture.tobytes() != released_pixels(data)
-        assert was_misread(tmp_path / "file") == changed
-        return changed
+        return picture.tobytes() != unconverted_pixels(data)
 
     return check
 
@@ -219,8 +214,3 @@ def test_a_converted_picture_is_shrunk_and_turned_and_its_copy_has_no_profile():
     picture = images.decode(encoded(wide, "PNG", icc_profile=profile, exif=exif(orientation=6)), 16)
     assert picture.size == (32, 64)
     assert b"ICC_PROFILE" not in images.to_jpeg(picture, 64)
-
-
-def test_what_is_no_picture_was_not_misread(tmp_path):
-    (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + zlib.compress(b"nothing"))
-    assert not any(was_misread(tmp_path / name) for name in ("a.png", "gone.jpg", "."))

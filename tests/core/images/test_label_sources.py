@@ -9,10 +9,8 @@ from PIL.ExifTags import Base as Tag
 from PIL.PngImagePlugin import PngInfo
 
 from cirplant_core import Collection, images
+from cirplant_core.images import Labels, Metadata, xmp_of
 from cirplant_core.images.metadata import read_metadata, sidecars
-from cirplant_core.images.metadata.facts import Metadata
-from cirplant_core.images.metadata.labels import Labels
-from cirplant_core.images.metadata.xmp import xmp_of
 from tests.support import cameras
 from tests.support.library import COLOSSEUM, LOUVRE, put
 

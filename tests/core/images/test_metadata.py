@@ -11,11 +11,14 @@ from PIL import ExifTags, Image, PngImagePlugin
 from PIL.TiffImagePlugin import IFDRational
 
 from cirplant_core import images
-from cirplant_core.images.formats import formats_of
-from cirplant_core.images.metadata import read_metadata
-from cirplant_core.images.metadata.facts import Metadata
-from cirplant_core.images.metadata.xmp import xmp_of
-from cirplant_core.images.signatures import SIGNATURE_BYTES, is_video
+from cirplant_core.images import (
+    SIGNATURE_BYTES,
+    Metadata,
+    formats_of,
+    is_video,
+    read_metadata,
+    xmp_of,
+)
 from tests.support import cameras
 
 TAKEN, WRITTEN = datetime(2019, 7, 4, 10, 15), "2019:07:04 10:15:00"

@@ -5,10 +5,7 @@ import numpy as np
 import pytest
 
 from cirplant_core import images
-from cirplant_core.images.decoding.outdated_vectors import was_misread
-from cirplant_core.images.formats import formats_of
-from cirplant_core.images.metadata import read_metadata
-from cirplant_core.images.signatures import SIGNATURE_BYTES
+from cirplant_core.images import SIGNATURE_BYTES, formats_of, read_metadata
 from tests.support import cameras, profiles
 from tests.support.fakes import COLOURS, scene
 
@@ -51,7 +48,6 @@ def test_a_raw_file_s_metadata_is_its_sensor_s_and_not_its_thumbnail_s(tmp_path)
     (tmp_path / "a.dng").write_bytes(data)
     expected = (datetime(2019, 7, 4, 10, 15), "second", 48.5, -2.25, "Acme One", 64, 96)
     assert read_metadata(tmp_path, "a.dng")[:7] == expected
-    assert was_misread(tmp_path / "a.dng")
 
 
 def test_a_tiff_exported_from_a_raw_file_is_a_tiff():

@@ -9,9 +9,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
-from cirplant_core.images.metadata import read_metadata
-from cirplant_core.images.metadata.facts import Metadata
-from cirplant_core.images.metadata.sidecars import sidecar_stem
+from cirplant_core.images import Metadata, read_metadata, sidecar_stem
 from tests.support import cameras
 
 TAKEN = datetime(2019, 7, 4, 10, 15)
@@ -228,6 +226,7 @@ def test_a_broken_sidecar_leaves_the_date_to_the_name(tmp_path, name):
         ("4th Jul 2017 Lisbon/a.jpg", "2017-07-04"),
         ("scan_04-JUL-2017.jpg", "2017-07-04"),
         ("Lisbon July 2017/a.jpg", "2017-07"),
+        ("Bodrum APRİL 2017/a.jpg", "2017-04"),
         ("2019/07/a.jpg", "2019-07"),
         ("2019/07 July/a.jpg", "2019-07"),
         ("2019-07 Italy/a.jpg", "2019-07"),

@@ -7,10 +7,7 @@ import pytest
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
-from cirplant_core.images.metadata import read_metadata
-from cirplant_core.images.metadata.facts import Metadata
-from cirplant_core.images.metadata.labels import Labels
-from cirplant_core.images.metadata.xmp import xmp_of
+from cirplant_core.images import Labels, Metadata, read_metadata, xmp_of
 from tests.support.cameras import encoded
 
 PICTURE = Image.new("RGB", (16, 16), "red")

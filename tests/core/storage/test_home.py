@@ -4,13 +4,14 @@ import errno
 import os
 import shutil
 import stat
+import time
 from pathlib import Path
 
 import pytest
 
 from cirplant_core import Collection, Dialogue, Study
 from cirplant_core.composers.collection_checkpoint import checkpoint_folder
-from cirplant_core.storage.files import content_hash
+from cirplant_core.storage import content_hash
 from demo.web.secret import researcher_secret
 from tests.support.hub import Repository
 from tests.support.library import put
@@ -106,7 +107,9 @@ def test_models_that_were_trained_into_the_cache_leave_it(
 
 
 @pytest.mark.parametrize("inside", ["", "/album"])
-def test_a_photo_that_was_removed_from_the_hub_leaves_the_collection(hub, tmp_path, home, inside):
+def test_a_photo_that_was_removed_from_the_hub_leaves_the_collection(
+    hub, tmp_path, home, inside, monkeypatch
+):
     names = ["album/kept.jpg", "album/gone.jpg", "album/old/gone too.jpg"]
     files = {name: put(tmp_path / name).read_bytes() for name in names}
     repository = hub.repositories["datasets/me/photos"] = Repository(False, [files])
@@ -120,4 +123,5 @@ def test_a_photo_that_was_removed_from_the_hub_leaves_the_collection(hub, tmp_pa
     assert shown() == ["kept.jpg"]
     assert not list(home.rglob("gone*.jpg"))
     hub.failing = 500
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)  # The Hub's client waits to retry.
     assert shown() == ["kept.jpg"]
