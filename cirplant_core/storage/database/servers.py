@@ -27,7 +27,7 @@ _replies = Table(
     Column("reply", TEXT),
     Index("replies_by_caller", "caller"),
 )
-_MIGRATIONS = [create_tables(_settings, _replies)]
+MIGRATIONS = [create_tables(_settings, _replies)]
 
 
 class Call(NamedTuple):
@@ -42,7 +42,7 @@ class ServerState:
     """The settings and the API calls that the servers on the database at `url` share."""
 
     def __init__(self, url: str) -> None:
-        self._database = Database(Schema(url, "cirplant_servers"), _MIGRATIONS)
+        self._database = Database(Schema(url, "cirplant_servers"), MIGRATIONS)
 
     def value(self, name: str) -> str | None:
         """Return a setting's value, or None if no server has proposed one."""

@@ -11,8 +11,7 @@ from sqlalchemy import Column, MetaData, Table
 from cirplant_core import CirplantError, Collection, Dialogue, Study
 from cirplant_core.dialogue import migrations as dialogue_migrations
 from cirplant_core.errors import DatabaseUnavailable
-from cirplant_core.storage.database import Database, Schema
-from cirplant_core.storage.database.migrations import TEXT, creating
+from cirplant_core.storage.database import TEXT, Database, Schema, create_tables
 from cirplant_core.storage.files import database_url
 from cirplant_core.study.registry import StudyRegistry
 from cirplant_core.study.storage import schema as study_schema
@@ -53,7 +52,7 @@ def test_servers_that_start_at_once_migrate_once_to_sqlite_s_tables(
 @on_both_databases
 def test_a_failed_migration_changes_nothing_and_a_newer_database_is_refused(tmp_path):
     place = Schema(url, "ours") if (url := database_url()) else tmp_path / "ours.sqlite"
-    first, second = (creating(Table(name, MetaData(), Column("a", TEXT))) for name in "ab")
+    first, second = (create_tables(Table(name, MetaData(), Column("a", TEXT))) for name in "ab")
     Database(place, [first])
     with pytest.raises(ZeroDivisionError):
         Database(place, [first, lambda connection: second(connection) or 1 / 0])

@@ -9,8 +9,8 @@ import pytest
 
 from cirplant_core.dialogue import migrations as dialogues
 from cirplant_core.storage.database import Database, Schema, servers
-from cirplant_core.study.storage import postgres_study
-from cirplant_core.study.storage import schema as ledger
+from cirplant_core.study import files as study_files
+from cirplant_core.study import ledger
 from tests.support.servers import ROOT
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -57,13 +57,14 @@ def test_in_postgres(postgres, database):
         found = (postgres.run(query.format(schema), database) for query in POSTGRES_SHAPE)
         return sorted(str(row).replace(f"{schema}.", "") for rows in found for row in rows)
 
-    with psycopg.connect(url := postgres.url(database), autocommit=True) as connection:
+    url = postgres.url(database)
+    with psycopg.connect(url, autocommit=True) as connection:
         connection.execute(zipfile.ZipFile(FIXTURES / "home-v3.zip").read("dump.sql"))
     ((pilot,),) = postgres.run("SELECT ledger FROM cirplant_studies.studies", database)
     for released, migrations in {
         "cirplant_dialogues": dialogues.MIGRATIONS[:3],
-        "cirplant_servers": servers._MIGRATIONS[:1],
-        "cirplant_studies": postgres_study._MIGRATIONS[:1],
+        "cirplant_servers": servers.MIGRATIONS[:1],
+        "cirplant_studies": study_files.MIGRATIONS[:1],
         pilot: ledger.MIGRATIONS[:1],
     }.items():
         Database(Schema(url, f"new_{released}"), migrations)

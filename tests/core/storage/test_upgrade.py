@@ -14,7 +14,7 @@ from cirplant_core import CirplantError, Collection, Dialogue, Searcher
 from cirplant_core.collection.catalogue.catalogue import catalogue_key
 from cirplant_core.collection.folders.exclusions import Exclusions
 from cirplant_core.collection.folders.roots import Roots
-from cirplant_core.collection.folders.walk import Touched, folder_files
+from cirplant_core.collection.folders.walk import FolderWalk, Scope
 from cirplant_core.dialogue.store import dialogue_store
 from tests.support.servers import ROOT
 from tests.support.web import act, chips, client_for
@@ -42,7 +42,8 @@ def test_a_dialogue_goes_on_as_it_would_have(then, photos, name):
     before = then["dialogues"][name]
     talk = Dialogue.resume(photos, before["id"])
     assert talk.export() == before["export"]
-    assert_same(hits := talk.more(), before["more"])
+    hits = talk.more()
+    assert_same(hits, before["more"])
     talk.pick(hits[0].id)
     assert_same(talk.say("yellow"), before["next"])
 
@@ -59,8 +60,9 @@ def test_a_dialogue_with_a_memory_goes_on_past_what_it_showed(then, photos):
 
 
 def test_the_page_shows_branches_marks_uploads_and_pairs(then, photos):
-    assert photos.newly_encoded == 0
-    client, old = client_for(photos), then["dialogues"]
+    assert photos.newly_encoded == 135  # That release's vectors are made again.
+    client = client_for(photos)
+    old = then["dialogues"]
     view = client.get(f"/api/dialogues/{old['branched']['id']}").json()
     assert chips(view) == ["blue", "no red", "sea"]
     assert (view["count"], len(chips(view, "unlike")), view["settings"]["weight"]) == (24, 1, 0.7)
@@ -96,21 +98,14 @@ def test_a_checkpoint_ranks_as_it_did(then, photos, tmp_path):
 
 
 @pytest.mark.parametrize("files_look_changed", [False, True])
-def test_a_catalogue_gains_dates_and_encodes_only_what_was_misread(
-    tmp_path, home, files_look_changed
-):
+def test_a_catalogue_gains_dates_and_is_encoded_again_once(tmp_path, home, files_look_changed):
     zipfile.ZipFile(ROOT / "tests/fixtures/library-v1.zip").extractall(tmp_path)
     folder = tmp_path / "photos"
     catalogue = home / "cache/collections" / catalogue_key([folder], None)
     shutil.copytree(tmp_path / "catalogue", catalogue)
     if not files_look_changed:  # Unpacking gave them new times.
-        stamps = [
-            (stamp, name)
-            for _, files in folder_files(
-                Roots([folder]), "", Touched(), (), set(), Exclusions({}.get)
-            )
-            for name, _, stamp in files
-        ]
+        walk = FolderWalk(Roots([folder]), Scope(), (), set(), Exclusions({}.get))
+        stamps = [(file.stamp, file.id) for _, files in walk.below("") for file in files]
         with closing(sqlite3.connect(catalogue / "catalogue.sqlite")) as database, database:
             assert database.execute("PRAGMA user_version").fetchone() == (1,)
             database.executemany("UPDATE files SET stamp = ? WHERE id = ?", stamps)
@@ -122,10 +117,10 @@ def test_a_catalogue_gains_dates_and_encodes_only_what_was_misread(
         Collection.open(folder, progress=unplug)
         (tmp_path / "away").rename(folder)
     photos = Collection.open(folder)
-    assert (len(photos), photos.newly_encoded) == (10, 1)
+    assert (len(photos), photos.newly_encoded) == (10, 10)
     assert photos.info("rome.jpg").place == "Rome, Lazio, Italy"
     assert len(Searcher(photos).search(None, "blue in 2019")) == 3
     red = Image.open(io.BytesIO(photos.thumbnail("wide.jpg"))).getpixel((9, 9))
     assert red == pytest.approx((200, 30, 30), abs=5)
-    assert Collection.open(folder, model="fake-other").newly_encoded == 1
+    assert Collection.open(folder, model="fake-other").newly_encoded == 10
     assert Collection.open(folder).newly_encoded == 0

@@ -11,7 +11,7 @@ import pytest
 from cirplant_core import Collection, Dialogue, Study
 from cirplant_core.collection.catalogue.catalogue import Catalogue, catalogue_key
 from cirplant_core.dialogue.picture_ids import current_ids
-from cirplant_core.storage.files import database_url
+from cirplant_core.storage import database_url
 from tests.demo.test_exports_and_tools import star, starred
 from tests.support.pictures import brighter, edit, photo, rate, save
 from tests.support.postgres import on_both_databases
@@ -27,7 +27,8 @@ def dialogue(tmp_path, home, either_database):
     zipfile.ZipFile(ROOT / "tests/fixtures/home-v3.zip").extractall(tmp_path)
     (catalogue,) = home.glob("cache/collections/*")
     catalogue.rename(catalogue.with_name(catalogue_key([tmp_path / "photos"], None)))
-    if url := database_url():
+    url = database_url()
+    if url:
         (home / "dialogues.sqlite").unlink()
         with psycopg.connect(url, autocommit=True) as connection:
             connection.execute((tmp_path / "dump.sql").read_bytes())
@@ -48,7 +49,8 @@ def test_it_opens_whole_and_a_pair_that_a_rating_had_hidden_is_back(dialogue, tm
     assert_held(photos, dialogue, ["0.jpg", "1.jpg", "2.jpg", "3.jpg"])
     assert Dialogue(photos).say("4.jpg")[0].id == "4.jpg"  # It has gained the index of labels.
     assert photos.newly_encoded == 0
-    star(client := client_for(photos), "3.jpg", False)
+    client = client_for(photos)
+    star(client, "3.jpg", False)
     star(client, "4.jpg")
     assert starred(client) == ["0.jpg", "1.jpg", "2.jpg", "4.jpg"]
     if database_url():

@@ -11,7 +11,7 @@ from cirplant_core.collection.catalogue.catalogue import catalogue_key
 from cirplant_core.collection.folders import walk
 from cirplant_core.encoders import picture_text
 from cirplant_core.search.labels import Label, label_masks
-from cirplant_core.storage.files import content_hash
+from cirplant_core.storage import content_hash
 from tests.support.fakes import FakeEncoder
 from tests.support.servers import ROOT
 
@@ -21,8 +21,8 @@ def folder(tmp_path, home, monkeypatch):
     zipfile.ZipFile(ROOT / "tests/fixtures/library-v8.zip").extractall(tmp_path)
     key = catalogue_key([tmp_path / "photos"], None)
     shutil.copytree(tmp_path / "catalogue", home / "cache/collections" / key)
-    monkeypatch.setattr(walk, "stamp_of", lambda status: status.st_size)
-    monkeypatch.setattr(walk, "_file_stamp", lambda path, status: status.st_size)
+    monkeypatch.setattr(walk, "folder_stamp", lambda status: status.st_size)
+    monkeypatch.setattr(walk, "file_stamp", lambda path, status: status.st_size)
     return tmp_path / "photos"
 
 
