@@ -1,0 +1,1 @@
+"""The programs that measure the figures in docs/figures.md."""

@@ -19,7 +19,7 @@ from cirplant_core.training.evidence_weights import examples_of, fit
 from .common import PAGE, scratch_home
 from .figures import processor
 from .flickr import Flickr
-from .pairs import compared
+from .pairs import compare
 
 _TIMED_PHOTOS, _TIMED_TURNS = 48, 20
 _PAGE_AMONG_NAMED = 2  # The same share of the photos that a table names as a page is of all.
@@ -91,7 +91,7 @@ def main() -> None:
     if "ranks" in parts:
         composers = {"the default": Relative(), "with the closer look": open_composer()}
         k = _PAGE_AMONG_NAMED if options.named else PAGE
-        print(compared(photos, composers, flickr.subsets("terse.csv", "held out"), k))
+        print(compare(photos, composers, flickr.subsets("terse.csv", "held out"), k))
 
 
 if __name__ == "__main__":

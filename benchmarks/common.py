@@ -1,46 +1,39 @@
-"""The plain methods that a dialogue is measured against, and how results are printed."""
+"""What several benchmarks share: their arguments, timing, servers and tables."""
 
+import argparse
+import logging
 import os
+import socket
+import subprocess
+import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from unittest import mock
 
-from cirplant_core import Collection, Hit
-from cirplant_core.composers.blend import slerp
-from cirplant_core.evaluation.simulated_user import PAGE, Talker
+PAGE = 12  # How many results a person sees at once.
+SENTENCE_SHARE = 0.85  # How far a baseline's query lies from the picture towards the sentence.
 
-__all__ = ["PAGE", "Chaining", "Joining", "Talker", "scratch_home", "table"]
-
-
-class Chaining:
-    """The last image and the last sentence, interpolated 0.85 of the way to the sentence."""
-
-    def __init__(self, photos: Collection, reference: str) -> None:
-        self.photos, self.reference = photos, reference
-        self.pins: list[str] | None = None
-
-    def say(self, sentence: str, k: int) -> list[Hit]:
-        index, (words,) = self.photos.index, self.photos.encoder.encode_texts([sentence])
-        query = slerp(index.vectors([self.reference])[0], words, 0.85)
-        return index.search(query, k, within=self.pins, without=[self.reference])
-
-    def pick(self, id: str) -> None:
-        self.reference = id
-
-    def pin(self, ids: Iterable[str]) -> None:
-        self.pins = list(ids)
+_NOTABLE_INSTRUCTIONS = {"avx2", "avx_vnni", "avx512_vnni", "avx512_bf16", "amx_bf16"}
 
 
-class Joining(Chaining):
-    """All the sentences joined, and no image."""
+def flickr_parser(description: str | None) -> argparse.ArgumentParser:
+    """A parser whose first argument, `flickr`, is the folder of the benchmarks' data."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "flickr",
+        type=Path,
+        metavar="FLICKR",
+        help="the folder that `python -m benchmarks.flickr` builds",
+    )
+    return parser
 
-    said = ""
 
-    def say(self, sentence: str, k: int) -> list[Hit]:
-        self.said = f"{self.said} {sentence}".strip()
-        (words,) = self.photos.encoder.encode_texts([self.said])
-        return self.photos.index.search(words, k, within=self.pins, without=[self.reference])
+def hide_warnings() -> None:
+    """Keeps cirplant's log out of the printed tables."""
+    logging.getLogger("cirplant").setLevel(logging.ERROR)
 
 
 @contextmanager
@@ -53,6 +46,64 @@ def scratch_home() -> Iterator[None]:
         yield
 
 
+def wall_seconds(work: Callable[..., object], *arguments: object) -> float:
+    """How long the call takes by the clock."""
+    began = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - began
+
+
+def processor_seconds(work: Callable[..., object], *arguments: object) -> float:
+    """How much processor time this process uses during the call, on all its threads."""
+    began = time.process_time()
+    work(*arguments)
+    return time.process_time() - began
+
+
+def describe_processor() -> str:
+    """The cores that this process may use, with the instructions that matter to speed."""
+    about = {}
+    for line in Path("/proc/cpuinfo").read_text().splitlines():
+        key, _, value = line.partition(":")
+        about[key.strip()] = value.strip()
+    instructions = _NOTABLE_INSTRUCTIONS & set(about.get("flags", "").split())
+    cores = len(os.sched_getaffinity(0))
+    model = f"family {about.get('cpu family')}, model {about.get('model')}"
+    return (
+        f"{cores} cores of {about.get('model name')} ({model}): {', '.join(sorted(instructions))}"
+    )
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(folder: Path | str) -> Iterator[str]:
+    """Runs `cirplant serve`, and gives its address once all of it has loaded, Gradio included."""
+    import httpx
+
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    command = [sys.executable, "-m", "demo", "serve", str(folder), "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            assert server.stdout and server.stdout.readline(), "The server did not start."
+            httpx.get(f"{url}/config", timeout=600).raise_for_status()
+            yield url
+        finally:
+            server.terminate()
+
+
+def table_row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
 def table(header: Sequence[str], rows: Mapping[str, Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *([name, *cells] for name, cells in rows.items())]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    """A Markdown table. Each row's key is its first cell."""
+    lines = [table_row(header), table_row(["---"] * len(header))]
+    for name, cells in rows.items():
+        lines.append(table_row([name, *cells]))
+    return "\n".join(lines)

@@ -20,8 +20,8 @@ from cirplant_core.encoders import unit
 from cirplant_core.index import VectorIndex
 
 from .common import PAGE, table
+from .dialogue.people import chain, hunt
 from .flickr import Flickr, Half
-from .people import chain, hunt
 
 
 def found_by_caption(photos: Collection, flickr: Flickr) -> list[bool]:
@@ -45,7 +45,7 @@ def outcomes(photos: Collection, flickr: Flickr) -> dict[str, np.ndarray]:
         ]
         for name, pinned in (("Rs@1", True), ("R@12", False))
     }
-    for name, scripts in flickr.supplied().items():
+    for name, scripts in flickr.held_out_hunts().items():
         found[name] = [any(page.has_one for page in hunt(flickr, each, start)) for each in scripts]
     found["captions"] = found_by_caption(photos, flickr)
     return {name: 100 * np.array(each, float) for name, each in found.items()}

@@ -18,7 +18,7 @@ from cirplant_core.training.teaching.student import untrained
 from .common import PAGE
 from .figures import processor, timed
 from .flickr import Flickr
-from .pairs import compared
+from .pairs import compare
 
 
 def main() -> None:
@@ -39,7 +39,7 @@ def main() -> None:
     }
     for file in options.pairs:
         subsets = Flickr(options.folder).subsets(file, options.half)
-        print(f"{file}\n{compared(photos, composers, subsets, PAGE)}\n", flush=True)
+        print(f"{file}\n{compare(photos, composers, subsets, PAGE)}\n", flush=True)
 
 
 if __name__ == "__main__":
