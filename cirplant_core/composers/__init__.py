@@ -11,6 +11,7 @@ from .collection_checkpoint import (
     has_checkpoint,
     resolve_stored_name,
     taught_location,
+    taught_location_of,
 )
 from .config import CONFIG_NAME, Architecture, ModelConfig
 from .outside_loader import is_code_name
@@ -33,4 +34,5 @@ __all__ = [
     "reopen_composer",
     "resolve_stored_name",
     "taught_location",
+    "taught_location_of",
 ]

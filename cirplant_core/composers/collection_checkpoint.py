@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
+from ..collection import Collection
 from ..datasets import SAMPLE, image_folder_named_in, location_of
-from ..storage.files import content_hash, read_json
-from ..storage.home import trained
+from ..storage import content_hash, read_json, trained_folder
 from .config import CONFIG_NAME, ModelConfig
 from .relative import Relative
 
@@ -30,8 +30,8 @@ def resolve_stored_name(name: str, location: str) -> str:
 def checkpoint_folder(location: str) -> Path:
     """Where training on the collection at `location` puts its result."""
     if location == SAMPLE:
-        return trained() / "sample-checkpoint"
-    return trained() / content_hash(os.fsencode(location))[:16]
+        return trained_folder() / "sample-checkpoint"
+    return trained_folder() / content_hash(os.fsencode(location))[:16]
 
 
 def has_checkpoint(location: str) -> bool:
@@ -57,6 +57,12 @@ def taught_location(location: str, image_folder: str | None = None) -> str:
     return location
 
 
+def taught_location_of(collection: Collection) -> str:
+    """The same for an open collection, which knows the folder of its dataset's pictures."""
+    dataset = collection.dataset
+    return taught_location(collection.location, dataset.image_folder if dataset else None)
+
+
 def serving_checkpoint(location: str) -> Path:
     """The folder of the CIRPLANT that ranks the collection at `location`. It may not exist."""
     return checkpoint_folder(taught_location(location))
@@ -69,7 +75,3 @@ def checkpoint_config(location: str, space: str) -> ModelConfig | None:
         return None
     config: ModelConfig = read_json(path, ModelConfig)
     return config if config.features.space == space else None
-
-
-stored_name = cirplant_stored_name  # SEAM: cirplant_stored_name
-meant_by_stored = resolve_stored_name  # SEAM: resolve_stored_name

@@ -5,8 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, computed_field
 
-from ..collection import Features
-from ..collection.features import PAPER_ENCODER
+from ..collection import PAPER_ENCODER, Features
 from ..encoders import unit
 from ..encoders.feature_maps import FeatureMapEncoder, MapShape
 from ..errors import CirplantError
@@ -23,23 +22,31 @@ Architecture = Literal[
     "text-only",
     "random-image-text",
 ]
-_PROBE_WIDTH = 64
 _TITLES = {"cirplant": "CIRPLANT", "tirg": "TIRG", "maaf": "MAAF", "val": "VAL"}
+_PROBED_IMAGES = 4
+_PROBE_WIDTH = 64
 
 
 class FeatureSource(BaseModel):
+    """The image features that a network was trained on."""
+
     name: str
     space: str
     width: int
-    # The start of a few images' features. A file's name proves little about what made it.
+    # By image, the start of its feature. A file's name proves little about what made it, so a few
+    # of these are kept to know its features by.
     probes: dict[str, list[float]] = {}
     maps: list[MapShape] = []  # What each vector is made of, if it is flattened feature maps.
 
     @classmethod
     def of(cls, features: Features) -> "FeatureSource":
+        """The record of these features."""
         index = features.index
-        names = index.names[:: max(1, len(index) // 4)] if features.from_file else []
-        probes = {name: index.vectors([name])[0, :_PROBE_WIDTH].tolist() for name in names}
+        probes = {}
+        if features.from_file:
+            stride = max(1, len(index) // _PROBED_IMAGES)
+            for name in index.names[::stride]:
+                probes[name] = index.vectors([name])[0, :_PROBE_WIDTH].tolist()
         maps = features.encoder.shapes if isinstance(features.encoder, FeatureMapEncoder) else []
         return cls(
             name=features.name, space=features.space, width=index.width, probes=probes, maps=maps
@@ -50,26 +57,33 @@ class FeatureSource(BaseModel):
         return self.space.startswith("npz:")
 
     def require(self, features: Features) -> None:
-        index, same = features.index, features.space == self.space
-        if len(index) and index.width != self.width:
-            same = False
-        elif features.from_file and (shared := [name for name in self.probes if name in index]):
-            then = np.array([self.probes[name] for name in shared])
-            same = np.allclose(unit(index.vectors(shared)[:, :_PROBE_WIDTH]), unit(then), atol=0.01)
-        if not same:
+        """Raise a CirplantError unless these features come from the same source."""
+        if not self._matches(features):
             raise CirplantError(
                 f"The checkpoint was trained on the features {self.name!r} ({self.width} wide), "
-                f"and these, {features.name!r} ({index.width} wide), are others. Give the same "
-                "with --features; the files of two splits must be named alike but for the split."
+                f"and these, {features.name!r} ({features.index.width} wide), are others. "
+                "Give the same with --features; the files of two splits must be named alike but "
+                "for the split."
             )
+
+    def _matches(self, features: Features) -> bool:
+        index = features.index
+        if len(index) and index.width != self.width:
+            return False
+        probed = [name for name in self.probes if name in index]
+        if features.from_file and probed:
+            stored = np.array([self.probes[name] for name in probed])
+            found = index.vectors(probed)[:, :_PROBE_WIDTH]
+            return np.allclose(unit(found), unit(stored), atol=0.01)
+        return features.space == self.space
 
 
 class ModelConfig(BaseModel):
-    """The defaults are the paper's model. docs/models.md explains each field."""
+    """A network's settings. The defaults are the paper's. docs/models.md explains each field."""
 
     format: Literal[1] = 1
     architecture: Architecture = "cirplant"
-    bert: dict[str, Any]
+    bert: dict[str, Any]  # The arguments of transformers' BertConfig.
     features: FeatureSource
     initialisation: str
     training: str = "not trained"
@@ -88,12 +102,15 @@ class ModelConfig(BaseModel):
 
     @property
     def starts_at_blend(self) -> bool:
+        """Whether it is the kind of CIRPLANT that `cirplant learn` trains."""
         return self.readout == "blend"
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def departures(self) -> list[str]:
-        """How a CIRPLANT differs from the paper's. It is written for people, and never read."""
+        """How a CIRPLANT differs from the paper's. It is saved for people, and never read back."""
+        if self.architecture != "cirplant":
+            return []
         differences = {
             "no OSCAR weights": not self.initialisation.startswith("OSCAR"),
             f"image features from {self.features.name}": self.features.name != PAPER_ENCODER,
@@ -107,10 +124,12 @@ class ModelConfig(BaseModel):
             "squared distances in the loss": self.distance == "squared",
             "a softmax loss": self.distance == "cosine",
         }
-        is_cirplant = self.architecture == "cirplant"
-        return [said for said, holds in differences.items() if holds and is_cirplant]
+        return [difference for difference, applies in differences.items() if applies]
 
     @property
     def description(self) -> str:
-        unlike = f" Unlike the paper's: {'; '.join(self.departures)}." if self.departures else ""
-        return f"Started from {self.initialisation}; {self.training}.{unlike}"
+        """What it started from, what it was trained on, and how it departs from the paper."""
+        description = f"Started from {self.initialisation}; {self.training}."
+        if self.departures:
+            description += f" Unlike the paper's: {'; '.join(self.departures)}."
+        return description

@@ -1,4 +1,4 @@
-"""What a CIRPLANT that starts at the blend is given: the encoder's vectors of a turn's parts."""
+"""The input of a CIRPLANT that starts at the blend: the encoder's vectors of a turn's parts."""
 
 from collections.abc import Sequence
 
@@ -6,15 +6,23 @@ import numpy as np
 
 from ..encoders import TextImageEncoder, unit
 from ..index import VectorIndex
-from ..language.reader import understand
+from ..language.reader import Wording, understand
 from .base import WEIGHT
-from .blend import Directions, blended_query
-from .evidence import standard
+from .blend import Directions, blended_query, vectors_by_text
+from .evidence import standardise
 from .relative.vocabulary import as_caption, phrase_vectors
 
-# A checkpoint's weights depend on this order.
-PARTS = ("blend", "reference", "wanted", "wanted as a caption", "removed", "replaced")
-_MOST_BY_PICTURE = 3
+# The position of each part in a turn's readings. A checkpoint's weights depend on this order.
+BLEND = 0
+REFERENCE = 1
+WANTED = 2
+CAPTION = 3
+REMOVED = 4
+REPLACED = 5
+PART_COUNT = 6
+
+_LEAST_PICTURE_SCALE = 0.01
+_MOST_PICTURE_SCALE = 3
 
 
 def encoder_readings(
@@ -24,30 +32,31 @@ def encoder_readings(
     sentences: Sequence[str],
     weight: float,
 ) -> np.ndarray:
-    """[turns, PARTS, width]: queries whose scores are in standard deviations, or else zeros."""
+    """[turns, parts, width]: a query for each part, whose scores are in standard deviations.
+
+    A part that a sentence lacks is all zeros. `weight` is the slider's position.
+    """
     wordings = [understand(sentence).wording for sentence in sentences]
-    texts = [
-        text
-        for wanted, removed, replaced in wordings
-        for text in (wanted, wanted and as_caption(wanted), *removed, *replaced)
-        if text
-    ]
-    said = dict(zip(texts, encoder.encode_texts(texts), strict=True)) if texts else {}
-    directions, nothing = Directions(phrase_vectors(encoder) | said), np.zeros(index.width)
-    readings = np.empty((len(wordings), len(PARTS), index.width), np.float32)
-    for reading, reference, wording in zip(readings, unit(references), wordings, strict=True):
-        wanted, removed, replaced = wording
-        parts = (
-            blended_query(index, directions, reference, wording, weight),
-            reference - index.mean,
-            directions.words(wanted) if wanted else nothing,
-            directions.words(as_caption(wanted)) if wanted else nothing,
-            sum(map(directions.of, removed), nothing),
-            sum(map(directions.of, replaced), nothing),
-        )
-        reading[:] = [standard(index, part.astype(np.float32)) for part in parts]
+    texts = [text for wording in wordings for text in _texts_of(wording)]
+    directions = Directions(phrase_vectors(encoder) | vectors_by_text(encoder, texts))
+    readings = np.zeros((len(wordings), PART_COUNT, index.width), np.float32)
+    for parts, reference, wording in zip(readings, unit(references), wordings, strict=True):
+        parts[BLEND] = blended_query(index, directions, reference, wording, weight)
+        parts[REFERENCE] = reference - index.mean
+        if wording.wanted:
+            parts[WANTED] = directions.of_words(wording.wanted)
+            parts[CAPTION] = directions.of_words(as_caption(wording.wanted))
+        parts[REMOVED] = sum(directions.of_thing(thing) for thing in wording.removed)
+        parts[REPLACED] = sum(directions.of_thing(thing) for thing in wording.replaced)
+        parts[:] = [standardise(index, part) for part in parts]
+
     # The person's slider scales what the picture and the words can add, as it does in the ranker.
-    by_picture = np.clip((1 - weight) / (1 - WEIGHT), 0.01, _MOST_BY_PICTURE)
-    readings[:, 1] *= by_picture
-    readings[:, 2:] *= weight / WEIGHT
+    picture_scale = (1 - weight) / (1 - WEIGHT)
+    readings[:, REFERENCE] *= np.clip(picture_scale, _LEAST_PICTURE_SCALE, _MOST_PICTURE_SCALE)
+    readings[:, WANTED:] *= weight / WEIGHT
     return readings
+
+
+def _texts_of(wording: Wording) -> list[str]:
+    wanted = [wording.wanted, as_caption(wording.wanted)] if wording.wanted else []
+    return [*wanted, *wording.removed, *wording.replaced]

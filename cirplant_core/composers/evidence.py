@@ -1,4 +1,4 @@
-"""What a composer knows of how well each picture answers one turn, as named terms."""
+"""A composer's evidence: named scores, called terms, of how well each picture answers a turn."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
@@ -8,24 +8,40 @@ import numpy as np
 from ..encoders import Encoder
 from ..index import VectorIndex, inner
 
-Terms = dict[str, np.ndarray]  # Each kind of evidence, with a value for each picture.
+Terms = dict[str, np.ndarray]  # By the term's name, a value for each picture.
 
 
 class ReferenceImage(NamedTuple):
-    feature: np.ndarray
-    name: str | None  # None for an upload or a part.
-    encoded_by: Callable[[Encoder], np.ndarray]
+    """A turn's reference, as a composer is given it."""
+
+    feature: np.ndarray  # Raw, from the composer's own source of features.
+    name: str | None  # None for an upload, or for a part of a picture.
+    encoded_by: Callable[[Encoder], np.ndarray]  # Gives its vector from any other encoder.
     is_part: bool = False
 
 
-def standard(index: VectorIndex, query: np.ndarray) -> np.ndarray:
-    """The query, scaled so that its scores come in standard deviations."""
-    return np.asarray(query / max(index.spread(query), 1e-6))
+def stack_features(references: Sequence[ReferenceImage | None]) -> np.ndarray | None:
+    """The references' features as rows, or None for turns that have no reference."""
+    features = [reference.feature for reference in references if reference]
+    return np.stack(features) if features else None
+
+
+def score_spread(index: VectorIndex, query: np.ndarray) -> float:
+    """The standard deviation of the query's scores. It is never 0, so it can be divided by."""
+    return max(index.spread(query), 1e-6)
+
+
+def standardise(index: VectorIndex, query: np.ndarray) -> np.ndarray:
+    """Scale the query so that its scores come in standard deviations."""
+    return np.asarray(query / score_spread(index, query))
+
+
+standard = standardise  # SEAM: standardise
 
 
 def deviations(index: VectorIndex, vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
     """How many standard deviations above the collection's mean each picture scores."""
-    query = standard(index, query)
+    query = standardise(index, query)
     return np.asarray(inner(vectors, query) - index.mean @ query)
 
 
@@ -35,29 +51,35 @@ def softplus(values: np.ndarray) -> np.ndarray:
 
 
 class Evidence:
-    """Most composers have one term, which is the score of their query."""
+    """Scores pictures for one turn. This plain kind has one term, the score of its query.
 
-    # By the ranker's table, "collection" or "subset". These take the place of its weights.
+    The methods take some pictures' names and their vectors in the gallery, and return terms.
+
+    Attributes:
+        gallery: The pictures' vectors, in the space of the queries.
+        queries: By name, the terms that are linear in a picture's vector. The index can look
+            these up, so they find the candidates.
+        own_weights: Weights that replace the ranker's, by its table and then by term.
+        of_words_alone: A query for what is wanted that ignores the reference, if one was made.
+    """
+
     own_weights: Mapping[str, Mapping[str, float]] = {}
-
-    of_words_alone: np.ndarray | None = None  # A query for what is wanted, if it has made one.
+    of_words_alone: np.ndarray | None = None
 
     def __init__(self, gallery: VectorIndex, query: np.ndarray) -> None:
         self.gallery = gallery
-        # The terms that are linear in a picture's vector, and so can be looked up in the index.
         self.queries = {"query": query}
 
-    @property
-    def words(self) -> np.ndarray:
-        """The query that owes most to the sentence and least to the reference."""
-        return self.queries.get("caption", next(iter(self.queries.values())))
-
     def terms(self, names: Sequence[str], vectors: np.ndarray) -> Terms:
+        """All the terms."""
         return self.of_this_turn(names, vectors) | self.of_any_turn(vectors)
 
-    def of_any_turn(self, vectors: np.ndarray) -> Terms:
-        """The terms that owe nothing to what was said, so that earlier turns can leave them out."""
-        return {}
-
     def of_this_turn(self, names: Sequence[str], vectors: np.ndarray) -> Terms:
-        return {name: deviations(self.gallery, vectors, q) for name, q in self.queries.items()}
+        """The terms that depend on the turn's sentence or its reference."""
+        return {
+            name: deviations(self.gallery, vectors, query) for name, query in self.queries.items()
+        }
+
+    def of_any_turn(self, vectors: np.ndarray) -> Terms:
+        """The terms that are the same whatever was said, and so must count for one turn only."""
+        return {}

@@ -1,4 +1,4 @@
-"""A composer from `package.module:Class` or `file.py:Class`."""
+"""Imports a user's own composer, named as `package.module:Class` or `file.py:Class`."""
 
 import importlib
 import importlib.util
@@ -9,67 +9,75 @@ from pathlib import Path
 from types import ModuleType
 
 from ..errors import CirplantError
-from ..storage.files import content_hash
+from ..storage import content_hash
 from .base import Composer
-from .outside_calls import describe
+from .outside_calls import describe_error
 
-_CODE = re.compile(r".+\.py(:\w*)?|[\w.]+:\w+")
+_CODE_NAME = re.compile(r".+\.py(:\w*)?|[\w.]+:\w+")
 
 
 def is_code_name(name: str) -> bool:
-    """A checkpoint's folder may have a colon in its name, and stays a checkpoint."""
-    return bool(_CODE.fullmatch(name)) and not os.path.isdir(name)
+    """Whether opening the composer of this name would import code."""
+    # A checkpoint's folder may have a colon in its name too.
+    return bool(_CODE_NAME.fullmatch(name)) and not os.path.isdir(name)
 
 
 def import_composer(name: str) -> Composer:
-    place, _, class_name = (name + ":" if name.endswith(".py") else name).rpartition(":")
-    try:
-        module = _import_file(place) if place.endswith(".py") else _import_module(place)
-    except CirplantError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise CirplantError(f"Importing {place} raised {describe(error)}.") from error
-    offered = {
-        key: value
-        for key, value in vars(module).items()
-        if isinstance(value, type) and issubclass(value, Composer) and value is not Composer
-    }
-    if class_name not in offered:
+    """Import the class that `name` gives, and return an instance of it."""
+    if name.endswith(".py"):
+        source = name
+        class_name = ""
+    else:
+        source, _, class_name = name.rpartition(":")
+    classes = _composer_classes(_import(source))
+    if class_name not in classes:
         raise CirplantError(
-            f"{name!r} does not name a subclass of cirplant_core.Composer. Write {place}:CLASS "
-            f"(it has: {', '.join(offered) or 'none'})."
+            f"{name!r} does not name a subclass of cirplant_core.Composer. Write {source}:CLASS "
+            f"(it has: {', '.join(classes) or 'none'})."
         )
     try:
-        composer = offered[class_name]()
+        composer = classes[class_name]()
     except (Exception, SystemExit) as error:
-        raise CirplantError(f"{class_name}.__init__ raised {describe(error)}.") from error
+        raise CirplantError(f"{class_name}.__init__ raised {describe_error(error)}.") from error
     composer.name = name
     return composer
 
 
-def _look_also_in(folder: Path) -> None:
-    """Last, so that a stray file there cannot stand in for an installed package."""
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
+def _composer_classes(module: ModuleType) -> dict[str, type[Composer]]:
+    return {
+        name: value
+        for name, value in vars(module).items()
+        if isinstance(value, type) and issubclass(value, Composer) and value is not Composer
+    }
 
 
-def _import_module(name: str) -> ModuleType:
-    _look_also_in(Path.cwd())  # `python -m` does this, but an installed command does not.
-    return importlib.import_module(name)
+def _import(source: str) -> ModuleType:
+    try:
+        if source.endswith(".py"):
+            return _import_file(source)
+        _add_to_path(Path.cwd())  # `python -m` does this, but an installed command does not.
+        return importlib.import_module(source)
+    except CirplantError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise CirplantError(f"Importing {source} raised {describe_error(error)}.") from error
 
 
 def _import_file(name: str) -> ModuleType:
     path = Path(name).expanduser().resolve()
     if not path.is_file():
         raise CirplantError(f"There is no file {name}. Check the path.")
-    _look_also_in(path.parent)  # For the files beside it that it imports.
-    unique = f"cirplant_composer_{content_hash(os.fsencode(path))[:8]}"
-    spec = importlib.util.spec_from_file_location(unique, path)
+    _add_to_path(path.parent)  # For the files beside it that it imports.
+    module_name = f"cirplant_composer_{content_hash(os.fsencode(path))[:8]}"
+    spec = importlib.util.spec_from_file_location(module_name, path)
     assert spec and spec.loader
-    # Dataclasses and pickle look a class's module up by its name.
-    module = sys.modules[unique] = importlib.util.module_from_spec(spec)
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[module_name] = module  # Dataclasses and pickle look a class's module up by name.
     spec.loader.exec_module(module)
     return module
 
 
-names_code = is_code_name  # SEAM: is_code_name
+def _add_to_path(folder: Path) -> None:
+    # Last, so that a stray file there cannot stand in for an installed package.
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ..datasets import SAMPLE, Location
 from ..errors import CirplantError
-from ..storage.downloads import model_folder, trimmed
+from ..storage import model_folder, trim_name
 from .base import Composer
 from .baselines import ImageOnly, Random, RandomImageText, TextOnly
 from .blend import Blend
-from .closer.composer import RelativeWithCloserLook
+from .closer import RelativeWithCloserLook
 from .collection_checkpoint import (
     CIRPLANT,
     TRAINED_CIRPLANT,
@@ -47,12 +47,12 @@ def open_composer(
         raise CirplantError(
             f"{name!r} is not a composer. Give a name, or an instance of a subclass of Composer."
         )
-    text = trimmed(os.fspath(name or DEFAULT))
+    text = trim_name(os.fspath(name or DEFAULT))
     if isinstance(name, str) and is_code_name(text):
         composer = import_composer(text)
     else:
         composer = _open_without_import(text, on)
-    composer.feature_source = trimmed(os.fspath(features)) if features else None
+    composer.feature_source = trim_name(os.fspath(features)) if features else None
     return composer
 
 
@@ -82,7 +82,7 @@ def _open_collection_cirplant(location: str) -> Composer:
             f"{shlex.quote(location or 'FOLDER')} --composer cirplant`. "
             "For the closer look, name no composer: the default uses it."
         )
-    from .taught import load_checkpoint  # It imports torch.
+    from .checkpoint import load_checkpoint  # It imports torch.
 
     return load_checkpoint(folder, cirplant_stored_name(location))
 
@@ -93,8 +93,8 @@ def _open_checkpoint(name: str) -> Composer:
     if not is_local:
         path = _download_checkpoint(name)
     # These import torch.
+    from .checkpoint import load_checkpoint
     from .foreign_weights import load_published
-    from .taught import load_checkpoint
 
     if path.is_file() and path.name not in (CONFIG_NAME, WEIGHTS_NAME):
         return load_published(path.absolute())

@@ -7,9 +7,10 @@
 Importing this package does not import torch. Only starting to train does.
 """
 
+from .history import best_epoch
 from .learning import LearningOutcome, learn
 from .recipes import RECIPES, Course, Plan, Recipe
-from .run import best_epoch, train
+from .run import train
 from .teaching import is_trained, teach
 
 __all__ = [

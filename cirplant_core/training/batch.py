@@ -1,116 +1,141 @@
-"""One batch of pairs through the network, to the loss that the recipe names."""
-
-from collections.abc import Callable
+"""Takes one batch of pairs through the network, to the loss that the recipe names."""
 
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from ..composers.checkpoint import TrainedComposer
-from .examples import NONE, Examples
-from .losses import batch_softmax, six_triplets, soft_triplet, two_way_triplet
-from .recipes import Loss, Recipe
+from .examples import NO_IMAGE, Examples, Rows
+from .losses import MASKED, batch_softmax, six_triplets, soft_triplet, two_way_triplet
+from .recipes import Recipe
 
 _NOISE_SAMPLE = 4096  # Images whose spread sets the size of the noise.
 
 
-def batch_loss(
-    composer: TrainedComposer, examples: Examples, rows: list[int], recipe: Recipe
-) -> Tensor:
-    return _LOSSES[recipe.loss](_Batch(composer, examples, rows, recipe))
+def batch_loss(composer: TrainedComposer, examples: Examples, recipe: Recipe, rows: Rows) -> Tensor:
+    """The recipe's loss on the examples in these rows."""
+    batch = _Batch(composer, examples, recipe, rows)
+    match recipe.loss:
+        case "triplet":
+            return batch.triplet_loss()
+        case "six-triplets":
+            return batch.six_triplets_loss()
+        case "softmax":
+            return batch.softmax_loss()
+        case "batch-softmax":
+            return batch.batch_softmax_loss()
+        case "two-way-triplet":
+            return batch.two_way_triplet_loss()
 
 
 class _Batch:
-    """A seed gives the same weights only while random numbers are drawn in this order."""
+    """A batch's queries, and each loss of them. An image is given by its row in the features.
+
+    A seed gives the same weights only while the random numbers are drawn in this order.
+    """
 
     def __init__(
-        self, composer: TrainedComposer, examples: Examples, rows: list[int], recipe: Recipe
+        self, composer: TrainedComposer, examples: Examples, recipe: Recipe, rows: Rows
     ) -> None:
-        self.network, self.examples, self.rows = composer.network, examples, rows
-        self.recipe, self.device = recipe, examples.features.device
-        self.references, self.targets = examples.references[rows], examples.targets[rows]
-        self.distractors = examples.distractors[rows]
-        self.given = self._given_images()
-        tokens, mask = composer.tokens([examples.sentences[row] for row in rows])
-        mask = mask.masked_fill(torch.rand(mask.shape, device=self.device) < recipe.word_dropout, 0)
-        mask[:, 0] = 1
-        self.noise = None
+        self._network = composer.network
+        self._examples = examples
+        self._recipe = recipe
+        self._rows = rows
+        self._device = examples.features.device
+        self._references = examples.references[rows]
+        self._targets = examples.targets[rows]
+        self._distractors = examples.distractors[rows]
+        self._noise_size = None
         if recipe.feature_noise:
-            self.noise = recipe.feature_noise * examples.features[:_NOISE_SAMPLE].std(dim=0)
-        self.queries = self.network(self._seen(self.given), tokens, mask)
+            self._noise_size = recipe.feature_noise * examples.features[:_NOISE_SAMPLE].std(dim=0)
 
-    def _given_images(self) -> Tensor:
-        """The references, or what stands in for them."""
-        if self.network.config.architecture == "random-image-text":
-            return torch.randint_like(self.references, len(self.examples.features))
-        draws = torch.rand(self.distractors.shape, device=self.device)
-        chosen = draws.masked_fill(self.distractors == NONE, 0).argmax(dim=1)
-        other = self.distractors.gather(1, chosen[:, None])[:, 0]
-        swap = torch.rand(len(self.rows), device=self.device) < self.recipe.swap_reference
-        return torch.where(swap & (other != NONE), other, self.references)
+        self._input_images = self._draw_input_images()
+        tokens = composer.tokenize([examples.sentences[row] for row in rows])
+        is_dropped = torch.rand(tokens.mask.shape, device=self._device) < recipe.word_dropout
+        mask = tokens.mask.masked_fill(is_dropped, 0)
+        mask[:, 0] = 1  # So that no sentence loses every token.
+        self._queries = self._network(self._noisy_features(self._input_images), tokens.ids, mask)
 
-    def _seen(self, images: Tensor) -> Tensor:
-        features = self.examples.features[images]
-        return (
-            features if self.noise is None else features + self.noise * torch.randn_like(features)
-        )
+    def _draw_input_images(self) -> Tensor:
+        """The references, some of them swapped for another member of their subset."""
+        if self._network.config.architecture == "random-image-text":
+            return torch.randint_like(self._references, len(self._examples.features))
+        draws = torch.rand(self._distractors.shape, device=self._device)
+        columns = draws.masked_fill(self._distractors == NO_IMAGE, 0).argmax(dim=1)
+        stand_ins = self._distractors.gather(1, columns[:, None])[:, 0]
+        is_swapped = torch.rand(len(self._rows), device=self._device) < self._recipe.swap_reference
+        return torch.where(is_swapped & (stand_ins != NO_IMAGE), stand_ins, self._references)
+
+    def _noisy_features(self, images: Tensor) -> Tensor:
+        features = self._examples.features[images]
+        if self._noise_size is None:
+            return features
+        return features + self._noise_size * torch.randn_like(features)
 
     def _candidates(self, images: Tensor) -> Tensor:
-        return self.network.candidates(self._seen(images))
+        return self._network.candidates(self._noisy_features(images))
 
-    def triplet(self) -> Tensor:
+    def _full_precision(self) -> torch.autocast:
+        return torch.autocast(self._device.type, enabled=False)
+
+    def triplet_loss(self) -> Tensor:
         """One negative for each pair: the target of another in the batch."""
-        scale, shift = self.network.scale, int(torch.randint(1, max(2, len(self.rows)), ()))
-        points, squared = (
-            scale * self._candidates(self.targets),
-            self.network.config.distance == "squared",
-        )
-        losses = soft_triplet(scale * self.queries, points, points.roll(shift, 0), squared=squared)
-        return losses.masked_fill(self.targets == self.targets.roll(shift), 0).mean()
+        scale = self._network.scale
+        shift = int(torch.randint(1, max(2, len(self._rows)), ()))
+        targets = scale * self._candidates(self._targets)
+        squared = self._network.config.distance == "squared"
+        queries = scale * self._queries
+        losses = soft_triplet(queries, targets, targets.roll(shift, 0), squared=squared)
+        negative_is_target = self._targets == self._targets.roll(shift)
+        return losses.masked_fill(negative_is_target, 0).mean()
 
-    def six_triplets(self) -> Tensor:
-        scale, positives = self.network.scale, [self.examples.positives[row] for row in self.rows]
-        images = self.targets.new_tensor([image for own in positives for image in own])
-        points = scale * self._candidates(torch.cat([self.targets, images]))
-        targets, *near = points.split([len(self.rows), *map(len, positives)])
-        return six_triplets(scale * self.queries, targets, near)
+    def six_triplets_loss(self) -> Tensor:
+        scale = self._network.scale
+        positives = [self._examples.positives[row] for row in self._rows]
+        all_positives = self._targets.new_tensor([image for own in positives for image in own])
+        points = scale * self._candidates(torch.cat([self._targets, all_positives]))
+        target_points, *positive_points = points.split([len(self._rows), *map(len, positives)])
+        return six_triplets(scale * self._queries, target_points, positive_points)
 
-    def batch_softmax(self) -> Tensor:
-        scale, targets = self.network.scale, self._candidates(self.targets)
-        same = self.targets == self.targets[:, None]
-        with torch.autocast(self.device.type, enabled=False):
-            return batch_softmax(scale * self.queries, scale * targets, same)
+    def batch_softmax_loss(self) -> Tensor:
+        scale = self._network.scale
+        targets = self._candidates(self._targets)
+        same_target = self._targets == self._targets[:, None]
+        with self._full_precision():
+            return batch_softmax(scale * self._queries, scale * targets, same_target)
 
-    def two_way_triplet(self) -> Tensor:
-        depths, targets = len(self.network.config.features.maps), self._candidates(self.targets)
-        same = self.targets == self.targets[:, None]
-        by_depth = zip(self.queries.chunk(depths, 1), targets.chunk(depths, 1), strict=True)
-        with torch.autocast(self.device.type, enabled=False):
-            return torch.stack([two_way_triplet(*each, same) for each in by_depth]).sum()
+    def two_way_triplet_loss(self) -> Tensor:
+        """The sum over VAL's depths."""
+        depths = len(self._network.config.features.maps)
+        targets = self._candidates(self._targets).chunk(depths, dim=1)
+        queries = self._queries.chunk(depths, dim=1)
+        same_target = self._targets == self._targets[:, None]
+        with self._full_precision():
+            losses = [
+                two_way_triplet(queries[depth], targets[depth], same_target)
+                for depth in range(depths)
+            ]
+            return torch.stack(losses).sum()
 
-    def softmax(self) -> Tensor:
-        """A softmax over many images, and a second over the pair's own subset."""
-        targets, distractors, recipe = self.targets, self.distractors, self.recipe
-        drawn = torch.randperm(len(self.examples.features), device=self.device)
-        wrong = distractors[distractors != NONE]
-        pool = torch.cat([drawn[: recipe.drawn_negatives], targets, wrong]).unique()
+    def softmax_loss(self) -> Tensor:
+        """A softmax over a pool of many images, and a second over each pair's own subset."""
+        recipe = self._recipe
+        shuffled = torch.randperm(len(self._examples.features), device=self._device)
+        distractors = self._distractors[self._distractors != NO_IMAGE]
+        # `unique` sorts the pool, so that `searchsorted` finds an image's column in it.
+        pool = torch.cat([shuffled[: recipe.drawn_negatives], self._targets, distractors]).unique()
         candidates = self._candidates(pool)
-        with torch.autocast(self.device.type, enabled=False):
-            logits = self.queries @ candidates.T / recipe.temperature
-        stand_in = (pool == self.given[:, None]) & (pool != targets[:, None])
-        logits = logits.masked_fill((pool == self.references[:, None]) | stand_in, -1e4)
-        answers = torch.searchsorted(pool, targets)
-        columns = torch.cat([answers[:, None], torch.searchsorted(pool, distractors)], dim=1)
-        absent = torch.cat([torch.zeros_like(distractors[:, :1]), distractors], dim=1) == NONE
-        in_subset = logits.gather(1, columns).masked_fill(absent, -1e4)
-        subset_loss = cross_entropy(in_subset, torch.zeros_like(answers))
-        return cross_entropy(logits, answers) + recipe.subset_loss * subset_loss
+        with self._full_precision():
+            logits = self._queries @ candidates.T / recipe.temperature
 
+        # A search never returns its own reference, so neither that nor its stand-in is a rival.
+        is_reference = pool == self._references[:, None]
+        is_stand_in = (pool == self._input_images[:, None]) & (pool != self._targets[:, None])
+        logits = logits.masked_fill(is_reference | is_stand_in, MASKED)
+        target_columns = torch.searchsorted(pool, self._targets)
 
-_LOSSES: dict[Loss, Callable[[_Batch], Tensor]] = {
-    "triplet": _Batch.triplet,
-    "six-triplets": _Batch.six_triplets,
-    "softmax": _Batch.softmax,
-    "batch-softmax": _Batch.batch_softmax,
-    "two-way-triplet": _Batch.two_way_triplet,
-}
+        subsets = torch.cat([self._targets[:, None], self._distractors], dim=1)  # Target first.
+        subset_logits = logits.gather(1, torch.searchsorted(pool, subsets))
+        subset_logits = subset_logits.masked_fill(subsets == NO_IMAGE, MASKED)
+        subset_loss = cross_entropy(subset_logits, torch.zeros_like(target_columns))
+        return cross_entropy(logits, target_columns) + recipe.subset_loss * subset_loss

@@ -1,11 +1,10 @@
-"""Fitting the default's weights to a person's pairs, and testing the fit on unseen subsets."""
+"""Fits the default composer's weights to a person's pairs, and tests the fit on unseen subsets."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..collection.closer_look import Weights
 from ..composers.evidence import Terms
 from ..datasets import Pair
 from ..progress import Meter, OnProgress
@@ -13,22 +12,27 @@ from ..ranking import Ranker, Request, Scope, Turn
 from ..ranking.terms import Table
 from ..ranking.weights import shipped_weights
 from ..search import Searcher
+from .weight_fitter import Objective, RankedTurn, Weight, WeightFitter
 
 _DISTRACTORS = 100
 _FOLDS = 5
-_PRIOR = 4.0  # How many pairs' worth of loss it costs to move a weight by 1.
-_LEAST = 0.1  # No weight is fitted away altogether, since other sentences may need it.
+_OBJECTIVE = Objective(
+    penalty=4.0,  # Moving a weight by 1 costs as much as four pairs' loss.
+    rests_at_start=True,
+    least_size=0.1,  # No weight is fitted away altogether, since other sentences may need it.
+)
+_TABLE = "own"  # The examples of one fit are all of one table, whose name does not matter to it.
 
 
 class Example(NamedTuple):
-    """Each term has the target's value first, and then the wrong answers'."""
+    """One pair. Each term has the target's value first, and then those of the wrong answers."""
 
     terms: Terms
     subset: frozenset[str]
 
 
 class CrossValidation(NamedTuple):
-    """How many targets came first, each ranked by a fit that never saw its subset."""
+    """How many targets came first, before the fit and after one that never saw their subset."""
 
     pairs: int
     before: int
@@ -39,19 +43,40 @@ class CrossValidation(NamedTuple):
         return self.after > self.before
 
 
+class FittedWeights(NamedTuple):
+    weights: dict[str, dict[str, float]]  # By table and term. Only tables whose fit wins are here.
+    trial: CrossValidation | None  # That of the table "subset", or else that of "collection".
+
+
+def fit_to_pairs(
+    searcher: Searcher, pairs: Sequence[Pair], progress: OnProgress | None = None
+) -> FittedWeights:
+    """Fit each of the ranker's tables, and keep those that do better on held-out subsets."""
+    weights: dict[str, dict[str, float]] = {}
+    trials = {}
+    for table, examples in examples_of(searcher, pairs, progress).items():
+        start = shipped_weights(table)
+        trial = cross_validate(examples, start)
+        trials[table] = trial
+        if trial and trial.wins:
+            weights[table] = fit(examples, start)
+    return FittedWeights(weights, trials["subset"] or trials["collection"])
+
+
 def examples_of(
     searcher: Searcher, pairs: Sequence[Pair], progress: OnProgress | None
 ) -> dict[Table, list[Example]]:
-    """For each of the ranker's tables: among the pair's subset, and among the best of all."""
+    """The pairs for each table: against their own subsets, and against the best of all pictures."""
     examples: dict[Table, list[Example]] = {"subset": [], "collection": []}
     meter = Meter("Reading the pairs", len(pairs), progress if pairs else None)
     for pair in pairs:
         request = Request(Turn(pair.reference, pair.sentence))
         ranker = Ranker(searcher.composer, searcher.features(), request)
-        best = [hit.id for hit in ranker.rank(Scope(), _DISTRACTORS).hits]
+        best_of_all = [hit.id for hit in ranker.rank(Scope(), _DISTRACTORS).hits]
         for table in examples:
-            rivals = pair.candidates if table == "subset" else best
-            if pair.target and (wrong := [name for name in rivals if name not in pair.targets]):
+            rivals = pair.candidates if table == "subset" else best_of_all
+            wrong = [name for name in rivals if name not in pair.targets]
+            if pair.target and wrong:
                 names = [pair.target, *wrong]
                 terms = ranker.evidence.terms(names, ranker.gallery.vectors(names))
                 examples[table].append(Example(terms, frozenset(pair.pictures)))
@@ -59,77 +84,55 @@ def examples_of(
     return examples
 
 
-def _matrices(examples: Sequence[Example], names: Sequence[str]) -> list[np.ndarray]:
-    def matrix(terms: Terms) -> np.ndarray:
-        absent = np.zeros_like(next(iter(terms.values())))
-        return np.stack([terms.get(name, absent) for name in names], axis=1)
-
-    return [matrix(example.terms) for example in examples]
-
-
 def fit(examples: Sequence[Example], start: Mapping[str, float]) -> dict[str, float]:
-    """Make each target likely, straying little from `start`. No weight changes its sign."""
-    from scipy.optimize import minimize
+    """Weights that make each target likely, and stray little from `start`.
 
-    names = [name for name in start if any(name in example.terms for example in examples)]
-    if not names:
+    Only the terms that the examples have are fitted and returned. No weight changes its sign.
+    """
+    present = {term for example in examples for term in example.terms}
+    start = {term: value for term, value in start.items() if term in present}
+    if not start:
         return {}
-    shipped, matrices = np.array([start[name] for name in names]), _matrices(examples, names)
-    terms, sizes = np.concatenate(matrices), [len(each) for each in matrices]
-    targets = np.cumsum([0, *sizes[:-1]])
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores, moved = terms @ weights, weights - shipped
-        chances = scores - np.logaddexp.reduceat(scores, targets).repeat(sizes)
-        slope = np.exp(chances) @ terms - terms[targets].sum(axis=0) + 2 * _PRIOR * moved
-        return float(_PRIOR * moved @ moved - chances[targets].sum()), slope
-
-    bounds = [(min(w, _LEAST), None) if w >= 0 else (None, max(w, -_LEAST)) for w in shipped]
-    fitted = minimize(loss, shipped, jac=True, bounds=bounds).x
-    return dict(zip(names, fitted.tolist(), strict=True))
+    fitted = _fitter(examples).fit(_as_weights(start))
+    return {weight.term: value for weight, value in fitted.items()}
 
 
-def firsts(examples: Sequence[Example], weights: Mapping[str, float]) -> list[bool]:
-    """Whether each target comes first."""
-    values = np.array(list(weights.values()))
-    scores = (matrix @ values for matrix in _matrices(examples, list(weights)))
-    return [bool(each[0] > each[1:].max()) for each in scores]
-
-
-def _groups(examples: Sequence[Example]) -> list[set[str]]:
-    """Subsets that share a picture are held out together."""
-    groups: list[set[str]] = []
-    for subset in dict.fromkeys(example.subset for example in examples):
-        touching = [group for group in groups if group & subset]
-        groups = [group for group in groups if group not in touching]
-        groups.append(set(subset).union(*touching))
-    return groups
-
-
-def held_out_trial(
+def cross_validate(
     examples: Sequence[Example], start: Mapping[str, float]
 ) -> CrossValidation | None:
-    """None if there are too few separate subsets to tell."""
-    if len(groups := _groups(examples)) < _FOLDS:
+    """Test `fit` on held-out subsets. None if there are too few separate ones to tell."""
+    groups = _overlapping_subsets(examples)
+    if len(groups) < _FOLDS:
         return None
     after = 0
     for fold in range(_FOLDS):
-        held = set[str]().union(*groups[fold::_FOLDS])
-        unseen = [example for example in examples if example.subset <= held]
-        seen = [example for example in examples if not example.subset <= held]
-        after += sum(firsts(unseen, {**start, **fit(seen, start)}))
-    return CrossValidation(len(examples), sum(firsts(examples, start)), after)
+        held_out = set[str]().union(*groups[fold::_FOLDS])
+        unseen = [example for example in examples if example.subset <= held_out]
+        seen = [example for example in examples if not example.subset <= held_out]
+        weights = {**start, **fit(seen, start)}
+        after += _fitter(unseen).count_firsts(_as_weights(weights))
+    before = _fitter(examples).count_firsts(_as_weights(start))
+    return CrossValidation(len(examples), before, after)
 
 
-def fitted_weights(
-    searcher: Searcher, pairs: Sequence[Pair], progress: OnProgress | None = None
-) -> tuple[Weights, CrossValidation | None]:
-    """The tables whose fit wins on held-out subsets, and the trial that decided for subsets."""
-    weights: Weights = {}
-    trials = {}
-    for table, examples in examples_of(searcher, pairs, progress).items():
-        start = shipped_weights(table)
-        trial = trials[table] = held_out_trial(examples, start)
-        if trial and trial.wins:
-            weights[table] = fit(examples, start)
-    return weights, trials["subset"] or trials["collection"]
+def _overlapping_subsets(examples: Sequence[Example]) -> list[set[str]]:
+    """The pictures in groups. Subsets that share a picture are in one, and so held out together."""
+    groups: list[set[str]] = []
+    for subset in dict.fromkeys(example.subset for example in examples):
+        overlapping = [group for group in groups if group & subset]
+        groups = [group for group in groups if group not in overlapping]
+        groups.append(set(subset).union(*overlapping))
+    return groups
+
+
+def _fitter(examples: Sequence[Example]) -> WeightFitter:
+    turns = []
+    for example in examples:
+        any_term = next(iter(example.terms.values()))
+        is_target = np.arange(len(any_term)) == 0
+        turns.append(RankedTurn(example.terms, is_target))
+    return WeightFitter(_TABLE, turns, _OBJECTIVE)
+
+
+def _as_weights(by_term: Mapping[str, float]) -> dict[Weight, float]:
+    return {Weight(_TABLE, term): value for term, value in by_term.items()}

@@ -6,14 +6,18 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize, relu, softplus
 
-_TRIPLETS_A_QUERY = 6
+MASKED = -1e4  # A logit that has no chance in a softmax, and still fits in 16 bits.
+_TRIPLETS_PER_QUERY = 6
 _MARGIN = 0.2
 
 
 def soft_triplet(queries: Tensor, targets: Tensor, negatives: Tensor, *, squared: bool) -> Tensor:
     """ln(1 + exp(d(query, target) - d(query, negative))) for each row."""
-    near, far = ((queries - each).norm(dim=-1) for each in (targets, negatives))
-    return softplus(near**2 - far**2 if squared else near - far)
+    to_target = (queries - targets).norm(dim=-1)
+    to_negative = (queries - negatives).norm(dim=-1)
+    if squared:
+        return softplus(to_target**2 - to_negative**2)
+    return softplus(to_target - to_negative)
 
 
 def six_triplets(queries: Tensor, targets: Tensor, positives: Sequence[Tensor]) -> Tensor:
@@ -21,40 +25,45 @@ def six_triplets(queries: Tensor, targets: Tensor, positives: Sequence[Tensor]) 
 
     A negative is another row's query or target, even if that target is this row's too.
     """
-    points, size = torch.cat([queries, targets]), len(queries)
-    rows = torch.arange(2 * size, device=points.device) % size
-    losses = []
-    for row, (query, own) in enumerate(zip(queries, positives, strict=True)):
-        others = torch.nonzero(rows != row)[:, 0]
-        drawn = torch.randperm(len(own) * len(others), device=points.device)[:_TRIPLETS_A_QUERY]
-        near, far = own[drawn // len(others)], points[others[drawn % len(others)]]
-        losses.append(soft_triplet(query, near, far, squared=True))
-    every = torch.cat(losses)
-    loss = every.sum() / max(1, len(every))
+    points = torch.cat([queries, targets])
+    row_of_point = torch.arange(len(points), device=points.device) % len(queries)
+    losses_by_query = []
+    for row, (query, own_positives) in enumerate(zip(queries, positives, strict=True)):
+        negatives = torch.nonzero(row_of_point != row)[:, 0]
+        # Each drawn number stands for one positive together with one negative.
+        combinations = len(own_positives) * len(negatives)
+        drawn = torch.randperm(combinations, device=points.device)[:_TRIPLETS_PER_QUERY]
+        near = own_positives[drawn // len(negatives)]
+        far = points[negatives[drawn % len(negatives)]]
+        losses_by_query.append(soft_triplet(query, near, far, squared=True))
+    losses = torch.cat(losses_by_query)
+    loss = losses.sum() / max(1, len(losses))
     # Their hand-written gradient is half the true one, which changes when it is clipped.
     return (loss + loss.detach()) / 2
 
 
-def batch_softmax(queries: Tensor, targets: Tensor, same: Tensor) -> Tensor:
+def batch_softmax(queries: Tensor, targets: Tensor, same_target: Tensor) -> Tensor:
     """MAAF's loss: each query picks its target among the batch's.
 
-    `same[i, j]` says that two rows have one target, which is then no negative.
+    `same_target[i, j]` says that two rows have one target, which is then no negative.
     """
     answers = torch.arange(len(queries), device=queries.device)
-    copies = same & (answers != answers[:, None])
-    return cross_entropy((queries @ targets.T).masked_fill(copies, -torch.inf), answers)
+    is_copy = same_target & (answers != answers[:, None])
+    logits = (queries @ targets.T).masked_fill(is_copy, -torch.inf)
+    return cross_entropy(logits, answers)
 
 
-def two_way_triplet(queries: Tensor, targets: Tensor, same: Tensor) -> Tensor:
+def two_way_triplet(queries: Tensor, targets: Tensor, same_target: Tensor) -> Tensor:
     """VAL's loss at one depth: a hinge from queries to targets, and another back.
 
     The negative is semi-hard: the nearest of those that are no nearer than the positive.
     """
-    squared = 2 - 2 * normalize(queries, dim=-1) @ normalize(targets, dim=-1).T
+    squared_distances = 2 - 2 * normalize(queries, dim=-1) @ normalize(targets, dim=-1).T
 
     def hinge(distances: Tensor) -> Tensor:
-        near = distances.diagonal()
-        far = distances.masked_fill(same | (distances < near[:, None]), torch.inf).amin(dim=1)
-        return relu(near - far + _MARGIN).mean()
+        to_positive = distances.diagonal()
+        is_ruled_out = same_target | (distances < to_positive[:, None])
+        to_negative = distances.masked_fill(is_ruled_out, torch.inf).amin(dim=1)
+        return relu(to_positive - to_negative + _MARGIN).mean()
 
-    return hinge(squared) + hinge(squared.T)
+    return hinge(squared_distances) + hinge(squared_distances.T)

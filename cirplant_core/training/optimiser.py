@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -15,28 +15,33 @@ from .recipes import Recipe
 
 
 class Optimiser:
-    """`averaged.module` is a running mean of the network's weights, if the recipe asks for one.
-    Otherwise it is a copy of them."""
+    """Updates a network as the recipe says. `steps` is the number of batches in an epoch.
+
+    `averaged.module` is a running mean of the network's weights, if the recipe asks for one.
+    Otherwise it is a copy of them.
+    """
 
     def __init__(self, network: Network, recipe: Recipe, steps: int, *, pretrained: bool) -> None:
-        """`steps` is the number of batches in an epoch."""
-        self.network, self._recipe, self._steps = network, recipe, steps
-        self._device = network.scale.device
-        self.averaged = AveragedModel(network, multi_avg_fn=self._average)
+        self.network = network
+        self._recipe = recipe
+        self._steps = steps
+        self.averaged = AveragedModel(network, multi_avg_fn=self._update_mean)
         self.adamw = torch.optim.AdamW(_parameter_groups(network, recipe, pretrained), fused=True)
-        self._precision = half_precision(self._device)
-        self._scaler = torch.GradScaler(self._device.type, enabled=self._precision == torch.float16)
+        self._precision = half_precision(network.device)
+        needs_scaling = self._precision == torch.float16
+        self._scaler = torch.GradScaler(network.device.type, enabled=needs_scaling)
         self.continue_after(epochs=0)
 
     def continue_after(self, epochs: int) -> None:
         """Put the schedule and the running mean where that many epochs leave them."""
-        done = epochs * self._steps
-        self._schedule = LambdaLR(self.adamw, self._share_of_peak_rate, last_epoch=done - 1)
-        self.averaged.n_averaged.fill_(done)
+        steps_done = epochs * self._steps
+        self._schedule = LambdaLR(self.adamw, self._share_of_peak_rate, last_epoch=steps_done - 1)
+        self.averaged.n_averaged.fill_(steps_done)
 
     def step(self, batch_loss: Callable[[], Tensor]) -> float:
-        """Learn from one batch. Returns its loss."""
-        with torch.autocast(self._device.type, self._precision, self._precision is not None):
+        """Learn from one batch, and return its loss."""
+        is_mixed = self._precision is not None
+        with torch.autocast(self.network.device.type, self._precision, enabled=is_mixed):
             loss = batch_loss()
         self._scaler.scale(loss).backward()
         self._scaler.unscale_(self.adamw)
@@ -48,48 +53,73 @@ class Optimiser:
         self.averaged.update_parameters(self.network)
         return loss.item()
 
-    def _share_of_peak_rate(self, done: int) -> float:
+    def _share_of_peak_rate(self, steps_done: int) -> float:
         """A linear warm-up, until it meets a linear decay to zero."""
+        all_steps = self._recipe.epochs * self._steps
         if self._recipe.decay_every == "epoch":
-            # Still sized in batches, as in the authors' code, so the rate hardly falls.
-            return 1 - done // self._steps / (self._recipe.epochs * self._steps)
-        progress = (done + 1) / (self._recipe.epochs * self._steps + 1)
-        warm_up = self._recipe.warm_up
-        return min(1 - progress, progress / warm_up if warm_up else 1)
+            # The authors' code steps once an epoch through a schedule that is sized in batches, so
+            # the rate hardly falls.
+            epochs_done = steps_done // self._steps
+            return 1 - epochs_done / all_steps
+        progress = (steps_done + 1) / (all_steps + 1)
+        if not self._recipe.warm_up:
+            return 1 - progress
+        return min(1 - progress, progress / self._recipe.warm_up)
 
-    def _average(self, means: Any, weights: Any, done: Tensor | int) -> None:
+    def _update_mean(self, means: Any, weights: Any, steps_done: Tensor | int) -> None:
         # Early on it looks back over a third of the steps, so that the start is soon forgotten.
-        window = max(1, min((int(done) + 1) / 3, self._recipe.averaging * self._steps))
-        get_ema_multi_avg_fn(1 - 1 / window)(means, weights, done)
+        early_window = (int(steps_done) + 1) / 3
+        window = max(1, min(early_window, self._recipe.averaging * self._steps))
+        update = get_ema_multi_avg_fn(decay=1 - 1 / window)
+        update(means, weights, steps_done)
+
+
+class _GroupSettings(NamedTuple):
+    rate: float
+    weight_decay: float
 
 
 def _parameter_groups(network: Network, recipe: Recipe, pretrained: bool) -> list[dict[str, Any]]:
-    """A paused run stores its moments by the parameters' order here, so that must not change."""
+    """AdamW's groups. A paused run stores its moments by their order, so that must not change."""
     head_rate = recipe.head_rate
     if not pretrained and network.config.architecture == "cirplant":
-        # A random BERT says much the same to everything, which a quick readout would blow up
-        # until it drowned the reference.
+        # A random BERT gives much the same output for any input, which a quick readout would
+        # amplify until it drowned the reference.
         head_rate = min(head_rate, recipe.bert_rate)
-    rates = {"bert": recipe.bert_rate, "img_": recipe.projection_rate}
-    groups: dict[tuple[float, float], list[Tensor]] = {}
+
+    groups: dict[_GroupSettings, list[Tensor]] = {}
     for name, parameter in network.named_parameters():
         if name.startswith("bert.embeddings") and pretrained and recipe.freeze_words:
             parameter.requires_grad_(False)
             continue
-        undecayed = name.endswith("bias") or "norm" in name.lower()
-        key = rates.get(name[:4], head_rate), 0 if undecayed else recipe.weight_decay
-        groups.setdefault(key, []).append(parameter)
+        if name.startswith("bert"):
+            rate = recipe.bert_rate
+        elif name.startswith("img_"):
+            rate = recipe.projection_rate
+        else:
+            rate = head_rate
+        is_undecayed = name.endswith("bias") or "norm" in name.lower()
+        settings = _GroupSettings(rate, 0 if is_undecayed else recipe.weight_decay)
+        groups.setdefault(settings, []).append(parameter)
     return [
-        {"params": members, "lr": rate, "initial_lr": rate, "weight_decay": decay}
-        for (rate, decay), members in groups.items()
+        {
+            "params": parameters,
+            "lr": settings.rate,
+            "initial_lr": settings.rate,
+            "weight_decay": settings.weight_decay,
+        }
+        for settings, parameters in groups.items()
     ]
 
 
 def half_precision(device: torch.device) -> torch.dtype | None:
     """The 16-bit type that this device computes natively. An emulated one is slower than fp32."""
     if device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(False) else torch.float16
-    return torch.bfloat16 if device.type == "cpu" and _processor_has_bf16() else None
+        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if has_bf16 else torch.float16
+    if device.type == "cpu" and _processor_has_bf16():
+        return torch.bfloat16
+    return None
 
 
 def _processor_has_bf16() -> bool:

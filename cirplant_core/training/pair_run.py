@@ -1,4 +1,4 @@
-"""One training run: its epochs, their validation, and the checkpoints that they leave."""
+"""One run of `cirplant train`: its pairs, their validation, and the checkpoints that it leaves."""
 
 import json
 import math
@@ -15,130 +15,137 @@ import torch
 from ..collection import Features
 from ..composers.networks import Network
 from ..datasets import Dataset, Pair
-from ..encoders.device_lock import device_turn
+from ..encoders.devices import device_turn
 from ..errors import log
 from ..evaluation import rank, score
-from ..progress import Meter, OnProgress, Progress
-from ..storage.files import content_hash, write_json
+from ..progress import OnProgress, Progress
+from ..storage import content_hash, write_json
 from .batch import batch_loss
-from .curve import draw_curve
-from .examples import HELD_OUT_SHARE, Examples, hold_out
-from .optimiser import Optimiser
-from .recipes import Plan, adapt_recipe
-from .resume import Epoch, ResumeFile
-from .run import best_epoch
-from .start import RANDOM, fit_projection, starting_point
-
-
-def _shuffled(pairs: Sequence[Pair], seed: int) -> list[Pair]:
-    others = random.Random(seed).sample(pairs, len(pairs))
-    return [replace(p, sentence=o.sentence) for p, o in zip(pairs, others, strict=True)]
+from .epoch_loop import EpochLoop, ResumeFile
+from .examples import HELD_OUT_SHARE, Examples, Rows, hold_out
+from .history import RECALLS, Epoch, best_epoch, draw_curve
+from .recipes import RANDOM, Plan, adapt_recipe
+from .start import fit_projection, starting_point
 
 
 class PairRun:
+    """A run that is ready to begin, or to carry on from what `out` holds."""
+
     def __init__(self, dataset: Dataset, features: Features, out: Path, plan: Plan) -> None:
-        self.out, self.plan, self.features = out, plan, features
-        pairs, self.held_out = hold_out(dataset, plan.seed, HELD_OUT_SHARE)
-        said = [(pair.reference, pair.sentence, pair.target) for pair in pairs]
-        settings = asdict(plan) | {"recipe": plan.recipe.settings()}
-        identity = content_hash(json.dumps([settings, features.space, said]).encode())
-        self.resume_file = ResumeFile(out, identity)
+        self._features = features
+        self._out = out
+        self._plan = plan
+
+        split = hold_out(dataset, plan.seed, HELD_OUT_SHARE)
+        self._held_out = split.held_out
+        self._resume_file = ResumeFile(out, _run_identity(plan, features, split.training))
+        pairs = split.training
+        self._description = (
+            f"trained on {len(pairs):,} pairs of {dataset} with the {plan.recipe.name} recipe"
+        )
         if plan.shuffle_sentences:
-            pairs = _shuffled(pairs, plan.seed)
+            pairs = _shuffle_sentences(pairs, plan.seed)
+            self._description += ", their sentences shuffled"
+
         torch.manual_seed(plan.seed)
-        self.composer, untouched = starting_point(
-            plan.init, plan.architecture, features, plan.recipe
-        )
-        network = self.composer.network
-        self.recipe = recipe = adapt_recipe(plan.recipe, network.config.architecture)
+        start = starting_point(plan.init, plan.architecture, features, plan.recipe)
+        network = start.composer.network
+        self._recipe = adapt_recipe(plan.recipe, network.config.architecture)
         with device_turn():
-            self.examples = Examples(pairs, features, network.scale.device)
-            if untouched:
-                fit_projection(network, self.examples.features, recipe.whitening)
-        self.described = (
-            f"trained on {len(pairs):,} pairs of {dataset} with the {recipe.name} recipe"
+            self._examples = Examples(pairs, features, network.device)
+            if start.needs_projection:
+                fit_projection(network, self._examples.features, self._recipe.whitening)
+
+        self._loop = EpochLoop(
+            network,
+            self._recipe,
+            self._resume_file,
+            deal_batches=self._deal_batches,
+            batch_loss=partial(batch_loss, start.composer, self._examples, self._recipe),
+            seed=plan.seed,
+            pretrained=plan.init != RANDOM,
         )
-        if plan.shuffle_sentences:
-            self.described += ", their sentences shuffled"
-        self.steps = len(self._batches(0))
-        with device_turn():
-            self.optimiser = Optimiser(network, recipe, self.steps, pretrained=plan.init != RANDOM)
-            self.history = self.resume_file.restore(self.optimiser)
         # The running mean of the weights is what is validated and saved.
-        self.averaged = self.composer.with_network(cast(Network, self.optimiser.averaged.module))
+        averaged_network = cast(Network, self._loop.optimiser.averaged.module)
+        self._averaged = start.composer.with_network(averaged_network)
 
     def run(self, minutes: float | None, progress: OnProgress | None) -> list[Epoch]:
-        recipe, began = self.recipe, time.monotonic()
-        if done := len(self.history):
-            log.warning("Carrying on after epoch %d.", done)
-        deadline = began + 60 * (math.inf if minutes is None else minutes)
-        report = progress and partial(self._report, progress, deadline)
-        meter = Meter("Training", recipe.epochs * self.steps, report, done * self.steps)
-        for number in range(done + 1, recipe.epochs + 1):
-            started = time.monotonic()
-            epoch = {"epoch": number, "loss": self._epoch(number, meter)}
+        """Train to the end, or until another epoch would not fit in `minutes`."""
+        loop = self._loop
+        if loop.history:
+            log.warning("Carrying on after epoch %d.", len(loop.history))
+        epoch_began = time.monotonic()
+        deadline = math.inf if minutes is None else epoch_began + 60 * minutes
+        report = partial(self._report, progress, deadline) if progress else None
+
+        for epoch in loop.epochs(report):
             now = time.monotonic()
-            late = 2 * now - started > deadline
-            if late or number == recipe.epochs or number % recipe.validate_every == 0:
-                epoch |= self._validate()
-            self.history.append(epoch)
-            self._save()
-            if late and number < recipe.epochs:
-                log.warning("Out of time after epoch %d of %d.", number, recipe.epochs)
+            epoch_seconds = now - epoch_began
+            is_out_of_time = now + epoch_seconds > deadline
+            is_due = epoch["epoch"] % self._recipe.validate_every == 0
+            if is_due or is_out_of_time or loop.is_finished:
+                epoch.update(self._validate())
+            self._save(epoch)
+            if is_out_of_time:
                 break
+            epoch_began = time.monotonic()
+
+        if loop.is_finished:
+            self._resume_file.delete()
         else:
-            self.resume_file.delete()
-        return self.history
+            log.warning("Out of time after epoch %d of %d.", len(loop.history), self._recipe.epochs)
+        return loop.history
 
-    def _report(self, progress: OnProgress, deadline: float, now: Progress) -> None:
-        """The time left is until the pause, if that comes before the end."""
-        if now.seconds_left:
-            this_epoch = now.seconds_left * (-now.done % self.steps) / (now.total - now.done)
-            allowed = max(deadline - time.monotonic(), this_epoch)
-            if allowed < now.seconds_left:
-                now = now._replace(stage="Training until the time limit", seconds_left=allowed)
-        progress(now)
+    def _deal_batches(self, epoch_number: int) -> list[Rows]:
+        rng = random.Random(self._plan.seed + epoch_number)
+        if self._recipe.draw_with_replacement:
+            return self._examples.drawn_batches(self._recipe.batch, rng)
+        return self._examples.batches(self._recipe.batch, rng)
 
-    def _batches(self, seed: int) -> list[list[int]]:
-        examples = self.examples
-        deal = examples.drawn_batches if self.recipe.draw_with_replacement else examples.batches
-        return deal(self.recipe.batch, random.Random(seed))
+    def _report(self, on_progress: OnProgress, deadline: float, progress: Progress) -> None:
+        """Pass the progress on, with the time left until the pause if that comes before the end."""
+        if progress.seconds_left:
+            seconds_per_step = progress.seconds_left / (progress.total - progress.done)
+            steps_left_in_epoch = -progress.done % self._loop.steps
+            until_pause = max(deadline - time.monotonic(), steps_left_in_epoch * seconds_per_step)
+            if until_pause < progress.seconds_left:
+                stage = "Training until the time limit"
+                progress = progress._replace(stage=stage, seconds_left=until_pause)
+        on_progress(progress)
 
-    def _epoch(self, number: int, meter: Meter) -> float:
-        recipe, total = self.recipe, 0.0
-        # Seeded by its number, so that a resumed run draws what an unbroken one would.
-        torch.manual_seed(self.plan.seed + number)
-        batches = self._batches(self.plan.seed + number)
-        self.composer.network.train()
-        for rows in batches:
-            with device_turn():  # A server may be searching meanwhile.
-                total += self.optimiser.step(
-                    partial(batch_loss, self.composer, self.examples, rows, recipe)
-                )
-            meter.advance()
-        return total / len(batches)
-
-    def _validate(self) -> Epoch:
-        self.averaged.weights_changed()
-        scores = score(list(rank(self.held_out, self.features, self.averaged)))
-        wanted = self.recipe.keep_best_by
+    def _validate(self) -> dict[str, float]:
+        """The recalls on the held-out pairs, and the "score" that chooses the best epoch."""
+        self._averaged.forget_galleries()
+        scores = score(list(rank(self._held_out, self._features, self._averaged)))
+        recalls = {name: scores[name] for name in RECALLS if name in scores}
         # Pairs without soft targets, or without subsets, fall back on a figure that they have.
-        judged = scores.get("soft", scores) if wanted.startswith("soft ") else scores
-        figure = wanted.removeprefix("soft ")
-        shown: Epoch = {
-            key: scores[key] for key in ("recall@5", "recall_subset@1") if key in scores
-        }
-        return shown | {"score": judged[figure] if figure in judged else scores["map@50"]}
+        wants_soft = self._recipe.keep_best_by.startswith("soft ")
+        figures = scores.get("soft", scores) if wants_soft else scores
+        name = self._recipe.keep_best_by.removeprefix("soft ")
+        return recalls | {"score": figures[name] if name in figures else scores["map@50"]}
 
-    def _save(self) -> None:
-        latest = self.history[-1]
-        self.averaged.config.training = f"{self.described}, to epoch {latest['epoch']}"
-        if len(self.history) == 1:
-            self.resume_file.claim_folder()
-        self.averaged.save(self.out / "last")
-        if "score" in latest and best_epoch(self.history) is latest:
-            self.averaged.save(self.out / "best")
-        write_json(self.out / "history.json", self.history, indent=1)
-        draw_curve(self.history, self.out / "curve.png")
-        with device_turn():
-            self.resume_file.save(self.history, self.optimiser)
+    def _save(self, epoch: Epoch) -> None:
+        history = self._loop.history
+        self._averaged.config.training = f"{self._description}, to epoch {epoch['epoch']}"
+        if len(history) == 1:
+            self._resume_file.claim_folder()
+        self._averaged.save(self._out / "last")
+        if "score" in epoch and best_epoch(history) is epoch:
+            self._averaged.save(self._out / "best")
+        write_json(self._out / "history.json", history, indent=1)
+        draw_curve(history, self._out / "curve.png")
+        self._loop.save()
+
+
+def _run_identity(plan: Plan, features: Features, pairs: Sequence[Pair]) -> str:
+    """A hash of all that decides the run's outcome. Paused runs are stored with it."""
+    settings = asdict(plan) | {"recipe": plan.recipe.settings()}
+    triples = [(pair.reference, pair.sentence, pair.target) for pair in pairs]
+    return content_hash(json.dumps([settings, features.space, triples]).encode())
+
+
+def _shuffle_sentences(pairs: Sequence[Pair], seed: int) -> list[Pair]:
+    donors = random.Random(seed).sample(pairs, len(pairs))
+    return [
+        replace(pair, sentence=donor.sentence) for pair, donor in zip(pairs, donors, strict=True)
+    ]

@@ -1,6 +1,5 @@
 """`cirplant train`: fit a network to a dataset of pairs."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from filelock import Timeout
@@ -9,12 +8,9 @@ from ..collection import Features
 from ..datasets import Dataset
 from ..errors import CirplantError
 from ..progress import OnProgress
-from ..storage.files import locked
+from ..storage import locked
+from .history import Epoch
 from .recipes import Plan
-
-# One epoch of the history, as history.json holds it: "epoch" and "loss", and after a validation
-# also "score" and the recalls that the held-out pairs allow.
-Epoch = dict[str, float]
 
 
 def train(
@@ -38,8 +34,3 @@ def train(
             return PairRun(dataset, features, out, plan).run(minutes, progress)
     except Timeout:
         raise CirplantError(f"Another run is training into {out}. Choose another --out.") from None
-
-
-def best_epoch(history: Sequence[Epoch]) -> Epoch:
-    """The latest of the epochs that scored highest."""
-    return max(reversed(history), key=lambda epoch: epoch.get("score", -1))

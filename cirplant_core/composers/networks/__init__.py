@@ -1,17 +1,16 @@
-"""The trainable composers, as torch modules."""
+"""The trainable composers, as torch modules.
 
-from collections.abc import Callable
+A checkpoint stores parameters under their attributes' names, and a paused run stores their moments
+by the order in which they were made. So neither names nor order may change.
+"""
 
-from ..config import Architecture, ModelConfig
 from .base import Network, VectorNetwork
-from .blend_start import BlendStartNetwork
-from .cirplant import CirplantNetwork
-from .fusions import Concatenation, ImageOnly, TextOnly, Tirg
-from .maaf import Maaf
+from .cirplant import BlendStartNetwork, CirplantNetwork
+from .registry import NETWORKS, build
 from .spatial import SpatialNetwork
-from .val import Val
 
 __all__ = [
+    "NETWORKS",
     "BlendStartNetwork",
     "CirplantNetwork",
     "Network",
@@ -19,20 +18,3 @@ __all__ = [
     "VectorNetwork",
     "build",
 ]
-
-NETWORKS: dict[Architecture, Callable[[ModelConfig], Network]] = {
-    "cirplant": CirplantNetwork,
-    "tirg": Tirg,
-    "maaf": Maaf,
-    "val": Val,
-    "concatenation": Concatenation,
-    "random-image-text": Concatenation,
-    "image-only": ImageOnly,
-    "text-only": TextOnly,
-}
-
-
-def build(config: ModelConfig) -> Network:
-    if config.starts_at_blend:
-        return BlendStartNetwork(config)
-    return NETWORKS[config.architecture](config)

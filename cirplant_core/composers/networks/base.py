@@ -1,4 +1,4 @@
-"""What every network offers, and the projection of those that read one vector an image."""
+"""What every network offers, and the projection of those that read one vector for each image."""
 
 import torch
 from torch import Tensor, nn
@@ -8,19 +8,30 @@ from ..config import ModelConfig
 
 
 class Network(nn.Module):
-    """`forward(features, tokens, mask)` gives unit queries, and `candidates` what they search."""
+    """Maps turns and pictures into one space, which is `width` wide.
+
+    `forward(features, tokens, mask)` takes the references' features and the sentences' tokens, and
+    returns unit queries.
+    """
 
     def __init__(self, config: ModelConfig, width: int) -> None:
         super().__init__()
-        self.config, self.width = config, width
-        self.scale = nn.Parameter(torch.tensor([4.0]))  # The tuned recipe's loss does not use it.
+        self.config = config
+        self.width = width
+        # The papers' losses multiply the unit vectors by this. The tuned recipe's does not.
+        self.scale = nn.Parameter(torch.tensor([4.0]))
+
+    @property
+    def device(self) -> torch.device:
+        return self.scale.device
 
     def candidates(self, features: Tensor) -> Tensor:
+        """Take pictures' features, and return the unit vectors that the queries search."""
         raise NotImplementedError
 
 
 class VectorNetwork(Network):
-    """References and candidates pass through the same projection."""
+    """A network whose references and candidates pass through the same linear projection."""
 
     feature_mean: Tensor
 
@@ -31,13 +42,15 @@ class VectorNetwork(Network):
         self.img_norm = nn.Identity() if eps is None else nn.LayerNorm(width, eps=eps)
         self.register_buffer("feature_mean", torch.zeros(config.features.width))
 
-    def centred(self, features: Tensor) -> Tensor:
+    def centre(self, features: Tensor) -> Tensor:
+        """Subtract the training images' mean, if the config asks for that."""
         if not self.config.centre_features:
             return features
-        return normalize(normalize(features, dim=-1) - self.feature_mean, dim=-1)
+        centred = normalize(features, dim=-1) - self.feature_mean
+        return normalize(centred, dim=-1)
 
     def project(self, features: Tensor) -> Tensor:
-        padded = pad(self.centred(features), (0, self.config.feature_padding))
+        padded = pad(self.centre(features), (0, self.config.feature_padding))
         return self.img_norm(self.img_embedding(padded))
 
     def candidates(self, features: Tensor) -> Tensor:

@@ -1,4 +1,8 @@
-"""Phrases whose vectors tell what a picture shows. They are encoded once for each encoder."""
+"""Stock phrases, whose vectors tell what a picture shows. Each encoder encodes them once.
+
+The default encoder's vectors ship beside this file, under a hash of `PHRASES`. After any change to
+the phrases or their order, run `python -m tools.phrases`.
+"""
 
 import re
 from collections.abc import Sequence
@@ -10,13 +14,18 @@ import numpy as np
 
 from ...encoders import TextImageEncoder, unit
 from ...encoders.phrase_store import stored_vectors
+from ...index import VectorIndex
+from ...language.cues import SCALES
 from ..blend import DIRECTION_PHRASES, GENERIC_PHRASES
+from ..evidence import standardise
 
 SHIPPED = Path(__file__).parent
 
 
 class Subject(NamedTuple):
-    kind: str
+    """Something that a picture can be mainly of."""
+
+    kind: str  # "person", "animal", "vehicle" or "thing".
     singular: str
     plural: str
 
@@ -25,36 +34,43 @@ class Subject(NamedTuple):
         return f"a photo of a {self.singular}"
 
     @property
-    def counted(self) -> list[str]:
-        one, several = self.singular, self.plural
-        return [f"one {one}", f"two {several}", f"three {several}", f"a large group of {several}"]
-
-
-def _subjects(kind: str, nouns: str) -> list[Subject]:
-    forms = (noun.partition("/") for noun in nouns.split(", "))
-    return [Subject(kind, one, several or f"{one}s") for one, _, several in forms]
-
-
-SUBJECTS = [
-    *_subjects(
-        "person", "person/people, man/men, woman/women, boy, girl, child/children, baby/babies"
-    ),
-    *_subjects("animal", "dog, cat, horse, bird, cow, sheep/sheep, fish/fish, insect, wild animal"),
-    *_subjects("vehicle", "car, bicycle, motorbike, boat, train, bus/buses, plane"),
-    *_subjects(
-        "thing", "flower, tree, building, statue, sign, fruit, vegetable, dish/dishes, cake"
-    ),
-    *_subjects(
-        "thing", "bottle, cup, vase, bowl, ball, toy, shoe, dress/dresses, shirt, bag, chair"
-    ),
-    *_subjects("thing", "book, box/boxes, landscape, room, object"),
-]
-SUBJECT_PHRASES = [subject.phrase for subject in SUBJECTS]
+    def count_phrases(self) -> list[str]:
+        """For one, two, three and many of it."""
+        return [
+            f"one {self.singular}",
+            f"two {self.plural}",
+            f"three {self.plural}",
+            f"a large group of {self.plural}",
+        ]
 
 
 def _listed(text: str) -> list[str]:
     return re.split(r",\s+", text)
 
+
+def _subjects(kind: str, nouns: str) -> list[Subject]:
+    """A noun's plural follows a slash, unless it just adds an s."""
+    subjects = []
+    for entry in _listed(nouns):
+        singular, _, plural = entry.partition("/")
+        subjects.append(Subject(kind, singular, plural or f"{singular}s"))
+    return subjects
+
+
+PERSON = Subject("person", "person", "people")
+SUBJECTS = [
+    PERSON,
+    *_subjects("person", "man/men, woman/women, boy, girl, child/children, baby/babies"),
+    *_subjects("animal", "dog, cat, horse, bird, cow, sheep/sheep, fish/fish, insect, wild animal"),
+    *_subjects("vehicle", "car, bicycle, motorbike, boat, train, bus/buses, plane"),
+    *_subjects(
+        "thing",
+        """flower, tree, building, statue, sign, fruit, vegetable, dish/dishes, cake, bottle, cup,
+        vase, bowl, ball, toy, shoe, dress/dresses, shirt, bag, chair, book, box/boxes, landscape,
+        room, object""",
+    ),
+]
+_SUBJECT_PHRASES = [subject.phrase for subject in SUBJECTS]
 
 COMMON_PLACES = _listed(
     """on a beach, in the snow, on grass, in a forest, on a city street, in a field,
@@ -70,7 +86,7 @@ PLACES = COMMON_PLACES + _listed(
     on a tennis court, on a basketball court, at a fairground, by a waterfall, by a wall,
     on marble, in the water, in the waves, in white water, underwater, in the sky"""
 )
-# What people and animals are seen doing. Only a person can do the first of these.
+
 HUMAN_ACTIVITIES = _listed(
     """riding a bicycle, riding a motorbike, riding a horse, riding a scooter, skateboarding,
     roller skating, ice skating, skiing, snowboarding, sledding, surfing, water skiing, kayaking,
@@ -90,24 +106,26 @@ ANIMAL_ACTIVITIES = _listed(
 )
 SHARED_ACTIVITIES = _listed("swimming, running, jumping, sleeping, playing with a ball")
 ACTIVITIES = HUMAN_ACTIVITIES + ANIMAL_ACTIVITIES + SHARED_ACTIVITIES
-# A picture that shows one of these best shows no activity to keep.
-IDLE = _listed(
+# A picture that fits one of these best shows no activity to keep.
+IDLE_POSES = _listed(
     "standing, sitting, walking, smiling, posing for a photo, looking around, lying down"
 )
 
-
 COLOURS = "black white brown grey red orange yellow green blue purple pink".split()
 # A picture that scores high on many of these would score high on any sentence.
-ANYTHING = [
+HUB_PHRASES = [
     *(f"a {subject.singular}" for subject in SUBJECTS[:20]),
     *COMMON_PLACES,
     *COLOURS,
-    *"running jumping sitting standing walking swimming climbing playing riding dancing".split(),
-    *("lying down", "smiling", "eating", "sleeping", "at night", "at sunset", "in daylight"),
-    *("close up", "far away", "from above", "from behind", "a crowd", "two people", "a hat"),
-    *("water", "sky"),
+    *_listed(
+        """running, jumping, sitting, standing, walking, swimming, climbing, playing, riding,
+        dancing, lying down, smiling, eating, sleeping, at night, at sunset, in daylight, close up,
+        far away, from above, from behind, a crowd, two people, a hat, water, sky"""
+    ),
 ]
-_ENDS = {
+
+# By the reader's cue, phrases for that end of a scale or for that view. A "|" separates them.
+_CUE_PHRASES = {
     "closer": "a close-up photo|an extreme close-up of the subject, filling the frame|"
     "a close-up portrait",
     "farther": "a wide shot from far away|a tiny figure in the distance|a distant view",
@@ -142,8 +160,9 @@ _ENDS = {
     "back": "seen from behind|a rear view, facing away",
     "side": "seen from the side|a side view, in profile",
 }
-ENDS = {cue: phrases.split("|") for cue, phrases in _ENDS.items()}
-# What each view is told from.
+# Each end of a scale, such as "closer", and its other end.
+OTHER_ENDS = {end: other for scale in SCALES for end, other in (scale, scale[::-1])}
+# Each view, and the views from which it is told apart.
 OTHER_VIEWS = {
     "indoors": ["outdoors"],
     "outdoors": ["indoors"],
@@ -153,43 +172,79 @@ OTHER_VIEWS = {
     "back": ["front"],
     "side": ["front", "back"],
 }
+AXIS_CUES = [*OTHER_ENDS, *OTHER_VIEWS]  # Those for which `cue_axis` has a query.
 
 
 def as_caption(words: str) -> str:
     return f"a photo of {words}."
 
 
-_ALSO_AS_CAPTIONS = ANYTHING[::3]
+def _phrases_of(cues: Sequence[str]) -> list[str]:
+    return [phrase for cue in cues for phrase in _CUE_PHRASES[cue].split("|")]
+
+
+# These are also encoded as captions, to measure what "a photo of" adds to a vector.
+_CAPTIONED_PHRASES = HUB_PHRASES[::3]
 PHRASES = (
-    *(*DIRECTION_PHRASES, *SUBJECT_PHRASES, *ANYTHING, *map(as_caption, _ALSO_AS_CAPTIONS)),
-    *(phrase for end in ENDS.values() for phrase in end),
-    *(phrase for subject in SUBJECTS for phrase in subject.counted),
+    *DIRECTION_PHRASES,
+    *_SUBJECT_PHRASES,
+    *HUB_PHRASES,
+    *(as_caption(phrase) for phrase in _CAPTIONED_PHRASES),
+    *_phrases_of(list(_CUE_PHRASES)),
+    *(phrase for subject in SUBJECTS for phrase in subject.count_phrases),
     *PLACES[len(COMMON_PLACES) :],
     *ACTIVITIES,
-    *IDLE,
+    *IDLE_POSES,
 )
 
 
-def _by_phrase(encoder: TextImageEncoder, phrases: Sequence[str]) -> dict[str, np.ndarray]:
+def _load_vectors(encoder: TextImageEncoder, phrases: Sequence[str]) -> dict[str, np.ndarray]:
     vectors = stored_vectors(encoder, phrases, SHIPPED, partial(encoder.encode_texts, phrases))
     return dict(zip(phrases, vectors, strict=True))
 
 
 @lru_cache(maxsize=4)
 def phrase_vectors(encoder: TextImageEncoder) -> dict[str, np.ndarray]:
-    return _by_phrase(encoder, PHRASES)
+    """The vector of each stock phrase, loaded from its file once."""
+    return _load_vectors(encoder, PHRASES)
 
 
 @lru_cache(maxsize=4)
 def generic_vectors(encoder: TextImageEncoder) -> dict[str, np.ndarray]:
-    return _by_phrase(encoder, GENERIC_PHRASES)
+    """The vectors of `GENERIC_PHRASES` alone, which are all that the larger encoder needs."""
+    return _load_vectors(encoder, GENERIC_PHRASES)
 
 
-def from_caption(encoder: TextImageEncoder, text: str) -> np.ndarray:
-    """Nearly the text's own vector: that of its caption, less what "a photo of" adds.
+def phrase_matrix(encoder: TextImageEncoder, phrases: Sequence[str]) -> np.ndarray:
+    """The vectors of some stock phrases, as rows."""
+    vectors = phrase_vectors(encoder)
+    return np.stack([vectors[phrase] for phrase in phrases])
 
-    A turn needs both, and each pass of the encoder is a third of its time.
+
+def best_phrase(encoder: TextImageEncoder, phrases: Sequence[str], picture: np.ndarray) -> int:
+    """The position of the stock phrase that fits the picture best."""
+    return int((phrase_matrix(encoder, phrases) @ picture).argmax())
+
+
+def main_subject(encoder: TextImageEncoder, picture: np.ndarray) -> Subject:
+    """What the picture is mainly of."""
+    return SUBJECTS[best_phrase(encoder, _SUBJECT_PHRASES, picture)]
+
+
+def cue_axis(encoder: TextImageEncoder, index: VectorIndex, cue: str) -> np.ndarray:
+    """A query toward one end of a scale, or one view, that scores in standard deviations."""
+    opposites = OTHER_VIEWS.get(cue) or [OTHER_ENDS[cue]]
+    toward = phrase_matrix(encoder, _phrases_of([cue])).mean(axis=0)
+    away = phrase_matrix(encoder, _phrases_of(opposites)).mean(axis=0)
+    return standardise(index, toward - away)
+
+
+def estimate_from_caption(encoder: TextImageEncoder, text: str) -> np.ndarray:
+    """Nearly the text's own vector: that of "a photo of TEXT", less what those three words add.
+
+    A turn needs both vectors, and each pass of the encoder takes a third of its time.
     """
-    phrases = phrase_vectors(encoder)
-    added = np.mean([phrases[as_caption(p)] - phrases[p] for p in _ALSO_AS_CAPTIONS], axis=0)
-    return unit(encoder.encode_texts([as_caption(text)])[0] - added)
+    vectors = phrase_vectors(encoder)
+    differences = [vectors[as_caption(phrase)] - vectors[phrase] for phrase in _CAPTIONED_PHRASES]
+    caption = encoder.encode_texts([as_caption(text)])[0]
+    return unit(caption - np.mean(differences, axis=0))

@@ -1,54 +1,51 @@
-"""The network that is taught: how it starts, and its epochs over the lessons."""
+"""The network that is taught: how it starts, and its loss on the lessons."""
 
 import random
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from ...collection import Features
-from ...composers.checkpoint import load_tokenizer
+from ...composers.blend import Directions
+from ...composers.checkpoint import TaughtComposer, load_tokenizer
 from ...composers.config import FeatureSource, ModelConfig
-from ...composers.foreign_weights import bert_shape, from_bert
+from ...composers.evidence import standardise
+from ...composers.foreign_weights import build_from_bert, read_bert_settings
 from ...composers.networks import BlendStartNetwork
-from ...composers.taught import TaughtComposer
-from ...encoders.device_lock import device_turn
-from ...progress import Meter, OnProgress
-from ...storage.downloads import model_folder
-from ..examples import by_length
-from ..optimiser import Optimiser
-from ..recipes import TUNED, Recipe
-from ..resume import ResumeFile
-from .directions import stock_directions
-from .lessons import NONE, read_lessons
-
-# Chosen on half of a set of model-labelled sentences about photos.
-RECIPE = replace(
-    TUNED,
-    name="taught",
-    bert="sentence-transformers/all-MiniLM-L6-v2",
-    epochs=4,
-    projection_rate=3e-4,
-    subset_loss=1.0,
-    word_dropout=0.1,
-    averaging=0.0,
+from ...composers.relative.vocabulary import (
+    AXIS_CUES,
+    SUBJECTS,
+    cue_axis,
+    phrase_matrix,
+    phrase_vectors,
 )
-_LAYERS, _SEED = 2, 88
-_MASKED = -1e4
+from ...encoders import TextImageEncoder
+from ...encoders.devices import device_turn
+from ...storage import model_folder
+from ..epoch_loop import EpochLoop, ResumeFile
+from ..examples import Rows, deal_by_length
+from ..losses import MASKED
+from ..recipes import Course
+from .lessons import NO_PICTURE, read_lessons
+
+_MOST_LAYERS = 2
+_SEED = 88
 
 
-def untrained(features: Features, recipe: Recipe | None = None) -> TaughtComposer:
-    """It ranks as the blend does."""
-    recipe = recipe or RECIPE
+def untrained(features: Features, course: Course | None = None) -> TaughtComposer:
+    """The CIRPLANT that a course begins with. It ranks as the blend does."""
+    recipe = (course or Course.default).recipe
     folder = model_folder(recipe.bert)
-    shape = bert_shape(folder) | {"hidden_dropout_prob": recipe.dropout}
-    layers = shape["num_hidden_layers"] = min(shape["num_hidden_layers"], _LAYERS)
-    directions = stock_directions(features)
+    bert = read_bert_settings(folder)
+    layers = min(bert["num_hidden_layers"], _MOST_LAYERS)
+    bert["num_hidden_layers"] = layers
+    bert["hidden_dropout_prob"] = recipe.dropout
+    bert["attention_probs_dropout_prob"] = 0.0
+    directions = _stock_directions(features)
     config = ModelConfig(
-        bert=shape | {"attention_probs_dropout_prob": 0.0},
+        bert=bert,
         features=FeatureSource.of(features),
         initialisation=f"the blend and the first {layers} layers of {recipe.bert}",
         readout="blend",
@@ -56,70 +53,89 @@ def untrained(features: Features, recipe: Recipe | None = None) -> TaughtCompose
         distance="cosine",
     )
     torch.manual_seed(_SEED)
-    network = from_bert(folder, config)
+    network = build_from_bert(folder, config)
     assert isinstance(network, BlendStartNetwork)
     network.directions.copy_(torch.from_numpy(directions))
     return TaughtComposer(network, load_tokenizer(folder))
 
 
+def _stock_directions(features: Features) -> np.ndarray:
+    """Queries that score in standard deviations, along which the network may move its own.
+
+    They are for what all phrases share, each subject, each number of people, animals or things,
+    and each end of a scale or view.
+    """
+    encoder = features.encoder
+    assert isinstance(encoder, TextImageEncoder)
+    stock = Directions(phrase_vectors(encoder))
+    directions = [stock.generic]
+    directions += [stock.of_thing(subject.phrase) for subject in SUBJECTS]
+    for kind in ("person", "animal", "thing"):
+        subjects = [subject for subject in SUBJECTS if subject.kind == kind]
+        by_subject = [phrase_matrix(encoder, subject.count_phrases) for subject in subjects]
+        by_number = np.mean(by_subject, axis=0)
+        directions += list(by_number - by_number.mean(axis=0))
+    scaled = [standardise(features.index, direction) for direction in directions]
+    axes = [cue_axis(encoder, features.index, cue) for cue in AXIS_CUES]
+    return np.stack(scaled + axes)
+
+
 class Student:
-    """`features` are those of the syllabus, whose rows the lessons in `folder` name."""
+    """A CIRPLANT with the lessons in `folder`. `loop` trains it, from where it last stopped.
 
-    def __init__(self, folder: Path, features: Features, recipe: Recipe) -> None:
-        self._recipe = recipe
-        self.composer = untrained(features, recipe)
-        self._sentences, arrays = read_lessons(folder)
-        self._steps = len(self._batches(0))
-        self._resume_file = ResumeFile(folder, self._recipe.name)
-        network, index = self.composer.network, features.index
+    `features` are those of the syllabus, whose rows the lessons name.
+    """
+
+    def __init__(self, folder: Path, features: Features, course: Course) -> None:
+        self.composer = untrained(features, course)
+        self._recipe = course.recipe
+        lessons = read_lessons(folder)
+        self._sentences = lessons.sentences
+        network = self.composer.network
+        pictures = features.index.vectors(features.index.names)
         with device_turn():
-            tensor = partial(torch.tensor, device=network.scale.device)
-            self._lessons = {name: tensor(values) for name, values in arrays.items()}
-            self._pictures = tensor(index.vectors(index.names))
-            self._optimiser = Optimiser(network, self._recipe, self._steps, pretrained=True)
-            self.history = self._resume_file.restore(self._optimiser)
+            self._pictures = torch.tensor(pictures, device=network.device)
+            self._lessons = {
+                name: torch.tensor(values, device=network.device)
+                for name, values in lessons.arrays.items()
+            }
+        self.loop = EpochLoop(
+            network,
+            self._recipe,
+            ResumeFile(folder, identity=self._recipe.name),
+            deal_batches=self._deal_batches,
+            batch_loss=self._batch_loss,
+            seed=_SEED,
+            pretrained=True,
+        )
 
-    def epochs(self, progress: OnProgress | None) -> Iterator[None]:
-        """Those that are left. It yields once each is saved, so that the caller may pause."""
-        done = len(self.history)
-        meter = Meter("Training", self._recipe.epochs * self._steps, progress, done * self._steps)
-        for number in range(done + 1, self._recipe.epochs + 1):
-            # Seeded by its number, so that a resumed run draws what an unbroken one would.
-            torch.manual_seed(_SEED + number)
-            self.composer.network.train()
-            total = 0.0
-            for rows in self._batches(number):
-                with device_turn():  # A server may be searching meanwhile.
-                    total += self._optimiser.step(partial(self._loss, rows))
-                meter.advance()
-            self.history.append({"epoch": number, "loss": total / self._steps})
-            with device_turn():
-                self._resume_file.save(self.history, self._optimiser)
-            yield
+    def _deal_batches(self, epoch_number: int) -> list[Rows]:
+        all_rows = range(len(self._sentences))
+        rng = random.Random(epoch_number)
+        return deal_by_length([all_rows], self._sentences, self._recipe.batch, rng)
 
-    def _batches(self, seed: int) -> list[list[int]]:
-        rng, rows = random.Random(seed), list(range(len(self._sentences)))
-        batches = by_length(rows, self._sentences, self._recipe.batch, rng)
-        rng.shuffle(batches)
-        return batches
-
-    def _loss(self, rows: list[int]) -> Tensor:
+    def _batch_loss(self, rows: Rows) -> Tensor:
         """Cross-entropy with the soft labels, among all the pictures and within the subset."""
         batch = {name: values[rows] for name, values in self._lessons.items()}
-        tokens, mask = self.composer.tokens([self._sentences[row] for row in rows])
-        mask = mask * (torch.rand(mask.shape, device=mask.device) >= self._recipe.word_dropout)
-        queries = self.composer.network(batch["readings"].float(), tokens, mask)
+        tokens = self.composer.tokenize([self._sentences[row] for row in rows])
+        draws = torch.rand(tokens.mask.shape, device=tokens.mask.device)
+        mask = tokens.mask * (draws >= self._recipe.word_dropout)
+        queries = self.composer.network(batch["readings"].float(), tokens.ids, mask)
         with torch.autocast(queries.device.type, enabled=False):
             logits, subset_logits = (queries @ self._pictures.T).unbind(1)
-        logits = logits.scatter(1, batch["references"][:, None], _MASKED).log_softmax(1)
 
-        def labelled(values: Tensor, labels: str) -> Tensor:
-            columns = batch[f"{labels}.rows"].long()
-            return values.gather(1, columns.clamp(min=0)).masked_fill(columns == NONE, _MASKED)
+        # A search never returns its own reference.
+        logits = logits.scatter(1, batch["references"][:, None], MASKED)
+        log_chances = _gather(logits.log_softmax(1), batch["among_all.rows"])
+        loss_among_all = (-batch["among_all.chances"] * log_chances).sum(1)
+        subset_log_chances = _gather(subset_logits, batch["in_subset.rows"]).log_softmax(1)
+        loss_in_subset = (-batch["in_subset.chances"] * subset_log_chances).sum(1)
 
-        among_all = -batch["among_all.chances"] * labelled(logits, "among_all")
-        in_subset = -batch["in_subset.chances"] * labelled(subset_logits, "in_subset").log_softmax(
-            1
-        )
-        losses = among_all.sum(1) + self._recipe.subset_loss * in_subset.sum(1)
+        losses = loss_among_all + self._recipe.subset_loss * loss_in_subset
         return (losses * batch["weights"]).sum() / batch["weights"].sum()
+
+
+def _gather(values: Tensor, pictures: Tensor) -> Tensor:
+    """Each turn's values for its labelled pictures. Those for padding are masked."""
+    columns = pictures.long().clamp(min=0)
+    return values.gather(1, columns).masked_fill(pictures == NO_PICTURE, MASKED)

@@ -1,7 +1,7 @@
 """What a run is taught from. It is fixed at the start, so files may change while it is paused."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -13,15 +13,18 @@ from ... import subsets
 from ...datasets import Pair
 from ...errors import CirplantError
 from ...index import VectorIndex
-from ...storage.files import read_json, replacing, write_json
+from ...storage import atomic_write, read_json, write_json
 from ..recipes import Course
 
-_MOST_SUBSETS, _LEAST_SUBSETS = 360, 20
-_PICTURES = 4096  # Others make the subsets' pictures up to this many, as wrong answers.
-_NAME, _VECTORS = "syllabus.json", "pictures.safetensors"
+_LEAST_SUBSETS = 20
+_PICTURES = 4096  # Random pictures are added as wrong answers, until there are this many.
+_SYLLABUS_FILE = "syllabus.json"
+_VECTORS_FILE = "pictures.safetensors"
 
 
 class WrittenPair(BaseModel):
+    """A pair that a person wrote."""
+
     reference: str
     sentence: str
     targets: list[str]
@@ -29,28 +32,51 @@ class WrittenPair(BaseModel):
 
 
 class Syllabus(BaseModel):
+    """syllabus.json."""
+
     source: str  # A hash of the pictures and pairs as they were.
-    names: list[str]
-    subsets: list[list[str]]
+    names: list[str]  # Of all the pictures that the student sees.
+    subsets: list[list[str]]  # Look-alikes, for which sentences are generated.
     written: list[WrittenPair]
 
 
-def _mined(index: VectorIndex, rng: random.Random) -> Iterator[list[str]]:
-    """As the paper mines them. Where that gives too few, they may overlap."""
-    yield from subsets.mine_all(index)
-    while True:
-        yield subsets.around(index, rng.choice(index.names))
+def open_syllabus(
+    folder: Path, index: VectorIndex, pairs: Sequence[Pair], source: str, course: Course
+) -> Syllabus:
+    """The syllabus that the run in `folder` began with. If it has none, one is drawn and saved."""
+    if not (folder / _SYLLABUS_FILE).exists():
+        syllabus = _draw_syllabus(index, pairs, source, course)
+        with atomic_write(folder / _VECTORS_FILE) as draft:
+            save_file({"vectors": index.vectors(syllabus.names).astype(np.float16)}, draft)
+        write_json(folder / _SYLLABUS_FILE, syllabus.model_dump())
+    return read_json(folder / _SYLLABUS_FILE, Syllabus)
 
 
-def _drawn_up(index: VectorIndex, pairs: Sequence[Pair], source: str, course: Course) -> Syllabus:
+def load_pictures(folder: Path, syllabus: Syllabus) -> VectorIndex:
+    """The vectors of the syllabus's pictures, as they were when it was drawn."""
+    vectors = load_file(folder / _VECTORS_FILE)["vectors"]
+    return VectorIndex(syllabus.names, vectors.astype(np.float32))
+
+
+def _draw_syllabus(
+    index: VectorIndex, pairs: Sequence[Pair], source: str, course: Course
+) -> Syllabus:
     if len(index) < subsets.SIZE:
         raise CirplantError(
             f"CIRPLANT learns from subsets of {subsets.SIZE} pictures, and this collection has "
             f"{len(index)}. Add more, or use the default composer."
         )
     rng = random.Random(0)
-    count = min(max(len(index) // subsets.SIZE, _LEAST_SUBSETS), _MOST_SUBSETS, course.most_subsets)
-    mined = list(islice(_mined(index, rng), count))
+    count = min(max(len(index) // subsets.SIZE, _LEAST_SUBSETS), course.most_subsets)
+    mined = _mine_subsets(index, count, rng)
+
+    needed = [name for subset in mined for name in subset]
+    needed += [name for pair in pairs for name in pair.pictures]
+    names = dict.fromkeys(needed)
+    for name in rng.sample(index.names, min(len(index), _PICTURES)):
+        if len(names) < _PICTURES:
+            names.setdefault(name)
+
     written = [
         WrittenPair(
             reference=pair.reference,
@@ -60,21 +86,12 @@ def _drawn_up(index: VectorIndex, pairs: Sequence[Pair], source: str, course: Co
         )
         for pair in pairs
     ]
-    names = dict.fromkeys(name for each in (*mined, *(p.pictures for p in pairs)) for name in each)
-    others = (n for n in rng.sample(index.names, min(len(index), _PICTURES)) if n not in names)
-    filled = [*names, *islice(others, max(0, _PICTURES - len(names)))]
-    return Syllabus(source=source, names=filled, subsets=mined, written=written)
+    return Syllabus(source=source, names=list(names), subsets=mined, written=written)
 
 
-def syllabus_in(
-    folder: Path, index: VectorIndex, pairs: Sequence[Pair], source: str, course: Course
-) -> tuple[Syllabus, VectorIndex]:
-    """The one that the run began with, or else a new one, and its pictures' vectors."""
-    if not (folder / _NAME).exists():
-        new = _drawn_up(index, pairs, source, course)
-        with replacing(folder / _VECTORS) as draft:
-            save_file({"vectors": index.vectors(new.names).astype(np.float16)}, draft)
-        write_json(folder / _NAME, new.model_dump())
-    syllabus: Syllabus = read_json(folder / _NAME, Syllabus)
-    vectors = load_file(folder / _VECTORS)["vectors"].astype(np.float32)
-    return syllabus, VectorIndex(syllabus.names, vectors)
+def _mine_subsets(index: VectorIndex, count: int, rng: random.Random) -> list[list[str]]:
+    """Subsets as the paper mines them. Where that gives too few, the rest may overlap."""
+    mined = list(islice(subsets.mine_all(index), count))
+    while len(mined) < count:
+        mined.append(subsets.around(index, rng.choice(index.names)))
+    return mined

@@ -1,6 +1,6 @@
 """Ways to say each kind of change, for the sentences that CIRPLANT is taught with.
 
-A model wrote them. Alternatives are separated by "|".
+A model wrote them. Alternatives are separated by "|", and one that is repeated is drawn more often.
 """
 
 ADDED = "{}|" * 15 + "now {}|but {}|{} instead|{} this time"
@@ -47,6 +47,7 @@ COMPARED = {
     "warmer": "warmer|more golden",
     "cooler": "cooler|bluer",
 }
+# By the reader's cue. These state the result, and do not compare it.
 STATED = {
     "closer": "close-up|up close|zoom in|a tight shot|filling the frame",
     "farther": "far away|zoom out|pull back|in the distance|a wide shot",

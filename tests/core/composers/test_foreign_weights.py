@@ -18,7 +18,7 @@ from cirplant_core.composers import foreign_weights, open_composer
 from cirplant_core.datasets import open_dataset
 from cirplant_core.encoders import open_encoder, resnet
 from cirplant_core.index import VectorIndex
-from cirplant_core.training.recipes import RECIPES
+from cirplant_core.training import RECIPES
 from cirplant_core.training.start import starting_point
 
 pytestmark = pytest.mark.slow  # Each needs a BERT, and transformers takes seconds to import.
@@ -78,7 +78,8 @@ def plain_forward(weights, feature, tokens):
     x = norm(x + w["embeddings.token_type_embeddings.weight"][0], "embeddings.LayerNorm")
     image = linear(np.pad(feature, (0, 6)), "img_embedding")
     image = norm(image, "LayerNorm") if "LayerNorm.weight" in w else image
-    x, mask = np.vstack([x, image]), -10000.0 * (np.array([*padded, 1]) == 0)
+    x = np.vstack([x, image])
+    mask = -10000.0 * (np.array([*padded, 1]) == 0)
     for layer in ("encoder.layer.0", "encoder.layer.1"):
         q, k, v = (linear(x, f"{layer}.attention.self.{n}") for n in ("query", "key", "value"))
         attention = np.exp(q @ k.T / 8 + mask)
@@ -103,7 +104,8 @@ def resnet_features(space=None):
 def test_the_published_checkpoint_computes_what_the_authors_do(
     bert, tmp_path, monkeypatch, layer_norm
 ):
-    weights, features = bert_weights(bert, layer_norm), resnet_features()
+    weights = bert_weights(bert, layer_norm)
+    features = resnet_features()
     published = open_composer(save_lightning(tmp_path / "a.ckpt", weights, monkeypatch))
     published.save(tmp_path / "saved")
     sentences = {"Make it RED": [2, 5, 6, 9, 3], "blue " * 50: [2, *[11] * 38, 3], " ": [2, 3]}
@@ -143,7 +145,8 @@ def test_a_checkpoint_that_lacks_a_tensor_is_refused(bert, tmp_path, monkeypatch
 
 
 def test_an_oscar_folder_gives_its_text_layers_and_its_image_projection(bert, tmp_path):
-    weights, oscar = bert_weights(bert, True), tmp_path / "ep_107"
+    weights = bert_weights(bert, True)
+    oscar = tmp_path / "ep_107"
     oscar.mkdir()
     old_names = {
         "bert." + key.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): value
@@ -158,7 +161,7 @@ def test_an_oscar_folder_gives_its_text_layers_and_its_image_projection(bert, tm
     )
     (oscar / "config.json").write_text(config)
     features = resnet_features()
-    composer, _ = starting_point(str(oscar), "cirplant", features, RECIPES["paper"])
+    composer = starting_point(str(oscar), "cirplant", features, RECIPES["paper"]).composer
     assert "OSCAR (ep_107)" in composer.description
     raw = features.index.vectors("a")
     paper_query = composer.queries(features, raw, ["red"])
@@ -208,7 +211,8 @@ def test_a_bad_feature_is_an_error_and_never_zeros(pickled, tmp_path, fault):
 
 def test_timm_s_resnet_layout_computes_what_timm_does():
     """A narrow ResNet under timm's names, against its forward pass written out."""
-    functional, weights = torch.nn.functional, {}
+    functional = torch.nn.functional
+    weights = {}
     torch.manual_seed(0)
 
     def conv_norm(x, conv, norm, out, size, stride=1):

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from cirplant_core import CirplantError, Collection, Dialogue, Searcher
-from cirplant_core.composers.relative.reference import Resolved
+from cirplant_core.composers.relative.reference import ResolvedSentence
 from cirplant_core.composers.relative.vocabulary import SUBJECTS
 from cirplant_core.language.reader import understand
 from tests.core.dialogue.test_dialogue import START, ids, share
@@ -13,9 +13,8 @@ from tests.support.fakes import COLOURS, make_photos, scene
 
 def resolved(photos, sentence, subject="dog", reference="blue/snow-0.png"):
     (vector,) = photos.index.vectors([reference])
-    found = Resolved(photos.encoder, photos.index, vector, understand(sentence))
-    found.subject = next(each for each in SUBJECTS if each.singular == subject)
-    return found
+    known = next(each for each in SUBJECTS if each.singular == subject)
+    return ResolvedSentence(photos.encoder, photos.index, vector, understand(sentence), known)
 
 
 @pytest.mark.parametrize(

@@ -18,16 +18,19 @@ from cirplant_core.composers.networks import build
 from cirplant_core.datasets import open_dataset
 from cirplant_core.encoders import open_encoder, unit
 from cirplant_core.encoders.feature_maps import DEFAULT_RESNET, source_for
-from cirplant_core.training import batch
+from cirplant_core.training import RECIPES, Plan, train
+from cirplant_core.training.batch import batch_loss
+from cirplant_core.training.examples import HELD_OUT_SHARE, Examples, hold_out
 from cirplant_core.training.losses import batch_softmax, two_way_triplet
-from cirplant_core.training.recipes import RECIPES
-from cirplant_core.training.run import Plan, train
+from cirplant_core.training.recipes import adapt_recipe
 from tests.support.fakes import COLOURS, PLACES, make_cirr, scene
 from tests.support.web import act, begin, client_for
 
 pytestmark = pytest.mark.slow
 both = pytest.mark.parametrize("kind", ["maaf", "val"])
-LEFT, RIGHT = [1, 2, 3], [1, 4, 3]  # Two sentences' tokens.
+# Two sentences' tokens.
+LEFT = [1, 2, 3]
+RIGHT = [1, 4, 3]
 
 
 @pytest.fixture(scope="session")
@@ -39,7 +42,8 @@ def resnet(tmp_path_factory):
     config = ResNetConfig(
         embedding_size=8, hidden_sizes=[8, 12, 16, 24], depths=[1] * 4, layer_type="basic"
     )
-    ResNetModel(config).save_pretrained(folder := tmp_path_factory.mktemp("models") / "tiny-resnet")
+    folder = tmp_path_factory.mktemp("models") / "tiny-resnet"
+    ResNetModel(config).save_pretrained(folder)
     return folder
 
 
@@ -59,7 +63,8 @@ def halves(left, right):
 @both
 def test_it_learns_what_only_the_layout_and_the_sentence_together_can_tell(kind):
     """Asked for one half's colour, a pooled feature or a deaf network is right half the time."""
-    network, cases = network_of(kind), list(itertools.permutations(range(4), 2))
+    network = network_of(kind)
+    cases = list(itertools.permutations(range(4), 2))
     references = torch.stack([halves(*case) for case in cases] * 2)
     tokens = torch.tensor([LEFT] * len(cases) + [RIGHT] * len(cases))
     answers = torch.tensor(cases).T.flatten()
@@ -80,7 +85,8 @@ def test_it_learns_what_only_the_layout_and_the_sentence_together_can_tell(kind)
 
 @both
 def test_padding_changes_no_query(kind):
-    network, reference = network_of(kind).eval(), halves(0, 1)[None]
+    network = network_of(kind).eval()
+    reference = halves(0, 1)[None]
     padded = torch.tensor([[*LEFT, 0, 0]])
     alone = network(reference, padded[:, :3], torch.ones(1, 3))
     assert torch.allclose(network(reference, padded, (padded > 0).long()), alone, atol=1e-6)
@@ -106,7 +112,8 @@ def test_a_checkpoint_is_scored_searched_and_talked_to(
     cirr, bert, resnet, tmp_path, cli, monkeypatch, kind
 ):
     monkeypatch.setitem(RECIPES, "tuned", replace(RECIPES["tuned"], batch=32))  # More steps.
-    data, run = make_cirr(cirr, "train", subsets=12), tmp_path / "run"
+    data = make_cirr(cirr, "train", subsets=12)
+    run = tmp_path / "run"
     given = ("--features", resnet, "--init", bert, "--epochs", 20)
     cli("train", data, "--composer", kind, *given, "--out", run)
     evaluate = ("evaluate", data, "--split", "val", "--composer", run, "--json")
@@ -132,26 +139,37 @@ def test_a_checkpoint_is_scored_searched_and_talked_to(
 
 @both
 def test_under_the_paper_s_recipe_each_is_trained_by_its_own_loss(
-    cirr, bert, resnet, tmp_path, monkeypatch, kind
+    cirr, bert, resnet, tmp_path, kind
 ):
-    own, sizes = {"maaf": batch_softmax, "val": two_way_triplet}[kind], []
-
-    def watched(queries, *rest):
-        sizes.append(queries.shape[1])
-        return own(queries, *rest)
-
-    monkeypatch.setattr(batch, own.__name__, watched)
-    pairs = open_dataset(cirr, split="val")
-    features = dataset_features(pairs, f"{kind}:{resnet}")
+    dataset = open_dataset(cirr, split="val")
+    features = dataset_features(dataset, f"{kind}:{resnet}")
     plan = Plan(replace(RECIPES["paper"], epochs=1), kind, str(bert))
-    (epoch,) = train(pairs, features, tmp_path / "run", plan)
-    assert 0 < epoch["loss"] < np.inf
-    assert len(sizes) == 2 * {"maaf": 1, "val": 3}[kind]  # Batches and depths.
-    assert set(sizes) == {128}
+    history = train(dataset, features, tmp_path / "run", plan)
+    assert 0 < history[0]["loss"] < np.inf
+    own_recipe = replace(adapt_recipe(plan.recipe, kind), name="own")
+    assert own_recipe.loss == {"maaf": "batch-softmax", "val": "two-way-triplet"}[kind]
+    assert train(dataset, features, tmp_path / "own", replace(plan, recipe=own_recipe)) == history
+
+    composer = open_composer(tmp_path / "run/last")
+    network = composer.network
+    pairs = hold_out(dataset, plan.seed, HELD_OUT_SHARE).training
+    examples = Examples(pairs, features, network.device)
+    tokens = composer.tokenize(examples.sentences)
+    queries = network(examples.features[examples.references], tokens.ids, tokens.mask)
+    targets = network.candidates(examples.features[examples.targets])
+    same = examples.targets == examples.targets[:, None]
+    if kind == "maaf":
+        expected = batch_softmax(network.scale * queries, network.scale * targets, same)
+    else:
+        depths = [slice(start, start + 128) for start in (0, 128, 256)]
+        expected = sum(two_way_triplet(queries[:, d], targets[:, d], same) for d in depths)
+    loss = batch_loss(composer, examples, own_recipe, list(range(len(pairs))))
+    assert loss.item() == pytest.approx(expected.item(), rel=1e-5)
 
 
 def test_maaf_s_loss_by_hand():
-    queries, targets = torch.eye(2)[[0, 1, 0]], torch.tensor([[2.0, 0], [1, 3], [2, 0]])
+    queries = torch.eye(2)[[0, 1, 0]]
+    targets = torch.tensor([[2.0, 0], [1, 3], [2, 0]])
     images = torch.tensor([7, 8, 7])  # The first and last rows have one target.
     expected = (2 * np.log(1 + np.exp(1 - 2)) + np.log(1 + 2 * np.exp(0 - 3))) / 3
     loss = batch_softmax(queries, targets, images == images[:, None])
@@ -159,7 +177,8 @@ def test_maaf_s_loss_by_hand():
 
 
 def test_val_s_loss_by_hand():
-    queries, targets = torch.eye(2), torch.tensor([[0.8, 0.6], [0.76, (1 - 0.76**2) ** 0.5]])
+    queries = torch.eye(2)
+    targets = torch.tensor([[0.8, 0.6], [0.76, (1 - 0.76**2) ** 0.5]])
     # Squared distances are 2 - 2 cos. Back from the second target, the wrong query is nearer than
     # the right one, so it is not semi-hard. Back from the first, it is beyond the margin.
     forward = (0.2 - 2 * (0.8 - 0.76)) + (0.2 - 2 * (targets[1, 1].item() - 0.6))

@@ -15,9 +15,8 @@ from cirplant_core.collection.catalogue.catalogue import catalogue_key
 from cirplant_core.composers.relative import Relative
 from cirplant_core.encoders import open_encoder
 from cirplant_core.ranking.weights import WEIGHTS
-from cirplant_core.training import evidence_weights
-from cirplant_core.training.evidence_weights import Example, fit, held_out_trial
-from cirplant_core.training.learning import learn
+from cirplant_core.training import evidence_weights, learn
+from cirplant_core.training.evidence_weights import Example, cross_validate, fit
 from cirplant_core.training.own_pairs import own_pairs
 from demo.hosting import environment
 from tests.core.dialogue.test_dialogue import START, ids
@@ -123,7 +122,8 @@ def test_it_serves_words_alone_uploads_and_earlier_turns(photos, keener):
 
 def test_a_missing_model_stops_learning_but_no_search(folder, tmp_path, monkeypatch):
     learn(Collection.open(folder))
-    (empty := tmp_path / "large").mkdir()
+    empty = tmp_path / "large"
+    empty.mkdir()
     monkeypatch.setenv("CIRPLANT_LARGE_MODEL", str(empty))
     photos = Collection.open(folder)
     with pytest.raises(CirplantError, match=r"config\.json"):
@@ -135,7 +135,8 @@ def test_a_missing_model_stops_learning_but_no_search(folder, tmp_path, monkeypa
 
 def examples(signal, subsets=20):
     """One term marks the target by `signal`, and the other is noise."""
-    rng, made = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    made = []
     for number in range(6 * subsets):
         noise, marked = rng.normal(size=(2, 5))
         marked[0] += signal
@@ -144,13 +145,14 @@ def examples(signal, subsets=20):
 
 
 def test_a_fit_wins_on_held_out_subsets_only_where_there_is_something_to_learn():
-    poor, good = {"noise": 1.0, "marked": 0.1, "absent": 2.0}, {"noise": 0.1, "marked": 3.0}
-    trial = held_out_trial(examples(3), poor)
+    poor = {"noise": 1.0, "marked": 0.1, "absent": 2.0}
+    good = {"noise": 0.1, "marked": 3.0}
+    trial = cross_validate(examples(3), poor)
     assert trial.after > 2 * trial.before
     fitted = fit(examples(3), poor)
     assert (set(fitted), fitted["marked"] > 1) == ({"noise", "marked"}, True)
-    assert not held_out_trial(examples(9), good).wins
-    assert held_out_trial(examples(3, subsets=4), poor) is None
+    assert not cross_validate(examples(9), good).wins
+    assert cross_validate(examples(3, subsets=4), poor) is None
 
 
 def write_pairs(folder, words):
@@ -211,7 +213,8 @@ def assert_looks_closer(photos):
 
 
 def test_what_the_release_learnt_serves_the_default_and_its_dialogues(released, keener):
-    photos, id = Collection.open(released / "photos"), (released / "dialogue.txt").read_text()
+    photos = Collection.open(released / "photos")
+    id = (released / "dialogue.txt").read_text()
     assert_looks_closer(photos)
     assert_looks_closer(Collection.open(released / "photos"))
     view = client_for(photos).get(f"/api/dialogues/{id}").json()

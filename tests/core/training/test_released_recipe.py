@@ -12,11 +12,10 @@ from cirplant_core.collection import dataset_features
 from cirplant_core.composers.config import FeatureSource, ModelConfig
 from cirplant_core.composers.networks import build
 from cirplant_core.datasets import open_dataset
+from cirplant_core.training import RECIPES, Plan, train
 from cirplant_core.training.examples import Examples
 from cirplant_core.training.losses import six_triplets
 from cirplant_core.training.optimiser import Optimiser
-from cirplant_core.training.recipes import RECIPES
-from cirplant_core.training.run import Plan, train
 from tests.support.fakes import make_cirr
 
 pytestmark = pytest.mark.slow
@@ -29,7 +28,8 @@ def softplus(value):
 def test_the_loss_and_its_halved_gradient_by_hand():
     """On a line. The second query has no positive, so it serves only as a negative."""
     queries = torch.tensor([[0.0], [3.0]], requires_grad=True)
-    targets, positives = torch.tensor([[9.0], [1.0]]), [torch.tensor([[2.0]]), torch.zeros(0, 1)]
+    targets = torch.tensor([[9.0], [1.0]])
+    positives = [torch.tensor([[2.0]]), torch.zeros(0, 1)]
     loss = six_triplets(queries, targets, positives)
     assert loss.item() == pytest.approx((softplus(4 - 9) + softplus(4 - 1)) / 2)
     loss.backward()
@@ -59,7 +59,7 @@ def test_a_batch_without_a_positive_teaches_nothing():
 
 def test_positives_are_the_subset_s_members_marked_as_the_same_image(cirr):
     dataset = open_dataset(cirr, split="val")
-    first, others = dataset.pairs[0], dataset.pairs[1:]
+    first, *others = dataset.pairs
     names = sorted(dataset.images)
     twin, near = names[2:4]
     marks = {first.target: 1.0, twin: 1.0, near: 0.5, first.reference: 1.0, names[-1]: 1.0}
@@ -88,7 +88,8 @@ def test_the_rate_falls_by_one_batch_s_worth_an_epoch():
         ModelConfig(architecture="image-only", bert={}, features=features, initialisation="")
     )
     recipe = replace(RECIPES["released"], epochs=2, head_rate=1.0, weight_decay=0)
-    stepper, weights = Optimiser(network, recipe, 3, pretrained=True), [network.scale.item()]
+    stepper = Optimiser(network, recipe, 3, pretrained=True)
+    weights = [network.scale.item()]
     for _ in range(6):
         stepper.step(network.scale.sum)  # Under a constant gradient, Adam moves by its rate.
         weights.append(network.scale.item())

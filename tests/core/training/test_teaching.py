@@ -1,6 +1,5 @@
 """The CIRPLANT of a collection, on the fake encoder and a tiny BERT."""
 
-import itertools
 import json
 import random
 import shutil
@@ -15,8 +14,8 @@ from cirplant_core.collection import collection_features
 from cirplant_core.composers import open_composer
 from cirplant_core.composers.collection_checkpoint import checkpoint_folder
 from cirplant_core.language.reader import understand
-from cirplant_core.training import teaching
-from cirplant_core.training.teaching import student, syllabus
+from cirplant_core.training import Course, teaching
+from cirplant_core.training.teaching import student
 from cirplant_core.training.teaching.sentences import SentenceWriter
 from tests.core.dialogue.test_dialogue import START, ids
 from tests.core.training.test_learning import write_pairs
@@ -41,8 +40,8 @@ def test_untrained_it_ranks_as_the_blend_does(photos, sentence):
 
 
 def test_sentences_say_what_the_target_gains_and_remove_what_it_loses(photos):
-    writer, rng = SentenceWriter(collection_features(photos)), random.Random(0)
-    said = [writer.write("red/snow-0.png", "blue/snow-0.png", rng) for _ in range(100)]
+    writer = SentenceWriter(collection_features(photos), random.Random(0))
+    said = [writer.write("red/snow-0.png", "blue/snow-0.png") for _ in range(100)]
     wordings = [understand(sentence).wording for sentence in said]
     assert sum("blue" in each.wanted for each in wordings) > 20
     assert sum("red" in each.wanted.split() for each in wordings) < 3
@@ -80,11 +79,10 @@ def test_it_is_trained_when_first_asked_for_and_again_only_after_a_change(folder
     assert "of 37 pictures" in cli("learn", folder, "--composer", "cirplant").out
 
 
-def test_a_run_in_pieces_ends_as_an_unbroken_one_whatever_the_files_do(folder, photos, monkeypatch):
+def test_a_run_in_pieces_ends_as_an_unbroken_one_whatever_the_files_do(folder, photos):
     assert teaching.teach(photos)
     unbroken = {name: values.copy() for name, values in weights_of(photos).items()}
     shutil.rmtree(checkpoint_folder(photos.location))
-    monkeypatch.setattr(teaching, "monotonic", itertools.count().__next__)
     assert not teaching.teach(photos, minutes=0)
     shutil.rmtree(folder / "blue")
     photos.refresh()
@@ -102,7 +100,7 @@ def test_a_person_s_own_pairs_teach_what_the_teacher_cannot(tmp_path, cli, monke
     """To the encoder these words mean nothing."""
     words = dict(zip(COLOURS, ("white", "black", "make", "it"), strict=True))
     pairs = write_pairs(tmp_path / "own", words)
-    monkeypatch.setattr(student, "RECIPE", replace(student.RECIPE, epochs=12, word_dropout=0))
+    monkeypatch.setattr(Course, "default", replace(Course.default, epochs=12, word_dropout=0))
     assert "84 written ones" in cli("learn", pairs, "--composer", "cirplant").out
 
     def held_out(composer):
@@ -112,21 +110,20 @@ def test_a_person_s_own_pairs_teach_what_the_teacher_cannot(tmp_path, cli, monke
     assert held_out("cirplant") > held_out("relative") + 10
 
 
-def test_the_sample_learns_from_its_train_split_alone(cli, monkeypatch):
-    drawn = []
-
-    def with_few_pairs(run, index, pairs, source, course):
-        drawn.append(syllabus.syllabus_in(run, index, pairs[:60], source, course))
-        return drawn[-1]
-
-    monkeypatch.setattr(teaching, "syllabus_in", with_few_pairs)
-    assert "written ones of the sample (train)" in cli("learn", "sample").out
-    assert not set(drawn[0][0].names) & set(Collection.open("sample", split="val").ids)
+def test_the_sample_learns_from_its_train_split_alone(home, cli, monkeypatch):
+    monkeypatch.setattr(Course, "default", replace(Course.default, most_written_pairs=60))
+    cli("learn", "sample", "--minutes", 0)
+    (syllabus,) = home.glob("trained/*.lessons/syllabus.json")
+    taught_pictures = set(json.loads(syllabus.read_text())["names"])
+    assert taught_pictures
+    assert not taught_pictures & set(Collection.open("sample", split="val").ids)
+    assert "60 written ones of the sample (train)" in cli("learn", "sample").out
     assert open_composer("cirplant").name == "cirplant"
 
 
 def test_too_few_pictures_get_one_message(tmp_path, cli):
-    (few := tmp_path / "few").mkdir()
+    few = tmp_path / "few"
+    few.mkdir()
     scene(COLOURS["red"]).save(few / "one.png")
     assert "subsets of 6 pictures" in cli("learn", few, "--composer", "cirplant", code=1).err
 

@@ -16,11 +16,9 @@ from cirplant_core.composers import open_composer
 from cirplant_core.composers.config import FeatureSource, ModelConfig
 from cirplant_core.composers.networks import build
 from cirplant_core.datasets import open_dataset
-from cirplant_core.training import optimiser
+from cirplant_core.training import RECIPES, Plan, optimiser, train
 from cirplant_core.training.examples import Examples, hold_out
 from cirplant_core.training.losses import soft_triplet
-from cirplant_core.training.recipes import RECIPES
-from cirplant_core.training.run import Plan, train
 from tests.support.fakes import COLOURS, make_cirr, scene
 from tests.support.servers import ROOT
 
@@ -124,7 +122,8 @@ def test_a_run_paused_by_the_first_release_carries_on(tmp_path, monkeypatch):
     zipfile.ZipFile(ROOT / "tests/fixtures/home-v1.zip").extractall(tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(optimiser, "half_precision", lambda device: None)  # As it was recorded.
-    pairs, seen = open_dataset("sample", split="val"), []
+    pairs = open_dataset("sample", split="val")
+    seen = []
     plan = Plan(replace(RECIPES["tuned"], epochs=2), init="bert")
     history = train(pairs, dataset_features(pairs), Path("run"), plan, progress=seen.append)
     expected = json.loads(Path("answers.json").read_text())["checkpoint"]["losses"]
@@ -139,7 +138,8 @@ def test_the_schedule_and_the_running_mean_by_hand():
     )
     recipe = replace(RECIPES["tuned"], epochs=1, warm_up=0.25, head_rate=1.0, weight_decay=0)
     stepper = optimiser.Optimiser(network, replace(recipe, averaging=2 / 7), 7, pretrained=True)
-    weights, means = [network.scale.item()], []
+    weights = [network.scale.item()]
+    means = []
     for _ in range(7):
         stepper.step(network.scale.sum)  # Under a constant gradient, Adam moves by its rate.
         weights.append(network.scale.item())

@@ -1,1 +1,0 @@
-"""The default composer, which adds a larger encoder's evidence once `cirplant learn` has run."""
