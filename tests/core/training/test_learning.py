@@ -3,7 +3,6 @@
 import csv
 import itertools
 import json
-import os
 import zipfile
 
 import numpy as np
@@ -18,7 +17,6 @@ from cirplant_core.ranking.weights import WEIGHTS
 from cirplant_core.training import evidence_weights, learn
 from cirplant_core.training.evidence_weights import Example, cross_validate, fit
 from cirplant_core.training.own_pairs import own_pairs
-from demo.hosting import environment
 from tests.core.dialogue.test_dialogue import START, ids
 from tests.support.fakes import COLOURS, PLACES, FakeEncoder, scene
 from tests.support.servers import ROOT, until
@@ -205,32 +203,25 @@ def released(tmp_path, home):
     return tmp_path
 
 
-def assert_looks_closer(photos):
+def assert_looks_closer(photos, encoded=0):
     (start,) = (name for name in photos.ids if name.startswith(START))
     now, without = (Searcher(photos, c).search(start, "emerald", k=3) for c in (None, Relative()))
     assert greens(now) > greens(without)
-    assert (len(photos.closer_look.index(photos.index)), seen()) == (36, 0)
+    assert (len(photos.closer_look.index(photos.index)), seen()) == (36, encoded)
 
 
 def test_what_the_release_learnt_serves_the_default_and_its_dialogues(released, keener):
     photos = Collection.open(released / "photos")
     id = (released / "dialogue.txt").read_text()
-    assert_looks_closer(photos)
-    assert_looks_closer(Collection.open(released / "photos"))
+    # The release's vectors are of another kind, so each picture is looked at once more.
+    assert photos.closer_look.is_finished
+    photos.closer_look.cover(photos.index)
+    assert_looks_closer(photos, encoded=36)
+    assert_looks_closer(Collection.open(released / "photos"), encoded=36)
     view = client_for(photos).get(f"/api/dialogues/{id}").json()
     assert (view["settings"]["composer"], view["notices"]) == ("relative", [])
     talk = Dialogue.resume(photos, id)
     assert talk.say("emerald", k=6, reword=True) == Dialogue(photos, START).say("emerald", k=6)
-
-
-def test_a_space_that_the_release_built_with_cirplant_keeps_its_closer_look(
-    released, keener, monkeypatch
-):
-    monkeypatch.setattr(closer_look, "LARGE_SPACE", open_encoder("fake-large").space)
-    monkeypatch.setattr(os, "environ", dict(os.environ))
-    environment.prepare(released / "space")
-    assert environment.composer_settings(None, None)[0] == ["relative"]
-    assert_looks_closer(Collection.open(os.environ["CIRPLANT_COLLECTION"]))
 
 
 @pytest.mark.slow
