@@ -1,240 +1,241 @@
-"""Fits the ranker's weights to simulated dialogues: `python -m tools.fit_weights FLICKR_FOLDER`.
+"""Fits the ranker's weights to simulated dialogues: `python -m tools.fit_weights FLICKR`.
 
-It replays the "fitted" half of every kind of task with today's weights, fits new ones to all the
-pages at once, and writes them. The pages depend on the weights, so run it until they settle.
+It replays the "fitted" half of every kind of task with the shipped weights, fits new ones to all
+the pages at once, and writes them. The pages depend on the weights, so run it until they settle.
 With `--ablate` it writes nothing, and prints what each weight is worth.
 """
 
-import argparse
 import json
-import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch.nn.functional import softplus
-from torch.nn.utils.rnn import pad_sequence
 
-from benchmarks import tasks
-from benchmarks.common import PAGE, table
+from benchmarks.common import PAGE, flickr_parser, hide_warnings, table
+from benchmarks.dialogue import tasks
+from benchmarks.dialogue.people import Page
 from benchmarks.flickr import Flickr
-from benchmarks.people import Page
 from cirplant_core import Collection, Dialogue
-from cirplant_core.composers import DEFAULT, open_composer
-from cirplant_core.composers.evidence import Terms
-from cirplant_core.ranking.terms import SAME_GOAL, TERMS, Table
+from cirplant_core.composers import open_composer
+from cirplant_core.ranking import Ranker, Scope
+from cirplant_core.ranking.terms import SAME_GOAL, Table
 from cirplant_core.ranking.weights import FILE, WEIGHTS, shipped_weights
+from cirplant_core.training.weight_fitter import (
+    Objective,
+    RankedTurn,
+    Weight,
+    WeightFitter,
+    Weights,
+)
 
-# How much each kind of task counts, for each table that is fitted.
-SHARES: dict[Table, dict[str, float]] = {
-    "collection": {
-        "near": 1.5, "far": 3, "detour": 2.5, "approaches": 2, "terse": 2.5, "changes": 1.5,
-        "wandering": 2, "swaps": 1, "swaps of who": 1, "removals": 1, "walks": 0.5,
-        "near by tapping": 1.5, "far by tapping": 2,
-        "follow-up": 0.5, "change after a pick": 0.5, "words alone": 0.5,
-        "after a pick": 0.5, "removal and pick": 0.5,
-    },
-    "subset": {"terse pinned": 2, "changes pinned": 1, "walks pinned": 0.7},
-}  # fmt: skip
-_JUDGED_BY_FIRST = {"approaches", "walks", *SHARES["subset"]}
-_HUNTS = ("near", "far", "detour", "approaches", "words")
+
+class Kind(NamedTuple):
+    """How one kind of task counts in a fit."""
+
+    share: float
+    page_size: int = PAGE  # 1 where only the first result is judged.
+    stakes: tuple[float, ...] = (1.0,)  # How much each turn counts. The last serves for the rest.
+
+
+# In a hunt, an early miss can be made good later, and a last one cannot.
 _HUNT_STAKES = (0.5, 0.8, 1.8)
-_BEST = 150  # An example has so many of the best pictures,
-_SAMPLED = (30, 20)  # and so many of the other candidates and of the rest.
-_HOPELESS = 2e-3  # A target less likely than this is given up, as its sentence may be nonsense.
-_MISS_COST = 3.0  # Of a right picture that is left off the page.
-_SOFTNESS = 0.7  # Of the page's edge, in log-odds.
-_SHRINKAGE = {"collection": 5e-4, "subset": 4e-3}
+KINDS: dict[Table, dict[str, Kind]] = {
+    "collection": {
+        "near": Kind(1.5, stakes=_HUNT_STAKES),
+        "far": Kind(3, stakes=_HUNT_STAKES),
+        "detour": Kind(2.5, stakes=_HUNT_STAKES),
+        "approaches": Kind(2, page_size=1, stakes=_HUNT_STAKES),
+        "terse": Kind(2.5),
+        "changes": Kind(1.5),
+        "wandering": Kind(2),
+        "swaps": Kind(1),
+        "swaps of who": Kind(1),
+        "removals": Kind(1),
+        "walks": Kind(0.5, page_size=1),
+        "near by tapping": Kind(1.5, stakes=_HUNT_STAKES),
+        "far by tapping": Kind(2, stakes=_HUNT_STAKES),
+        "follow-up": Kind(0.5),
+        "change after a pick": Kind(0.5),
+        "words alone": Kind(0.5, stakes=_HUNT_STAKES),
+        "after a pick": Kind(0.5),
+        "removal and pick": Kind(0.5),
+    },
+    "subset": {
+        "terse pinned": Kind(2, page_size=1),
+        "changes pinned": Kind(1, page_size=1),
+        "walks pinned": Kind(0.7, page_size=1),
+    },
+}
+_PENALTIES = {"collection": 5e-4, "subset": 4e-3}
+_MISS_COST = 3.0
+_HOPELESS_CHANCE = 2e-3  # A target that is less likely may have a sentence that is nonsense.
+_STEPS = 80
+_STEPS_TO_REFIT = 12
+
+# A page is fitted on its best pictures, and on samples of the other candidates and of the rest.
+_BEST = 150
+_SAMPLED_CANDIDATES = 30
+_SAMPLED_OTHERS = 20
+
 _HEADER = "# Log-odds for each unit of a term. `python -m tools.fit_weights` writes this file.\n"
 
 
 class Example(NamedTuple):
-    kind: str
-    dialogue: int  # Its number among those of its kind.
-    turn: int
-    terms: Terms
-    is_right: np.ndarray
-    stands_for: np.ndarray  # A sampled picture stands for the others like it that were left out.
-    wants_many: bool
+    """One page of one simulated dialogue."""
+
+    dialogue: str  # Its kind, and its number among those of its kind.
+    turn: RankedTurn
 
 
-class Weight(NamedTuple):
-    table: str
-    term: str
+def replay(photos: Collection, name: str, kind: Kind, runs: Sequence[tasks.Task]) -> list[Example]:
+    """The pages of one kind's dialogues. Their importances sum to the kind's share."""
+    composer = open_composer()
+    start = partial(Dialogue.in_memory, composer.features_of(photos), composer)
+    rng = np.random.default_rng(0)
+    examples = []
+    for number, task in enumerate(runs):
+        for page in task(start):
+            turn = _ranked_turn(page, kind, rng)
+            if turn:
+                examples.append(Example(f"{name} {number}", turn))
+    return _scale_importances(examples, kind.share)
 
 
-def example_of(kind: str, dialogue: int, page: Page, rng: np.random.Generator) -> Example | None:
+def _ranked_turn(page: Page, kind: Kind, rng: np.random.Generator) -> RankedTurn | None:
+    """None if the pictures are all right or all wrong, since such a page teaches nothing."""
     search = page.talk.search()
-    ranker, scope = search.ranker, search.scope
-    everything = ranker.gallery.names
-    counts = dict.fromkeys(scope.within or (), 1.0)
-    if scope.within is None:
-        ranking = ranker.rank(scope, _BEST)
-        counts = dict.fromkeys([hit.id for hit in ranking.hits], 1.0)
-        counts |= dict.fromkeys(page.right, 1.0) if len(page.right) == 1 else {}
-        others = {everything[row] for row in ranking.rows} - counts.keys()
-        for pool, size in zip((others, {*everything} - others - {*counts}), _SAMPLED, strict=True):
-            sampled = rng.permutation(sorted(pool))[:size].tolist()
-            counts |= {name: len(pool) / len(sampled) for name in sampled}
-    gone = ranker.left_out(scope)
-    names = [name for name in counts if name not in gone]
+    ranker = search.ranker
+    stands_for = _sample_pictures(ranker, search.scope, page, rng)
+    left_out = ranker.left_out(search.scope)
+    names = [name for name in stands_for if name not in left_out]
     is_right = np.array([name in page.right for name in names])
     if is_right.all() or not is_right.any():
         return None
     rows = ranker.gallery.rows(names)
-    terms = ranker.terms(scope, rows, ranker.gallery.at(rows))
-    stands_for = np.array([counts[name] for name in names])
-    return Example(kind, dialogue, page.turn, terms, is_right, stands_for, len(page.right) > 1)
-
-
-def examples_of(photos: Collection, kind: str, dialogues: Sequence[tasks.Task]) -> list[Example]:
-    composer = open_composer(DEFAULT)
-    rng = np.random.default_rng(0)
-    start = partial(Dialogue.in_memory, composer.features_of(photos), composer)
-    examples = (
-        example_of(kind, number, page, rng)
-        for number, task in enumerate(dialogues)
-        for page in task(start)
+    return RankedTurn(
+        terms=ranker.terms(search.scope, rows, ranker.gallery.at(rows)),
+        is_right=is_right,
+        stands_for=np.array([stands_for[name] for name in names]),
+        importance=kind.stakes[min(page.turn, len(kind.stakes) - 1)],
+        page_size=kind.page_size,
+        wants_many=len(page.right) > 1,
     )
-    return [example for example in examples if example]
 
 
-def _padded(arrays: Iterator[np.ndarray]) -> torch.Tensor:
-    return pad_sequence([torch.tensor(each, dtype=torch.float32) for each in arrays], True)
+def _sample_pictures(
+    ranker: Ranker, scope: Scope, page: Page, rng: np.random.Generator
+) -> dict[str, float]:
+    """The pictures to fit on, each with the number of pictures that it stands for."""
+    if scope.within is not None:
+        return dict.fromkeys(scope.within, 1.0)
+    ranking = ranker.rank(scope, _BEST)
+    stands_for = {hit.id: 1.0 for hit in ranking.hits}
+    if len(page.right) == 1:
+        stands_for |= dict.fromkeys(page.right, 1.0)
+    every_name = ranker.gallery.names
+    candidates = {every_name[row] for row in ranking.rows} - stands_for.keys()
+    others = set(every_name) - candidates - stands_for.keys()
+    for pool, size in ((candidates, _SAMPLED_CANDIDATES), (others, _SAMPLED_OTHERS)):
+        sample = rng.permutation(sorted(pool))[:size].tolist()
+        stands_for |= {name: len(pool) / len(sample) for name in sample}
+    return stands_for
 
 
-class Problem:
-    """One table's examples as tensors. The fit makes the right pictures likely, and on the page."""
+def _scale_importances(examples: Sequence[Example], total: float) -> list[Example]:
+    factor = total / sum(example.turn.importance for example in examples)
+    return [
+        Example(dialogue, turn._replace(importance=factor * turn.importance))
+        for dialogue, turn in examples
+    ]
 
-    def __init__(self, name: Table, by_kind: Mapping[str, Sequence[Example]]) -> None:
-        self._name = name
-        examples = [example for kind in SHARES[name] for example in by_kind[kind]]
-        self._terms = [term.name for term in TERMS if term.name not in (SAME_GOAL, "latest")]
-        self._values = _padded(self._columns(example) for example in examples)
-        self._has_goal = torch.tensor([[float(SAME_GOAL in each.terms)] for each in examples])
-        self._right = _padded(each.is_right for each in examples) > 0
-        self._stands_for = _padded(each.stands_for for each in examples)
-        self._many = torch.tensor([each.wants_many for each in examples])
-        places = [[0 if each.kind in _JUDGED_BY_FIRST else PAGE - 1] for each in examples]
-        self._last_place = torch.tensor(places)
-        shares = torch.cat([SHARES[name][kind] * _stakes(by_kind[kind]) for kind in SHARES[name]])
-        self._shares = shares / shares.sum()
-        dialogues = [f"{each.kind} {each.dialogue}" for each in examples]
-        self._dialogues = np.unique(dialogues, return_inverse=True)[1]
-        self._tables: list[Table] = [name, SAME_GOAL] if self._has_goal.any() else [name]
 
-    def _columns(self, example: Example) -> np.ndarray:
-        absent = np.zeros(len(example.is_right))
-        return np.stack([example.terms.get(name, absent) for name in self._terms], axis=1)
+class TableFit:
+    """The fit of one table to its examples. `weights` is the result."""
 
-    def shipped(self) -> dict[Weight, float]:
-        """Those that are fitted, which leaves out the ones that are set by hand."""
-        return {Weight(name, term): w for name in self._tables for term, w in WEIGHTS[name].items()}
+    def __init__(self, name: Table, examples: Sequence[Example]) -> None:
+        self._examples = _scale_importances(examples, 1)
+        turns = [example.turn for example in self._examples]
+        tables: list[Table] = [name]
+        if any(SAME_GOAL in turn.terms for turn in turns):
+            tables.append(SAME_GOAL)
 
-    def losses(self, weights: Mapping[Weight, torch.Tensor | float]) -> torch.Tensor:
-        """For each example. A fitted weight that is not given is 0."""
+        start = {}
+        set_by_hand = {}
+        for table_name in tables:
+            for term, value in shipped_weights(table_name).items():
+                if term not in WEIGHTS[table_name]:
+                    set_by_hand[Weight(table_name, term)] = value
+            for term, value in WEIGHTS[table_name].items():
+                start[Weight(table_name, term)] = value
 
-        def weight(name: Table, term: str) -> torch.Tensor:
-            by_hand = 0.0 if term in WEIGHTS[name] else shipped_weights(name).get(term, 0.0)
-            return torch.as_tensor(weights.get(Weight(name, term), by_hand))
+        objective = Objective(
+            penalty=_PENALTIES[name],
+            rests_at_start=False,
+            miss_cost=_MISS_COST,
+            hopeless_chance=_HOPELESS_CHANCE,
+        )
+        self._fitter = WeightFitter(name, turns, objective, fixed=set_by_hand)
+        self.weights = self._fitter.fit(start, _STEPS)
 
-        own = torch.stack([weight(self._name, term) for term in self._terms])
-        log_odds = self._values @ own
-        if SAME_GOAL in self._tables:
-            composers = {term.name for term in TERMS if term.values is None}
-            latest = own * torch.tensor([term in composers for term in self._terms])
-            goal = torch.stack([weight(SAME_GOAL, term) for term in self._terms])
-            goal = goal + weight(SAME_GOAL, "latest") * latest
-            log_odds = log_odds + self._has_goal * softplus(self._values @ goal)
-        log_odds = log_odds.masked_fill(self._stands_for == 0, -1e4)
-        chances = torch.softmax(log_odds + self._stands_for.clamp(min=1).log(), 1)
-        rivals = log_odds.masked_fill(self._right & ~self._many[:, None], -1e4)
-        edge = rivals.topk(int(self._last_place.max()) + 1).values.gather(1, self._last_place)
-        on_page = torch.sigmoid((log_odds - edge) / _SOFTNESS)
-        found = (on_page * self._right).sum(1)
-        share = found / on_page.sum(1).clamp(min=0.1)
-        missed = torch.where(self._many, 2 * (1 - share), 1 - found)
-        return _MISS_COST * missed - torch.log((chances * self._right).sum(1) + _HOPELESS)
-
-    def fit(self, start: Mapping[Weight, float], steps: int = 80) -> dict[Weight, float]:
-        values = torch.tensor(list(start.values()), requires_grad=True)
-        optimiser = torch.optim.LBFGS([values], max_iter=steps, line_search_fn="strong_wolfe")
-
-        def loss() -> torch.Tensor:
-            optimiser.zero_grad()
-            total = self.losses(dict(zip(start, values, strict=True))) @ self._shares
-            total = total + _SHRINKAGE[self._name] * values.square().sum()
-            total.backward()
-            return total.detach()
-
-        optimiser.step(loss)
-        return dict(zip(start, values.tolist(), strict=True))
-
-    def worth(self, weights: Mapping[Weight, float], left_out: Weight) -> float:
+    def worth(self, left_out: Weight) -> float:
         """By how many standard errors the loss grows without one weight, after a refit."""
-        others = self.fit({each: w for each, w in weights.items() if each != left_out}, steps=12)
-        growth = (self.losses(others) - self.losses(weights)).numpy()
-        shares = self._shares.numpy()
-        mean = growth @ shares
-        # The turns of one dialogue go together.
-        error = np.linalg.norm(np.bincount(self._dialogues, (growth - mean) * shares))
-        return float(mean / max(error, 1e-9))
+        others = {weight: value for weight, value in self.weights.items() if weight != left_out}
+        refitted = self._fitter.fit(others, _STEPS_TO_REFIT)
+        growth = self._fitter.losses(refitted) - self._fitter.losses(self.weights)
+        importances = np.array([example.turn.importance for example in self._examples])
+        mean_growth = growth @ importances
+        # The turns of one dialogue are not independent, so they count as one sample.
+        dialogues = [example.dialogue for example in self._examples]
+        _, dialogue_numbers = np.unique(dialogues, return_inverse=True)
+        by_dialogue = np.bincount(dialogue_numbers, (growth - mean_growth) * importances)
+        standard_error = float(np.linalg.norm(by_dialogue))
+        return float(mean_growth / max(standard_error, 1e-9))
 
 
-def _stakes(examples: Sequence[Example]) -> torch.Tensor:
-    """In a hunt, an early miss can be made good later, and a last one cannot."""
-    by_turn = _HUNT_STAKES if examples[0].kind.split()[0] in _HUNTS else (1.0,)
-    stakes = torch.tensor([by_turn[min(each.turn, len(by_turn) - 1)] for each in examples])
-    return stakes / stakes.sum()
-
-
-def write(fitted: Mapping[Weight, float]) -> None:
-    lines = [_HEADER]
-    for name, weights in WEIGHTS.items():
-        lines.append(f"\n[{json.dumps(name)}]\n")
-        for term, weight in weights.items():
-            lines.append(
-                f"{json.dumps(term)} = {round(fitted.get(Weight(name, term), weight), 1)}\n"
-            )
-    FILE.write_text("".join(lines), "utf-8")
-
-
-def ablate(problem: Problem, fitted: Mapping[Weight, float]) -> None:
+def print_worths(fit: TableFit) -> None:
     rows = {
-        f"{each.table}: {each.term}": [f"{value:.1f}", f"{problem.worth(fitted, each):.1f}"]
-        for each, value in fitted.items()
+        f"{weight.table}: {weight.term}": [f"{value:.1f}", f"{fit.worth(weight):.1f}"]
+        for weight, value in fit.weights.items()
     }
     print(table(["weight", "fitted", "its worth, in standard errors"], rows), flush=True)
 
 
+def weights_file_text(fitted: Weights) -> str:
+    """The shipped file, with the fitted weights in place of its own."""
+    lines = [_HEADER]
+    for name, shipped in WEIGHTS.items():
+        lines.append(f"\n[{json.dumps(name)}]\n")
+        for term, shipped_value in shipped.items():
+            value = fitted.get(Weight(name, term), shipped_value)
+            lines.append(f"{json.dumps(term)} = {round(value, 1)}\n")
+    return "".join(lines)
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds images/, the captions and the dialogues")
-    parser.add_argument("--ablate", action="store_true")
+    parser = flickr_parser(__doc__)
+    parser.add_argument("--ablate", action="store_true", help="print each weight's worth instead")
     options = parser.parse_args()
-    logging.getLogger("cirplant").setLevel(logging.ERROR)
-    photos = Collection.open(options.folder / "images")
+    hide_warnings()
+    flickr = Flickr(options.flickr)
+    photos = Collection.open(flickr.images)
     sample = Collection.open("sample")
-    on_sample = tasks.on_sample("fitted")
-    dialogues = tasks.on_flickr(Flickr(options.folder), photos, "fitted") | on_sample
+    sample_tasks = tasks.on_sample("fitted")
+    all_tasks = tasks.on_flickr(flickr, photos, "fitted") | sample_tasks
+
     fitted: dict[Weight, float] = {}
-    for name, shares in SHARES.items():
-        by_kind = {}
-        for kind in shares:
-            by_kind[kind] = examples_of(
-                sample if kind in on_sample else photos, kind, dialogues[kind]
-            )
-            print(f"{kind}: {len(by_kind[kind])} pages", flush=True)
-        problem = Problem(name, by_kind)
-        weights = problem.fit(problem.shipped())
+    for table_name, kinds in KINDS.items():
+        examples = []
+        for name, kind in kinds.items():
+            pages = replay(sample if name in sample_tasks else photos, name, kind, all_tasks[name])
+            print(f"{name}: {len(pages)} pages", flush=True)
+            examples += pages
+        fit = TableFit(table_name, examples)
         if options.ablate:
-            ablate(problem, weights)
-        fitted |= weights
+            print_worths(fit)
+        fitted |= fit.weights
     if not options.ablate:
-        write(fitted)
+        FILE.write_text(weights_file_text(fitted), "utf-8")
 
 
 if __name__ == "__main__":
