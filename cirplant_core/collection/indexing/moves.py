@@ -35,10 +35,11 @@ class SwapDetector:
         self._ids_by_shared_stamp: dict[int, list[str]] = defaultdict(list)
         self._namesakes: Counter[tuple[str, int]] = Counter()
         uses = Counter(stamps.values())
-        for name, stamp in stamps.items():
-            if uses[stamp] > 1:
-                self._ids_by_shared_stamp[stamp].append(name)
-                self._namesakes[_name_and_stamp(name, stamp)] += 1
+        if len(uses) < len(stamps):  # Usually no stamp is shared.
+            for name, stamp in stamps.items():
+                if uses[stamp] > 1:
+                    self._ids_by_shared_stamp[stamp].append(name)
+                    self._namesakes[_name_and_stamp(name, stamp)] += 1
         # Each file of a stamp asks about all the others, which would take quadratic time.
         self._has_several_pictures: dict[int, bool] = {}
 

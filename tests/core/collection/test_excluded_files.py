@@ -57,12 +57,12 @@ def test_takeout_s_bin_stays_out_and_its_marks_are_followed(takeout, cli):
 
 
 def test_an_unchanged_sidecar_is_not_read_at_every_start(takeout, monkeypatch):
+    monkeypatch.setattr(walk, "file_stamp", lambda path, status: status.st_size)
     Collection.open(takeout)
-    read = []
-    is_marked = exclusions.is_marked_private
-    monkeypatch.setattr(exclusions, "is_marked_private", lambda p: read.append(p) or is_marked(p))
-    Collection.open(takeout)
-    assert sorted(os.path.basename(path)[:3] for path in read) == ["bin", "loc"]
+    # These keep their sizes and so their stamps. Only a sidecar that had a mark is read again.
+    (takeout / "kept.jpg.supplemental-metadata.json").write_text('{"trashed": true }')
+    (takeout / "bin.jpg.supplemental-metadata.json").write_text('{"trashed":false}')
+    assert Collection.open(takeout).ids == ["bin(1).jpg", "bin-edited.jpg", "bin.jpg", "kept.jpg"]
 
 
 def test_an_older_catalogue_loses_the_bin_and_gains_corrected_dates(takeout, monkeypatch):

@@ -8,6 +8,7 @@ from functools import partial
 import pytest
 
 from cirplant_core import CirplantError, Collection, Composer, Dialogue, Searcher, images
+from cirplant_core.background import Job
 from cirplant_core.collection.folders import watcher
 from tests.support import cameras
 from tests.support.fakes import COLOURS, FakeEncoder, scene
@@ -213,6 +214,17 @@ def test_closing_stops_indexing_and_refuses_further_use(folder):
     with pytest.raises(CirplantError, match="closed"):
         Searcher(photos).search(None, "blue")
     assert len(Collection.open(folder)) == 36
+
+
+def test_a_job_that_indexes_can_be_stopped_and_leaves_the_collection_usable(folder, photos):
+    for number in range(20):
+        put(folder / f"new/{number}.jpg")
+    job = Job("Refreshing")
+    job.start(lambda job: photos.refresh(lambda progress: job.stopping.set()))
+    assert job.wait(30)
+    assert (job.failure, photos.failure, len(photos)) == (None, None, 36)
+    photos.refresh()
+    assert len(photos) == 56
 
 
 def test_raw_and_jpeg_of_one_shot_are_one_picture_while_the_jpeg_can_be_read(tmp_path):

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import sqlite3
 import threading
 from contextlib import closing, contextmanager
 from datetime import date
@@ -66,17 +67,14 @@ def test_after_any_changes_it_is_as_if_indexed_afresh(tmp_path, monkeypatch, see
     assert [all_about(each) for each in (watched, another_process, reopened)] == [afresh] * 3
 
 
-def test_a_new_photo_does_not_make_it_read_the_dates_of_the_others(library, monkeypatch):
+def test_a_new_photo_does_not_make_it_read_the_dates_of_the_others(library, home):
     library.when_and_where().prepare()
-    column = library.index.column("when and where", None)
-    asked = []
-    monkeypatch.setattr(
-        column, "read", lambda names, read=column.read: asked.append(names) or read(names)
-    )
+    (path,) = home.glob("cache/collections/*/catalogue.sqlite")
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE details SET taken = 4e9")  # If read, these would be the newest.
     put(library.root / "paris/new.jpg", taken="2023:01:01 10:00:00")
     library.updater.refresh(None, ["paris/new.jpg"])
     assert library.ids[library.when_and_where().newest_first[0]] == "paris/new.jpg"
-    assert asked == [["paris/new.jpg"]]
 
 
 def test_a_vector_that_was_lost_since_the_listing_was_stored_is_made_again(library):
