@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from .errors import CirplantError, first_line, log
-from .progress import OnProgress, Progress
+from .progress import Progress
 
 _GRACE_SECONDS = 10.0
 _POLL_SECONDS = 0.1
@@ -106,8 +106,6 @@ class Job:
         """Publish progress. Pass this wherever an `OnProgress` is taken."""
         self.check()
         self.progress = progress
-
-    __call__ = report  # SEAM: CloserLook.start
 
     def sleep(self, seconds: float) -> None:
         self.stopping.wait(seconds)
@@ -211,18 +209,3 @@ def stop_all_jobs(seconds: float = math.inf) -> bool:
         for thread, job in new.items():
             deadline = began + min(job.grace_seconds, seconds)
             thread.join(max(0, deadline - time.monotonic()))
-
-
-def run_aside(job: Callable[[], object], stopping: threading.Event) -> Job:  # SEAM: Job
-    aside = Job("Work")
-    aside.stopping = stopping
-    aside.start(lambda _: job())
-    return aside
-
-
-class Background(Job):  # SEAM: Job
-    def __init__(self) -> None:
-        super().__init__("Learning")
-
-    def start(self, work: Callable[[OnProgress], object]) -> None:  # type: ignore[override]
-        super().start(lambda job: work(job.report))

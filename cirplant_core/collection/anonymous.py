@@ -24,7 +24,6 @@ from .folders.exclusions import LeftOut
 
 T = TypeVar("T")
 ANONYMOUS_NAME = "Photos"
-NAME = ANONYMOUS_NAME  # SEAM: ANONYMOUS_NAME
 _HASH = re.compile(r"[0-9a-f]{32}")
 
 
@@ -33,9 +32,6 @@ def anonymous_view(collection: Collection) -> Collection:
     if collection.dataset or isinstance(collection, AnonymousCollection):
         return collection
     return AnonymousCollection(collection)
-
-
-anonymous = anonymous_view  # SEAM: anonymous_view
 
 
 def id_of_missing(collection: Collection, digest: str, stored_id: str | None) -> str:

@@ -26,7 +26,6 @@ from .indexing.pack import read_pack, spaces_in
 from .indexing.vector_reuse import OtherCollections
 
 LEARNING_STATE_NAME = "learnt.json"
-RECORD_NAME = LEARNING_STATE_NAME  # SEAM: LEARNING_STATE_NAME
 Weights = dict[str, dict[str, float]]  # By the ranker's table, and then by term.
 
 _BATCH_SIZE = 4

@@ -55,9 +55,6 @@ def find_duplicates(collection: Collection, progress: OnProgress | None = None) 
     return sorted(groups)
 
 
-duplicates = find_duplicates  # SEAM: find_duplicates
-
-
 def _distinct_files(collection: Collection, names: Iterable[str]) -> list[str]:
     """Leave out links and missing files, which could not be kept in a deleted copy's place."""
     links_last = sorted(names, key=lambda name: (collection.path(name).is_symlink(), name))

@@ -313,12 +313,3 @@ def _one_file_for_each_shot(files: list[File], broken: Container[str]) -> list[F
         _shot(file.id) for file in files if is_developed(file.id) and file.id not in broken
     }
     return [file for file in files if not (file.id in raw_ids and _shot(file.id) in developed)]
-
-
-Touched = Scope  # SEAM: Scope
-stamp_of = folder_stamp  # SEAM: folder_stamp
-_file_stamp = file_stamp  # SEAM: file_stamp
-
-
-def folder_files(roots, prefix, *others):  # type: ignore[no-untyped-def]  # SEAM: FolderWalk.below
-    return FolderWalk(roots, *others).below(prefix)

@@ -24,8 +24,6 @@ from .vector_reuse import OtherCollections
 LEFT_OUT_RAW = "RAW"
 LEFT_OUT_VIDEO = "video"
 LEFT_OUT_FORBIDDEN = "forbidden"
-VIDEO = LEFT_OUT_VIDEO  # SEAM: LEFT_OUT_VIDEO
-FORBIDDEN = LEFT_OUT_FORBIDDEN  # SEAM: LEFT_OUT_FORBIDDEN
 
 _VIDEO_SUFFIXES = ".3gp .avi .flv .m2ts .m4v .mkv .mov .mp .mp4 .mpeg .mpg .mts .webm .wmv".split()
 _UNSUPPORTED_RAW_SUFFIXES = ".3fr .crw .dcr .erf .iiq .kdc .mef .mrw .raw .x3f".split()
