@@ -63,10 +63,8 @@ def features_for(
 
     A checkpoint gets those that it was trained on, unless the user named a source or a model.
     """
-    if model:
-        source = composer.own_encoder or composer.feature_source
-    else:
-        source = composer.source_beside(None)
+    named_source = composer.own_encoder or composer.feature_source
+    source = named_source if model else composer.source_beside(None)
     return dataset_features(dataset, source, model=model, progress=progress)
 
 

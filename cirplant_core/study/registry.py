@@ -38,7 +38,9 @@ class StudyRegistry:
         # These three are by `StudyFiles.version`, so that a study made anew is read anew.
         self._open_studies: dict[Hashable, Study] = {}
         self._secrets: dict[Hashable, Secrets | None] = {}  # Every page view asks for them.
-        self._secrets_of_damaged = TTLCache[Hashable, _AnySecrets](1000, _RETRY_DAMAGED_SECONDS)
+        self._secrets_of_damaged: TTLCache[Hashable, _AnySecrets] = TTLCache(
+            maxsize=1000, ttl=_RETRY_DAMAGED_SECONDS
+        )
         # By name. It saves each picture's request a round trip to the database.
         self._recent_shared: dict[str, _RecentStudy] = {}
         self._opening_lock = threading.Lock()

@@ -22,7 +22,8 @@ from tests.support.fakes import make_cirr
 
 @pytest.mark.parametrize("memory", [True, False])
 def test_a_rehearsal_shows_what_the_app_shows(photos, memory):
-    composer, start = open_composer(), "red/sea-0.png"
+    composer = open_composer()
+    start = "red/sea-0.png"
     lines = [Line(sentence, "") for sentence in ("blue", "snow", "no blue", "green")]
     real = Dialogue(photos, start, memory=memory)
     simulated = SimulatedDialogue(composer.features_of(photos), composer, start, memory=memory)
@@ -54,7 +55,9 @@ def test_a_worked_example():
 
 def test_the_person_picks_the_target_or_its_nearest_but_never_a_later_target(tmp_path):
     photos = Collection.open(make_cirr(tmp_path / "cirr", subsets=10))
-    composer, index, misses = open_composer("random"), photos.index, 0
+    composer = open_composer("random")
+    index = photos.index
+    misses = 0
 
     class Watched(SimulatedDialogue):
         def say(self, sentence, k):

@@ -31,6 +31,12 @@ def client(studies):
     return TestClient(pages(None, studies), headers={"x-secret": "s"})
 
 
+@pytest.fixture
+def quick_retries(monkeypatch):
+    monkeypatch.setattr(FolderStore, "usual_seconds", 0.1)
+    monkeypatch.setattr(FolderStore, "least_seconds", 0.05)
+
+
 def arrive(client, participant="ann"):
     arrival = {"participant": participant, "consent": True}
     return client.post("/api/judge/state", json=arrival).json()
@@ -49,13 +55,14 @@ def test_a_space_with_no_store_gives_no_trial_and_takes_no_answer(study, client)
 
 @pytest.mark.parametrize("disk_is_wiped", [True, False])
 def test_no_trial_goes_out_until_the_store_has_taken_a_copy(
-    study, studies, client, bucket, monkeypatch, disk_is_wiped
+    study, studies, client, bucket, monkeypatch, quick_retries, disk_is_wiped
 ):
     def read_only(*arguments):
         raise PermissionError
 
     Mirror(study, str(bucket)).sync()  # So the store is up to date, and can be read.
-    studies.mirror, studies.disk_is_wiped = Mirror(study, str(bucket)), disk_is_wiped
+    studies.mirror = Mirror(study, str(bucket))
+    studies.disk_is_wiped = disk_is_wiped
     with monkeypatch.context() as patch:
         patch.setattr(FolderStore, "replace", read_only)
         studies.mirror.start()
@@ -63,10 +70,11 @@ def test_no_trial_goes_out_until_the_store_has_taken_a_copy(
     until(lambda: arrive(client)["stage"] == "trial")
 
 
-def test_a_space_pauses_while_its_store_is_away(study, studies, client, bucket):
+def test_a_space_pauses_while_its_store_is_away(study, studies, client, bucket, quick_retries):
     studies.mirror = Mirror(study, str(bucket))
     studies.mirror.start()
-    state, away = arrive(client), bucket.rename(bucket.with_name("away"))
+    state = arrive(client)
+    away = bucket.rename(bucket.with_name("away"))
     studies.mirror.hurry()
     until(lambda: arrive(client)["stage"] == "paused")
     assert (answer(client, state).status_code, study.ledger.answers()) == (503, [])

@@ -89,10 +89,14 @@ def test_a_second_right_answer_is_never_among_the_candidates(folder, given):
 
 def test_filled_in_candidates_do_not_point_to_the_target():
     """Whoever pins the six around each candidate, or takes the most typical, does not find it."""
-    rng, names = np.random.default_rng(0), [f"{number}.png" for number in range(300)]
+    rng = np.random.default_rng(0)
+    names = [f"{number}.png" for number in range(300)]
     vectors = rng.normal(size=(300, 8)).astype(np.float32)
     index = VectorIndex(names, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
-    lookalikes, by_pinning, by_likeness, likenesses = Lookalikes(index, Random(0)), [], [], []
+    lookalikes = Lookalikes(index, Random(0))
+    by_pinning = []
+    by_likeness = []
+    likenesses = []
     for reference, target in pairwise(names):
         five = sorted(lookalikes.fill([target], 5, reference, [target]))
         assert len({*five} - {reference}) == 5

@@ -39,12 +39,15 @@ def later(monkeypatch):
 
 
 def judge(study, person, *, right=True, seconds=3.0, obey=True):
-    targets, seen = {item.id: item.target for item in study.design.items}, []
+    targets = {item.id: item.target for item in study.design.items}
+    seen = []
     while trial := study.next_trial(person):
         if trial.is_check:
-            wanted, correct = trial.candidates[int(trial.sentence[-2]) - 1], obey
+            wanted = trial.candidates[int(trial.sentence[-2]) - 1]
+            correct = obey
         else:
-            wanted, correct = targets[trial.pair_id], right
+            wanted = targets[trial.pair_id]
+            correct = right
         choice = wanted if correct else min(set(trial.candidates) - {wanted})
         study.record(person, trial.pair_id, choice, seconds=seconds)
         seen.append(trial)
