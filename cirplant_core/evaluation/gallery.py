@@ -65,8 +65,6 @@ class Gallery:
         ]
         return sum(found.where.has_date_or_place for found in filters)
 
-    filtering_pairs = count_pairs_with_filters  # SEAM: count_pairs_with_filters
-
     def path(self, name: str) -> Path:
         """The file of the picture with this id."""
         if self.collection is None:

@@ -91,7 +91,3 @@ def labels_with_too_many_values(pairs: Sequence[Pair]) -> list[str]:
         for name, values in pair.labels.items():
             values_by_name[name].update(values)
     return sorted(name for name in values_by_name if len(values_by_name[name]) > MOST_LABEL_VALUES)
-
-
-MOST_VALUES = MOST_LABEL_VALUES  # SEAM: MOST_LABEL_VALUES
-with_too_many_values = labels_with_too_many_values  # SEAM: labels_with_too_many_values

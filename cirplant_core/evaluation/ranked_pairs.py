@@ -14,8 +14,7 @@ from ..composers.baselines import ImageOnly, TextOnly
 from ..datasets import Dataset, Pair
 from ..encoders import TextImageEncoder
 from ..progress import Meter, OnProgress
-from ..ranking import Ranker, Request, Scope, Turn
-from ..ranking.references import evidence_on
+from ..ranking import Ranker, Request, Scope, Turn, evidence_on
 
 DEPTH = 50
 IMAGE_ALONE = "image alone"

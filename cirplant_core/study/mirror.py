@@ -44,7 +44,8 @@ class Mirror:
         self._stored_answers: set[tuple[str, int]] = set()  # Each is a participant and a pair.
         self._erased_digests: list[str] = []  # The withdrawals whose answers were erased from it.
         self._sync_lock = threading.Lock()
-        self._job = Job("Copying the study", grace_seconds=_PATIENCE_SECONDS)
+        # `stop` does the waiting, and a copy that is cut short harms no earlier one.
+        self._job = Job("Copying the study", grace_seconds=0)
         self._first_try_ended = threading.Event()
         self._copy_is_wanted = threading.Event()
         self._failure: str | None = None  # Of the latest copy in the background.
@@ -147,27 +148,30 @@ class Mirror:
         self._copy_is_wanted.set()
 
     def stop(self) -> None:
-        """End the copying that `start` began, after one last copy within a time limit."""
-        self._job.stop()
+        """Stop copying, after one last copy within a time limit.
+
+        The copy is made even if the job has already been stopped, since a server stops its jobs
+        before its port has closed, and may take answers until then.
+        """
+        self._job.stopping.set()
+        self._job.start(lambda job: self._try_sync(), queue=True)
+        self._job.wait(_PATIENCE_SECONDS)
 
     def _copy_until_stopped(self, job: Job) -> None:
         gap = self._store.least_seconds
         allowed_at = -math.inf
         retry_seconds = 0.0
-        try:
-            while True:
-                job.sleep(max(retry_seconds, allowed_at - time.monotonic()))
-                self._copy_is_wanted.clear()
-                # Each copy uses up one gap, and a quiet spell saves up to _BURST of them.
-                allowed_at = max(allowed_at, time.monotonic() - _BURST * gap) + gap
-                if self._try_sync():
-                    retry_seconds = 0
-                    job.wait_for(self._copy_is_wanted, self._store.usual_seconds)
-                else:
-                    doubled = max(2 * retry_seconds, _FIRST_RETRY_SECONDS)
-                    retry_seconds = min(doubled, self._store.usual_seconds)
-        finally:
-            self._try_sync()  # For the answers that came since the latest copy.
+        while True:
+            job.sleep(max(retry_seconds, allowed_at - time.monotonic()))
+            self._copy_is_wanted.clear()
+            # Each copy uses up one gap, and a quiet spell saves up to _BURST of them.
+            allowed_at = max(allowed_at, time.monotonic() - _BURST * gap) + gap
+            if self._try_sync():
+                retry_seconds = 0
+                job.wait_for(self._copy_is_wanted, self._store.usual_seconds)
+            else:
+                doubled = max(2 * retry_seconds, _FIRST_RETRY_SECONDS)
+                retry_seconds = min(doubled, self._store.usual_seconds)
 
     def _try_sync(self) -> bool:
         """Returns whether it succeeded. Of a run of failures, only the first is logged."""

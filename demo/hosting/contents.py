@@ -132,7 +132,9 @@ def _anonymous_copies(collection: Collection) -> list[_Copy]:
 
 def _published_metadata(collection: Collection, name: str) -> bytes:
     """XMP with the date, the labels and the town's position, but never the photo's own."""
-    metadata, town = collection.descriptions.of(name)
+    description = collection.description(name)
+    metadata = description.metadata
+    town = description.place
     published = images.Metadata(metadata.taken, metadata.precision, labels=metadata.labels)
     if town:
         published = published._replace(latitude=town.latitude, longitude=town.longitude)

@@ -4,4 +4,3 @@ from cirplant_core.study import Mirror as Mirror
 __all__ = [
     "Mirror",
 ]
-STORE_FACT = "store"

@@ -46,7 +46,7 @@ def test_train_keeps_to_the_training_rows(folder, cli, monkeypatch, tmp_path, na
     def stop(pairs, *_, **__):
         raise CirplantError(f"{len(pairs.pairs)} pairs")
 
-    monkeypatch.setattr("cirplant_core.training.run.train", stop)
+    monkeypatch.setattr("cirplant_core.training.train", stop)
     table = with_splits(folder, "holdout", name)
     assert "2 pairs" in cli("train", table, "--out", tmp_path / "run", code=1).err
 

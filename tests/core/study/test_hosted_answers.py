@@ -6,7 +6,7 @@ from fastapi.testclient import TestClient
 from cirplant_core import Study
 from cirplant_core.study import Mirror, StudyRegistry, remember_space
 from cirplant_core.study.stores import FolderStore
-from demo.web.server import pages
+from demo.web.app import pages
 from demo.web.studies import Studies
 from tests.core.study.test_replicas import running_space
 from tests.core.study.test_study import judge
@@ -94,7 +94,7 @@ def test_the_code_waits_for_the_last_answer_to_be_copied(study, studies, client,
 
 
 @pytest.mark.slow
-def test_a_kill_just_after_the_code_loses_nothing(study, hub, serve, cli_on_hub, tmp_path):
+def test_a_kill_just_after_the_code_loses_nothing(study, hub, serve, cli, tmp_path):
     space = hub.env | {"SPACE_ID": "me/app", "CIRPLANT_HOME": str(tmp_path / "disk")}
     space |= {"CIRPLANT_STUDY": str(study.folder), "CIRPLANT_STORE": "me/answers"}
     hub.failing = 401  # The token was forgotten.
@@ -106,7 +106,7 @@ def test_a_kill_just_after_the_code_loses_nothing(study, hub, serve, cli_on_hub,
         answer(server.http, arrive(server.http))
     until(lambda: "code" in arrive(server.http))
     server.kill()
-    assert "3 judgments" in cli_on_hub("study", "pull", "pilot", "--store", "me/answers").out
+    assert "3 judgments" in cli("study", "pull", "pilot", "--store", "me/answers").out
 
 
 def test_nobody_gets_the_code_for_no_answers(study, studies, client):

@@ -82,10 +82,15 @@ def test_a_failed_restore_overwrites_nothing_and_both_sides_merge_later(
     assert (fresh.report().judgments, fresh.report().surplus) == (12, 6)
 
 
-def test_stopping_copies_the_last_answers_and_leaves_no_thread(study, bucket, after_a_wipe):
+@pytest.mark.parametrize("stopped_before", [False, True])
+def test_stopping_copies_the_last_answers_and_leaves_no_thread(
+    study, bucket, after_a_wipe, stopped_before
+):
     threads_before = set(threading.enumerate())
     mirror = Mirror(study, str(bucket))
     mirror.start()
+    if stopped_before:
+        mirror.stop()
     judge(study, "last")
     mirror.stop()
     until(lambda: set(threading.enumerate()) <= threads_before)
@@ -135,28 +140,21 @@ def test_another_study_s_copy_and_an_unmounted_bucket_are_refused(study, bucket,
 
 @pytest.mark.slow
 def test_on_the_hub_a_withdrawal_erases_the_history_and_pull_brings_the_rest(
-    study, hub, cli_on_hub, tmp_path
+    study, hub, cli, tmp_path, monkeypatch
 ):
     judge(study, "remorseful")
     judge(study, "other")
-    cli_on_hub("study", "close", "pilot", "--store", "me/answers")
+    cli("study", "close", "pilot", "--store", "me/answers")
     copy = hub.repositories["datasets/me/answers"]
     assert copy.private
     assert "remorseful" in repr(copy.history)
+    withdraw = ("study", "withdraw", "pilot", "remorseful", "--store", "me/answers")
     hub.failing = 403
-    assert (
-        "run this again"
-        in cli_on_hub(
-            "study", "withdraw", "pilot", "remorseful", "--store", "me/answers", code=1
-        ).err
-    )
+    assert "run this again" in cli(*withdraw, code=1).err
     hub.failing = None
-    cli_on_hub("study", "withdraw", "pilot", "remorseful", "--store", "me/answers")
+    cli(*withdraw)
     assert "remorseful" not in repr(copy.history)
-    elsewhere = {"CIRPLANT_HOME": str(tmp_path / "elsewhere")}
-    assert (
-        "6 judgments"
-        in cli_on_hub("study", "pull", "pilot", "--store", "me/answers", env=elsewhere).out
-    )
+    monkeypatch.setenv("CIRPLANT_HOME", str(tmp_path / "elsewhere"))
+    assert "6 judgments" in cli("study", "pull", "pilot", "--store", "me/answers").out
     copy.private = False
-    assert "is public" in cli_on_hub("study", "pull", "pilot", env=elsewhere, code=1).err
+    assert "is public" in cli("study", "pull", "pilot", code=1).err

@@ -31,12 +31,12 @@ def test_a_space_that_was_only_built_is_reached(study, folder, bucket, tmp_path,
 
 
 @pytest.mark.slow
-def test_a_hub_store_is_reached_without_a_push(study, folder, tmp_path, cli, hub, cli_on_hub):
+def test_a_hub_store_is_reached_without_a_push(study, folder, tmp_path, cli, hub):
     cli("space", folder, "--out", tmp_path / "o", "--study", "pilot", "--store", "me/answers")
     hub.failing = 403
-    assert "may still be taking people" in cli_on_hub("study", "close", "pilot", code=1).err
+    assert "may still be taking people" in cli("study", "close", "pilot", code=1).err
     hub.failing = None
-    cli_on_hub("study", "close", "pilot")
+    cli("study", "close", "pilot")
     assert '"closed":true' in repr(hub.repositories["datasets/me/answers"].files)
 
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 from gradio.tunneling import BINARY_FILENAME
 
-from demo.web.media_types import UI
+from demo.web.static_files import UI
 from tests.support.web import client_for
 
 pytestmark = pytest.mark.slow

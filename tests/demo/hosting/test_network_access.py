@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from cirplant_core.storage import content_hash
-from demo.cli.serve import _is_public
+from demo.cli.serve import is_public
 from demo.hosting.launcher import Listening
 from tests.support.library import make_library
 from tests.support.servers import free_port
@@ -35,7 +35,7 @@ PHOTO = "paris/tower.jpg"
     ],
 )
 def test_without_a_password_other_machines_get_public_mode(listening, asked, public):
-    assert _is_public(listening, asked) == public
+    assert is_public(listening, asked) == public
 
 
 @pytest.mark.slow

@@ -67,52 +67,39 @@ def test_a_checkpoint_goes_with_its_features(cirr, bert, tmp_path, cli, serve):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("holds", ["study's targets", "CIRR's images"])
-def test_a_public_push_of_what_is_secret_is_refused(holds, folder, cirr, tmp_path, hub, cli_on_hub):
+def test_a_public_push_of_what_is_secret_is_refused(holds, folder, cirr, tmp_path, hub, cli):
     Study.create("pilot", dataset="sample", pairs=1)
     what = (
         [cirr / "img_raw"] if "CIRR" in holds else [folder, "--study", "pilot", "--store", "/data"]
     )
-    ran = cli_on_hub(
-        "space", *what, "--out", tmp_path / "o", "--push", "me/app", "--public", code=1
-    )
+    ran = cli("space", *what, "--out", tmp_path / "o", "--push", "me/app", "--public", code=1)
     assert holds in ran.err
     assert not hub.repositories
 
 
 @pytest.mark.slow
-def test_a_push_is_private_and_will_not_go_into_a_public_space(folder, tmp_path, hub, cli_on_hub):
+def test_a_push_is_private_and_will_not_go_into_a_public_space(folder, tmp_path, hub, cli):
     command = ("space", folder, "--out", tmp_path / "o", "--push", "me/app")
-    assert "published to the private Space" in cli_on_hub(*command).out
+    assert "published to the private Space" in cli(*command).out
     space = hub.repositories["spaces/me/app"]
     assert space.private
     picture = f"collection/{name_of_copy(folder / 'red/sea-0.png')}"
     assert {"app.py", "README.md", "requirements.txt", picture} < set(space.files)
     (folder / "red/sea-0.png").unlink()
-    cli_on_hub(*command)
+    cli(*command)
     assert picture not in space.files
     space.private = False
-    assert "is public" in cli_on_hub(*command, code=1).err
+    assert "is public" in cli(*command, code=1).err
 
 
 @pytest.mark.slow
-def test_a_public_space_takes_its_secrets_from_a_private_dataset(tmp_path, hub, cli_on_hub, serve):
+def test_a_public_space_takes_its_secrets_from_a_private_dataset(tmp_path, hub, cli, serve):
     cirr = make_cirr(tmp_path / "cirr")
     Study.create("pilot", dataset=cirr, pairs=2)
-    cli_on_hub(
-        *(
-            "space",
-            cirr,
-            "--out",
-            tmp_path / "o",
-            "--push",
-            "me/app",
-            "--public",
-            "--study",
-            "pilot",
-        ),
-        *("--private-data", "me/data", "--store", "me/answers"),
-    )
-    space, data = hub.repositories["spaces/me/app"], hub.repositories["datasets/me/data"]
+    where = ("--out", tmp_path / "o", "--push", "me/app", "--public", "--private-data", "me/data")
+    cli("space", cirr, *where, "--study", "pilot", "--store", "me/answers")
+    space = hub.repositories["spaces/me/app"]
+    data = hub.repositories["datasets/me/data"]
     assert (space.private, data.private) == (False, True)
     assert not any(b"dev-0-0-img0" in content for content in space.files.values())
     env = hub.env | settings_of(tmp_path / "o") | {"CIRPLANT_HOME": str(tmp_path / "h")}
