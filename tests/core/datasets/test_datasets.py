@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cirplant_core import CirplantError, Collection, Dialogue
 from cirplant_core.datasets import open_dataset, sample_folder
-from cirplant_core.storage.spreadsheets import to_csv, unguard
+from cirplant_core.storage import to_csv, unguard
 from tests.support.fakes import make_cirr, write_json
 from tools.sample.scenes import Scene, all_scenes
 
@@ -23,7 +23,8 @@ def edit(path, change):
 
 def test_a_cirr_folder_uses_its_own_ids_and_subsets(cirr):
     make_cirr(cirr, "test1", subsets=2, targets=False)
-    val, test = Collection.open(cirr), Collection.open(cirr, split="test1")
+    val = Collection.open(cirr)
+    test = Collection.open(cirr, split="test1")
     assert (len(val), len(test)) == (36, 12)
     assert sorted(val.subset_around("dev-2-4-img0")) == [f"dev-2-{n}-img0" for n in range(6)]
     assert {pair.target for pair in test.dataset.pairs} == {None}
@@ -150,7 +151,8 @@ def test_a_worksheet_loads_back_whatever_the_files_are_called(folder, tmp_path, 
     table = tmp_path / "out/pairs.csv"
     header, *rows = csv.reader(io.StringIO(table.read_bytes().decode("utf-8-sig"), newline=""))
     table.write_bytes(to_csv(header, [[*map(unguard, [*r[:3], "so", *r[4:]])] for r in rows]))
-    dataset, photos = open_dataset(table), Collection.open(folder)
+    dataset = open_dataset(table)
+    photos = Collection.open(folder)
     assert [len(pair.members) for pair in dataset.pairs] == [6] * len(rows)
     assert all(dataset.path(name) == photos.path(name) for name in dataset.images)
 
@@ -197,7 +199,8 @@ def test_the_sample_is_small_dense_and_split_cleanly():
 
 
 def test_the_samples_training_pairs_teach_every_kind_of_change():
-    scenes, pairs = all_scenes(), open_dataset("sample", split="train").pairs
+    scenes = all_scenes()
+    pairs = open_dataset("sample", split="train").pairs
     changes = [scenes[pair.reference].differences(scenes[pair.target]) for pair in pairs]
     for attribute in Scene._fields:
         assert sum(attribute in each for each in changes) > len(pairs) / 10, attribute

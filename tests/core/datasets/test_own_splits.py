@@ -4,11 +4,13 @@ import json
 import pytest
 
 from cirplant_core import CirplantError, Collection
-from cirplant_core.datasets import open_dataset, splits_of
-from cirplant_core.datasets.subset_split import assign_splits
+from cirplant_core.datasets import assign_splits, open_dataset, splits_of
 from tests.support.fakes import write_json
 
-A, B, C, D = "red/sea-0.png", "blue/sea-0.png", "blue/sea-1.png", "green/sea-0.png"
+A = "red/sea-0.png"
+B = "blue/sea-0.png"
+C = "blue/sea-1.png"
+D = "green/sea-0.png"
 
 
 def table(folder, *lines):

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import shutil
 
 import numpy as np
 import pytest
@@ -32,11 +33,12 @@ def test_cirr_needs_no_numbered_folders(unnumbered, cli, is_beside):
     assert (scores["pairs"], scores["gallery"]) == (54, 36)
 
 
-def test_cirr_s_features_may_still_have_them(unnumbered, monkeypatch):
-    monkeypatch.setattr("cirplant_core.collection.features._matching_encoder", lambda *_: None)
+def test_cirr_s_features_may_still_have_them(unnumbered):
     dataset = open_dataset(unnumbered)
+    shutil.rmtree(unnumbered / "img_raw")  # With images, the features are checked against ResNet.
     for n, name in enumerate(dataset.images):
-        (folder := unnumbered / f"img_feat_res152/train/{n}").mkdir(parents=True)
+        folder = unnumbered / f"img_feat_res152/train/{n}"
+        folder.mkdir(parents=True)
         (folder / f"{name}.pkl").write_bytes(pickle.dumps(np.full(4, n + 1, np.float32)))
     index = dataset_features(dataset, "pkl").index
     assert index.vectors(list(dataset.images))[:, 0].tolist() == list(range(1, 37))

@@ -21,7 +21,8 @@ SPACES = {
     "Adobe RGB": ((171, 35, 35), profiles.rgb(profiles.ADOBE, 2.2)),
     "Display P3": ((184, 51, 41), profiles.rgb(profiles.P3)),
 }
-PQ, HLG = 16, 18
+PQ = 16
+HLG = 18
 
 
 def flat(colour, mode="RGB"):
@@ -143,8 +144,10 @@ def filled(values, dtype):
     return np.full((32, 32, len(values)), values).astype(dtype).squeeze()
 
 
-DEEP_RED, LIGHT_RED = [257 * level for level in RED], linear(RED)
-GREY, PLANAR = (64,) * 3, {"planarconfig": "separate"}
+DEEP_RED = [257 * level for level in RED]
+LIGHT_RED = linear(RED)
+GREY = (64,) * 3
+PLANAR = {"planarconfig": "separate"}
 PROPHOTO = {"iccprofile": SPACES["ProPhoto"][1]}
 LINEAR_P3 = {"iccprofile": profiles.rgb(profiles.P3, 1.0)}
 TIFFS = {

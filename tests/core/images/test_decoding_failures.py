@@ -76,9 +76,12 @@ def sample_file(kind):
     "kind", ["JPEG", "PNG", "WEBP", "HEIF", "AVIF", "GIF", "BMP", "TIFF", "JXL"]
 )
 def test_scrambled_bytes_give_a_picture_or_a_reason_and_no_other_error(kind):
-    whole, random, refused = np.frombuffer(sample_file(kind), np.uint8), np.random.default_rng(0), 0
+    whole = np.frombuffer(sample_file(kind), np.uint8)
+    random = np.random.default_rng(0)
+    refused = 0
     for _ in range(60):
-        scrambled, reach = whole.copy(), min(len(whole), random.choice([40, 400, 4000]))
+        scrambled = whole.copy()
+        reach = min(len(whole), random.choice([40, 400, 4000]))
         scrambled[random.integers(reach, size=3)] = random.integers(256, size=3)
         read_header(io.BytesIO(scrambled.tobytes()))
         try:

@@ -9,7 +9,8 @@ from PIL import Image, PngImagePlugin
 from cirplant_core import images
 from tests.support.fakes import COLOURS, scene
 
-RED, BLUE = COLOURS["red"], COLOURS["blue"]
+RED = COLOURS["red"]
+BLUE = COLOURS["blue"]
 
 
 def encoded(image, kind, **options):

@@ -222,7 +222,8 @@ MANY = tuple(f"keyword number {number}" for number in range(5000))
 
 def test_no_keyword_or_caption_is_cut_off_in_a_file_or_in_its_web_copy(tmp_path):
     labels = Labels(keywords=(*MANY, "long " * 99 + "end"), caption="word " * 999 + "end")
-    (tmp_path / "a.xmp").write_bytes(xmp := xmp_of(Metadata(labels=labels)))
+    xmp = xmp_of(Metadata(labels=labels))
+    (tmp_path / "a.xmp").write_bytes(xmp)
     assert read(tmp_path).labels == labels
     (tmp_path / "copy.jpg").write_bytes(images.web_copy(tmp_path / "a.jpg", xmp=xmp))
     assert read_metadata(tmp_path, "copy.jpg").labels == labels

@@ -21,7 +21,8 @@ from cirplant_core.images import (
 )
 from tests.support import cameras
 
-TAKEN, WRITTEN = datetime(2019, 7, 4, 10, 15), "2019:07:04 10:15:00"
+TAKEN = datetime(2019, 7, 4, 10, 15)
+WRITTEN = "2019:07:04 10:15:00"
 LIMA = (-12.0464, -77.0428)
 CANON = ("Canon", "Canon EOS R5")
 EXIF = cameras.exif(WRITTEN, LIMA, CANON, orientation=6)
@@ -69,7 +70,8 @@ def test_every_format_gives_its_xmp(read, kind):
 
 def test_a_png_s_exif_may_follow_its_pixels(read):
     data = encoded("PNG", exif=EXIF)
-    start, end = data.index(b"eXIf") - 4, data.index(b"IDAT") - 4
+    start = data.index(b"eXIf") - 4
+    end = data.index(b"IDAT") - 4
     assert read(data[:start] + data[end:-12] + data[start:end] + data[-12:]) == EXPECTED
 
 
@@ -162,7 +164,8 @@ def test_the_time_of_an_edit_is_no_date_taken(read, tmp_path):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.filterwarnings("ignore")
 def test_no_damage_raises(read, kind):
-    data, random = encoded(kind, exif=EXIF), np.random.default_rng(0)
+    data = encoded(kind, exif=EXIF)
+    random = np.random.default_rng(0)
     for _ in range(60):
         damaged = np.frombuffer(data, "u1").copy()
         damaged[random.integers(min(len(data), 600), size=4)] = random.integers(256, size=4)

@@ -48,7 +48,8 @@ def test_a_damaged_one_is_refused_with_a_reason_or_read(name, place, byte, is_cu
 
 
 def test_a_folder_s_are_found_and_those_that_cannot_be_read_are_listed(tmp_path):
-    (folder := tmp_path / "mixed").mkdir()
+    folder = tmp_path / "mixed"
+    folder.mkdir()
     others = {"art.xcf": b"gimp xcf v011", "cut.psd": b"8BPS", "table.dat": FILES["packed.tga"]}
     for name, data in (FILES | others).items():
         (folder / name).write_bytes(data)
@@ -58,7 +59,8 @@ def test_a_folder_s_are_found_and_those_that_cannot_be_read_are_listed(tmp_path)
 
 
 def test_an_earlier_version_s_catalogue_takes_them_in(tmp_path, home):
-    (folder := tmp_path / "mixed").mkdir()
+    folder = tmp_path / "mixed"
+    folder.mkdir()
     (folder / "layers.psd").write_bytes(FILES["layers.psd"])
     Collection.open(folder).close()
     (file,) = home.glob("cache/collections/*/*.sqlite")

@@ -9,7 +9,9 @@ from cirplant_core.images import SIGNATURE_BYTES, formats_of, read_metadata
 from tests.support import cameras, profiles
 from tests.support.fakes import COLOURS, scene
 
-RED, BLUE, GREEN = COLOURS["red"], COLOURS["blue"], COLOURS["green"]
+RED = COLOURS["red"]
+BLUE = COLOURS["blue"]
+GREEN = COLOURS["green"]
 SHOT = scene(RED, BLUE, size=(64, 96))
 OTHER = scene(GREEN, RED, size=(64, 96))
 

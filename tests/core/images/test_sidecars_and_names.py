@@ -163,7 +163,8 @@ def test_an_unset_clock_gives_way_to_the_name(tmp_path, path, clock, expected):
     ],
 )
 def test_a_png_s_creation_time_is_read(tmp_path, written):
-    (chunks := PngInfo()).add_text("Creation Time", written, zip="," in written)
+    chunks = PngInfo()
+    chunks.add_text("Creation Time", written, zip="," in written)
     Image.new("RGB", (8, 8)).save(tmp_path / "a.png", pnginfo=chunks)
     assert read_metadata(tmp_path, "a.png").taken == TAKEN
 
@@ -174,7 +175,8 @@ def test_an_iptc_date_is_read(tmp_path):
     picture = Image.new("RGB", (8, 8))
     picture.save(tmp_path / "a.jpg", extra=b"\xff\xed" + (len(content) + 2).to_bytes(2) + content)
     tags = ImageFileDirectory_v2()
-    tags.tagtype[33723], tags[33723] = 7, fields
+    tags.tagtype[33723] = 7
+    tags[33723] = fields
     picture.save(tmp_path / "a.tif", tiffinfo=tags)
     assert [read_metadata(tmp_path, name).taken for name in ("a.jpg", "a.tif")] == [TAKEN] * 2
 

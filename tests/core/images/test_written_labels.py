@@ -60,7 +60,8 @@ def test_iptc(tmp_path, encoding):
     values = [(kind, text.encode(encoding)) for kind, text in texts]
     record = b"".join(struct.pack(">3BH", 0x1C, 2, kind, len(v)) + v for kind, v in values)
     block = b"Photoshop 3.0\08BIM\4\4\0\0" + struct.pack(">I", len(record)) + record
-    jpeg, segment = encoded(PICTURE), b"\xff\xed" + struct.pack(">H", len(block) + 2) + block
+    jpeg = encoded(PICTURE)
+    segment = b"\xff\xed" + struct.pack(">H", len(block) + 2) + block
     (tmp_path / "a.jpg").write_bytes(jpeg[:2] + segment + jpeg[2:])
     assert labels_in(tmp_path) == Labels((), ("Förde", "Segeln"), "Regatta", "Café")
 
@@ -68,7 +69,8 @@ def test_iptc(tmp_path, encoding):
 def test_exif_as_windows_writes_it_and_not_a_camera_s_boilerplate(tmp_path):
     tags = Image.Exif()
     tags[Tag.XPKeywords] = "Förde;Segeln\0".encode("utf-16-le")
-    tags[Tag.Rating], tags[Tag.ImageDescription] = 5, "OLYMPUS DIGITAL CAMERA  "
+    tags[Tag.Rating] = 5
+    tags[Tag.ImageDescription] = "OLYMPUS DIGITAL CAMERA  "
     PICTURE.save(tmp_path / "a.jpg", exif=tags)
     assert labels_in(tmp_path) == Labels(keywords=("Förde", "Segeln"), rating=5)
 

@@ -52,7 +52,8 @@ def test_a_compressed_index_leaves_out_deleted_photos_and_other_folders(compress
     index, matrix = random_index(5003)
     random = np.random.default_rng(0)
     for share in (0.5, 0.9, 0.999):
-        kept, query = random.random(len(index)) < share, matrix[random.integers(len(index))]
+        kept = random.random(len(index)) < share
+        query = matrix[random.integers(len(index))]
         best = [name for name in exact(matrix, query, 500) if kept[int(name)]][:12]
         left = index.patched(matrix, np.array(index.names)[~kept], {})
         assert [hit.id for hit in left.search(query, 12)] == best

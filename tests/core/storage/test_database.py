@@ -11,10 +11,10 @@ from sqlalchemy import Column, MetaData, Table
 from cirplant_core import CirplantError, Collection, Dialogue, Study
 from cirplant_core.dialogue import migrations as dialogue_migrations
 from cirplant_core.errors import DatabaseUnavailable
+from cirplant_core.storage import database_url
 from cirplant_core.storage.database import TEXT, Database, Schema, create_tables
-from cirplant_core.storage.files import database_url
+from cirplant_core.study import ledger
 from cirplant_core.study.registry import StudyRegistry
-from cirplant_core.study.storage import schema as study_schema
 from tests.core.images.test_images import encoded
 from tests.core.study.test_study import judge
 from tests.support.postgres import on_both_databases
@@ -25,7 +25,7 @@ SECRET = {"x-secret": "open%20sesame"}
 
 
 @slow
-@pytest.mark.parametrize("migrations", [dialogue_migrations.MIGRATIONS, study_schema.MIGRATIONS])
+@pytest.mark.parametrize("migrations", [dialogue_migrations.MIGRATIONS, ledger.MIGRATIONS])
 def test_servers_that_start_at_once_migrate_once_to_sqlite_s_tables(
     migrations, postgres, database, tmp_path
 ):
@@ -51,7 +51,8 @@ def test_servers_that_start_at_once_migrate_once_to_sqlite_s_tables(
 
 @on_both_databases
 def test_a_failed_migration_changes_nothing_and_a_newer_database_is_refused(tmp_path):
-    place = Schema(url, "ours") if (url := database_url()) else tmp_path / "ours.sqlite"
+    url = database_url()
+    place = Schema(url, "ours") if url else tmp_path / "ours.sqlite"
     first, second = (create_tables(Table(name, MetaData(), Column("a", TEXT))) for name in "ab")
     Database(place, [first])
     with pytest.raises(ZeroDivisionError):
@@ -65,7 +66,8 @@ def test_a_failed_migration_changes_nothing_and_a_newer_database_is_refused(tmp_
 def test_an_outage_is_a_503_that_loses_nothing_and_ends_by_itself(postgres, database, cirr, caplog):
     study = Study.create("pilot", dataset=cirr, pairs=6, checks=0)
     client = client_for(Collection.open(cirr), public=True, wiped=True)
-    view, arrival = begin(client, None), {"participant": "p", "consent": True}
+    view = begin(client, None)
+    arrival = {"participant": "p", "consent": True}
     state = client.post("/api/judge/state?study=pilot", json=arrival).json()
     assert state["stage"] == "trial"
     first = {"token": state["token"], "position": 1}
@@ -98,7 +100,8 @@ def test_an_outage_is_a_503_that_loses_nothing_and_ends_by_itself(postgres, data
 @slow
 def test_an_outage_does_not_unhide_an_open_study_s_pairs(postgres, database, cirr, monkeypatch):
     asked = Study.create("pilot", dataset=cirr, pairs=1).design.items[0].as_pair()
-    registry, files = StudyRegistry(), type(Study.open("pilot").files)
+    registry = StudyRegistry()
+    files = type(Study.open("pilot").files)
     with monkeypatch.context() as patch, pytest.raises(DatabaseUnavailable):
         design = files.design
         patch.setattr(files, "design", lambda self: postgres.stop() or design(self))

@@ -13,15 +13,16 @@ from cirplant_core import CirplantError, Collection, Dialogue, Study
 from cirplant_core.dialogue.shortlist import Shortlist
 from cirplant_core.dialogue.store import Visitor, dialogue_store
 from cirplant_core.errors import DatabaseUnavailable
-from cirplant_core.study.replication.replicas import remember_space
-from cirplant_core.study.storage.postgres_study import SharedStudy
+from cirplant_core.storage.database import Database
+from cirplant_core.study import remember_space
 from demo.web.secret import researcher_secret
 from tests.core.study.test_storage import assert_whole
 from tests.core.study.test_study import judge
 from tests.support.servers import ROOT
 
 pytestmark = pytest.mark.slow
-START, OWNER = "red/sea-0.png", Visitor("")
+START = "red/sea-0.png"
+OWNER = Visitor("")
 
 
 @pytest.fixture
@@ -82,7 +83,8 @@ def test_an_earlier_release_s_home_goes_in_and_comes_out_whole(at_home, cli, tmp
 
 def test_what_each_side_did_meanwhile_is_kept(at_home, cli, photos, cirr):
     with at_home():
-        grows, forks = Dialogue(photos, START).id, Dialogue(photos, START).id
+        grows = Dialogue(photos, START).id
+        forks = Dialogue(photos, START).id
         own = Study.create("pilot", dataset=cirr, pairs=3, judges=2, checks=0)
         judge(own, "remorseful")
     cli("database", "copy", "in")
@@ -108,7 +110,8 @@ def test_what_each_side_did_meanwhile_is_kept(at_home, cli, photos, cirr):
 
 def test_what_cannot_be_copied_is_named_and_stops_nothing_else(at_home, cli, photos, cirr, home):
     with at_home():
-        broken, sound = Dialogue(photos, START).id, Dialogue(photos, START).id
+        broken = Dialogue(photos, START).id
+        sound = Dialogue(photos, START).id
         for name in ("namesake", "sound"):
             judge(Study.create(name, dataset=cirr, pairs=2), "p")
     shutil.copytree(home / "studies/sound", home / "studies/damaged")
@@ -127,15 +130,16 @@ def test_a_copy_that_is_cut_short_leaves_no_half_study_and_goes_on(
 ):
     with at_home():
         own = Study.create("pilot", dataset=cirr, pairs=6)
-    stored_names = SharedStudy._stored_names
+    real_rows = Database.rows
 
-    def stop_midway(self, ledger):
-        if names := stored_names(self, ledger):
+    def stop_once_some_files_are_stored(self, query):
+        rows = real_rows(self, query)
+        if rows and "FROM files" in str(query):
             postgres.stop()
-        return names
+        return rows
 
     with monkeypatch.context() as patch:
-        patch.setattr(SharedStudy, "_stored_names", stop_midway)
+        patch.setattr(Database, "rows", stop_once_some_files_are_stored)
         assert "not answering" in cli("database", "copy", "in", code=1).err
     with pytest.raises(DatabaseUnavailable):
         Study.open("pilot")

@@ -36,7 +36,8 @@ def dialogue(tmp_path, home, either_database):
 
 
 def assert_held(photos, dialogue, names):
-    client, talk = client_for(photos), Dialogue.resume(photos, dialogue)
+    client = client_for(photos)
+    talk = Dialogue.resume(photos, dialogue)
     pairs = client.get("/api/pairs").json()["latest"][::-1]
     rejected = current_ids(photos, [chip.picture for chip in talk.history.goal.rejected])
     assert starred(client) == names
@@ -66,7 +67,8 @@ def test_changes_made_before_the_first_start_are_followed(dialogue, tmp_path):
 
 
 def test_so_are_those_made_as_a_folder_is_added(dialogue, tmp_path):
-    root, more = tmp_path / "photos", save(tmp_path / "more/1.jpg", photo(9)).parent
+    root = tmp_path / "photos"
+    more = save(tmp_path / "more/1.jpg", photo(9)).parent
     rate(root / "0.jpg")
     edit(root / "1.jpg", brighter)
     assert_held(Collection.open([root, more]), dialogue, [f"photos/{n}.jpg" for n in range(4)])
