@@ -9,7 +9,6 @@ from ..errors import CirplantError
 from ..storage import read_json
 from .pairs import CIRCO, Dataset, Pair, below_root, choose_split, single_spaced
 
-KIND = CIRCO  # SEAM: datasets.CIRCO
 _COCO = "COCO2017_unlabeled"
 _LISTING = "annotations/image_info_unlabeled2017.json"
 

@@ -139,6 +139,3 @@ class Projection:
                 end = len(self._matrix)
                 self._places[missing] = np.arange(end - len(missing), end)
             return ProjectedRows(self._matrix, self._places[rows])
-
-
-_TRAINING_ROWS = TRAINING_ROWS  # SEAM: TRAINING_ROWS

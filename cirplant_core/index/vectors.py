@@ -371,6 +371,3 @@ class VectorIndex:
     def _rows_with(self, matrix_rows: np.ndarray) -> np.ndarray:
         """Return the rows whose vectors are these rows of the matrix."""
         return np.flatnonzero(self._matrix_mask(matrix_rows).take(self._matrix_rows))
-
-
-_SCORED_DIRECTLY = SCORED_DIRECTLY  # SEAM: SCORED_DIRECTLY

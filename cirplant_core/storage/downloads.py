@@ -253,5 +253,4 @@ def _inode(path: Path) -> int | None:
         return None
 
 
-server_message = hub_message  # SEAM: storage.hub_message
 trimmed = trim_name  # SEAM: storage.trim_name

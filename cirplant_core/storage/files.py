@@ -132,6 +132,5 @@ def validate(value: object, shape: type[T], where: str) -> T:
 
 
 cache = cache_folder  # SEAM: storage.cache_folder
-checked = validate  # SEAM: storage.validate
 home = home_folder  # SEAM: storage.home_folder
 replacing = atomic_write  # SEAM: storage.atomic_write

@@ -95,6 +95,3 @@ def _close_to_others(path: Path) -> None:
         mode = stat.S_IMODE(path.stat().st_mode)
         if mode & _OTHER_ACCOUNTS:
             path.chmod(mode & ~_OTHER_ACCOUNTS)
-
-
-trained = trained_folder  # SEAM: storage.trained_folder

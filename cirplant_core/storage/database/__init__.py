@@ -5,7 +5,7 @@ from .address import connection_settings
 from .cache import CacheDatabase
 from .durable import Database, Schema, checkpoint_all
 from .migrations import BLOB, INTEGER, REAL, TEXT, Migration, add_column, create_tables
-from .servers import ServerState, server_state
+from .server_access import server_state
 
 __all__ = [
     "BLOB",
@@ -17,7 +17,6 @@ __all__ = [
     "Database",
     "Migration",
     "Schema",
-    "ServerState",
     "add_column",
     "checkpoint_all",
     "connection_settings",

@@ -10,7 +10,6 @@ from typing import Any
 from ...errors import CirplantError
 from ..home import DATABASE_URL_VARIABLE
 
-VARIABLE = DATABASE_URL_VARIABLE  # SEAM: storage.database.DATABASE_URL_VARIABLE
 _SCHEME = re.compile(r"postgres(ql)?(\+\w+)?://", re.IGNORECASE)  # Other tools add a driver's name.
 _MALFORMED = (
     f"{DATABASE_URL_VARIABLE} is not a PostgreSQL URL. Write it as "

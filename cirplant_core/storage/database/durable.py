@@ -5,14 +5,16 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import Connection, CursorResult, Executable, QueuePool, create_engine, text
 
 from ...errors import CirplantError, DatabaseUnavailable, log
 from .migrations import Migration
-from .postgres import PostgresBackend
 from .sqlite import SqliteFile
+
+if TYPE_CHECKING:
+    from .postgres import PostgresBackend
 
 _open_databases: "weakref.WeakSet[Database]" = weakref.WeakSet()
 
@@ -52,6 +54,16 @@ class _SqliteBackend:
             connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
 
 
+def _open_backend(
+    place: Path | Schema, migrations: Sequence[Migration]
+) -> "_SqliteBackend | PostgresBackend":
+    if not isinstance(place, Schema):
+        return _SqliteBackend(place, migrations)
+    from .postgres import PostgresBackend  # Those who use SQLite never load it.
+
+    return PostgresBackend(place.url, place.name, migrations)
+
+
 class _ThreadState(threading.local):
     connection: Connection | None = None  # That of the thread's open transaction.
 
@@ -63,11 +75,7 @@ class Database:
     """
 
     def __init__(self, place: Path | Schema, migrations: Sequence[Migration]) -> None:
-        self._backend: PostgresBackend | _SqliteBackend
-        if isinstance(place, Schema):
-            self._backend = PostgresBackend(place.url, place.name, migrations)
-        else:
-            self._backend = _SqliteBackend(place, migrations)
+        self._backend = _open_backend(place, migrations)
         self._thread = _ThreadState()
         # A waiting writer polls in SQLite, and takes up a connection in PostgreSQL. Our own
         # threads queue here instead.

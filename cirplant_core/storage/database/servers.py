@@ -1,7 +1,6 @@
 """State that several servers share through the database: secrets, and the API's replies."""
 
 import time
-from functools import lru_cache
 from typing import NamedTuple
 
 from sqlalchemy import Column, Index, MetaData, Table, delete, insert, select, update
@@ -78,9 +77,3 @@ class ServerState:
     def remove_calls(self, calls: list[str]) -> None:
         """Delete the calls with these ids."""
         self._database.write(delete(_replies).where(_replies.c.call.in_(calls)))
-
-
-@lru_cache(maxsize=4)  # It holds an open database.
-def server_state(url: str) -> ServerState:
-    """Return this process's one ServerState for the database at `url`."""
-    return ServerState(url)
