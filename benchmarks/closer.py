@@ -1,13 +1,7 @@
-"""What the closer look adds and costs: `python -m benchmarks.closer FLICKR`."""
+"""Measures what the closer look adds and costs: `python -m benchmarks.closer FLICKR`."""
 
-import argparse
-import logging
 import shutil
 import tempfile
-import time
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
 
 from cirplant_core import Collection, Searcher, images
 from cirplant_core.composers import open_composer
@@ -16,23 +10,35 @@ from cirplant_core.datasets import open_dataset
 from cirplant_core.ranking.weights import shipped_weights
 from cirplant_core.training.evidence_weights import examples_of, fit
 
-from .common import PAGE, scratch_home
-from .figures import processor
+from .common import (
+    PAGE,
+    describe_processor,
+    flickr_parser,
+    hide_warnings,
+    processor_seconds,
+    scratch_home,
+)
 from .flickr import Flickr
 from .pairs import compare
 
-_TIMED_PHOTOS, _TIMED_TURNS = 48, 20
-_PAGE_AMONG_NAMED = 2  # The same share of the photos that a table names as a page is of all.
+_TIMED_PHOTOS = 48
+_TIMED_TURNS = 20
+_PAGE_AMONG_NAMED = 2  # Two of terse.csv's 600 photos is about the share that 12 is of 4,080.
 
 
-def _processor_seconds(work: Callable[[], object]) -> float:
-    began = time.process_time()
-    work()
-    return time.process_time() - began
+def _search_repeatedly(searcher: Searcher, photos: Collection, noun: str) -> None:
+    """Each sentence is new, so that none is cached."""
+    for number in range(_TIMED_TURNS):
+        searcher.search(photos.ids[number], f"with {number} {noun}")
 
 
-def costs(flickr: Flickr) -> None:
-    paths = sorted((flickr.folder / "images").iterdir())[:_TIMED_PHOTOS]
+def _print_cost(work: str, seconds: float, other_work: str, other_seconds: float) -> None:
+    times = f"{1000 * seconds:.0f} against {1000 * other_seconds:.0f} ms"
+    print(f"{work}: {seconds / other_seconds:.1f}× {other_work} ({times})")
+
+
+def print_costs(flickr: Flickr) -> None:
+    paths = sorted(flickr.images.iterdir())[:_TIMED_PHOTOS]
     with tempfile.TemporaryDirectory() as folder:
         empty = Collection.open(folder)
         for encoder in (empty.encoder, empty.closer_look.encoder()):  # Loading is not timed.
@@ -41,54 +47,53 @@ def costs(flickr: Flickr) -> None:
         for path in paths:
             shutil.copy(path, folder)
         with scratch_home():
-            indexing = _processor_seconds(partial(Collection.open, folder))
+            indexing = processor_seconds(Collection.open, folder)
             photos = Collection.open(folder)
-            looking = _processor_seconds(partial(photos.closer_look.cover, photos.index))
-
-            def turns(searcher: Searcher, ending: str) -> None:
-                for number in range(_TIMED_TURNS):
-                    searcher.search(photos.ids[number], f"with {number} {ending}")
-
+            looking = processor_seconds(photos.closer_look.cover, photos.index)
             Searcher(photos).search(photos.ids[0], "warming up")
-            plain = _processor_seconds(partial(turns, Searcher(photos, Relative()), "hats"))
-            closer = _processor_seconds(partial(turns, Searcher(photos), "caps"))
-    print(f"Processor time on {processor()}")
-    for work, ours, other, theirs, count in (
-        ("Looking at a photo", looking, "indexing it", indexing, len(paths)),
-        ("A turn with the closer look", closer, "one without", plain, _TIMED_TURNS),
-    ):
-        times = f"{1000 * ours / count:.0f} against {1000 * theirs / count:.0f} ms"
-        print(f"{work}: {ours / theirs:.1f}× {other} ({times})")
+            without_look = Searcher(photos, Relative())
+            plain = processor_seconds(_search_repeatedly, without_look, photos, "hats")
+            closer = processor_seconds(_search_repeatedly, Searcher(photos), photos, "caps")
+    print(f"Processor time on {describe_processor()}")
+    _print_cost("Looking at a photo", looking / len(paths), "indexing it", indexing / len(paths))
+    _print_cost(
+        "A turn with the closer look", closer / _TIMED_TURNS, "one without", plain / _TIMED_TURNS
+    )
 
 
 def print_fit(photos: Collection, flickr: Flickr) -> None:
     """The closer look's weights, fitted beside the ranker's on the half that is not reported."""
-    fitted = {row["reference"] for rows in flickr.subsets("terse.csv", "fitted") for row in rows}
-    pairs = [p for p in open_dataset(flickr.folder / "terse.csv").pairs if p.reference in fitted]
+    references: set[str] = set()
+    for subset in flickr.subsets("terse.csv", "fitted"):
+        references.update(pair.reference for pair in subset)
+    dataset = open_dataset(flickr.folder / "terse.csv")
+    pairs = [pair for pair in dataset.pairs if pair.reference in references]
     for table, examples in examples_of(Searcher(photos), pairs, None).items():
-        large = [name for name in shipped_weights(table) if name.startswith("large ")]
-        start = shipped_weights(table) | dict.fromkeys(large, 0.0)
-        weights = fit(examples, start)
-        print(table, {name: round(weights[name], 1) for name in large})
+        shipped = shipped_weights(table)
+        own_terms = [term for term in shipped if term.startswith("large ")]
+        weights = fit(examples, shipped | dict.fromkeys(own_terms, 0.0))
+        print(table, {term: round(weights[term], 1) for term in own_terms})
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds images/ and terse.csv")
-    parser.add_argument("--only", nargs="+", choices=["ranks", "costs", "fit"])
+    parser = flickr_parser(__doc__)
+    parser.add_argument(
+        "--only", nargs="+", choices=["ranks", "costs", "fit"], default=["ranks", "costs"]
+    )
     parser.add_argument("--named", action="store_true", help="rank only terse.csv's own photos")
     options = parser.parse_args()
-    logging.getLogger("cirplant").setLevel(logging.ERROR)
-    flickr, parts = Flickr(options.folder), options.only or ["ranks", "costs"]
-    if "costs" in parts:
-        costs(flickr)
-    if parts == ["costs"]:
+    hide_warnings()
+    flickr = Flickr(options.flickr)
+    if "costs" in options.only:
+        print_costs(flickr)
+    if options.only == ["costs"]:
         return
-    photos = Collection.open(options.folder / ("terse.csv" if options.named else "images"))
+
+    photos = Collection.open(flickr.folder / "terse.csv" if options.named else flickr.images)
     photos.closer_look.cover(photos.index)
-    if "fit" in parts:
+    if "fit" in options.only:
         print_fit(photos, flickr)
-    if "ranks" in parts:
+    if "ranks" in options.only:
         composers = {"the default": Relative(), "with the closer look": open_composer()}
         k = _PAGE_AMONG_NAMED if options.named else PAGE
         print(compare(photos, composers, flickr.subsets("terse.csv", "held out"), k))

@@ -1,36 +1,36 @@
-"""What teaching CIRPLANT costs and adds: `python -m benchmarks.taught FLICKR`.
+"""Measures what training CIRPLANT costs and adds: `python -m benchmarks.taught FLICKR`.
 
-It is trained on the photos alone, unless it has been already, and sees none of the tables' pairs.
+It is trained on the photos alone, unless it has been already, and sees none of the scored pairs.
 """
 
-import argparse
-import logging
 import time
-from pathlib import Path
 
 from cirplant_core import Collection
 from cirplant_core.collection import collection_features
 from cirplant_core.composers import open_composer
 from cirplant_core.composers.relative import Relative
-from cirplant_core.training.teaching import teach
+from cirplant_core.training import teach
 from cirplant_core.training.teaching.student import untrained
 
-from .common import PAGE
-from .figures import processor, timed
+from .common import PAGE, describe_processor, flickr_parser, hide_warnings, wall_seconds
 from .flickr import Flickr
 from .pairs import compare
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds images/, terse.csv and changes.csv")
+    parser = flickr_parser(__doc__)
     parser.add_argument("--pairs", nargs="+", default=["terse.csv", "changes.csv"])
     parser.add_argument("--half", choices=["held out", "fitted"], default="held out")
     options = parser.parse_args()
-    logging.getLogger("cirplant").setLevel(logging.ERROR)
-    photos, began = Collection.open(options.folder / "images"), time.process_time()
-    seconds, _ = timed(teach, photos)
-    print(f"Teaching: {seconds:.0f} s, and {time.process_time() - began:.0f} s of {processor()}")
+    hide_warnings()
+    flickr = Flickr(options.flickr)
+    photos = Collection.open(flickr.images)
+
+    began = time.process_time()
+    seconds = wall_seconds(teach, photos)
+    processor_time = time.process_time() - began
+    print(f"Teaching: {seconds:.0f} s, and {processor_time:.0f} s of {describe_processor()}")
+
     composers = {
         "CIRPLANT, untrained": untrained(collection_features(photos)),
         "CIRPLANT": open_composer("cirplant", on=photos.location),
@@ -38,8 +38,8 @@ def main() -> None:
         "the default, its teacher": Relative(),
     }
     for file in options.pairs:
-        subsets = Flickr(options.folder).subsets(file, options.half)
-        print(f"{file}\n{compare(photos, composers, subsets, PAGE)}\n", flush=True)
+        scores = compare(photos, composers, flickr.subsets(file, options.half), PAGE)
+        print(f"{file}\n{scores}\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Writes the lists of English words that ship: `python -m tools.word_lists SCOWL`.
 
-SCOWL is the folder of word lists in Debian's package scowl, where a smaller size is commoner.
+SCOWL is the folder of word lists in Debian's package scowl, each of which has a size. The
+smaller the size, the commoner the words.
 """
 
 import sys
@@ -22,18 +23,26 @@ _CREDIT = (
 
 
 def english_words(scowl: Path, size: int) -> set[str]:
-    lists = (
-        p for kind in ("english", "american", "british") for p in scowl.glob(f"{kind}-words.*")
-    )
-    texts = (path.read_text("utf-8") for path in lists if int(path.suffix[1:]) <= size)
-    return {word for text in texts for word in text.split() if word.islower() and word.isalpha()}
+    """The lower-case words in SCOWL's lists up to this size."""
+    words: set[str] = set()
+    for spelling in ("english", "american", "british"):
+        for path in scowl.glob(f"{spelling}-words.*"):
+            if int(path.suffix.removeprefix(".")) <= size:
+                words.update(path.read_text("utf-8").split())
+    return {word for word in words if word.islower() and word.isalpha()}
 
 
 def _write(path: Path, words: Iterable[str]) -> None:
-    path.write_text(f"{fill(_CREDIT, 100)}\n\n{fill(' '.join(sorted(words)), 100)}\n", "utf-8")
+    credit = fill(_CREDIT, 100)
+    listing = fill(" ".join(sorted(words)), 100)
+    path.write_text(f"{credit}\n\n{listing}\n", "utf-8")
+
+
+def main(scowl: Path) -> None:
+    place_names = {name for place in all_places() for name in place.names}
+    _write(TOWN_WORDS, place_names & english_words(scowl, 50))
+    _write(COMMON_STEMS, {stem(word) for word in english_words(scowl, 20)})
 
 
 if __name__ == "__main__":
-    folder, names = Path(sys.argv[1]), {name for place in all_places() for name in place.names}
-    _write(TOWN_WORDS, names & english_words(folder, 50))
-    _write(COMMON_STEMS, set(map(stem, english_words(folder, 20))))
+    main(Path(sys.argv[1]))

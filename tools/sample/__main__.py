@@ -15,7 +15,7 @@ def pictures() -> None:
     import mitsuba
 
     mitsuba.set_variant("llvm_ad_rgb", "scalar_rgb")
-    from .stage import render
+    from .stage import render  # It can be imported only once a variant is set.
 
     for seed, (name, scene) in enumerate(all_scenes().items()):
         path = SAMPLE / "img_raw" / split_of(name) / f"{name}.webp"
@@ -33,12 +33,13 @@ def annotations() -> None:
 
 def vectors() -> None:
     from cirplant_core import Collection
-    from cirplant_core.collection.indexing.pack import PACK_NAME, write_pack
+    from cirplant_core.collection import PACK_NAME, Packed, write_pack
 
     (SAMPLE / PACK_NAME).unlink(missing_ok=True)
     sample = Collection.open("sample")
     hashes = [sample.hash_of(name) for name in sample.ids]
-    write_pack(SAMPLE, {sample.encoder.space: (hashes, sample.index.vectors(sample.ids))})
+    packed = Packed(hashes, sample.index.vectors(sample.ids))
+    write_pack(SAMPLE, {sample.encoder.space: packed})
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ class Scene(NamedTuple):
     light: str
 
     def differences(self, other: "Scene") -> list[str]:
+        """The names of the attributes in which the two differ."""
         return [name for name in self._fields if getattr(self, name) != getattr(other, name)]
 
 

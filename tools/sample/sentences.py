@@ -14,35 +14,52 @@ LIGHTS = {
     "day": ("in daylight", "in bright daylight", "make it daytime", "in the daytime"),
     "night": ("at night", "in the dark", "make it night", "under a lamp at night"),
 }
-_THING: tuple[str, ...] = (
+# The wordings of a change to each attribute.
+_THING = (
     "{a_thing} instead",
     "{a_thing} instead of the {old}",
     "replace the {old} with {a_thing}",
+    "turn {it} into {a_thing}",
+    "show {a_thing}",
 )
-_THING += ("turn {it} into {a_thing}", "show {a_thing}")
-_COLOUR: tuple[str, ...] = ("make {it} {colour}", "in {colour}", "{colour} instead of {old_colour}")
-_COLOUR += ("change the colour to {colour}", "paint {it} {colour}")
-_NUMBER = ("{number} of them", "show {number}", "exactly {number} {things}", "{number} {things}")
-_SURFACE: tuple[str, ...] = ("on {surface}", "put {it} on {surface}", "move {it} to {surface}")
-_SURFACE += ("on {surface} instead of {old_surface}",)
+_COLOUR = (
+    "make {it} {colour}",
+    "in {colour}",
+    "{colour} instead of {old_colour}",
+    "change the colour to {colour}",
+    "paint {it} {colour}",
+)
+_SEVERAL = ("{number} of them", "show {number}", "exactly {number} {things}", "{number} {things}")
+_ONE = ("just one", "only one {things}", "a single one")
+_SURFACE = (
+    "on {surface}",
+    "put {it} on {surface}",
+    "move {it} to {surface}",
+    "on {surface} instead of {old_surface}",
+)
 
 
 def things(scene: Scene) -> str:
-    return scene.thing + ("s" if scene.number > 1 and scene.thing != "dice" else "")
+    """The scene's noun, in the plural where there are several."""
+    if scene.number == 1 or scene.thing == "dice":
+        return scene.thing
+    return f"{scene.thing}s"
+
+
+def _backdrop(scene: Scene) -> str:
+    return f"on {SURFACES[scene.surface][0]} {LIGHTS[scene.light][0]}"
 
 
 def describe(scene: Scene) -> str:
-    what = f"{NUMBERS[scene.number]} {scene.colour} {things(scene)}"
-    return f"{what} on {SURFACES[scene.surface][0]} {LIGHTS[scene.light][0]}"
+    return f"{NUMBERS[scene.number]} {scene.colour} {things(scene)} {_backdrop(scene)}"
 
 
 def sentence(reference: Scene, target: Scene, rng: random.Random) -> str:
-    forms = {
+    """A clause for each attribute that differs, in a random wording and order."""
+    wordings: dict[str, tuple[str, ...]] = {
         "thing": _THING,
         "colour": _COLOUR,
-        "number": _NUMBER
-        if target.number > 1
-        else ("just one", "only one {things}", "a single one"),
+        "number": _SEVERAL if target.number > 1 else _ONE,
         "surface": _SURFACE,
         "light": LIGHTS[target.light],
     }
@@ -57,24 +74,30 @@ def sentence(reference: Scene, target: Scene, rng: random.Random) -> str:
         "surface": rng.choice(SURFACES[target.surface]),
         "old_surface": reference.surface,
     }
-    parts = [rng.choice(forms[name]).format(**words) for name in reference.differences(target)]
-    rng.shuffle(parts)
-    return (
-        parts[0]
-        if len(parts) == 1
-        else ", ".join(parts[:-1]) + rng.choice([" and ", ", "]) + parts[-1]
-    )
+    clauses = [
+        rng.choice(wordings[attribute]).format(**words)
+        for attribute in reference.differences(target)
+    ]
+    rng.shuffle(clauses)
+    if len(clauses) == 1:
+        return clauses[0]
+    last_joint = rng.choice([" and ", ", "])
+    return ", ".join(clauses[:-1]) + last_joint + clauses[-1]
 
 
 def notes(reference: Scene, target: Scene) -> dict[str, str | None]:
     """CIRR's four auxiliary annotations, as far as a scene description can answer them."""
-    kept = {"thing": f"the {things(target)}", "colour": f"the {target.colour} colour"}
-    kept |= {"number": "how many there are"}
     changed = reference.differences(target)
-    backdrop = f"on {SURFACES[target.surface][0]} {LIGHTS[target.light][0]}"
+    phrases = {
+        "thing": f"the {things(target)}",
+        "colour": f"the {target.colour} colour",
+        "number": "how many there are",
+    }
+    preserved = [phrase for attribute, phrase in phrases.items() if attribute not in changed]
+    has_new_backdrop = "surface" in changed or "light" in changed
     return {
-        "Preserved": ", ".join(text for name, text in kept.items() if name not in changed) or None,
+        "Preserved": ", ".join(preserved) or None,
         "Changed but irrelevant": "the exact placing",
         "Viewpoint": "further away" if target.number > reference.number else None,
-        "Background": backdrop if {"surface", "light"} & {*changed} else None,
+        "Background": _backdrop(target) if has_new_backdrop else None,
     }

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import mitsuba as mi
 import numpy as np
 
 Shapes = Iterator[Any]
 Rgb = tuple[float, ...]
-TURN = np.linspace(0, 2 * np.pi, 65)
+TURN = np.linspace(0, 2 * np.pi, 65)  # The angles of a full turn.
 
 
 def rgb(value: Rgb) -> dict[str, Any]:
@@ -18,11 +18,12 @@ def rgb(value: Rgb) -> dict[str, Any]:
 
 @cache
 def glaze(colour: Rgb, roughness: float = 0.08) -> Any:
+    """A shiny material. Shapes of one colour share the loaded object."""
     plastic = {"type": "roughplastic", "diffuse_reflectance": rgb(colour), "alpha": roughness}
     return mi.load_dict({"type": "twosided", "material": plastic})
 
 
-def mesh(points: np.ndarray, faces: np.ndarray, material: Any, smooth: bool) -> Any:
+def mesh(points: np.ndarray, faces: np.ndarray, material: Any, *, smooth: bool) -> Any:
     properties = mi.Properties()
     properties["bsdf"] = material
     shape = mi.Mesh("mesh", len(points), len(faces), props=properties, has_vertex_normals=smooth)
@@ -38,20 +39,25 @@ def sheet(grid: np.ndarray, place: Any, material: Any) -> Any:
     grid = grid[:, :-1]
     corner = np.arange(grid.shape[0] * grid.shape[1]).reshape(grid.shape[:2])
     beside = np.roll(corner, -1, axis=1)
-    a, b, c, d = corner[:-1], beside[:-1], beside[1:], corner[1:]
-    faces = np.stack([a, c, b, a, d, c], axis=-1).reshape(-1, 3)
+    # Each cell of the grid is two triangles.
+    first = [corner[:-1], beside[1:], beside[:-1]]
+    second = [corner[:-1], corner[1:], beside[1:]]
+    faces = np.stack(first + second, axis=-1).reshape(-1, 3)
     matrix = np.array(place.matrix).reshape(4, 4)
-    return mesh(grid.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3], faces, material, True)
+    points = grid.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
+    return mesh(points, faces, material, smooth=True)
 
 
 def lathe(profile: Any, rounding: int = 3) -> np.ndarray:
     """Spin (radius, height) points round the y axis, after cutting their corners."""
     points = np.array(profile, dtype=float)
     for _ in range(rounding):
-        near, far = points[:-1], points[1:]
+        near = points[:-1]
+        far = points[1:]
         cut = np.stack([0.75 * near + 0.25 * far, 0.25 * near + 0.75 * far], axis=1)
         points = np.vstack([points[:1], cut.reshape(-1, 2), points[-1:]])
-    radius, height = np.maximum(points[:, :1], 1e-3), points[:, 1:]
+    radius = np.maximum(points[:, :1], 1e-3)
+    height = points[:, 1:]
     return np.stack([radius * np.cos(TURN), height + 0 * TURN, radius * np.sin(TURN)], axis=-1)
 
 
@@ -138,12 +144,17 @@ def candle(colour: Rgb, place: Any, rng: np.random.Generator) -> Shapes:
         }
 
 
-# How each is built, and the height that the camera must fit.
-BUILDERS: dict[str, tuple[Callable[[Rgb, Any, np.random.Generator], Shapes], float]] = {
-    "mug": (mug, 0.9),
-    "bottle": (bottle, 1.5),
-    "vase": (vase, 1.3),
-    "doughnut": (doughnut, 0.4),
-    "dice": (dice, 0.75),
-    "candle": (candle, 1.25),
+class Thing(NamedTuple):
+    # Takes the colour, and the transform to where the thing stands.
+    build: Callable[[Rgb, Any, np.random.Generator], Shapes]
+    height: float  # Which the camera must fit.
+
+
+THINGS = {
+    "mug": Thing(mug, 0.9),
+    "bottle": Thing(bottle, 1.5),
+    "vase": Thing(vase, 1.3),
+    "doughnut": Thing(doughnut, 0.4),
+    "dice": Thing(dice, 0.75),
+    "candle": Thing(candle, 1.25),
 }
