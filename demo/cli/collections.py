@@ -48,9 +48,9 @@ def index(
 def _print_left_out(collection: Collection) -> None:
     """Name a few of the files that were left out, for each reason that needs explaining."""
     names_by_reason = defaultdict(list)
-    for name, (_, reason) in sorted(collection.files_left_out().items()):
-        if reason:
-            names_by_reason[reason].append(name)
+    for name, left_out in sorted(collection.files_left_out().items()):
+        if left_out.reason:
+            names_by_reason[left_out.reason].append(name)
     for reason, names in names_by_reason.items():
         named = printable(", ".join(names[:_NAMES_PER_REASON]))
         unnamed = len(names) - _NAMES_PER_REASON

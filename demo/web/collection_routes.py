@@ -177,8 +177,8 @@ def _left_out_files(collection: Collection) -> list[LeftOutFile]:
     skipped = collection.skipped
     unreadable = [LeftOutFile(name, reason) for name, reason in skipped.items()]
     passed_over = [
-        LeftOutFile(name, reason or _REASONS_BY_KIND[kind])
-        for name, (kind, reason) in collection.files_left_out().items()
+        LeftOutFile(name, left_out.reason or _REASONS_BY_KIND[left_out.kind])
+        for name, left_out in collection.files_left_out().items()
         if name not in skipped
     ]
     return sorted(unreadable) + sorted(passed_over)

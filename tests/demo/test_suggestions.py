@@ -10,8 +10,14 @@ from demo.web.api import Api
 from tests.browser.test_blocks import launched, visit  # noqa: F401
 from tests.support import pages
 from tests.support.assistant import answer_of
+from tests.support.fakes import make_photos
 from tests.support.pages import PHONE, click, opened, say, settle, shown, trail
 from tests.support.web import act, begin, client_for
+
+
+@pytest.fixture(scope="module")
+def photos(open_shared):
+    return open_shared(make_photos)
 
 
 def texts(answer):

@@ -2,12 +2,18 @@
 
 import pytest
 
+from tests.support.fakes import make_photos
 from tests.support.pages import in_both_browsers, opened, pick, say
 from tests.support.servers import in_a_thread
 from tests.support.web import client_for
 
 MODES = pytest.mark.parametrize("options", [{}, {"public": True}, {"auth": "a:b"}], ids=str)
 NAVIGATION = {"sec-fetch-site": "cross-site", "sec-fetch-mode": "navigate"}
+
+
+@pytest.fixture(scope="module")
+def photos(open_shared):
+    return open_shared(make_photos)
 
 
 def signed_in(photos, options):

@@ -15,13 +15,18 @@ from demo.web.limits import Queue
 from demo.web.service import SearchService
 from tests.core.images.test_images import encoded
 from tests.core.study.test_study import judge
-from tests.support.fakes import COLOURS, scene
+from tests.support.fakes import COLOURS, make_photos, scene
 from tests.support.postgres import on_both_databases
 from tests.support.servers import VISITOR
 from tests.support.web import act, begin, client_for, id_for
 
 START = "red/sea-0.png"
 OTHER = {"x-visitor": "b" * 24}
+
+
+@pytest.fixture(scope="module")
+def photos(open_shared):
+    return open_shared(make_photos)
 
 
 def test_only_the_collection_s_images_are_served(folder, home):
