@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cirplant_core import Collection, Composer
-from cirplant_core.composers import CIRPLANT, checkpoint_config, open_composer
+from cirplant_core.composers import CIRPLANT, checkpoint_config, open_composer, taught_location_of
 from cirplant_core.datasets import Dataset, open_dataset
 from cirplant_core.progress import preparing
 from cirplant_core.storage import read_json
@@ -57,7 +57,7 @@ def prepare_composer(collection: Collection, name: str | None, features: str | N
         _train_cirplant_if_missing(collection)
         features = None
     with show_progress() as progress:
-        composer = open_composer(name, features=features, on=collection.location)
+        composer = open_composer(name, features=features, on=taught_location_of(collection))
         composer.gallery(composer.features_of(collection, progress))
     return composer
 
@@ -65,7 +65,7 @@ def prepare_composer(collection: Collection, name: str | None, features: str | N
 def _train_cirplant_if_missing(collection: Collection) -> None:
     from cirplant_core import training  # Here, since a plain search has no use for it.
 
-    if not checkpoint_config(collection.location, collection.encoder.space):
+    if not checkpoint_config(taught_location_of(collection), collection.encoder.space):
         console.print(
             "CIRPLANT is trained on these pictures first, which takes some minutes, once. The "
             "default composer needs no training, and is the one that uses the closer look."

@@ -225,6 +225,3 @@ def _listen_if_slow(server: "WebServer", *, share: bool) -> Iterator[None]:
         server.close()
         raise
     early_listener.stopping.set()
-
-
-_is_public = is_public  # SEAM: is_public

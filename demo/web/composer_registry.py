@@ -13,6 +13,7 @@ from cirplant_core.composers import (
     cirplant_stored_name,
     open_composer,
     resolve_stored_name,
+    taught_location_of,
 )
 from cirplant_core.datasets import SAMPLE
 from cirplant_core.encoders import Lazy
@@ -85,7 +86,7 @@ class ComposerRegistry:
         """Add CIRPLANT if it has been trained, or trained further, here or in another process."""
         if self._has_other_cirplant:
             return
-        location = self._collection.location
+        location = taught_location_of(self._collection)
         config = checkpoint_config(location, self._collection.encoder.space)
         if config is None:
             return

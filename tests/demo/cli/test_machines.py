@@ -10,8 +10,7 @@ import pytest
 from cirplant_core import CirplantError, Collection
 from cirplant_core.datasets import open_dataset
 from cirplant_core.encoders import open_encoder
-from cirplant_core.storage import files
-from cirplant_core.storage.downloads import model_folder
+from cirplant_core.storage import locked, model_folder
 from demo.cli import collections
 from tests.support.servers import FAKE_CLI, ROOT
 
@@ -71,7 +70,7 @@ def test_a_lock_that_cannot_be_made_says_where_and_what_to_do(home):
     (home / "a.lock").mkdir(parents=True)
     with (
         pytest.raises(CirplantError, match=r"a\.lock.*CIRPLANT_HOME"),
-        files.locked(home / "a.lock"),
+        locked(home / "a.lock"),
     ):
         pass
 
@@ -86,10 +85,15 @@ def test_any_other_trouble_with_a_file_is_one_message(folder, cli, monkeypatch):
 
 @pytest.fixture
 def downloads(tmp_path, monkeypatch):
+    """The names that the Hub's client was asked for. It puts each model in `tmp_path`."""
     asked = []
-    monkeypatch.setattr(
-        "cirplant_core.storage.downloads._download", lambda name, _: asked.append(name) or tmp_path
-    )
+
+    def snapshot_download(name, **options):
+        asked.append(name)
+        (tmp_path / "model.safetensors").touch()
+        return tmp_path
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
     return asked
 
 

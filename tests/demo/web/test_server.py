@@ -9,11 +9,11 @@ import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError, ValidationError
 
-from cirplant_core import Study
+from cirplant_core import Collection, Study
 from tests.core.composers.test_composers import EXAMPLES
 from tests.support.fakes import make_cirr
 from tests.support.servers import until
-from tests.support.web import act, begin
+from tests.support.web import act, begin, client_for
 
 pytestmark = pytest.mark.slow
 
@@ -72,6 +72,24 @@ def test_it_serves_an_outside_composer(serve, folder, tmp_path, by):
     assert (first["title"], view["settings"]["composer"]) == ("WordsFirst", first["key"])
     assert view["results"][0]["id"].startswith("blue/sea")
     assert "mine.py" not in offered.text
+
+
+def test_pairs_are_served_with_the_cirplant_of_their_images(
+    serve, folder, tmp_path, cli, short_course
+):
+    cli("learn", folder, "--composer", "cirplant")
+    pairs = tmp_path / "pairs.csv"
+    pairs.write_text("reference,sentence,target\nred/sea-0.png,blue,blue/sea-0.png\n")
+    server = serve("serve", pairs, "--images", folder, "--composer", "cirplant").indexed()
+    assert "is trained on these pictures first" not in server.log.read_text()
+    assert "cut short" not in server.log.read_text()
+    assert act(server.http, begin(server.http), "say", text="blue")["results"]
+
+    unasked = client_for(Collection.open(pairs, images=folder))
+    for client in (server.http, unasked):
+        described = client.get("/api/collection").json()
+        assert "cirplant" in [composer["key"] for composer in described["composers"]]
+        assert not described["trainable"]
 
 
 def test_kill_9_amid_20_participants_loses_and_repeats_nothing(serve, tmp_path):
