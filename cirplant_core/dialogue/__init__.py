@@ -11,7 +11,7 @@ from .database_copy import copy_dialogues
 from .dialogue import MAX_EXPIRING, MAX_PINS, Dialogue
 from .goal import Goal
 from .moves import When
-from .picture import Picture
+from .pictures import Picture
 from .shortlist import Shortlist
 from .store import DamagedDialogue, Visitor, dialogue_store
 from .suggestions import Suggestion

@@ -1,22 +1,25 @@
-"""Members of a zip that unpack on any system, inside their folder and each under its own name."""
+"""Names and dates for a zip's members, so that it unpacks safely and whole on any system."""
 
 import posixpath
 import re
 import time
 import unicodedata
 import zipfile
-from itertools import count
 
 NOTES_NAME = "left-out.txt"
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"\\|?*]|[. ]$')  # Windows also drops a last dot or space.
 _DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
-_LONGEST_STEM, _LONGEST_SUFFIX = 230, 16  # In bytes. With a number they stay within 255.
-_FIRST_DATE, _LAST_DATE = (1980, 1, 1, 0, 0, 0), (2107, 12, 31, 23, 59, 58)  # That a zip can hold.
+# In bytes. With a number added, a name stays within 255.
+_LONGEST_STEM = 230
+_LONGEST_SUFFIX = 16
+# The range of dates that a zip can hold.
+_FIRST_DATE = (1980, 1, 1, 0, 0, 0)
+_LAST_DATE = (2107, 12, 31, 23, 59, 58)
 _READABLE_FILE = 0o100644 << 16
 
 
-def member(name: str, modified: float | None = None) -> zipfile.ZipInfo:
-    """A file that was last changed at this time, or else now."""
+def zip_member(name: str, modified: float | None = None) -> zipfile.ZipInfo:
+    """Return the entry for a file that was last changed at this time, or else now."""
     try:
         date = time.localtime(modified)[:6]
     except (OSError, OverflowError):  # Windows knows no time before 1970.
@@ -30,12 +33,11 @@ def _cut(text: str, length: int) -> str:
     return text.encode(errors="replace")[:length].decode(errors="ignore")
 
 
-def _safe(part: str) -> tuple[str, str]:
-    """A stem and a suffix."""
+def _safe_name(part: str) -> str:
     stem, suffix = posixpath.splitext(part)
-    stem = _cut(stem, _LONGEST_STEM)
-    part = _UNSAFE.sub("_", stem + _cut(suffix, _LONGEST_SUFFIX))
-    return posixpath.splitext(f"_{part}" if _DEVICE.match(part) else part)
+    shortened = _cut(stem, _LONGEST_STEM) + _cut(suffix, _LONGEST_SUFFIX)
+    name = _UNSAFE.sub("_", shortened)
+    return f"_{name}" if _DEVICE.match(name) else name
 
 
 class MemberNames:
@@ -46,19 +48,24 @@ class MemberNames:
         self._folders: dict[tuple[str, ...], str] = {}
 
     def add(self, path: str) -> str:
-        """A dataset's id can be any path, so its steps upward are dropped."""
-        *folders, file = [part for part in path.split("/") if part not in ("", ".", "..")] or ["_"]
-        inside = ""
+        """Return the member's name for a path. A dataset's id may have "..", which is dropped."""
+        parts = [part for part in path.split("/") if part not in ("", ".", "..")]
+        *folders, file = parts or ["_"]
+        parent = ""
         for depth, folder in enumerate(folders, 1):
-            if (key := tuple(folders[:depth])) not in self._folders:
-                self._folders[key] = f"{self._free(inside, folder)}/"
-            inside = self._folders[key]
-        return self._free(inside, file)
+            key = tuple(folders[:depth])
+            if key not in self._folders:
+                self._folders[key] = self._take_name(parent, folder) + "/"
+            parent = self._folders[key]
+        return self._take_name(parent, file)
 
-    def _free(self, folder: str, part: str) -> str:
-        stem, suffix = _safe(part)
-        names = (f"{folder}{stem}{f' ({n})' if n > 1 else ''}{suffix}" for n in count(1))
-        name = next(each for each in names if _folded(each) not in self._taken)
+    def _take_name(self, parent: str, part: str) -> str:
+        stem, suffix = posixpath.splitext(_safe_name(part))
+        name = f"{parent}{stem}{suffix}"
+        number = 1
+        while _folded(name) in self._taken:
+            number += 1
+            name = f"{parent}{stem} ({number}){suffix}"
         self._taken.add(_folded(name))
         return name
 

@@ -1,11 +1,11 @@
-"""What a person was shown and picked on the way to a goal. It ranks, though nobody said it."""
+"""What a person was shown, picked and declined. The ranker uses it beside the goal."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from . import moves
 from .goal import REMEMBERED_TURNS, Goal
-from .picture import Picture
+from .pictures import Picture
 
 
 class Picked(NamedTuple):
@@ -24,7 +24,7 @@ class Behaviour:
 
 
 def observe(behaviour: Behaviour, move: moves.Move, before: Goal, after: Goal) -> Behaviour:
-    """`before` and `after` are the goal on each side of the move."""
+    """Return the behaviour after a move, which turned the goal `before` into `after`."""
     match move:
         case moves.Pick():
             return _after_pick(behaviour, move, before)
@@ -58,8 +58,10 @@ def _revises(say: moves.Say, before: Goal, after: Goal) -> bool:
     if any(chip.role == "replace" and chip.turn == after.turn for chip in after.said):
         return True
     standing = {chip.key for chip in after.said}
-    earlier = (chip for chip in before.said if chip.is_wish and chip.round < after.round)
-    recent = (chip for chip in earlier if chip.turn > after.turn - REMEMBERED_TURNS)
-    # A pick by itself ends these.
-    lasting = (chip for chip in recent if not (say.pick and chip.role in ("keep", "replace")))
-    return any(chip.key not in standing for chip in lasting)
+    for chip in before.said:
+        is_earlier_wish = chip.is_wish and chip.round < after.round
+        is_recent = chip.turn > after.turn - REMEMBERED_TURNS
+        is_ended_by_pick = say.pick and chip.role in ("keep", "replace")
+        if is_earlier_wish and is_recent and not is_ended_by_pick and chip.key not in standing:
+            return True
+    return False

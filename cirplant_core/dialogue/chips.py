@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from ..language.phrases import Topic, joined, phrases_in, topic_of
+from ..language.phrases import Topic, join_phrases, phrases_in, topic_of
 from ..language.reader import LEADS, Part, understand
 from ..language.subjects import PREPOSITIONS, implied_parts, subject_of
 from ..language.words import content_words
 from ..ranking import Where
 from ..search.labels import Label
 from .moves import When
-from .picture import Picture
+from .pictures import Picture
 
 Kind = Literal["want", "avoid", "like", "unlike", "filter", "label"]
 ALONE = "alone"  # The role of a rejection that leaves the picture's look-alikes where they are.
@@ -31,7 +31,10 @@ _SIGNALS = re.compile(
 
 @dataclass(frozen=True)
 class Chip:
-    """Members that docs/python.md leaves out are internal."""
+    """One thing that a person wants or does not want. A chip made of words is called a wish.
+
+    Members that docs/python.md leaves out are internal.
+    """
 
     key: str  # From its content, never from its position.
     kind: Kind
@@ -66,11 +69,13 @@ class Chip:
         return self.lead + self.text
 
     def reworded(self, text: str, role: str | None = None) -> "Chip":
+        """Return a wish with other words, said at the same moment as this one."""
         new = wish(role or self.role, text)
         return replace(new, turn=self.turn, round=self.round, said_of=self.said_of)
 
 
 def wish(role: str, text: str) -> Chip:
+    """Return a chip for some words. `role` is one of the reader's LEADS."""
     kind: Kind = "avoid" if role in ("remove", "replace") else "want"
     name = "change" if role == "subject" else role
     return Chip(f"{name}:{text.lower()}", kind, text, role)
@@ -149,19 +154,24 @@ def sentence_of(wishes: Sequence[Chip]) -> Sentence:
         return Sentence("", "")
     typed = wishes[-1].sentence
     if [chip.key for chip in wishes_in(typed)] == [chip.key for chip in wishes]:
-        return Sentence(
-            understand(typed).sentence if understand(typed).is_literal else typed, typed
-        )
+        reading = understand(typed)
+        return Sentence(plain=reading.sentence if reading.is_literal else typed, spelt_out=typed)
     parts = [chip for chip in wishes if chip.role == "keep"]
     changes = [chip for chip in wishes if chip.role in ("change", "subject")]
     if changes:
-        place = subject_place(changes)
-        subject = [] if place is None else [changes.pop(place)]
-        # "A dog running on the beach" reads better than "a dog on the beach running".
-        changes.sort(key=lambda chip: topic_of(chip.text) is not Topic.ACTIVITY)
-        changes = [*subject, *changes]
-        parts.append(wish(changes[0].role, joined(chip.text for chip in changes)))
+        parts.append(_as_one_wish(changes))
     parts += [chip for chip in wishes if chip.kind == "avoid"]
-    plain = (str(p) if p.role != "keep" else f"same {p.text}" for p in parts if not p.is_implied)
-    spelt_out = (f"{part.role}: {part.text.replace(';', ',')}" for part in parts)
+    stated = [part for part in parts if not part.is_implied]
+    plain = [f"same {part.text}" if part.role == "keep" else str(part) for part in stated]
+    spelt_out = [f"{part.role}: {part.text.replace(';', ',')}" for part in parts]
     return Sentence(", ".join(plain), "; ".join(spelt_out))
+
+
+def _as_one_wish(changes: Sequence[Chip]) -> Chip:
+    """Subject, activity and the rest: "a dog running on the beach" reads best in that order."""
+    others = list(changes)
+    place = subject_place(others)
+    subject = [] if place is None else [others.pop(place)]
+    others.sort(key=lambda chip: topic_of(chip.text) is not Topic.ACTIVITY)
+    ordered = [*subject, *others]
+    return wish(ordered[0].role, join_phrases(chip.text for chip in ordered))

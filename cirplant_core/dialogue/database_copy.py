@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 from sqlalchemy import Table, delete, insert, select, update
@@ -12,12 +11,21 @@ from ..progress import Meter, OnProgress
 from ..storage.database import Database, Schema
 from ..storage.files import content_hash, home
 from .migrations import MIGRATIONS
-from .schema import dialogues, entries, pairs, results, stars, uploads
-from .store import FILE_NAME, SCHEMA_NAME, unexpired
+from .store import (
+    FILE_NAME,
+    SCHEMA_NAME,
+    dialogues,
+    entries,
+    pairs,
+    results,
+    stars,
+    unexpired,
+    uploads,
+)
 
 
-class _Whole(NamedTuple):
-    """One dialogue's rows."""
+class _DialogueRows(NamedTuple):
+    """One dialogue's own row, and its rows in the other tables."""
 
     head: dict[str, Any]
     parts: dict[Table, list[dict[str, Any]]]
@@ -28,16 +36,22 @@ class _Whole(NamedTuple):
 
 
 def copy_dialogues(url: str, *, inward: bool, progress: OnProgress | None = None) -> Counter[str]:
-    """Counts what the other side lacked."""
-    shared, added = Database(Schema(url, SCHEMA_NAME), MIGRATIONS), Counter[str]()
+    """Copy to the database at `url` if `inward`, or else from it to the home.
+
+    Returns how many were added, by kind: "dialogue", "written pair" and "star".
+    """
+    shared = Database(Schema(url, SCHEMA_NAME), MIGRATIONS)
+    added = Counter[str]()
     if inward and not any(home().glob(f"{FILE_NAME}*")):
         return added
     own = Database(home() / FILE_NAME, MIGRATIONS)
-    source, target = (own, shared) if inward else (shared, own)
+    source = own if inward else shared
+    target = shared if inward else own
     ids = source.rows(select(dialogues.c.id).where(unexpired(dialogues)))
     meter = Meter("Copying dialogues", len(ids), progress)
     for (id,) in ids:
-        if whole := _read(source, id):
+        whole = _read(source, id)
+        if whole:
             with target.transaction():
                 added["dialogue"] += _merge(whole, id, target)
         meter.advance()
@@ -50,7 +64,7 @@ def copy_dialogues(url: str, *, inward: bool, progress: OnProgress | None = None
     return added
 
 
-def _read(source: Database, id: str) -> _Whole | None:
+def _read(source: Database, id: str) -> _DialogueRows | None:
     """None if it has just expired, or is damaged."""
 
     def rows_of(table: Table) -> list[dict[str, Any]]:
@@ -70,15 +84,21 @@ def _read(source: Database, id: str) -> _Whole | None:
     if not all(isinstance(row["entry"], str) for row in parts[entries]):
         log.warning("The dialogue %s is damaged, and was not copied.", id)
         return None
-    return _Whole(heads[0]._asdict(), parts) if heads else None
+    return _DialogueRows(heads[0]._asdict(), parts) if heads else None
 
 
-def _merge(whole: _Whole, id: str, target: Database) -> bool:
-    """A log only grows, so of two copies the longer holds the other, unless both went on."""
+def _merge(whole: _DialogueRows, id: str, target: Database) -> bool:
+    """Store the dialogue in the target, and return whether that lacked any of it.
+
+    A log only grows, so of two copies the longer holds the other, unless both went on.
+    """
     version = target.value(select(dialogues.c.version).where(dialogues.c.id == id))
     query = select(entries.c.entry).where(entries.c.dialogue == id).order_by(entries.c.number)
-    ours, theirs = whole.log, [entry for (entry,) in target.rows(query)]
-    common = sum(takewhile(bool, (a == b for a, b in zip(ours, theirs, strict=False))))
+    ours = whole.log
+    theirs = [entry for (entry,) in target.rows(query)]
+    common = 0
+    while common < min(len(ours), len(theirs)) and ours[common] == theirs[common]:
+        common += 1
     if version is None:
         target.write(insert(dialogues).values(whole.head | {"id": id}))
     elif common == len(ours):
@@ -86,7 +106,8 @@ def _merge(whole: _Whole, id: str, target: Database) -> bool:
     elif common < len(theirs):
         # Named after where they part, so that a second run finds it again.
         branch = f"{id}-{content_hash(ours[common].encode())[:8]}"
-        if is_new := _merge(whole, branch, target):
+        is_new = _merge(whole, branch, target)
+        if is_new:
             log.warning("The dialogue %s went on apart on each side. See also %s.", id, branch)
         return is_new
     else:  # A server that is in the midst of a turn must start it again.

@@ -17,22 +17,27 @@ from ..index import Hit
 from ..ranking import Upload
 from ..ranking.phrases.vocabulary import is_ready
 from ..search import Reference, Searcher
-from ..search.inputs import admit, check_request, checked_box, clean_sentence
+from ..search.inputs import check_request, checked_box, clean_sentence, resolve_reference
+from ..storage.files import database_url
 from . import moves
 from .chips import Chip
-from .export import exported
+from .export import export_dialogue
 from .goal import Goal
-from .hearing import with_filters_read_again
 from .history import History
 from .moves import LogEntry, More, Move
-from .picture import Picture
-from .picture_ids import is_about
-from .pictures import pictures_of
-from .results import Results
-from .search import GoalSearch
-from .store import DialogueRecord, DialogueStore, MemoryStore, Visitor, dialogue_store
+from .pictures import Picture, current_ids, pictures_of
+from .search import GoalSearch, Results
+from .store import (
+    DialogueRecord,
+    DialogueStore,
+    MemoryStore,
+    ResultsAtStep,
+    Visitor,
+    dialogue_store,
+)
 from .suggestions import Suggestion
-from .turn import SUGGESTIONS, FrontEnd, Page, Seen, Surroundings, Turn, no_suggestion
+from .turn import SUGGESTIONS, FrontEnd, Page, Seen, Turn, TurnContext, no_suggestion
+from .utterances import reread_filters
 
 MAX_PINS = 100
 MAX_EXPIRING = 2000  # Of the dialogues that have a lifetime, the oldest beyond this count go early.
@@ -40,10 +45,14 @@ _PATIENCE_SECONDS = 60
 
 
 class Dialogue:
-    """Every change is on disk when its method returns, and one that fails changes nothing.
+    """A search that goes on over several turns, from an optional first reference.
 
-    Several threads and processes may work on one dialogue: each method goes on from the latest
-    change. Members that docs/python.md leaves out are internal.
+    Without `memory`, only the latest sentence counts. Without `dates_and_places`, no word is taken
+    for a filter or a label. With a `lifetime`, the dialogue is deleted after so many seconds.
+
+    Every change is on disk when its method returns, and one that fails changes nothing. Several
+    threads and processes may work on one dialogue: each method goes on from the latest change.
+    Members that docs/python.md leaves out are internal.
     """
 
     collection: Collection
@@ -102,19 +111,22 @@ class Dialogue:
         composer: Location | Composer | None = None,
         _front_end: FrontEnd | None = None,
     ) -> Self:
-        """A server resumes it for each request, so its first `apply` need not load it again."""
+        """Open the stored dialogue with this id, with its own composer unless one is given."""
         talk = cls.__new__(cls)
         talk._attach(collection, id, dialogue_store())
         record = talk._store.load(id)
         talk.history = record.history
         talk.owner = record.owner
-        if not is_about(collection, talk.history):
+        if not _is_about(collection, talk.history):
             raise CirplantError("This dialogue is about another collection. Open that one.")
-        stored = talk.history.goal.settings.composer
-        on = collection.location
-        talk._composer = open_composer(composer, on=on) if composer else reopen_composer(stored, on)
+        if composer:
+            talk._composer = open_composer(composer, on=collection.location)
+        else:
+            stored = talk.history.goal.settings.composer
+            talk._composer = reopen_composer(stored, collection.location)
         if _front_end:
             talk.front_end = _front_end
+            # A server resumes a dialogue for each request, so `apply` need not load it again.
             talk._just_loaded = record
         return talk
 
@@ -126,7 +138,7 @@ class Dialogue:
         reference: str | None = None,
         **settings: Any,
     ) -> Self:
-        """One that ranks like any other, but stores nothing and needs only features."""
+        """Start a dialogue that ranks like any other, but stores nothing and needs only features."""
         start = moves.Start(
             collection="",
             picture=pictures_of(pictures).picture(reference) if reference else None,
@@ -164,16 +176,20 @@ class Dialogue:
     @property
     def chips(self) -> list[Chip]:
         """All that the search is now looking for."""
-        return list((self._page.search if self._page else self.search()).chips)
+        search = self._page.search if self._page else self.search()
+        return list(search.chips)
 
     def say(
         self, sentence: str, k: int = 12, *, weight: float | None = None, reword: bool = False
     ) -> list[Hit]:
-        """Add to the goal or correct it, or with `reword` replace the last sentence. The best k."""
+        """Add a sentence to the goal, or correct the goal by it, and return the best k hits.
+
+        `reword` replaces the last sentence. `weight` runs from 0 (the picture) to 1 (the words).
+        """
         check_request(k, weight)
-        weighing = [] if weight is None else [moves.Configure(weight=weight)]
+        settings = [] if weight is None else [moves.Configure(weight=weight)]
         say = moves.Say(sentence=clean_sentence(sentence), reword=bool(reword))
-        return self.apply(*weighing, say, k=k).hits
+        return self.apply(*settings, say, k=k).hits
 
     def more(self, k: int = 12) -> list[Hit]:
         """The next page of this turn's results."""
@@ -195,12 +211,12 @@ class Dialogue:
         return self.search().suggestions(shown or Results(), k)
 
     def decline(self, k: int = 12) -> list[Hit]:
-        """None of the eight suggestions fits: the next k hits with that in mind, and others."""
+        """Say that no suggestion fits, and return the next k hits. Others are then suggested."""
         check_request(k)
         return self.apply(moves.Decline(), k=k).hits
 
     def choose(self, suggestion: Suggestion | str, k: int = 12) -> list[Hit]:
-        """Add a suggestion, or its text, to the goal. It is a turn, with the best k hits."""
+        """Add a suggestion, or its text, to the goal as a turn, and return the best k hits."""
         check_request(k)
         if isinstance(suggestion, Suggestion):
             return self.apply(moves.Tap(phrase=suggestion.text, passed=suggestion._after), k=k).hits
@@ -209,14 +225,15 @@ class Dialogue:
         return self.apply(moves.Tap(phrase=suggestion), k=k).hits
 
     def drop(self, chip: Chip | str, k: int = 12) -> list[Hit]:
-        """Take a chip, or the one with this key, out of the goal. The best k."""
+        """Take a chip, or the one with this key, out of the goal, and return the best k hits."""
         check_request(k)
         if not isinstance(chip, Chip | str):
             raise CirplantError(f"{repr(chip)[:60]} is no chip. Give one of `chips`, or its key.")
-        return self.apply(moves.Drop(key=chip if isinstance(chip, str) else chip.key), k=k).hits
+        key = chip if isinstance(chip, str) else chip.key
+        return self.apply(moves.Drop(key=key), k=k).hits
 
     def like(self, id: str, k: int = 12) -> list[Hit]:
-        """Add a second picture that the result should resemble. The best k."""
+        """Add a second picture that the result should resemble, and return the best k hits."""
         check_request(k)
         return self.apply(moves.Like(picture=self.pictures.picture(id)), k=k).hits
 
@@ -245,32 +262,34 @@ class Dialogue:
 
     def export(self) -> dict[str, Any]:
         """The turns that lead to where the dialogue stands, as JSON values."""
-        return exported(self.collection, self.history, self.composer.title)
+        return export_dialogue(self.collection, self.history, self.composer.title)
 
     def pin_of(self, ids: Iterable[str]) -> moves.Pin:
+        """Return the move that pins these pictures."""
         names = dict.fromkeys(ids)
         if not 1 <= len(names) <= MAX_PINS:
             raise CirplantError(f"Pin between 1 and {MAX_PINS} images, not {len(names)}.")
         return moves.Pin(pictures=tuple(dict.fromkeys(map(self.pictures.picture, names))))
 
     def admit(self, reference: Reference) -> Picture | None:
-        """An upload is kept back, and stored with the next write."""
-        found = admit(self.collection, reference)
+        """Return a reference as a picture for a move. An upload is stored with the next move."""
+        found = resolve_reference(self.collection, reference)
         if isinstance(found, Upload):
             self._unsaved[found.hash] = found.jpeg()
             return Picture(id=None, hash=found.hash)
         return None if found is None else self.pictures.picture(found)
 
     def upload(self, digest: str) -> bytes:
+        """Return the JPEG of the upload with this hash."""
         return self._unsaved.get(digest) or self._store.upload(self.id, digest)
 
     def on_offer(self, page: Page) -> list[Suggestion]:
-        """For a front end, which must not wait while a new encoder reads the phrases."""
+        """Return the page's suggestions, or none while a new encoder still reads the phrases."""
         return page.suggestions() if is_ready(self.collection.encoder) else []
 
     def search(self) -> GoalSearch:
         """The goal as of the last call, ready to be ranked."""
-        return self._surroundings().search(self.history)
+        return self._context().search(self.history)
 
     def copy_for(self, visitor: Visitor, *, only_the_path: bool = False) -> str:
         """Store it again under a new id, so that a shared link's original stays as it is."""
@@ -284,9 +303,9 @@ class Dialogue:
 
         Ranking holds no lock. If another writer gets in first, it all starts again.
         """
-        surroundings = self._surroundings()
+        context = self._context()
         for record in self._attempts():
-            turn = Turn(self._as_of_now(record.history), surroundings)
+            turn = Turn(self._with_current_filters(record.history), context)
             turn.play(made, seen or Seen())
             page = turn.page(k)
             if self._save(turn, page, record.version):
@@ -296,9 +315,13 @@ class Dialogue:
         self._page = page if k else None
         if k:
             self.notices = [*page.notices, *filter(None, [page.results.tally])]
-        is_for_a_program = isinstance(self._store, DialogueStore) and self.front_end == FrontEnd()
-        for notice in self.notices if k and made and is_for_a_program else ():
-            log.warning("%s", notice)
+            # A front end shows the notices itself, and drafts and simulations need none.
+            is_for_a_program = (
+                isinstance(self._store, DialogueStore) and self.front_end == FrontEnd()
+            )
+            if made and is_for_a_program:
+                for notice in self.notices:
+                    log.warning("%s", notice)
         return page
 
     def _attempts(self) -> Iterator[DialogueRecord]:
@@ -320,17 +343,17 @@ class Dialogue:
         has_results = bool(page.results.basis) and page.results is not turn.stored_at(head)
         if not (turn.has_entry or has_results):
             return True
+        shown = None
+        if has_results or turn.ends_the_paging:
+            shown = ResultsAtStep(head, page.results)
+        history = turn.history if turn.has_entry else None
         return self._store.write(
-            self.id,
-            version,
-            history=turn.history if turn.has_entry else None,
-            shown=(head, page.results) if has_results or turn.ends_the_paging else None,
-            jpegs=self._unsaved,
+            self.id, version, history=history, shown=shown, jpegs=self._unsaved
         )
 
-    def _surroundings(self) -> Surroundings:
+    def _context(self) -> TurnContext:
         results = partial(self._store.results, self.id)
-        return Surroundings(self.pictures, self.front_end, self._searcher, self.upload, results)
+        return TurnContext(self.pictures, self.front_end, self._searcher, self.upload, results)
 
     def _searcher(self, goal: Goal) -> Searcher:
         named = self.front_end.composer_named
@@ -340,7 +363,21 @@ class Dialogue:
             self._searchers[name] = Searcher(self._searched, composer)
         return self._searchers[name]
 
-    def _as_of_now(self, history: History) -> History:
-        if not self._surroundings().allowed(history.goal).settings.dates_and_places:
+    def _with_current_filters(self, history: History) -> History:
+        if not self._context().allowed(history.goal).settings.dates_and_places:
             return history
-        return with_filters_read_again(history, self._searcher(history.goal))
+        return reread_filters(history, self._searcher(history.goal))
+
+
+def _is_about(collection: Collection, history: History) -> bool:
+    """A folder that was moved, or that another server has elsewhere, is known by its pictures."""
+    if history.collection == collection.key:
+        return True
+    held = [step.reference for step in history.steps]
+    held += history.goal.pins
+    held += [chip.picture for chip in history.goal.rejected]
+    pictures = [picture for picture in held if picture and picture.id]
+    if current_ids(collection, pictures):
+        return True
+    # Servers with one database must go on with each other's dialogues before the pictures can tell.
+    return bool(database_url()) and (not pictures or collection.progress is not None)

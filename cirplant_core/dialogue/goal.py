@@ -26,7 +26,7 @@ from .chips import (
     wishes_in,
 )
 from .moves import Settings, When
-from .picture import Picture
+from .pictures import Picture
 from .wishes import Change, change_of_subject, revised
 
 REMEMBERED_TURNS = 8
@@ -50,8 +50,10 @@ class Goal:
     @cached_property
     def all_chips(self) -> tuple[Chip, ...]:
         """With those that are set aside while pictures are pinned or memory is off."""
+        # A date or a place that was said overrules the one that was set by hand.
+        said_roles = {chip.role for chip in self.said}
         by_hand = [when_chip(self.settings.when), filter_chip("place", self.settings.place)]
-        by_hand = [chip for chip in by_hand if all(chip.role != said.role for said in self.said)]
+        by_hand = [chip for chip in by_hand if chip.role not in said_roles]
         chips = [filter_chip("folder", self.settings.folder), *by_hand, *self.said]
         chips.sort(key=lambda chip: chip.kind == "like")
         chips += self.rejected
@@ -60,7 +62,7 @@ class Goal:
 
     @cached_property
     def chips(self) -> tuple[Chip, ...]:
-        """Those that count."""
+        """The chips that count in the ranking."""
         chips = self.all_chips
         if not self.settings.memory:
             typed = (chip.turn for chip in self.said if not (chip.is_tapped or chip.picture))
@@ -113,6 +115,7 @@ def _is_private(chip: Chip) -> bool:
 
 
 def advance(goal: Goal, move: moves.StepMove | moves.Amendment | moves.Setting) -> Goal:
+    """Return the goal after a move. It depends on nothing else, so a log always replays alike."""
     match move:
         case moves.Start():
             rejected = tuple(picture_chip("unlike", picture) for picture in move.rejected)
@@ -167,7 +170,9 @@ def _next_turn(goal: Goal) -> Goal:
     place = subject_place(current)
     subject = None if place is None else current[place]
     oldest = goal.turn + 1 - REMEMBERED_TURNS
-    said = (c for c in goal.said if c.kind != "want" or c.turn > oldest or c is subject)
+    said = [
+        chip for chip in goal.said if chip.kind != "want" or chip.turn > oldest or chip is subject
+    ]
     return replace(goal, said=tuple(said), turn=goal.turn + 1)
 
 
@@ -226,18 +231,19 @@ def _after_edit(goal: Goal, edit: moves.Edit) -> Goal:
         role = "subject" if (chip.role, edit.role) == ("subject", "change") else edit.role
         return _stamped(goal, wish(role, edit.text))
 
-    return _with_said(
-        goal, (edited(c) if c.key == edit.key and c.is_wish else c for c in goal.said)
-    )
+    said = [edited(chip) if chip.key == edit.key and chip.is_wish else chip for chip in goal.said]
+    return _with_said(goal, said)
 
 
 def _after_forgetting(goal: Goal, forget: moves.Forget) -> Goal:
-    """Sentences were then split elsewhere, so the words may be several chips or a part of one."""
+    """Migrated logs split sentences otherwise, so the words may be several chips or part of one."""
     said = [chip for chip in goal.said if chip.key != forget.key]
     kind = "want" if forget.wanted else "avoid"
-    within = [c for c in said if c.kind == kind and f" {c.text} " in f" {forget.words} "]
-    around = [c for c in said if c.kind == kind and forget.words and forget.words in c.text]
-    for chip in [] if within else around[-1:]:
+    same_kind = [chip for chip in said if chip.kind == kind]
+    within = [chip for chip in same_kind if f" {chip.text} " in f" {forget.words} "]
+    around = [chip for chip in same_kind if forget.words and forget.words in chip.text]
+    if around and not within:
+        chip = around[-1]
         left = " ".join(chip.text.replace(forget.words, "").split())
         said[said.index(chip)] = chip.reworded(left)
     return _with_said(goal, (chip for chip in said if chip not in within))
@@ -315,7 +321,7 @@ def _filters_in(filtering: moves.Filtering | None) -> list[Chip]:
 
 
 def _is_person(chip: Chip) -> bool:
-    return bool(chip.label and (chip.label.field, chip.label.role) == ("people", "named"))
+    return bool(chip.label and chip.label.is_wanted_person)
 
 
 def _change_of_subject(

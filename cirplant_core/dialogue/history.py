@@ -12,7 +12,7 @@ from .behaviour import Behaviour, observe
 from .chips import ALONE
 from .goal import Goal, advance
 from .moves import LogEntry
-from .picture import Picture
+from .pictures import Picture
 
 Change = moves.Amendment | moves.Setting
 
@@ -22,7 +22,8 @@ class State(NamedTuple):
     behaviour: Behaviour
 
     def after(self, *played: moves.StepMove | Change) -> "State":
-        goal, behaviour = self
+        goal = self.goal
+        behaviour = self.behaviour
         for move in played:
             advanced = advance(goal, move)
             behaviour = observe(behaviour, move, goal, advanced)
@@ -35,6 +36,8 @@ class State(NamedTuple):
 
 @dataclass(frozen=True)
 class Step:
+    """One sentence, tap, pick or like, with the changes that were made while standing at it."""
+
     parent: int | None
     prelude: tuple[Change, ...]  # What had been changed at the parent when this was made from it.
     move: moves.StepMove
@@ -72,7 +75,7 @@ class _Earlier(NamedTuple):
 
 
 class History:
-    """It stands at one step, the `head`, and `goal` is what is wanted there."""
+    """The steps of a log. It stands at one of them, the `head`, where `goal` is wanted."""
 
     def __init__(self, entries: Iterable[LogEntry]) -> None:
         first, *rest = entries
@@ -92,7 +95,7 @@ class History:
             self.add(entry)
 
     def copy(self) -> Self:
-        """One that can go on by itself."""
+        """Return a copy that can be added to without changing this one."""
         other = copy.copy(self)
         other.steps = self.steps[:]
         other.entries = self.entries[:]
@@ -236,6 +239,7 @@ class History:
             number = self.steps[number].parent
 
     def path(self, end: int | None = None) -> list[int]:
+        """The steps from the start to `end`, or else to the head."""
         return list(self._back_from(self.head if end is None else end))[::-1]
 
     def turns(self, end: int | None = None, most: int | None = None) -> list[int]:
@@ -287,7 +291,9 @@ class History:
                 last.append(moves.Configure(when=chip.when, place=None if chip.when else chip.text))
         if entries:
             entries[-1] += [*last, moves.Configure(memory=settings.memory)]
-        for played in entries or filter(None, [last]):
+        elif last:
+            entries.append(last)
+        for played in entries:
             way._add(*played)
         return way
 

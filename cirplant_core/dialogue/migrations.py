@@ -28,7 +28,8 @@ def _of_dialogue(metadata: MetaData, name: str, key: Column[Any], value: Column[
 
 
 def _first(connection: Connection) -> None:
-    metadata, expiring = MetaData(), sa.text("expires IS NOT NULL")
+    metadata = MetaData()
+    expiring = sa.text("expires IS NOT NULL")
     dialogues = Table(
         "dialogues",
         metadata,
@@ -96,14 +97,16 @@ def _log_of(tree: Any) -> tuple[list[Any], dict[int, Any]]:
         ],
     } | {name: tree[name] for name in ("collection", "pins", "rejected")}
     log: list[Any] = [{"step": 0, "actions": [start]}]
-    shown, head = {}, 0
+    shown = {}
+    head = 0
 
     def go_to(number: int) -> None:
         if number != head:
             log.append({"step": head, "actions": [{"type": "go", "step": number}]})
 
     for old in sorted(steps)[1:]:
-        step, parent = steps[old], steps[steps[old]["parent"]]
+        step = steps[old]
+        parent = steps[step["parent"]]
         if step["sentence"] is None:
             among = [] if parent["pinned"] else parent["shown"][:48]
             action = {"type": "pick", "picture": step["picture"], "among": among}
@@ -187,9 +190,11 @@ def _moves_of(log: list[Any], shown: dict[int, Any], *, is_a_strangers: bool) ->
     start["settings"]["dates_and_places"] = has_filters or not is_a_strangers
     forgotten_at_start = start.pop("forgotten", [])
     declines = Counter[int]()  # By step.
-    converted, made = [], 0
+    converted = []
+    made = 0
     for entry in log:
-        moves, head = [], entry["step"]
+        moves = []
+        head = entry["step"]
         for action in entry["actions"]:
             match action["type"]:
                 case "say" | "choose" | "pick":
@@ -247,7 +252,8 @@ def _notes_in(sentence: str) -> list[Any]:
     """A sentence's chips, split as they then were. Only the reader can tell what it removes."""
     wanted, removed, _ = understand(sentence).wording
     breaks = r"\s*[,;]\s*|\s+(?=(?:and|in|on|at|with|near|under|behind)\s)"
-    notes, lead = [], ""
+    notes = []
+    lead = ""
     for piece in re.split(breaks, wanted, flags=re.IGNORECASE):
         lead = f"{lead} {piece}".strip()
         if content_words(lead):

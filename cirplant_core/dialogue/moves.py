@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from ..composers import DEFAULT, WEIGHT
 from ..search.labels import Label
-from .picture import Picture
+from .pictures import Picture
 
 
 class When(BaseModel, frozen=True):
@@ -68,12 +68,13 @@ class Pick(BaseModel, frozen=True):
 
     type: Literal["pick"] = "pick"
     picture: Picture
-    among: tuple[
-        Picture, ...
-    ] = ()  # The results that it was chosen from, where that tells anything.
+    # The results that it was chosen from, where that tells anything.
+    among: tuple[Picture, ...] = ()
 
 
 class Say(BaseModel, frozen=True):
+    """A sentence was typed."""
+
     type: Literal["say"] = "say"
     sentence: str
     reword: bool = False  # Whether it takes the place of the sentence that it follows.
@@ -82,7 +83,7 @@ class Say(BaseModel, frozen=True):
     words: str | None = None
     corrects: bool = False
     starts_over: bool = False  # Whether the reference and all that was said are given up.
-    stands_alone: bool = False  # Whether what was said of this reference is.
+    stands_alone: bool = False  # Whether earlier sentences about this reference are given up.
     pick: Pick | None = None
     likes: tuple[Picture, ...] = ()
     filtering: Filtering | None = None
@@ -123,6 +124,8 @@ class Decline(BaseModel, frozen=True):
 
 
 class Drop(BaseModel, frozen=True):
+    """Takes a chip out of the goal."""
+
     type: Literal["drop"] = "drop"
     key: str  # A chip's.
 
@@ -163,6 +166,8 @@ class Pin(BaseModel, frozen=True):
 
 
 class Reject(BaseModel, frozen=True):
+    """Leaves a picture out of all later results."""
+
     type: Literal["reject"] = "reject"
     picture: Picture
     alone: bool = False  # Whether its look-alikes stay, as the other frames of a burst may.
@@ -182,10 +187,13 @@ class Configure(BaseModel, frozen=True):
 
     def applied_to(self, settings: Settings) -> Settings:
         named = {name: getattr(self, name, None) for name in Settings.model_fields}
-        return settings.model_copy(update={n: v for n, v in named.items() if v is not None})
+        given = {name: value for name, value in named.items() if value is not None}
+        return settings.model_copy(update=given)
 
 
 class Go(BaseModel, frozen=True):
+    """Returns to a step, on any branch."""
+
     type: Literal["go"] = "go"
     step: int
 

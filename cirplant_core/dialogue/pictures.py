@@ -1,28 +1,78 @@
-"""The pictures that a dialogue is about: a collection's, or a dataset's that has only features."""
+"""How a dialogue stores a picture, and finds it again after its file has moved."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 
+from pydantic import BaseModel
+
 from ..collection import Collection, Features, collection_features
 from ..collection.anonymous import AnonymousCollection, id_of_missing
+from ..collection.fingerprint import Fingerprint
 from ..collection.near_copies import stacks
-from .picture import Picture
-from .picture_ids import current_id, file_bytes, picture_of
+from ..errors import CirplantError
+from ..search import Box
+
+
+class Picture(BaseModel, frozen=True):
+    """A picture as it was when a dialogue, a star or a written pair stored it.
+
+    `current_id` tells where it is today. An upload has neither id nor fingerprint.
+    """
+
+    id: str | None
+    hash: str
+    box: Box | None = None  # Only this part of it is meant.
+    fingerprint: Fingerprint | None = None
+
+    def is_same(self, other: "Picture") -> bool:
+        """Whether both have the same pixels, whichever part of them each means."""
+        if self.hash == other.hash:
+            return True
+        if self.fingerprint is None or other.fingerprint is None:
+            return False
+        return self.fingerprint.pixels == other.fingerprint.pixels
+
+    def is_part_or_whole_of(self, other: "Picture | None") -> bool:
+        """Whether it is the other picture, with another part of it meant."""
+        return other is not None and self.is_same(other) and self.box != other.box
+
+
+def picture_of(collection: Collection, name: str) -> Picture:
+    """Return the picture with this id, ready to be stored."""
+    entry = collection.entry(name)
+    return Picture(id=entry.id, hash=entry.hash or "", fingerprint=collection.fingerprint(entry.id))
+
+
+def current_id(collection: Collection, picture: Picture | None) -> str | None:
+    """The picture's id today, or None if it is an upload or is gone."""
+    if not (picture and picture.id):
+        return None
+    return collection.follow(picture.hash, picture.id, picture.fingerprint)
+
+
+def current_ids(collection: Collection, pictures: Iterable[Picture | None]) -> list[str]:
+    """Return today's ids of the pictures that are still there, each once."""
+    return CollectionPictures(collection).ids(pictures)
 
 
 class Pictures(ABC):
-    """What is not abstract holds for pictures that never change."""
+    """The pictures that a dialogue is about: a collection's, or a dataset's that has only features.
+
+    The default methods suit pictures that never change.
+    """
 
     @abstractmethod
-    def picture(self, name: str) -> Picture: ...
+    def picture(self, name: str) -> Picture:
+        """The picture with this id, ready to be stored."""
 
     @abstractmethod
     def id_of(self, picture: Picture | None) -> str | None:
         """Today's id, or None for an upload or a picture that has gone."""
 
     def ids(self, pictures: Iterable[Picture | None]) -> list[str]:
-        """Each id once: a deleted file's place may have been taken by its copy."""
-        return list(dict.fromkeys(filter(None, map(self.id_of, pictures))))
+        """Today's ids, each once: a deleted file's place may have been taken by its copy."""
+        names = filter(None, map(self.id_of, pictures))
+        return list(dict.fromkeys(names))
 
     def id_of_missing(self, picture: Picture) -> str:
         """What to call one that has gone. Never show `picture.id`: it may be a hidden name."""
@@ -46,6 +96,7 @@ class Pictures(ABC):
         return ""
 
     def file(self, name: str) -> bytes:
+        """The bytes of the picture's file."""
         raise KeyError(name)
 
     def folder(self, name: str) -> str:
@@ -53,10 +104,11 @@ class Pictures(ABC):
         return name
 
     def stacks(self, names: Sequence[str]) -> list[list[str]]:
+        """The ids in groups of copies and bursts, each of which is one tile."""
         return [[name] for name in names]
 
     def own_features(self, ranked_by: Features) -> Features:
-        """Those in which the suggestions' phrases have a meaning."""
+        """The features in whose space the suggestions' phrases have a meaning."""
         return ranked_by
 
 
@@ -99,7 +151,10 @@ class CollectionPictures(Pictures):
         return self._collection.updater.revision
 
     def file(self, name: str) -> bytes:
-        return file_bytes(self._collection, name)
+        data = self._collection.unchanged_bytes(name)
+        if data is None:
+            raise CirplantError(f"{name!r} has changed or gone since it was indexed. Pick another.")
+        return data
 
     def folder(self, name: str) -> str:
         return self._collection.resolve_folder(name) or name

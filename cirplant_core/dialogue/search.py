@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from itertools import groupby
 
 import numpy as np
+from pydantic import BaseModel
 
 from ..composers import Composer
 from ..errors import CirplantError
@@ -16,23 +17,47 @@ from ..ranking.phrases.presence import Presence
 from ..ranking.ranker import one_blas_thread
 from ..ranking.references import image_of
 from ..search import Searcher
-from ..search.inputs import part_of
+from ..search.inputs import crop_upload
 from ..storage.files import content_hash
 from . import moves
 from .behaviour import Behaviour
 from .chips import ALONE, Chip, sentence_of
 from .goal import Goal
-from .picture import Picture
-from .pictures import Pictures
-from .results import Contenders, Results
+from .pictures import Picture, Pictures
 from .suggestions import Suggestion, offer
 
 _CONTENDERS = 200
 _SPARE = 15  # For each tile, so many more hits are kept in case copies and bursts are stacked.
 
 
+class Contenders(BaseModel):
+    """The likeliest pictures. With these, suggesting needs no new ranking."""
+
+    places: list[int] = []  # Rows of the index that the results' basis names.
+    log_odds: list[float] = []
+
+
+class Results(BaseModel):
+    """What was last shown at a step. It is stored, so that it need not be ranked again."""
+
+    pictures: list[Picture] = []
+    scores: list[float] = []
+    basis: str = ""  # A digest of all that the ranking depended on. Empty if that is not known.
+    asked: int = 0  # How many were asked for, which is more than were found while indexing.
+    has_more: bool = True
+    declined: int = 0  # How many pictures had been declined, and so were left out.
+    notices: list[str] = []
+    tally: str = ""  # What the filter leaves.
+    named: int = 0  # How many of the first pictures have a label that was named.
+    contenders: Contenders = Contenders()
+
+
 class GoalSearch:
-    """The ranker learns of the person only through `goal.chips` and `behaviour`."""
+    """One goal, searched in one snapshot of the pictures.
+
+    The ranker learns of the person only through `goal.chips` and `behaviour`. Each part of the
+    search is worked out at first use and kept, so that all of a page rests on the same values.
+    """
 
     def __init__(
         self,
@@ -54,17 +79,23 @@ class GoalSearch:
     def _ids(self, pictures: Iterable[Picture | None]) -> list[str]:
         return [name for name in self._pictures.ids(pictures) if name in self._features.index]
 
-    def _found(self, picture: Picture | None) -> str | Upload | None:
+    def _first_id(self, pictures: Iterable[Picture]) -> str | None:
+        return next(iter(self._ids(pictures)), None)
+
+    def _as_reference(self, picture: Picture | None) -> str | Upload | None:
+        """The picture as the ranker takes it. None if it has gone."""
         if picture is None:
             return None
-        name = next(iter(self._ids([picture])), None)
+        name = self._first_id([picture])
         if picture.id is None:
             whole = Upload(picture.hash, partial(self._upload, picture.hash))
         elif name:
             whole = Upload(picture.hash, partial(self._pictures.file, name))
         else:
             return None
-        return part_of(whole, picture.box, name) if picture.box else name or whole
+        if picture.box:
+            return crop_upload(whole, picture.box, name)
+        return name or whole
 
     def _sentence(self, wishes: list[Chip]) -> str:
         sentence = sentence_of(wishes)
@@ -75,7 +106,7 @@ class GoalSearch:
         """The reference and what is wanted of it."""
         goal = self.goal
         sentence = self._sentence(goal.current_wishes)
-        reference = self._found(goal.reference)
+        reference = self._as_reference(goal.reference)
         can_do_without = (
             self._searcher.composer.takes_words_alone if sentence else self._is_filtered
         )
@@ -86,7 +117,7 @@ class GoalSearch:
                 "another."
             )
         if reference is None and not sentence:  # A second picture is then the only one.
-            reference = next(iter(self._ids(goal.pictures("like"))), None)
+            reference = self._first_id(goal.pictures("like"))
         return Turn(reference, sentence)
 
     @property
@@ -120,10 +151,10 @@ class GoalSearch:
             chips = said.get(round, [])
             reference = picks[round].reference if round in picks else chips[-1].said_of
             words = understand(sentence_of(chips).spelt_out).wording.wanted
-            turn = Turn(self._found(reference), words)
+            turn = Turn(self._as_reference(reference), words)
             if round in picks:
                 pick = picks[round].pick
-                picked = next(iter(self._ids([pick.picture])), None)
+                picked = self._first_id([pick.picture])
                 turn = replace(turn, shown=self._ids(pick.among), pick=picked)
             turns.append(turn)
         return turns
@@ -169,7 +200,7 @@ class GoalSearch:
 
     @cached_property
     def basis(self) -> str:
-        """Equal for two searches only if they give the same ranking."""
+        """A digest that two searches share only if they give the same ranking."""
         goal = self.goal
         composer = self._searcher.composer
         chips = [(chip.key, chip.role, chip.round) for chip in goal.chips]
@@ -188,19 +219,19 @@ class GoalSearch:
     def chips(self) -> list[Chip]:
         """The goal's, with each kept thing as the composer takes it, if it takes it at all."""
         if not any(chip.role == "keep" for chip in self.goal.current_wishes):
-            return [self._as_it_is_called(chip) for chip in self.goal.chips]
-        image = image_of(self._features, self._found(self.goal.reference))
+            return [self._with_current_folder_name(chip) for chip in self.goal.chips]
+        image = image_of(self._features, self._as_reference(self.goal.reference))
         sentence = self._sentence(self.goal.current_wishes)
         kept = self._searcher.composer.kept(self._features, image and image.feature, sentence)
         chips = []
-        for chip in map(self._as_it_is_called, self.goal.chips):
+        for chip in map(self._with_current_folder_name, self.goal.chips):
             if chip.role == "keep" and chip.round == self.goal.round:
                 unknown = "" if chip.is_implied or image is None else chip.text
                 chip = replace(chip, text=kept.get(chip.text, unknown) or unknown)
             chips.append(chip)
         return [chip for chip in chips if chip.text]
 
-    def _as_it_is_called(self, chip: Chip) -> Chip:
+    def _with_current_folder_name(self, chip: Chip) -> Chip:
         is_folder = chip.role == "folder"
         return replace(chip, text=self._pictures.folder(chip.text)) if is_folder else chip
 
@@ -210,11 +241,13 @@ class GoalSearch:
         return self.request.is_blank and not self.scope.can_be_listed
 
     def extend(self, earlier: Results, k: int, *, stacked: bool = False) -> Results:
-        """With the best k that are not among the earlier results. `stacked` counts tiles."""
+        """Return the earlier results and the best k others. With `stacked`, k counts tiles."""
         if self.is_blank:
             pins = list(self.goal.pins)
             return Results(pictures=pins, scores=[0] * len(pins), basis=self.basis, has_more=False)
-        searcher, ranker, scope = self._searcher, self.ranker, self.scope
+        searcher = self._searcher
+        ranker = self.ranker
+        scope = self.scope
         seen = self._ids(earlier.pictures)
         ranking = searcher.rank(ranker, scope, len(seen) + k, spare=_SPARE * k if stacked else 0)
         hits = self._next_hits(ranking, seen, k) if stacked else _unseen(ranking, seen)[:k]
@@ -248,7 +281,8 @@ class GoalSearch:
         wanted = len(self._pictures.stacks(seen)) + tiles
         count = tiles
         for attempt in range(4):
-            short = wanted - len(self._pictures.stacks([*seen, *(h.id for h in unseen[:count])]))
+            names = [*seen, *(hit.id for hit in unseen[:count])]
+            short = wanted - len(self._pictures.stacks(names))
             if short <= 0 or count >= len(unseen):
                 break
             count += short * 2**attempt
@@ -261,10 +295,12 @@ class GoalSearch:
         return int(np.count_nonzero(self.scope.named[rows]))
 
     def _contenders(self, ranking: Ranking, shown: int) -> Contenders:
-        scope, index = self.scope, self._features.index
+        scope = self.scope
+        index = self._features.index
         if scope.within is not None or not len(index):
             return Contenders()
-        rows, log_odds = ranking.rows, ranking.log_odds
+        rows = ranking.rows
+        log_odds = ranking.log_odds
         if self.request.is_blank:
             # Nothing tells the pictures apart, so a few stand for all.
             tier = scope.tiers()[0]
@@ -290,7 +326,7 @@ class GoalSearch:
         return ranker.rank(Scope(names), k).hits
 
     def suggestions(self, shown: Results, k: int) -> list[Suggestion]:
-        """There is ranking only if what was `shown` is out of date."""
+        """Return up to k phrases to offer. It ranks only if what was `shown` is out of date."""
         if self.goal.pins or not (self.turn.reference or self._searcher.composer.takes_words_alone):
             return []
         shown = self.still_open(shown)

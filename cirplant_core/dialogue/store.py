@@ -8,7 +8,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache
-from sqlalchemy import Table, delete, func, insert, or_, select, update
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Double,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    delete,
+    func,
+    insert,
+    or_,
+    select,
+    update,
+)
 
 from ..collection.fingerprint import Fingerprint
 from ..errors import CirplantError, DatabaseUnavailable
@@ -17,15 +31,68 @@ from ..storage.files import database_url, home
 from .history import History
 from .migrations import MIGRATIONS
 from .moves import LogEntry
-from .picture import Picture
-from .results import Results
-from .schema import dialogues, entries, pairs, results, stars, uploads
+from .pictures import Picture
+from .search import Results
 
 FILE_NAME = "dialogues.sqlite"
 SCHEMA_NAME = "cirplant_dialogues"
 _DELETED_PAIRS_STAY = 24 * 3600
 _STARS_PER_DIALOGUE = 10
 _REPLAYED_ENTRIES = 4096  # Of the dialogues in use, about so many entries are kept in memory.
+
+# The tables, as they are after the last migration.
+_metadata = MetaData()
+dialogues = Table(
+    "dialogues",
+    _metadata,
+    Column("id", Text, primary_key=True),
+    Column("owner", Text),
+    Column("expires", Double),
+    Column("version", BigInteger),  # Counts the writes, so that a stale one can be refused.
+    Column("unconverted", Text),  # A format 1 tree that was too damaged to convert, or "".
+)
+entries = Table(
+    "entries",
+    _metadata,
+    Column("dialogue", Text, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("entry", Text),
+)
+results = Table(
+    "results",
+    _metadata,
+    Column("dialogue", Text, primary_key=True),
+    Column("step", BigInteger, primary_key=True),
+    Column("results", Text),
+)
+uploads = Table(
+    "uploads",
+    _metadata,
+    Column("dialogue", Text, primary_key=True),
+    Column("hash", Text, primary_key=True),
+    Column("jpeg", LargeBinary),
+)
+pairs = Table(
+    "pairs",
+    _metadata,
+    Column("id", BigInteger, primary_key=True),
+    Column("collection", Text),
+    Column("owner", Text),
+    Column("expires", Double),
+    Column("pair", Text),
+    Column("deleted", Double),  # When. The row stays a while, so that deleting can be undone.
+)
+stars = Table(
+    "stars",
+    _metadata,
+    Column("id", BigInteger, primary_key=True),
+    Column("owner", Text),
+    Column("hash", Text),
+    Column("collection", Text),  # Where it was starred, and its id there.
+    Column("name", Text),
+    Column("expires", Double),
+    Column("fingerprint", Text),  # As JSON.
+)
 
 
 class Visitor(NamedTuple):
@@ -56,20 +123,35 @@ class Star(NamedTuple):
     collection: str  # The key of the one in which it was starred.
 
 
+class ResultsAtStep(NamedTuple):
+    step: int
+    results: Results
+
+
+class _Replayed(NamedTuple):
+    history: History
+    last_entry: str  # As it is stored.
+
+    def weight(self) -> int:
+        """Its share of the cache, which is capped so that even a very long dialogue is kept."""
+        return min(len(self.history.entries), _REPLAYED_ENTRIES // 2)
+
+
 class DamagedDialogue(CirplantError):
-    pass
+    """A stored dialogue's log cannot be replayed."""
 
 
 def unexpired(table: Table) -> Any:
+    """Return the condition that selects the table's rows whose time is not up."""
     return or_(table.c.expires.is_(None), table.c.expires > time.time())
 
 
 class DialogueStore:
+    """The database, which is a SQLite file or a PostgreSQL schema. Threads may share it."""
+
     def __init__(self, place: Path | Schema) -> None:
         self._database = Database(place, MIGRATIONS)
-        self._replayed = LRUCache[str, tuple[History, str]](
-            _REPLAYED_ENTRIES, lambda kept: min(len(kept[0].entries), _REPLAYED_ENTRIES // 2)
-        )
+        self._replayed = LRUCache[str, _Replayed](_REPLAYED_ENTRIES, _Replayed.weight)
         self._replayed_lock = threading.Lock()
 
     def create(
@@ -103,6 +185,7 @@ class DialogueStore:
                     self._database.write(insert(table).values((new_id, *row[1:])))
 
     def load(self, id: str) -> DialogueRecord:
+        """Replay a dialogue's log. Raises if there is none with this id, or it is damaged."""
         # The version is read first. If a write comes between, ours is then refused as stale.
         query = select(dialogues.c.version, dialogues.c.owner).where(dialogues.c.id == id)
         found = id.isascii() and self._database.rows(query.where(unexpired(dialogues)))
@@ -110,8 +193,9 @@ class DialogueStore:
             raise CirplantError(
                 "There is no dialogue with this id. Check the link; it may also have expired."
             )
+        (row,) = found
         try:
-            return DialogueRecord(self._history(id), *found[0])
+            return DialogueRecord(self._history(id), row.version, row.owner)
         except DatabaseUnavailable:
             raise
         except (ValueError, CirplantError) as error:
@@ -127,16 +211,18 @@ class DialogueStore:
     def _history(self, id: str) -> History:
         """A log only grows, so only the entries since the last load are read."""
         with self._replayed_lock:
-            known, last = self._replayed.get(id, (None, ""))
-        texts = self._log(id, len(known.entries) - 1) if known else []
-        if known and texts[:1] == [last]:  # It is not, after a backup has been restored.
-            history = known.copy()
+            known = self._replayed.get(id)
+        texts = self._log(id, len(known.history.entries) - 1) if known else []
+        # The entry that was read last may differ or be gone, after a backup has been restored.
+        if known and texts[:1] == [known.last_entry]:
+            history = known.history.copy()
             for text in texts[1:]:
                 history.add(LogEntry.model_validate_json(text))
         else:
-            history = History(map(LogEntry.model_validate_json, texts := self._log(id, 0)))
+            texts = self._log(id, 0)
+            history = History(map(LogEntry.model_validate_json, texts))
         with self._replayed_lock:
-            self._replayed[id] = history, texts[-1]
+            self._replayed[id] = _Replayed(history, texts[-1])
         return history.copy()
 
     def results(self, id: str, step: int) -> Results | None:
@@ -152,7 +238,7 @@ class DialogueStore:
         version: int,
         *,
         history: History | None = None,
-        shown: tuple[int, Results] | None = None,
+        shown: ResultsAtStep | None = None,
         jpegs: Mapping[str, bytes] | None = None,
     ) -> bool:
         """Add a history's last entry, a step's results, or both. False if `version` is stale."""
@@ -165,8 +251,8 @@ class DialogueStore:
                 number = len(history.entries) - 1
                 write(insert(entries).values((id, number, history.entries[-1].model_dump_json())))
             if shown:
-                write(delete(results).where(results.c.dialogue == id, results.c.step == shown[0]))
-                write(insert(results).values((id, shown[0], shown[1].model_dump_json())))
+                write(delete(results).where(results.c.dialogue == id, results.c.step == shown.step))
+                write(insert(results).values((id, shown.step, shown.results.model_dump_json())))
             for digest, jpeg in (jpegs or {}).items():
                 write(delete(uploads).where(uploads.c.dialogue == id, uploads.c.hash == digest))
                 write(insert(uploads).values((id, digest, jpeg)))
@@ -174,13 +260,15 @@ class DialogueStore:
 
     def upload(self, id: str, digest: str) -> bytes:
         query = select(uploads.c.jpeg).where(uploads.c.dialogue == id, uploads.c.hash == digest)
-        if (jpeg := self._database.value(query)) is None:
+        jpeg = self._database.value(query)
+        if jpeg is None:
             raise CirplantError("This dialogue has no such upload.")
         return bytes(jpeg)
 
     def count_of(self, visitor: Visitor) -> int:
-        own = dialogues.c.owner == visitor.token, dialogues.c.expires > time.time()
-        return int(self._database.value(select(func.count()).where(*own)))
+        """Count the visitor's dialogues that have a lifetime and are still within it."""
+        query = select(func.count()).where(dialogues.c.owner == visitor.token)
+        return int(self._database.value(query.where(dialogues.c.expires > time.time())))
 
     def expire(self, keep_most: int) -> None:
         """Delete what is past its time, and the oldest beyond a count. Without expiry it stays."""
@@ -221,9 +309,15 @@ class DialogueStore:
 
     def star(self, owner: Visitor, star: Star, replaced: Sequence[str]) -> None:
         """`replaced` are the hashes under which the picture was starred until now."""
-        picture, row = star.picture, {"owner": owner.token, "expires": owner.expires}
-        row |= {"collection": star.collection, "hash": picture.hash, "name": picture.id}
-        row["fingerprint"] = picture.fingerprint.model_dump_json() if picture.fingerprint else None
+        picture = star.picture
+        row = {
+            "owner": owner.token,
+            "expires": owner.expires,
+            "collection": star.collection,
+            "hash": picture.hash,
+            "name": picture.id,
+            "fingerprint": picture.fingerprint.model_dump_json() if picture.fingerprint else None,
+        }
         with self._database.transaction():
             self.unstar(owner, [picture.hash, *replaced])
             self._database.write(insert(stars).values(row))
@@ -273,11 +367,12 @@ class MemoryStore:
         version: int,
         *,
         history: History | None = None,
-        shown: tuple[int, Results] | None = None,
+        shown: ResultsAtStep | None = None,
         jpegs: Mapping[str, bytes] | None = None,
     ) -> bool:
         self._history = history or self._history
-        self._results.update([shown] if shown else [])
+        if shown:
+            self._results[shown.step] = shown.results
         return True
 
 
@@ -294,5 +389,6 @@ def _store_at(place: Path | Schema) -> DialogueStore:
 
 
 def dialogue_store() -> DialogueStore:
+    """Return the store in the database that the user has named, or else the one in the home."""
     url = database_url()
     return _store_at(Schema(url, SCHEMA_NAME) if url else home() / FILE_NAME)

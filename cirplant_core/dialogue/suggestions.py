@@ -15,9 +15,10 @@ from .wishes import can_be_added
 
 _PLAINLY_SHOWN = 3.0  # The clarity that a picture must reach to be a phrase's example.
 _SURELY_FIT = 3  # So many of the best pictures are taken to fit the goal.
-_STILL_FITS = 6.0  # So may any picture whose log-odds fall no further below theirs,
-_LESS_CLEAR = 0.4  # if it lacks no more than this share of their clarity for a named phrase,
-_RIVAL_LEAD = 0.3  # and no rival of that phrase is clearer in it by more than this.
+# Another picture fits it too if it stays within all three of these limits.
+_STILL_FITS = 6.0  # How far its log-odds may fall below theirs.
+_LESS_CLEAR = 0.4  # The share of their clarity for a named phrase that it may lack.
+_RIVAL_LEAD = 0.3  # How much clearer a rival of that phrase may be in it.
 _TOGETHER = 0.7  # Two phrases whose clarities correlate more than this repeat each other.
 _ALREADY_SEEN = 10.0  # The log-odds against a picture on show being the one that is still sought.
 _SURENESS = 0.6  # The ranker's log-odds are too sure of themselves to ask the next question by.
@@ -32,6 +33,8 @@ _RIVALS = (("colours",), _THINGS, ("animals",), ("vehicles",))
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A phrase that a person may add to the goal with one tap."""
+
     text: str
     example: str  # The id of a picture that shows it.
     _after: tuple[str, ...] = field(default=(), repr=False, compare=False)  # Those listed before.
@@ -132,7 +135,7 @@ def offer(
     passed: Sequence[str],
     k: int,
 ) -> list[Suggestion]:
-    """The most particular first, since a person taps the first that fits.
+    """Return up to k suggestions, the most particular first: a person taps the first that fits.
 
     `names` are the likeliest pictures, best first. A phrase is offered only if it is plainly true
     of a picture that also fits the goal.
@@ -156,9 +159,8 @@ def offer(
     appeal = _EXAMPLE_LIKELINESS * log_odds
     for column in sorted(chosen, key=lambda column: float(belief @ chance[:, column])):
         number = numbers[column]
-        example = int(
-            np.where(is_example[:, number], clarity[:, number] + appeal, -np.inf).argmax()
-        )
+        merit = np.where(is_example[:, number], clarity[:, number] + appeal, -np.inf)
+        example = int(merit.argmax())
         appeal[example] -= 100  # It serves again only if no other picture can.
         earlier = tuple(each.text for each in offered)
         offered.append(Suggestion(texts[column], names[example], earlier))

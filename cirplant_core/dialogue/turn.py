@@ -12,13 +12,12 @@ from ..search import Searcher
 from . import moves
 from .chips import Chip, sentence_of
 from .goal import Goal
-from .hearing import moves_in, with_filters
 from .history import History
 from .moves import More, Move
 from .pictures import Pictures
-from .results import Results
-from .search import GoalSearch
+from .search import GoalSearch, Results
 from .suggestions import Suggestion
+from .utterances import moves_in, with_filters
 
 SUGGESTIONS = 8
 _REMEMBERED_SHOWN = 48
@@ -75,7 +74,7 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class TurnContext:
     """What a turn needs besides the history."""
 
     pictures: Pictures
@@ -99,35 +98,44 @@ class Surroundings:
         return GoalSearch(goal, history.behaviour, self.searcher(goal), self.pictures, self.upload)
 
 
+class _OpenResults(NamedTuple):
+    results: Results
+    first: int = 0  # The position of the first that was asked for.
+
+
 class Turn:
-    def __init__(self, history: History, surroundings: Surroundings) -> None:
+    """Call `play`, and then `page`. Nothing is stored, and the grown log is left in `history`."""
+
+    def __init__(self, history: History, context: TurnContext) -> None:
         self.history = history
         self.has_entry = False  # Whether the history has grown.
-        self._around = surroundings
-        self._is_grid = surroundings.front_end.is_grid
+        self._context = context
+        self._is_grid = context.front_end.is_grid
         self._stored: dict[int, Results] = {}
         self._wants_more = False
         self._has_words = False
 
     def stored_at(self, step: int) -> Results:
         if step not in self._stored:
-            self._stored[step] = self._around.stored_results(step) or Results()
+            self._stored[step] = self._context.stored_results(step) or Results()
         return self._stored[step]
 
     def play(self, made: Sequence[Move | More], seen: Seen) -> None:
         before = self.history
         before.stand_at(before.latest if seen.step is None else seen.step)
-        heard = [each for move in made for each in self._heard(move)]
-        reversals = [move for move in heard if isinstance(move, moves.Undo | moves.Redo)]
+        expanded = [each for move in made for each in self._expand(move)]
+        reversals = [move for move in expanded if isinstance(move, moves.Undo | moves.Redo)]
         is_current = before.head == before.latest and seen.version in (None, len(before.entries))
         if reversals and not is_current:
             raise ChangedElsewhere
         self.history = before.copy()
         self.history.begin_entry()
-        for move in reversals[:1] or heard:
+        for move in reversals[:1] or expanded:
             if isinstance(move, More):
                 self._wants_more = True
-            elif completed := self._completed(move):
+                continue
+            completed = self._complete(move)
+            if completed:
                 self.history.play(completed)
         entry = self.history.entries[-1]
         if entry.moves and not reversals:
@@ -149,14 +157,15 @@ class Turn:
     def _note_the_composer(self) -> None:
         """A program may go on with another composer than the stored one."""
         goal = self.history.goal
-        name = self._around.searcher(goal).composer.name
-        if self._around.front_end.composer_named is None and goal.settings.composer != name:
+        name = self._context.searcher(goal).composer.name
+        if self._context.front_end.composer_named is None and goal.settings.composer != name:
             self.history.play(moves.Configure(composer=name))
 
-    def _heard(self, move: Move | More) -> list[Move | More]:
+    def _expand(self, move: Move | More) -> list[Move | More]:
+        """A sentence may stand for other moves, or for several."""
         if not isinstance(move, moves.Say) or move.words is not None:
             return [move]
-        pictures = self._around.pictures
+        pictures = self._context.pictures
         names = pictures.ids(self.stored_at(self._numbered_at(move)).pictures)
         if self._is_grid and not self.history.goal.pins:
             names = [top for top, *_ in pictures.stacks(names)]
@@ -168,20 +177,22 @@ class Turn:
         """The step whose results a sentence's numbers mean. A rewording's mean what they did."""
         step = self.history.step
         named_results = isinstance(step.move, moves.Say) and (step.move.pick or step.move.likes)
-        return step.parent or 0 if say.reword and named_results else self.history.head
+        if say.reword and named_results:
+            return step.parent or 0
+        return self.history.head
 
-    def _completed(self, move: Move) -> Move | None:
-        """With all that a replay will need. None if it would change nothing."""
-        goal = self._around.allowed(self.history.goal)
+    def _complete(self, move: Move) -> Move | None:
+        """Add all that a replay of the move will need. None if it would change nothing."""
+        goal = self._context.allowed(self.history.goal)
         match move:
             case moves.Say():
-                return self._completed_sentence(move)
+                return self._complete_sentence(move)
             case moves.Pick():
-                return self._completed_pick(move, self.history.head)
+                return self._complete_pick(move, self.history.head)
             case moves.Tap():
-                return self._completed_tap(move)
+                return self._complete_tap(move)
             case moves.Decline():
-                return self._completed_decline(move)
+                return self._complete_decline(move)
             case moves.Drop() | moves.Edit() if all(c.key != move.key for c in goal.all_chips):
                 raise CirplantError("There is no such chip. It may have been removed already.")
             case moves.Point() if goal.reference is None:
@@ -192,23 +203,23 @@ class Turn:
                 return None
         return move
 
-    def _completed_sentence(self, say: moves.Say) -> moves.Say | None:
+    def _complete_sentence(self, say: moves.Say) -> moves.Say | None:
         self._has_words = True
         step = self.history.step
         if not say.sentence and not say.reword and step.sentence is not None:
             return None
         if say.pick:
-            pick = self._completed_pick(say.pick, self._numbered_at(say))
+            pick = self._complete_pick(say.pick, self._numbered_at(say))
             say = say.model_copy(update={"pick": pick})
-        goal = self._around.allowed(self.history.before(say).goal)
+        goal = self._context.allowed(self.history.before(say).goal)
         if goal.settings.dates_and_places:
-            say = with_filters(say, goal, self._around.searcher(goal), self._around.pictures)
+            say = with_filters(say, goal, self._context.searcher(goal), self._context.pictures)
         unstated = {"reword", "provisional"}
         is_same = say.model_dump(exclude=unstated) == step.move.model_dump(exclude=unstated)
         is_amended = not all(isinstance(each, moves.Pin | moves.Reject) for each in step.changes)
         return None if is_same and not is_amended else say
 
-    def _completed_pick(self, pick: moves.Pick, step: int) -> moves.Pick:
+    def _complete_pick(self, pick: moves.Pick, step: int) -> moves.Pick:
         """Only after a sentence, and outside a pin, does passing over the others say anything."""
         is_after_words = self.history.steps[step].sentence is not None
         if pick.among or self.history.goal.pins or not (pick.picture.id and is_after_words):
@@ -218,9 +229,9 @@ class Turn:
 
     def _offered(self) -> list[Suggestion]:
         shown = self.stored_at(self.history.head)
-        return self._around.search(self.history).suggestions(shown, SUGGESTIONS)
+        return self._context.search(self.history).suggestions(shown, SUGGESTIONS)
 
-    def _completed_tap(self, tap: moves.Tap) -> moves.Tap:
+    def _complete_tap(self, tap: moves.Tap) -> moves.Tap:
         self._has_words = True
         goal = self.history.goal
         if not known([tap.phrase]):
@@ -235,7 +246,7 @@ class Turn:
         among = tuple(self.stored_at(self.history.head).pictures[:_REMEMBERED_SHOWN])
         return moves.Tap(phrase=tap.phrase, passed=tuple(known(passed)), among=among)
 
-    def _completed_decline(self, decline: moves.Decline) -> moves.Decline | None:
+    def _complete_decline(self, decline: moves.Decline) -> moves.Decline | None:
         """Declining the same suggestions again does nothing."""
         behaviour = self.history.behaviour
         phrases = decline.phrases
@@ -243,7 +254,7 @@ class Turn:
             phrases = tuple(each.text for each in self._offered())
         new = tuple(each for each in known(phrases) if each not in behaviour.declined_phrases)
         among = tuple(self.stored_at(self.history.head).pictures)
-        is_full = len(behaviour.declined) + len(among) >= self._around.front_end.most_results
+        is_full = len(behaviour.declined) + len(among) >= self._context.front_end.most_results
         if is_full or self.history.goal.pins:
             among = ()
         if not new and (phrases or not among):
@@ -252,7 +263,7 @@ class Turn:
 
     def page(self, k: int) -> Page:
         """With k = 0 nothing is ranked."""
-        search = self._around.search(self.history)
+        search = self._context.search(self.history)
         if not k:
             return Page(search, Results(), [], [])
         try:
@@ -262,7 +273,7 @@ class Turn:
             if isinstance(error, DatabaseUnavailable) or self._has_words or not self._is_grid:
                 raise
             return Page(search, Results(has_more=False), [], [str(error)])
-        names = map(self._around.pictures.id_of, results.pictures[first:])
+        names = map(self._context.pictures.id_of, results.pictures[first:])
         scored = zip(names, results.scores[first:], strict=True)
         hits = [Hit(name, score) for name, score in scored if name]
         return Page(search, results, hits[:k], [*results.notices, *self._unmet(search.goal)])
@@ -274,11 +285,8 @@ class Turn:
             return move.filtering.unmet
         return ()
 
-    def _results(self, search: GoalSearch, k: int) -> tuple[Results, int]:
-        """The open results, and the place of the first that was asked for.
-
-        They are the stored ones for as long as those hold, and are otherwise ranked afresh.
-        """
+    def _results(self, search: GoalSearch, k: int) -> _OpenResults:
+        """The stored results for as long as those hold, and otherwise a fresh ranking."""
         is_empty = self._has_words and not self.history.step.sentence
         if (is_empty or self._wants_more) and search.is_blank and not self._is_grid:
             raise CirplantError("There is no reference yet. Choose a picture, or a sentence.")
@@ -286,24 +294,24 @@ class Turn:
         declined = len(self.history.behaviour.declined)
         is_current = stored.basis == search.basis
         count = max(stored.asked, len(stored.pictures))
-        room = self._around.front_end.most_results - declined
+        room = self._context.front_end.most_results - declined
         stacked = self._is_grid and not search.goal.pins
         if self._is_grid:
             k = max(k, len(search.goal.pins))
 
         if self._wants_more and stored.pictures and (is_current or not self._is_grid):
             more = search.extend(stored, min(k, max(room - count, 0)), stacked=stacked)
-            return more, len(stored.pictures)
+            return _OpenResults(more, len(stored.pictures))
         if self._wants_more:
-            return search.extend(Results(), min(count + k, room)), count
+            return _OpenResults(search.extend(Results(), min(count + k, room)), count)
         if not is_current or (self._has_words and not self._is_grid):
             if self._is_grid and count > k:  # As many stay open as were.
-                return search.extend(Results(), min(count, room)), 0
-            return search.extend(Results(), min(k, room), stacked=stacked), 0
+                return _OpenResults(search.extend(Results(), min(count, room)))
+            return _OpenResults(search.extend(Results(), min(k, room), stacked=stacked))
         missing = min(k, room) - len(stored.pictures)
         if stored.has_more and missing > 0:
-            return search.extend(stored, missing, stacked=stacked), 0
-        return stored, 0
+            return _OpenResults(search.extend(stored, missing, stacked=stacked))
+        return _OpenResults(stored)
 
 
 def no_suggestion(given: object) -> CirplantError:

@@ -6,10 +6,9 @@ from dataclasses import replace
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import takewhile
-from typing import TypeVar
+from typing import NamedTuple
 
 from ..language.cues import SCALES
-from ..language.grounds import grounds_in
 from ..language.phrases import (
     ADJECTIVES,
     ARTICLES,
@@ -18,6 +17,7 @@ from ..language.phrases import (
     FAMILIES,
     Topic,
     adjectives_in,
+    grounds_in,
     phrases_in,
     topic_of,
     with_adjectives,
@@ -38,7 +38,6 @@ from ..language.words import content_words, stem, stems
 from ..ranking.phrases.vocabulary import stems_of_groups
 from .chips import Chip, subject_place, wishes_in
 
-T = TypeVar("T")
 _OPPOSITES = (*SCALES, ("above", "below"), ("front", "back"), ("more", "fewer"))
 _WHAT_ABOUT = re.compile(r"^(?:and )?(?:what|how) about\b", re.IGNORECASE)
 # "A fluffy one" and "the black ones".
@@ -61,13 +60,21 @@ class Change(Enum):
     AFRESH = auto()  # It is a new search.
 
 
+class _Amendment(NamedTuple):
+    """New words for one of the wishes."""
+
+    place: int
+    text: str
+
+
 def _wanted(wishes: Iterable[Chip]) -> list[Chip]:
     return [chip for chip in wishes if chip.role in ("change", "subject")]
 
 
 def _new_subject(sentence: str, *, corrects: bool) -> NamedSubject | None:
     """What the sentence opens with as the subject of the picture, if anything."""
-    if named := subject_of(sentence):
+    named = subject_of(sentence)
+    if named:
         return named
     wanted = _wanted(wishes_in(sentence))
     if not wanted or ADDS.search(sentence):
@@ -138,7 +145,11 @@ def _lead_of(phrase: str) -> str:
 def change_of_subject(
     wishes: Sequence[Chip], sentence: str, *, corrects: bool, has_person: bool, is_picked: bool
 ) -> Change:
-    """`has_person` is for someone who was asked for by name, and `is_picked` for a pick since."""
+    """Decide whether a sentence keeps the subject, swaps it, or starts a new search.
+
+    `has_person` says that someone was asked for by name, and `is_picked` that nothing has been said
+    since the last pick.
+    """
     new = _new_subject(sentence, corrects=corrects)
     if new is None:
         return Change.NONE
@@ -235,7 +246,7 @@ def _names_a_kind_of(text: str, thing: str) -> bool:
     return any(kind.is_a(broader) for broader in nouns_in(thing) for kind in nouns_in(text))
 
 
-def _is_elsewhere(was: set[T], now: set[T]) -> bool:
+def _is_elsewhere(was: set[str], now: set[str]) -> bool:
     return bool(was and now and was.isdisjoint(now))
 
 
@@ -276,7 +287,8 @@ def _still_wanted(text: str, later: Wording) -> str:
     return text if content_words(text) and not _is_contradicted(text, later.wanted) else ""
 
 
-def _after(chip: Chip, later: Wording) -> Chip | None:
+def _remainder(chip: Chip, later: Wording) -> Chip | None:
+    """What is left of a wish after a later sentence, if anything."""
     if chip.kind == "avoid":
         is_asked_for = stems(chip.text) <= stems(later.wanted)
         return None if is_asked_for or _names_a_kind_of(later.wanted, chip.text) else chip
@@ -286,7 +298,9 @@ def _after(chip: Chip, later: Wording) -> Chip | None:
     if not content_words(chip.text):
         return chip
     text = _still_wanted(chip.text, later)
-    return None if not text else chip if text == chip.text else chip.reworded(text)
+    if not text:
+        return None
+    return chip if text == chip.text else chip.reworded(text)
 
 
 def _overruled(wishes: Iterable[Chip], said: Sequence[Chip]) -> list[Chip]:
@@ -296,7 +310,8 @@ def _overruled(wishes: Iterable[Chip], said: Sequence[Chip]) -> list[Chip]:
         removed=tuple(chip.text for chip in said if chip.role == "remove"),
         replaced=tuple(chip.text for chip in said if chip.role == "replace"),
     )
-    return [kept for chip in wishes if (kept := _after(chip, later))]
+    remains = (_remainder(chip, later) for chip in wishes)
+    return [chip for chip in remains if chip]
 
 
 def _shares_family(phrase: str, adjectives: Iterable[str]) -> bool:
@@ -304,9 +319,7 @@ def _shares_family(phrase: str, adjectives: Iterable[str]) -> bool:
     return any(family & given and family & stems(phrase) for family in ADJECTIVES)
 
 
-def _described_anew(
-    wishes: Sequence[Chip], phrase: str, *, corrects: bool
-) -> tuple[int, str] | None:
+def _described_anew(wishes: Sequence[Chip], phrase: str, *, corrects: bool) -> _Amendment | None:
     """The wish that the phrase gives other adjectives, as "a black one" does, and its new words."""
     adjectives = adjectives_in(phrase)
     nouns = stems(phrase) - ATTRIBUTES - ARTICLES - {"wear"}
@@ -327,7 +340,7 @@ def _described_anew(
         meant = _meant_by_adjectives(wishes, places, adjectives, prefers_subject or bool(one))
     if not meant:
         return None
-    return meant[0], with_adjectives(wishes[meant[0]].text, adjectives)
+    return _Amendment(meant[0], with_adjectives(wishes[meant[0]].text, adjectives))
 
 
 def _meant_by_adjectives(
@@ -348,7 +361,7 @@ def _meant_by_adjectives(
     return [place] if prefers_subject else [*rivals, place]
 
 
-def _named_anew(wishes: Sequence[Chip], phrase: str) -> tuple[int, str] | None:
+def _named_anew(wishes: Sequence[Chip], phrase: str) -> _Amendment | None:
     """The subject that the phrase names more closely, as "a fluffy puppy" does "a dog"."""
     place = subject_place(wishes)
     new = subject_of(phrase, any_thing=True)
@@ -360,10 +373,10 @@ def _named_anew(wishes: Sequence[Chip], phrase: str) -> tuple[int, str] | None:
         return None  # Something else that it said would be lost.
     kept = [word for word in adjectives_in(earlier) if not _shares_family(phrase, [word])]
     kept = [word for word in kept if stem(word) not in ADJECTIVES[0] and word != "and"]
-    return place, with_adjectives(phrase, kept) if kept else phrase
+    return _Amendment(place, with_adjectives(phrase, kept) if kept else phrase)
 
 
-def _corrected(wishes: Sequence[Chip], phrase: str) -> tuple[int, str] | None:
+def _corrected(wishes: Sequence[Chip], phrase: str) -> _Amendment | None:
     """The wish that a correction takes the place of, and its new words."""
     topic = topic_of(phrase)
     places = [place for place, chip in enumerate(wishes) if chip.kind == "want"][::-1]
@@ -386,7 +399,7 @@ def _corrected(wishes: Sequence[Chip], phrase: str) -> tuple[int, str] | None:
     if not has_lead and (topic is not Topic.SETTING or first in ARTICLES):
         # "With a ball", and then "no, a stick".
         phrase = f"{_lead_of(wishes[meant[0]].text)} {phrase}".strip()
-    return meant[0], phrase
+    return _Amendment(meant[0], phrase)
 
 
 def _without_known_subject(wishes: Sequence[Chip], phrase: str) -> str:
@@ -413,9 +426,10 @@ def _amended(wishes: list[Chip], chip: Chip, *, corrects: bool) -> list[Chip] | 
         found = _corrected(within, chip.text)
     if found is None:
         return None
-    place, text = places[found[0]], found[1]
+    place = places[found.place]
     role = "subject" if wishes[place].role == "subject" else "change"
-    return [*wishes[:place], _renewed(chip.reworded(text, role), chip), *wishes[place + 1 :]]
+    amended = _renewed(chip.reworded(found.text, role), chip)
+    return [*wishes[:place], amended, *wishes[place + 1 :]]
 
 
 def _is_settled_by(denial: Chip, said: Sequence[Chip], wishes: Sequence[Chip]) -> bool:
@@ -430,7 +444,7 @@ def _is_settled_by(denial: Chip, said: Sequence[Chip], wishes: Sequence[Chip]) -
     )
 
 
-def _as_it_was_meant(said: Sequence[Chip], wishes: Sequence[Chip]) -> Chip | None:
+def _hasty_correction(said: Sequence[Chip], wishes: Sequence[Chip]) -> Chip | None:
     """After "a blue jacket", "no pink" is "no, pink" in a hurry: nothing was pink."""
     if len(said) != 1 or said[0].sentence.lower() != f"no {said[0].text.lower()}":
         return None
@@ -448,7 +462,8 @@ def revised(
     if change is Change.SWAP and _wanted(said):
         return _swapped(wishes, said, corrects=corrects)
     current = [chip for chip in wishes if said and chip.round == said[0].round]
-    if meant := _as_it_was_meant(said, current):
+    meant = _hasty_correction(said, current)
+    if meant:
         return revised(wishes, [meant], change, corrects=True)
     denials = [chip for chip in said if _is_settled_by(chip, said, current)]
     corrects = corrects or bool(denials)
@@ -491,6 +506,6 @@ def can_be_added(phrase: str, wishes: Iterable[Chip]) -> bool:
             return False
         named = [each for each in nouns_in(chip.text) if is_wanted and each.kind == "animal"]
         is_another = named and animals and not any(map(animals[0].may_be, named))
-        if is_another or _after(chip, wording) != chip:
+        if is_another or _remainder(chip, wording) != chip:
             return False
     return True

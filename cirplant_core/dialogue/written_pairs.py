@@ -18,16 +18,17 @@ from ..datasets.subset_split import assign_splits
 from ..errors import CirplantError
 from ..search.inputs import MAX_SENTENCE, clean_sentence
 from ..storage.spreadsheets import to_csv
-from .archives import NOTES_NAME, member
-from .picture import Picture
-from .picture_ids import current_id, picture_of
+from .archives import NOTES_NAME, zip_member
+from .pictures import Picture, current_id, picture_of
 from .store import StoredPair, Visitor, dialogue_store
 
 SPLIT = "train"
 TABLE_NAME = "pairs.csv"
 
 
-class _Written(BaseModel):
+class _PairJson(BaseModel):
+    """A pair as the database holds it."""
+
     reference: Picture
     target: Picture
     members: list[Picture]
@@ -41,6 +42,11 @@ class WrittenPair(NamedTuple):
     gone_candidates: tuple[str, ...] = ()
 
 
+class PairArchive(NamedTuple):
+    zip: bytes
+    notes: list[str]  # On what it leaves out.
+
+
 class Listing(NamedTuple):
     written: list[WrittenPair]  # Oldest first.
     hidden: int  # By an open study.
@@ -50,13 +56,14 @@ class Listing(NamedTuple):
         return [each.pair for each in self.written if not each.gone]
 
 
-def _placed(collection: Collection, rows: Sequence[StoredPair]) -> Iterator[WrittenPair]:
-    """Those that are this collection's: they were written in it, or it has had their pictures."""
+def _pairs_in(collection: Collection, rows: Sequence[StoredPair]) -> Iterator[WrittenPair]:
+    """The pairs that were written in this collection, or whose pictures it has had."""
+    # The pairs of one subset share their pictures, and each look-up is a query.
     id_of = cache(partial(current_id, collection))
     for row in rows:
         is_own = row.collection == collection.key
         try:
-            written = _Written.model_validate_json(row.text)
+            written = _PairJson.model_validate_json(row.text)
         except ValidationError:
             if is_own:  # It is listed, so that it can be deleted.
                 damaged = Pair(row.id, "?", "This pair is damaged.", "?")
@@ -64,11 +71,11 @@ def _placed(collection: Collection, rows: Sequence[StoredPair]) -> Iterator[Writ
             continue
         is_own = is_own or any(collection.has_held(each.hash) for each in written.members)
         if is_own or id_of(written.reference) or id_of(written.target):
-            yield _as_it_is_now(collection, row.id, written, id_of)
+            yield _with_current_ids(collection, row.id, written, id_of)
 
 
-def _as_it_is_now(
-    collection: Collection, number: int, written: _Written, id_of: Callable[[Picture], str | None]
+def _with_current_ids(
+    collection: Collection, number: int, written: _PairJson, id_of: Callable[[Picture], str | None]
 ) -> WrittenPair:
     def last_id(picture: Picture) -> str:
         return id_of_missing(collection, picture.hash, picture.id)
@@ -79,26 +86,38 @@ def _as_it_is_now(
     )
     was_reference = last_id(written.reference)
     was_target = last_id(written.target)
-    reference, target = id_of(written.reference), id_of(written.target)
+    reference = id_of(written.reference)
+    target = id_of(written.target)
     if target == reference:  # One was deleted, and the other is its copy.
-        reference, target = (None, target) if target == was_target else (reference, None)
+        if target == was_target:
+            reference = None
+        else:
+            target = None
     now = replace(
         then,
         reference=reference or was_reference,
         target=target or was_target,
         members=tuple(sorted(set(filter(None, map(id_of, written.members))))),
     )
-    gone = (old for old, new in ((was_reference, reference), (was_target, target)) if not new)
+    gone = []
+    if not reference:
+        gone.append(was_reference)
+    if not target:
+        gone.append(was_target)
     gone_candidates = (last_id(each) for each in written.members if not id_of(each))
     return WrittenPair(now, then, tuple(gone), tuple(gone_candidates))
 
 
 def lasting_pairs(collection: Collection) -> list[Pair]:
-    """Less those that the collection's dataset has already, as it does if it is their export."""
-    dataset, rows = collection.dataset, dialogue_store().lasting_pairs()
-    known = {(p.reference, p.sentence, p.target) for p in (dataset.pairs if dataset else ())}
-    whole = (each.pair for each in _placed(collection, rows) if not each.gone)
-    return [p for p in whole if (p.reference, p.sentence, p.target) not in known]
+    """Return every owner's pairs that never expire and still have their pictures.
+
+    Those that the collection's dataset has already, as it does if it is their export, are left out.
+    """
+    dataset_pairs = collection.dataset.pairs if collection.dataset else ()
+    known = {(pair.reference, pair.sentence, pair.target) for pair in dataset_pairs}
+    written = _pairs_in(collection, dialogue_store().lasting_pairs())
+    whole = [each.pair for each in written if not each.gone]
+    return [pair for pair in whole if (pair.reference, pair.sentence, pair.target) not in known]
 
 
 def _note(pair: Pair, files: Sequence[str], *, is_left_out: bool) -> str:
@@ -110,7 +129,7 @@ def _note(pair: Pair, files: Sequence[str], *, is_left_out: bool) -> str:
 
 
 def _table(pairs: Sequence[Pair]) -> bytes:
-    """The same pairs with a split for each subset. Its names are the ids of the folder round it."""
+    """A CSV of the pairs, with a split for each subset. It names pictures by their ids."""
     subsets = list(dict.fromkeys(pair.members for pair in pairs))
     splits = dict(zip(subsets, assign_splits(subsets), strict=True))
     rows = []
@@ -127,26 +146,32 @@ class WrittenPairs:
     def __init__(
         self, collection: Collection, owner: Visitor, hidden: Callable[[Pair], bool]
     ) -> None:
-        self._collection, self._owner, self._hidden = collection, owner, hidden
+        self._collection = collection
+        self._owner = owner
+        self._hidden = hidden
         self._store = dialogue_store()
 
     def add(self, members: Sequence[str], reference: str, target: str, sentence: str) -> None:
+        """Store a pair, unless it is there already. `members` are the ids of its subset."""
         if reference == target or not {reference, target} <= set(members):
             raise CirplantError("Choose a reference and another, the target, among the pinned.")
         if not 0 < len(" ".join(sentence.split())) <= MAX_SENTENCE:
             raise CirplantError(f"Write the sentence, in at most {MAX_SENTENCE} characters.")
         held = {name: picture_of(self._collection, name) for name in members}
-        pair = _Written(
+        pair = _PairJson(
             reference=held[reference],
             target=held[target],
             members=[held[name] for name in sorted(held)],
             sentence=clean_sentence(sentence),
         )
         # It may be stored already, under its pictures' earlier names.
-        same = pair.reference.id, pair.sentence, pair.target.id, {each.id for each in pair.members}
-        stored = _placed(self._collection, self._store.pairs(self._owner))
-        if all((p.reference, p.sentence, p.target, set(p.members)) != same for p, *_ in stored):
-            self._store.add_pair(self._collection.key, self._owner, pair.model_dump_json())
+        member_ids = {each.id for each in pair.members}
+        new = (pair.reference.id, pair.sentence, pair.target.id, member_ids)
+        for stored in _pairs_in(self._collection, self._store.pairs(self._owner)):
+            old = stored.pair
+            if (old.reference, old.sentence, old.target, set(old.members)) == new:
+                return
+        self._store.add_pair(self._collection.key, self._owner, pair.model_dump_json())
 
     def remove(self, number: int) -> None:
         self._store.set_pair_deleted(self._owner, number, deleted=True)
@@ -155,8 +180,11 @@ class WrittenPairs:
         self._store.set_pair_deleted(self._owner, number, deleted=False)
 
     def listing(self) -> Listing:
-        subsets, shown, hidden = dict[tuple[str, ...], int](), [], 0
-        for each in _placed(self._collection, self._store.pairs(self._owner)):
+        """Return the pairs, with their subsets numbered from 1, and how many are hidden."""
+        subsets: dict[tuple[str, ...], int] = {}
+        shown = []
+        hidden = 0
+        for each in _pairs_in(self._collection, self._store.pairs(self._owner)):
             if not each.gone:
                 subset = subsets.setdefault(each.pair.members, len(subsets) + 1)
                 each = each._replace(pair=replace(each.pair, subset=subset))
@@ -167,25 +195,28 @@ class WrittenPairs:
                 shown.append(each)
         return Listing(shown, hidden)
 
-    def archive(self) -> tuple[bytes, list[str]]:
+    def archive(self) -> PairArchive:
         """A zip of a whole CIRR folder that opens as it is, and notes on what it leaves out."""
-        listing, paths, packed = self.listing(), dict[str, str](), io.BytesIO()
+        listing = self.listing()
+        paths: dict[str, str] = {}  # In the zip, by id.
+        packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w") as archive:
             for name in sorted({name for pair in listing.pairs for name in pair.members}):
-                if (data := self._bytes(name)) is not None:
+                data = self._bytes(name)
+                if data is not None:
                     paths[name] = f"{SPLIT}/{len(paths):05}.jpg"
                     jpeg = images.web_copy_of_bytes(data)
-                    archive.writestr(member(f"img_raw/{paths[name]}"), jpeg)
-            whole, notes = _exportable(listing, paths)
+                    archive.writestr(zip_member(f"img_raw/{paths[name]}"), jpeg)
+            whole, notes = _exportable(listing, readable=paths)
             if not whole:
                 why = " ".join(notes[:3]) or "Write one in Compare first."
                 raise CirplantError(f"There is no pair to export. {why}")
             for file, value in cirr.layout(whole, paths, SPLIT).items():
-                archive.writestr(member(file), json.dumps(value, indent=1))
-            archive.writestr(member(TABLE_NAME), _table(whole))
+                archive.writestr(zip_member(file), json.dumps(value, indent=1))
+            archive.writestr(zip_member(TABLE_NAME), _table(whole))
             if notes:
-                archive.writestr(member(NOTES_NAME), "\n".join(notes) + "\n")
-        return packed.getvalue(), notes
+                archive.writestr(zip_member(NOTES_NAME), "\n".join(notes) + "\n")
+        return PairArchive(packed.getvalue(), notes)
 
     def _bytes(self, name: str) -> bytes | None:
         """From a copy, if its own drive is away."""
@@ -196,16 +227,22 @@ class WrittenPairs:
 
 def _exportable(listing: Listing, readable: Container[str]) -> tuple[list[Pair], list[str]]:
     """The pairs, less the candidates that cannot be read, and notes on all that is left out."""
-    whole, notes = [], []
-    for pair, _, gone, gone_candidates in listing.written:
-        if lacking := gone or [n for n in (pair.reference, pair.target or "") if n not in readable]:
-            notes.append(_note(pair, lacking, is_left_out=True))
+    whole = []
+    notes = []
+    for written in listing.written:
+        pair = written.pair
+        unreadable = [name for name in (pair.reference, pair.target or "") if name not in readable]
+        if written.gone or unreadable:
+            notes.append(_note(pair, written.gone or unreadable, is_left_out=True))
             continue
-        whole.append(replace(pair, members=tuple(n for n in pair.members if n in readable)))
-        if lacking := [*gone_candidates, *(n for n in pair.members if n not in readable)]:
-            notes.append(_note(pair, lacking, is_left_out=False))
-    if lost := len(listing.written) - len(whole):
+        members = tuple(name for name in pair.members if name in readable)
+        whole.append(replace(pair, members=members))
+        unreadable = [name for name in pair.members if name not in readable]
+        if written.gone_candidates or unreadable:
+            notes.append(_note(pair, [*written.gone_candidates, *unreadable], is_left_out=False))
+    lost = len(listing.written) - len(whole)
+    if lost:
         notes.insert(0, f"Pairs left out for want of their reference or target: {lost}.")
-    if hidden := listing.hidden:
-        notes.insert(0, f"Pairs left out until the study that uses them closes: {hidden}.")
+    if listing.hidden:
+        notes.insert(0, f"Pairs left out until the study that uses them closes: {listing.hidden}.")
     return whole, notes

@@ -15,17 +15,21 @@ LAST = -1  # In place of a result's number.
 
 
 class Command(Enum):
+    """What a sentence asks for besides a picture."""
+
     UNDO = auto()
     REDO = auto()
     MORE = auto()
     NONE_OF_THESE = auto()
     NOT_THIS = auto()
     START_OVER = auto()
-    NOTHING = auto()  # As "thanks" asks for.
+    NOTHING = auto()  # The sentence needs no answer, like "thanks".
 
 
 @dataclass(frozen=True)
 class Utterance:
+    """A sentence, split into what it says of the conversation and what it says of a picture."""
+
     words: str  # What is left to describe a picture.
     command: Command | None = None
     corrects: bool = False  # Whether the words take the place of something said before.
@@ -50,6 +54,7 @@ _PAUSE_OR_END = rf"(?:{_PAUSE}|\s*$)"
 _BREAK = rf"(?:{_PAUSE}|\s+|$)"
 _ONWARD = rf"(?:(?:{_PAUSE}|\s+)(?:(?:but|and)\s+|(?=only ))|{_PAUSE_OR_END})"
 
+# Corrections, such as "no, I meant".
 _MEANT = _any_of(
     """(?:what )?i (?:really |actually )?(?:meant|mean|ment)(?: to say| to type)?(?: was| is)?|
 i said|i should have said|i misspoke|(?:it was |it is |it's )?actual?ly|on second thoughts?|
@@ -71,6 +76,8 @@ _CORRECTING = _pattern(
     rf"{_MEANT}{_BREAK}|{_NO}{_PAUSE}|(?:no+|wait) (?={_AFTER_NO}\b(?!-))|(?:nope|nah) "
     r"|(?:不对|不是|いや|違う)[，、,]|我是说"
 )
+
+# Fillers, such as "ok" and "close, but".
 _ALWAYS_FILLER = _any_of(
     """ok|okay|okey|oh+|ah+|uh+|um+|erm?|hm+|yes|yeah|yep|yup|sure|alright|all right|thanks|
 thank you|please|hey|hello|anyway|maybe|perhaps|probably|i think|i guess|i believe|i reckon|
@@ -94,6 +101,7 @@ _CLOSING_FILLER = _pattern(
     r"|if you can|or something|though)[\s.!?]*$"
 )
 
+# Commands, such as "go back".
 _THESE = "(?:these|those|them)(?: ones| pictures| photos)?"
 _THIS = "(?:this|that)(?: one| picture| photo)?"
 _COMMANDS = {
@@ -120,6 +128,7 @@ _COMMAND_PATTERNS = {
 _ONLY_BACK = _pattern(r"back[.!]*")  # With other words it is a view, as in "back, closer".
 _ONLY_NO = _pattern(rf"(?:{_NO}[\s,.!]*)+")
 
+# Results that are named by their numbers, such as "like 3" and "not the second".
 _ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh
 twelfth""".split()
 _CARDINAL = _any_of(*CARDINALS)
@@ -178,63 +187,45 @@ _CLAUSE_START = _pattern(rf"^|{_PAUSE}(?:but\s+)?|\s+but\s+|\s+(?=(?:and )?like 
 _LOOSE_ENDS = _pattern(rf"^(?:{_PAUSE}|\s|(?:but|and)\b)+|(?:{_PAUSE}|\s|\b(?:but|and))+$")
 
 
-def _numbers_in(text: str) -> list[int]:
-    numbers = []
-    for found in _NUMBER.findall(text):
-        word = found.lower().split()[0]
-        if word[0].isdigit():
-            numbers.append(int(word.rstrip("stndrh")))
-        elif word in ("top", "last"):
-            numbers.append(1 if word == "top" else LAST)
-        else:
-            numbers.append((_ORDINALS if word in _ORDINALS else CARDINALS).index(word) + 1)
-    return numbers
+def parse_utterance(sentence: str, shown: int) -> Utterance:
+    """Take the commands, corrections, fillers and results' numbers out of a sentence.
 
-
-def _with_first_results(heard: Utterance, shown: int) -> Utterance | None:
-    """Moves the first clause that names results out of the words. None if there is no such one."""
-    words = heard.words
-    for start in _CLAUSE_START.finditer(words):
-        before = words[: start.start()]
-        for pattern in (_REJECTS, _ADDS_LIKES, _PICKS, _OPENS_WITH_RESULT):
-            found = pattern.match(words, start.end())
-            if not found:
-                continue
-            numbers = _numbers_in(found[found.lastgroup or 0])
-            after = words[found.end() :]
-            if pattern is _OPENS_WITH_RESULT and (before or (after and numbers[0] > shown)):
-                continue
-            if pattern is _REJECTS and _COUNTED.search(before):  # As in "two dogs, not 3".
-                continue
-            left = (_LOOSE_ENDS.sub("", each) for each in (before, after))
-            heard = replace(heard, words=", ".join(filter(None, left)))
-            if pattern is _REJECTS:
-                return replace(heard, rejected=(*heard.rejected, *numbers))
-            if pattern is not _ADDS_LIKES and heard.picked is None:
-                heard = replace(heard, picked=numbers.pop(0))
-            return replace(heard, liked=(*heard.liked, *numbers))
-    return None
+    `shown` counts the results on show. Without any, a number can only be part of a description.
+    """
+    utterance = _strip_asides(Utterance(sentence))
+    while shown:
+        shorter = _take_first_results(utterance, shown)
+        if shorter is None:
+            break
+        utterance = _strip_asides(shorter)
+    names_results = utterance.picked is not None or utterance.liked or utterance.rejected
+    if sentence and not (utterance.words or utterance.command or names_results):
+        return replace(utterance, command=Command.NOTHING)
+    return utterance
 
 
 class _Opening(NamedTuple):
     command: Command
-    length: int
+    length: int  # In characters.
 
 
-def _without_asides(heard: Utterance) -> Utterance:
-    """Takes off what stands before and after the matter, and notes a command among it."""
-    while heard.words:
-        words = heard.words
-        opening = None if heard.command else _opening_command(words)
+def _strip_asides(utterance: Utterance) -> Utterance:
+    """Take a command, corrections and fillers off both ends of the words, and record them."""
+    while utterance.words:
+        words = utterance.words
+        opening = None if utterance.command else _opening_command(words)
         if opening:
-            heard = replace(heard, words=words[opening.length :], command=opening.command)
-        elif found := _CORRECTING.match(words) or _CLOSING_CORRECTION.search(words):
-            heard = replace(heard, words=_cut(words, found), corrects=True)
-        elif found := _FILLER.match(words) or _CLOSING_FILLER.search(words):
-            heard = replace(heard, words=_cut(words, found))
-        else:
+            utterance = replace(utterance, words=words[opening.length :], command=opening.command)
+            continue
+        correction = _CORRECTING.match(words) or _CLOSING_CORRECTION.search(words)
+        if correction:
+            utterance = replace(utterance, words=_cut(words, correction), corrects=True)
+            continue
+        filler = _FILLER.match(words) or _CLOSING_FILLER.search(words)
+        if not filler:
             break
-    return heard
+        utterance = replace(utterance, words=_cut(words, filler))
+    return utterance
 
 
 def _cut(words: str, found: re.Match[str]) -> str:
@@ -247,17 +238,49 @@ def _opening_command(words: str) -> _Opening | None:
     if _ONLY_NO.fullmatch(words):
         return _Opening(Command.NONE_OF_THESE, len(words))
     for command, pattern in _COMMAND_PATTERNS.items():
-        if found := pattern.match(words):
+        found = pattern.match(words)
+        if found:
             return _Opening(command, found.end())
     return None
 
 
-def hear(sentence: str, shown: int) -> Utterance:
-    """`shown` counts the results. Without any, a number can only be part of a description."""
-    heard = _without_asides(Utterance(sentence))
-    while shown and (further := _with_first_results(heard, shown)):
-        heard = _without_asides(further)
-    names_results = heard.picked is not None or heard.liked or heard.rejected
-    if sentence and not (heard.words or heard.command or names_results):
-        return replace(heard, command=Command.NOTHING)
-    return heard
+def _take_first_results(utterance: Utterance, shown: int) -> Utterance | None:
+    """Take the first clause that names results out of the words. None if no clause does."""
+    words = utterance.words
+    for clause_start in _CLAUSE_START.finditer(words):
+        before = words[: clause_start.start()]
+        for pattern in (_REJECTS, _ADDS_LIKES, _PICKS, _OPENS_WITH_RESULT):
+            found = pattern.match(words, clause_start.end())
+            if not found:
+                continue
+            # Each alternative of these patterns has one group, which holds the results.
+            numbers = _numbers_in(found[found.lastgroup or 0])
+            after = words[found.end() :]
+            if pattern is _OPENS_WITH_RESULT and (before or (after and numbers[0] > shown)):
+                continue
+            if pattern is _REJECTS and _COUNTED.search(before):  # As in "two dogs, not 3".
+                continue
+            remainders = [_LOOSE_ENDS.sub("", before), _LOOSE_ENDS.sub("", after)]
+            utterance = replace(utterance, words=", ".join(filter(None, remainders)))
+            if pattern is _REJECTS:
+                return replace(utterance, rejected=(*utterance.rejected, *numbers))
+            if pattern is not _ADDS_LIKES and utterance.picked is None:
+                utterance = replace(utterance, picked=numbers.pop(0))
+            return replace(utterance, liked=(*utterance.liked, *numbers))
+    return None
+
+
+def _numbers_in(text: str) -> list[int]:
+    return [_number_of(found.lower().split()[0]) for found in _NUMBER.findall(text)]
+
+
+def _number_of(word: str) -> int:
+    if word[0].isdigit():
+        return int(word.rstrip("stndrh"))  # Less the ending of "1st", "2nd", "3rd" or "4th".
+    if word == "top":
+        return 1
+    if word == "last":
+        return LAST
+    if word in _ORDINALS:
+        return _ORDINALS.index(word) + 1
+    return CARDINALS.index(word) + 1

@@ -1,4 +1,4 @@
-"""A sentence -> what it keeps, changes, removes and compares, by a small learnt reader.
+"""Reads what a sentence keeps, changes, removes and compares, with a small learnt model.
 
 tools/reader trains it. A sentence can also spell its parts out, as in "keep: white dog; change:
 on the beach; remove: ball", which is how a dialogue's chips reach the composer.
@@ -16,14 +16,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .cues import COMPARISONS, CUES, PRONOUNS, ROLES, SETTINGS
-from .spelling import respelt
-from .tokens import Span, word_pieces, word_spans
-from .transformer import linear, shipped_weights, word_states
-from .words import content_words
+from .tokens import word_pieces, word_spans
+from .transformer import linear, load_weights, word_states
+from .words import Span, content_words, fix_typos
 
 WEIGHTS_FILE = Path(__file__).with_name("reader.safetensors")
 _SPELT_OUT = re.compile(r"(?:^|;)\s*(keep|change|subject|remove|replace):", re.IGNORECASE)
-# "subject" is a change that names what the picture is now to be of.
+# The words that give a phrase each role. "subject" is a change that names a new subject.
 LEADS = {
     "keep": "same ",
     "change": "",
@@ -36,8 +35,9 @@ PLACE = "place"
 ACTIVITY = "activity"
 _BATCH = 32
 _CLAUSE_ENDS = frozenset(",;.!?，、。；！？")
-_DENIAL = re.compile(r"(?:^|[,;.]|\bbut\b)\s*(not) (\w+)\s*(?=$|[,;.!])", re.IGNORECASE)
-_DENIAL_ROLES = ((1, "drop"), (2, "remove"))
+_DENIAL = re.compile(
+    r"(?:^|[,;.]|\bbut\b)\s*(?P<not>not) (?P<word>\w+)\s*(?=$|[,;.!])", re.IGNORECASE
+)
 # After "not", these speak of the speaker or of the results, and name nothing to remove.
 _HEDGES = frozenset(
     "sure certain important bothered fussy bad good right quite really exactly necessarily yet "
@@ -56,6 +56,8 @@ class Wording(NamedTuple):
 
 
 class Word(NamedTuple):
+    """Where a word stands, and the reader's labels for it, which are one of ROLES and of CUES."""
+
     start: int
     end: int
     role: str
@@ -63,9 +65,14 @@ class Word(NamedTuple):
 
 
 class Part(NamedTuple):
+    """Neighbouring words that have the same role."""
+
     role: str
     text: str
     words: tuple[Word, ...]  # Their positions count characters of `text`.
+
+    def text_of(self, word: Word) -> str:
+        return self.text[word.start : word.end]
 
     @property
     def cues(self) -> set[str]:
@@ -94,9 +101,11 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Reading:
+    """A sentence, split into the parts that it keeps, changes, removes and replaces."""
+
     parts: tuple[Part, ...]
     sentence: str = ""  # The sentence in plain words, even if it was spelt out as "keep: ...".
-    is_literal: bool = False  # Whether it was, so that nothing more is to be read into it.
+    is_literal: bool = False  # Whether it was spelt out, in which case it implies nothing more.
 
     def with_role(self, role: str) -> list[Part]:
         return [part for part in self.parts if part.role == role]
@@ -111,119 +120,153 @@ class Reading:
 
     @property
     def wording(self) -> Wording:
-        """The phrases to encode. Any word for a person, in any language, becomes "people"."""
-        named = [p for p in self.with_role("keep") if not p.needs_picture]
-        wanted = ", ".join(part.text for part in (*named, *self.with_role("change")))
-        gone = (
-            tuple("people" if p.cues == {"anyone"} else p.text for p in self.with_role(role))
-            for role in ("remove", "replace")
-        )
-        return Wording(wanted, *gone)
+        """The phrases to encode."""
+        kept = [part for part in self.with_role("keep") if not part.needs_picture]
+        wanted = ", ".join(part.text for part in (*kept, *self.with_role("change")))
+        return Wording(wanted, removed=self._things("remove"), replaced=self._things("replace"))
 
-
-@lru_cache(maxsize=256)
-def states_of(sentence: str) -> np.ndarray:
-    """[words, width]: each word in its context."""
-    pieces = word_pieces(sentence, word_spans(sentence))
-    return np.asarray(word_states(shipped_weights(WEIGHTS_FILE), pieces[None])[0])
-
-
-def _words(sentence: str) -> list[Word]:
-    return _labelled(spans, states_of(sentence)) if (spans := word_spans(sentence)) else []
-
-
-def _labelled(spans: list[Span], states: np.ndarray) -> list[Word]:
-    weights = shipped_weights(WEIGHTS_FILE)
-    roles, cues = (linear(weights, name, states).argmax(axis=1) for name in ("roles", "cues"))
-    labels = zip(spans, roles, cues, strict=True)
-    return [Word(*span, ROLES[role], CUES[cue]) for span, role, cue in labels]
-
-
-def _part(sentence: str, role: str, words: list[Word]) -> Iterator[Part]:
-    whole = sentence[words[0].start : words[-1].end]
-    text = _LOOSE_ENDS.sub("", whole)
-    start = words[0].start + whole.find(text)
-    inside = [word for word in words if start <= word.start < start + len(text)]
-    has_cue = any(word.cue not in ("", *PRONOUNS) or role == "keep" for word in inside)
-    has_emoji = any(unicodedata.category(character) == "So" for character in text)
-    if content_words(text) or has_cue or has_emoji:
-        moved = (word._replace(start=word.start - start, end=word.end - start) for word in inside)
-        yield Part(role, text, tuple(moved))
-
-
-def _with_denials(sentence: str, labelled: list[Word]) -> Iterator[Word]:
-    """A clause of "not" and one word removes that word, which the reader sometimes misses."""
-    denied = [match for match in _DENIAL.finditer(sentence) if match[2].lower() not in _HEDGES]
-    roles = {match.start(group): role for match in denied for group, role in _DENIAL_ROLES}
-    for word in labelled:
-        is_number = sentence[word.start : word.end].lower() == "one"  # And not half of "no one".
-        role = roles.get(word.start)
-        yield word._replace(role=role, cue="" if is_number else word.cue) if role else word
-
-
-def _read_parts(sentence: str, labelled: list[Word]) -> Iterator[Part]:
-    def role_of(word: Word) -> str:
-        in_number = sentence[word.end : word.end + 1].isdigit()
-        ends_clause = sentence[word.start : word.end] in _CLAUSE_ENDS and not in_number
-        return "drop" if ends_clause else word.role
-
-    for role, words in groupby(_with_denials(sentence, labelled), role_of):
-        if role != "drop":
-            yield from _part(sentence, role, list(words))
-
-
-def _spelt_out(sentence: str) -> Reading:
-    _, *pieces = _SPELT_OUT.split(sentence)
-    parts, plain = [], []
-    for name, text in zip(pieces[::2], pieces[1::2], strict=True):
-        # The reader still finds the cues, in the company in which it learnt them.
-        lead = LEADS[name.lower()]
-        led = lead + text.strip()
-        words = [word for word in _words(led) if word.start >= len(lead)]
-        role = name.lower().replace("subject", "change")
-        for part in _part(led, role, words) if words else ():
-            parts.append(part)
-            plain.append(lead + part.text)
-    return Reading(tuple(parts), ", ".join(plain), is_literal=True)
-
-
-def is_spelt_out(sentence: str) -> bool:
-    return bool(_SPELT_OUT.match(sentence))
+    def _things(self, role: str) -> tuple[str, ...]:
+        """Any word for a person, in any language, becomes "people"."""
+        parts = self.with_role(role)
+        return tuple("people" if part.cues == {"anyone"} else part.text for part in parts)
 
 
 @lru_cache(maxsize=4096)
 def understand(sentence: str) -> Reading:
-    sentence = respelt(sentence)
-    if not is_spelt_out(sentence):
-        return Reading(tuple(_read_parts(sentence, _words(sentence))), sentence)
-    return _spelt_out(sentence)
+    """Mend a sentence's typos, and split it into its parts."""
+    sentence = fix_typos(sentence)
+    if is_spelt_out(sentence):
+        return _read_spelt_out(sentence)
+    return _read_plain(sentence, _read_words(sentence))
+
+
+class _Unread(NamedTuple):
+    typed: str
+    mended: str
+    spans: list[Span]
 
 
 def understand_all(sentences: Iterable[str]) -> Iterator[tuple[str, Reading]]:
-    """Read each distinct sentence once, batching those with the same number of words."""
-    by_length: dict[int, list[tuple[str, str, list[Span]]]] = {}
+    """Yield each distinct sentence with its reading, in any order.
+
+    This is faster than `understand`, since sentences with equally many words are read in batches.
+    """
+    by_length: dict[int, list[_Unread]] = {}
     for sentence in dict.fromkeys(sentences):
-        if (spans := word_spans(text := respelt(sentence))) and not is_spelt_out(text):
-            by_length.setdefault(len(spans), []).append((sentence, text, spans))
+        mended = fix_typos(sentence)
+        spans = word_spans(mended)
+        if spans and not is_spelt_out(mended):
+            by_length.setdefault(len(spans), []).append(_Unread(sentence, mended, spans))
         else:
             yield sentence, understand(sentence)
-    for alike in by_length.values():
-        for batch in (alike[start : start + _BATCH] for start in range(0, len(alike), _BATCH)):
-            pieces = np.stack([word_pieces(text, spans) for _, text, spans in batch])
-            states = word_states(shipped_weights(WEIGHTS_FILE), pieces)
-            for (sentence, text, spans), own in zip(batch, states, strict=True):
-                yield sentence, Reading(tuple(_read_parts(text, _labelled(spans, own))), text)
+    for same_length in by_length.values():
+        for start in range(0, len(same_length), _BATCH):
+            batch = same_length[start : start + _BATCH]
+            pieces = np.stack([word_pieces(each.mended, each.spans) for each in batch])
+            batch_states = word_states(load_weights(WEIGHTS_FILE), pieces)
+            for each, states in zip(batch, batch_states, strict=True):
+                yield each.typed, _read_plain(each.mended, _label_words(each.spans, states))
 
 
-def settings_in(text: str) -> set[str]:
-    """The groups of settings that it allows. Empty if it names none."""
-    cues = understand(text).cues()
-    sides = (
-        {"room"} if "indoors" in cues else {*SETTINGS} - {"room"} if "outdoors" in cues else set()
-    )
-    return cues & {*SETTINGS} or sides
+def is_spelt_out(sentence: str) -> bool:
+    """Whether the sentence names its parts' roles, as "change: red; remove: snow" does."""
+    return bool(_SPELT_OUT.match(sentence))
 
 
 def in_plain_words(sentence: str) -> str:
     """Turn "change: red; remove: snow" into "red, no snow". Any other sentence stays as it is."""
     return understand(sentence).sentence if is_spelt_out(sentence) else sentence
+
+
+def settings_in(text: str) -> set[str]:
+    """Return the SETTINGS that the text allows, or an empty set if it names none."""
+    cues = understand(text).cues()
+    named = cues.intersection(SETTINGS)
+    if named:
+        return named
+    if "indoors" in cues:
+        return {"room"}
+    if "outdoors" in cues:
+        return set(SETTINGS) - {"room"}
+    return set()
+
+
+def _read_words(sentence: str) -> list[Word]:
+    spans = word_spans(sentence)
+    if not spans:
+        return []
+    batch_of_one = word_pieces(sentence, spans)[None]
+    (states,) = word_states(load_weights(WEIGHTS_FILE), batch_of_one)
+    return _label_words(spans, states)
+
+
+def _label_words(spans: list[Span], states: np.ndarray) -> list[Word]:
+    weights = load_weights(WEIGHTS_FILE)
+    roles = linear(weights, "roles", states).argmax(axis=1)
+    cues = linear(weights, "cues", states).argmax(axis=1)
+    return [
+        Word(span.start, span.end, ROLES[role], CUES[cue])
+        for span, role, cue in zip(spans, roles, cues, strict=True)
+    ]
+
+
+def _read_plain(sentence: str, words: list[Word]) -> Reading:
+    def role_of(word: Word) -> str:
+        """Punctuation ends a part, except inside a number such as 3.5."""
+        is_in_number = sentence[word.end : word.end + 1].isdigit()
+        ends_clause = sentence[word.start : word.end] in _CLAUSE_ENDS and not is_in_number
+        return "drop" if ends_clause else word.role
+
+    parts = []
+    for role, run in groupby(_apply_denials(sentence, words), role_of):
+        part = None if role == "drop" else _make_part(sentence, role, list(run))
+        if part:
+            parts.append(part)
+    return Reading(tuple(parts), sentence)
+
+
+def _apply_denials(sentence: str, words: list[Word]) -> Iterator[Word]:
+    """A clause of "not" and one word removes that word, which the reader sometimes misses."""
+    role_at: dict[int, str] = {}
+    for denial in _DENIAL.finditer(sentence):
+        if denial["word"].lower() not in _HEDGES:
+            role_at[denial.start("not")] = "drop"
+            role_at[denial.start("word")] = "remove"
+    for word in words:
+        if word.start not in role_at:
+            yield word
+            continue
+        # Here "one" is a number, though the reader may take it for half of "no one".
+        is_number = sentence[word.start : word.end].lower() == "one"
+        yield word._replace(role=role_at[word.start], cue="" if is_number else word.cue)
+
+
+def _read_spelt_out(sentence: str) -> Reading:
+    _, *names_and_texts = _SPELT_OUT.split(sentence)
+    parts = []
+    plain_phrases = []
+    for name, text in zip(names_and_texts[::2], names_and_texts[1::2], strict=True):
+        # The reader must still find the cues, and it learnt them after leads such as "no".
+        lead = LEADS[name.lower()]
+        phrase = lead + text.strip()
+        words = [word for word in _read_words(phrase) if word.start >= len(lead)]
+        role = name.lower().replace("subject", "change")
+        part = _make_part(phrase, role, words) if words else None
+        if part:
+            parts.append(part)
+            plain_phrases.append(lead + part.text)
+    return Reading(tuple(parts), ", ".join(plain_phrases), is_literal=True)
+
+
+def _make_part(sentence: str, role: str, words: list[Word]) -> Part | None:
+    """Trim conjunctions and dashes off a run of words. None if the rest says nothing."""
+    untrimmed = sentence[words[0].start : words[-1].end]
+    text = _LOOSE_ENDS.sub("", untrimmed)
+    start = words[0].start + untrimmed.find(text)
+    inside = [word for word in words if start <= word.start < start + len(text)]
+    has_cue = any(word.cue not in ("", *PRONOUNS) or role == "keep" for word in inside)
+    has_emoji = any(unicodedata.category(character) == "So" for character in text)
+    if not (content_words(text) or has_cue or has_emoji):
+        return None
+    shifted = [word._replace(start=word.start - start, end=word.end - start) for word in inside]
+    return Part(role, text, tuple(shifted))

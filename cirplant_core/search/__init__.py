@@ -1,12 +1,11 @@
 """One search of a collection, from a reference and a sentence as a person gives them."""
 
 from ..ranking import Where
-from .cutoff import good_matches as count_good_matches
-from .folders import children as child_folders
+from .completions import complete_sentence
 from .inputs import UPLOAD_SIDE, Box, Reference, check_request, checked_box, clean_sentence
-from .labels.completions import completions as complete_sentence
-from .labels.literals import quoted as quote_label
-from .pages import browse
+from .labels.literals import quote_label
+from .listing import browse, child_folders
+from .match_quality import count_good_matches
 from .searcher import Searcher
 
 __all__ = [

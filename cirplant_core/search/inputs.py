@@ -1,4 +1,4 @@
-"""A reference, a sentence and a box as a person gives them, checked and made ready to rank by."""
+"""Checks what a person gives to a search: a reference, a sentence, a box, a count and a weight."""
 
 import os
 from collections.abc import Sequence
@@ -16,11 +16,13 @@ from ..storage.files import content_hash
 
 MAX_SENTENCE = 10_000
 UPLOAD_SIDE = 1024
+_UPLOAD_QUALITY = 95
 Box = tuple[float, float, float, float]  # Left, top, right and bottom, as shares of the picture.
 Reference = str | os.PathLike[str] | Image.Image | None
 
 
 def checked_box(box: Sequence[float]) -> Box:
+    """Return the box as four floats, or raise if it is empty or reaches outside the picture."""
     with suppress(TypeError, ValueError):
         left, top, right, bottom = map(float, box)
         if 0 <= left < right <= 1 and 0 <= top < bottom <= 1:
@@ -28,45 +30,58 @@ def checked_box(box: Sequence[float]) -> Box:
     raise CirplantError(f"{box!r} is no box. Give left, top, right and bottom, each from 0 to 1.")
 
 
-def part_of(whole: Upload, box: Box, name: str | None) -> Upload:
+def crop_upload(whole: Upload, box: Box, name: str | None) -> Upload:
+    """Return the part of a picture inside the box. `name` is the picture's id, if it has one."""
+
     def jpeg() -> bytes:
         pixels = images.decode(whole.jpeg(), 2 * UPLOAD_SIDE)
-        left, top, right, bottom = (
-            round(e * side) for e, side in zip(box, pixels.size * 2, strict=True)
-        )
-        left, top = min(left, pixels.width - 1), min(top, pixels.height - 1)
-        part = pixels.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
-        return images.to_jpeg(part, UPLOAD_SIDE, quality=95)
+        return images.to_jpeg(_crop(pixels, box), UPLOAD_SIDE, quality=_UPLOAD_QUALITY)
 
     return Upload(f"{whole.hash} {box}", jpeg, is_part=True, cut_from=name)
 
 
-def admit(collection: Collection, reference: Reference) -> str | Upload | None:
-    """Check a reference: give its id if it is in the collection, or else make it an upload."""
-    if reference is None or isinstance(reference, str):
-        return None if reference is None else collection.entry(reference).id
+def _crop(pixels: Image.Image, box: Box) -> Image.Image:
+    """However small the box, at least one pixel is left."""
+    left_share, top_share, right_share, bottom_share = box
+    left = min(round(left_share * pixels.width), pixels.width - 1)
+    top = min(round(top_share * pixels.height), pixels.height - 1)
+    right = max(round(right_share * pixels.width), left + 1)
+    bottom = max(round(bottom_share * pixels.height), top + 1)
+    return pixels.crop((left, top, right, bottom))
+
+
+def resolve_reference(collection: Collection, reference: Reference) -> str | Upload | None:
+    """Return the reference's id if the collection has that picture, or else an upload of it."""
+    if reference is None:
+        return None
+    if isinstance(reference, str):
+        return collection.entry(reference).id
     if isinstance(reference, Image.Image):
         pixels = images.upright_rgb(reference, UPLOAD_SIDE)
     else:
         path = Path(reference).expanduser()
         pixels = images.load(path, UPLOAD_SIDE)
-        own = collection.roots.id_of(path.resolve())
-        if name := collection.find(content_hash(path.read_bytes()), own):
+        id_by_path = collection.roots.id_of(path.resolve())
+        name = collection.find(content_hash(path.read_bytes()), id_by_path)
+        if name:
             return name
-    jpeg = images.to_jpeg(pixels, UPLOAD_SIDE, quality=95)
+    jpeg = images.to_jpeg(pixels, UPLOAD_SIDE, quality=_UPLOAD_QUALITY)
     return Upload(content_hash(jpeg), lambda: jpeg)
 
 
 def clean_sentence(sentence: str) -> str:
+    """Return the sentence with single spaces, or raise if it is too long or is not a string."""
     if not isinstance(sentence, str):
         raise CirplantError(f"{sentence!r} is not a sentence. Give a string, which may be empty.")
     if len(sentence) > MAX_SENTENCE:
         raise CirplantError(f"A sentence may have {MAX_SENTENCE:,} characters. Shorten it.")
-    # Half of a surrogate pair, as a cut emoji leaves behind, is not text to a tokenizer.
-    return " ".join(sentence.encode(errors="replace").decode().split())
+    # A cut emoji leaves half of a surrogate pair behind, which a tokenizer refuses.
+    encodable = sentence.encode(errors="replace").decode()
+    return " ".join(encodable.split())
 
 
 def check_request(k: int, weight: float | None = None) -> None:
+    """Raise unless `k` is a number of results, and `weight` is None or from 0 to 1."""
     if not isinstance(k, Integral) or isinstance(k, bool):
         raise CirplantError(f"k is {k!r}. Give a whole number of results, such as 12.")
     if k < 1:

@@ -1,4 +1,4 @@
-"""A search of a collection: what was typed becomes a request and a scope for the ranker."""
+"""One search of a collection: what was typed becomes a request and a scope for the ranker."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -14,19 +14,19 @@ from ..datasets import Location
 from ..errors import CirplantError, log
 from ..index import Hit, composed
 from ..ranking import Ranker, Ranking, Request, Scope, Turn, Upload, Where
-from .folders import subfolder_named, subfolders
-from .inputs import Reference, admit, check_request, clean_sentence
-from .labels import Label, Said, label_masks, read_sentence
-from .labels.label import Masks
-from .notices import notices_for
-from .pages import newest, tally
+from .inputs import Reference, check_request, clean_sentence, resolve_reference
+from .labels import Label, Masks, ParsedSentence, label_masks, parse_sentence
+from .listing import filter_tally, newest_rows, resolve_subfolder, subfolders
+from .match_quality import unmatched_words
+
+_TAGGED_SCORE = 0.5  # In a listing, where each "named" label scores 1.
 
 
 class Searcher:
-    """Keeps nothing between searches, so threads may share one.
+    """Searches a collection with one composer, which is the default one unless another is given.
 
-    Members that docs/python.md leaves out are internal. Evaluation gives a dataset's `Features`
-    in place of a collection, and uses those.
+    It keeps nothing between searches, so threads may share one. Members that docs/python.md leaves
+    out are internal. Evaluation uses those, and gives a dataset's `Features` for a collection.
     """
 
     def __init__(
@@ -35,7 +35,8 @@ class Searcher:
         if not isinstance(collection, Collection | Features):
             raise CirplantError(f"{collection!r} is not a Collection. Use Collection.open(folder).")
         location = collection.location if isinstance(collection, Collection) else ""
-        self.pictures, self.composer = collection, open_composer(composer, on=location)
+        self.pictures = collection
+        self.composer = open_composer(composer, on=location)
         self.reads_filters = True  # Whether a sentence's dates, places and labels are looked up.
 
     def search(
@@ -48,32 +49,42 @@ class Searcher:
         where: Where | None = None,
         weight: float | None = None,
     ) -> list[Hit]:
-        """The best k, never the reference. Notices about them go to the log."""
+        """Return the best k hits, never the reference itself. Notices about them go to the log.
+
+        `reference` is an id, a path or an image, and `sentence` says what should differ from it.
+        `within` names the only ids to rank, and `where` filters by folder, date and place.
+        `weight` runs from 0, for the picture alone, to 1, for the words alone.
+        """
         check_request(k, weight)
         collection = self.pictures
         assert isinstance(collection, Collection)
         if not isinstance(where, Where | None):
             raise CirplantError(f"{where!r} is not a filter. Give one such as Where(folder=...).")
         collection.catch_up()
-        if within is not None:
-            named = [within] if isinstance(within, str) else within
-            within = [collection.index.stored_name(n) or collection.entry(n).id for n in named]
-        shown = admit(collection, reference)
-        said = self.filters_in(clean_sentence(sentence), shown)
-        request = Request(Turn(shown, said.rest), weight=WEIGHT if weight is None else weight)
+        within_ids = None if within is None else _stored_ids(collection, within)
+        id_or_upload = resolve_reference(collection, reference)
+        parsed = self.parse(clean_sentence(sentence), id_or_upload)
+
+        turn = Turn(id_or_upload, parsed.rest)
+        request = Request(turn, weight=WEIGHT if weight is None else weight)
         ranker = Ranker(self.composer, self.features(), request)
-        where = (asked := where or Where()).narrowed(said.where)
-        where = replace(where, folder=subfolder_named(collection, where.folder))
-        labels = [label for label in said.labels if not (asked.place and label.role == "place")]
-        scope = self.scope(ranker.features, where, within, labels=labels)
+
+        given = where or Where()
+        where = given.narrowed(parsed.where)
+        where = replace(where, folder=resolve_subfolder(collection, where.folder))
+        # A place's label lets pictures through the place filter, which must not loosen a given one.
+        labels = [label for label in parsed.labels if not (given.place and label.role == "place")]
+        scope = self.scope(ranker.features, where, within_ids, labels=labels)
+
         hits = self.rank(ranker, scope, k).hits
-        for notice in (*said.unmet, *self.notices(ranker, scope, hits)):
+        for notice in (*parsed.unmet, *self.notices(ranker, scope, hits)):
             log.warning("%s", notice)
-        if counted := self.tally(ranker, scope):
-            log.warning("%s", counted)
+        tally = self.tally(ranker, scope)
+        if tally:
+            log.warning("%s", tally)
         return hits
 
-    def filters_in(
+    def parse(
         self,
         sentence: str,
         reference: str | Upload | None,
@@ -81,11 +92,15 @@ class Searcher:
         *,
         has_upload: bool = False,
         sought: Sequence[str] = (),
-    ) -> Said:
+    ) -> ParsedSentence:
+        """Split a sentence's dates, places and labels from the words for the composer.
+
+        `sought` are the people whom earlier turns asked for.
+        """
         collection = self.pictures
         if not (self.reads_filters and isinstance(collection, Collection)) or collection.dataset:
-            return Said(sentence)
-        return read_sentence(
+            return ParsedSentence(sentence)
+        return parse_sentence(
             collection,
             sentence,
             reference if isinstance(reference, str) else None,
@@ -95,12 +110,12 @@ class Searcher:
         )
 
     def features(self) -> Features:
-        """The pictures as they are now, in the composer's space."""
+        """Return a snapshot of the pictures' vectors, in the composer's space."""
         if isinstance(self.pictures, Features):
             return self.pictures
         return self.composer.features_of(self.pictures)
 
-    def _known(self, features: Features) -> WhenAndWhere:
+    def _when_and_where(self, features: Features) -> WhenAndWhere:
         assert isinstance(self.pictures, Collection)
         return self.pictures.when_and_where(features.index)
 
@@ -112,49 +127,92 @@ class Searcher:
         rejected: Sequence[str] = (),
         labels: Sequence[Label] = (),
     ) -> Scope:
-        index, masks = features.index, Masks()
+        """Return the pictures of a snapshot that may be results, and those that labels favour."""
+        masks = Masks()
         if labels and isinstance(self.pictures, Collection):
-            masks = label_masks(self.pictures.labels(index), labels)
-        admitted = where.admitted(index, partial(self._known, features), masks.name_the_place)
+            masks = label_masks(self.pictures.labels(features.index), labels)
+        when_and_where = partial(self._when_and_where, features)
+        admitted = where.admitted(features.index, when_and_where, masks.name_the_place)
         if masks.allowed is not None:
             admitted = masks.allowed if admitted is None else admitted & masks.allowed
-        is_listing = bool(labels) or where.has_date_or_place
-        return Scope(within, where, admitted, rejected, masks.named, masks.tagged, is_listing)
+        return Scope(
+            within=within,
+            where=where,
+            admitted=admitted,
+            rejected=rejected,
+            named=masks.named,
+            tagged=masks.tagged,
+            can_be_listed=bool(labels) or where.has_date_or_place,
+        )
 
     def rank(self, ranker: Ranker, scope: Scope, k: int, *, spare: int = 0) -> Ranking:
-        """Rank the scope. Given only filters and labels, list the newest pictures first."""
-        if not (ranker.request.is_blank and scope.can_be_listed):
-            return ranker.rank(scope, k, spare=spare)
-        k += spare
-        index, left_out = ranker.features.index, ranker.left_out(scope)
-        rows = newest(self._known(ranker.features), scope.admitted)
+        """Rank the scope, and return its best k, with up to `spare` more.
+
+        With only filters and labels to go by, the scope is listed instead.
+        """
+        if ranker.request.is_blank and scope.can_be_listed:
+            return self._list(ranker, scope, k + spare)
+        return ranker.rank(scope, k, spare=spare)
+
+    def _list(self, ranker: Ranker, scope: Scope, k: int) -> Ranking:
+        """The pictures that match the most labels come first, and among equals the newest."""
+        index = ranker.features.index
+        left_out = ranker.left_out(scope)
+        rows = newest_rows(self._when_and_where(ranker.features), scope.admitted)
         if scope.within is not None:
             rows = rows[np.isin(rows, index.rows(scope.within))]
+
         scores = np.zeros(len(index), np.float32)
-        for share, matched in ((1, scope.named), (0.5, scope.tagged)):
-            scores += 0 if matched is None else share * matched
-        matches, others = rows[scores[rows] > 0], rows[scores[rows] == 0]
-        rows = np.concatenate([matches[np.argsort(-scores[matches], kind="stable")], others])
-        hits = (Hit(index.names[row], float(scores[row])) for row in rows[: k + len(left_out)])
+        if scope.named is not None:
+            scores += scope.named
+        if scope.tagged is not None:
+            scores += _TAGGED_SCORE * scope.tagged
+        matching = rows[scores[rows] > 0]
+        matching = matching[np.argsort(-scores[matching], kind="stable")]
+        others = rows[scores[rows] == 0]
+
+        best_rows = np.concatenate([matching, others])[: k + len(left_out)]
+        hits = [Hit(index.names[row], float(scores[row])) for row in best_rows]
         return Ranking([hit for hit in hits if hit.id not in left_out][:k])
 
     def tally(self, ranker: Ranker, scope: Scope) -> str:
-        """What a filter of dates or places leaves, in words. Empty if there is none."""
+        """Say what a filter of dates or places leaves. Returns "" if there is no such filter."""
         if scope.admitted is None or not scope.where.has_date_or_place:
             return ""
-        features = ranker.features
-        return tally(scope.where, scope.admitted, features.index, self._known(features))
+        known = self._when_and_where(ranker.features)
+        return filter_tally(scope.where, scope.admitted, ranker.features.index, known)
 
     def notices(self, ranker: Ranker, scope: Scope, hits: list[Hit]) -> list[str]:
-        notices = notices_for(ranker, [] if scope.is_labelled else hits)
+        """Return what a person should be told about these hits, one sentence or two each."""
+        notices = []
+        sentence = ranker.request.turn.sentence
+        if sentence and ranker.composer.is_truncated(ranker.features, sentence):
+            notices.append("The sentence is longer than the model reads, so its end was cut.")
+
+        if hits and not scope.is_labelled:
+            words = unmatched_words(ranker, hits)
+            if words:
+                notices.append(f"Nothing here matches “{words}” well. These are the closest.")
+
         folder = composed(scope.where.folder.strip("/"))
         if folder and not hits and folder not in subfolders(ranker.features.index):
             notices.append(f"No picture is in a subfolder “{folder}”.")
-        if scope.within is None and (own := self.composer.notice(ranker.features)):
-            notices.append(own)
+
+        if scope.within is None:
+            composer_notice = self.composer.notice(ranker.features)
+            if composer_notice:
+                notices.append(composer_notice)
+
         if isinstance(self.pictures, Collection) and self.pictures.progress:
             notices.append(
                 f"Indexing is under way, so these results are partial: they are from the "
                 f"{len(ranker.gallery):,} pictures done so far."
             )
         return notices
+
+
+def _stored_ids(collection: Collection, names: Iterable[str]) -> list[str]:
+    """Raises for a name that the collection lacks."""
+    if isinstance(names, str):
+        names = [names]
+    return [collection.index.stored_name(name) or collection.entry(name).id for name in names]

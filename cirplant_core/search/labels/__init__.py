@@ -1,6 +1,10 @@
-"""The words of a sentence that match what the owner wrote, or the text in a picture."""
+"""Matches a sentence against labels: what the owner wrote of a picture, and the text in it.
 
-from .label import Label, label_masks
-from .sentence import Said, read_sentence
+`sentence` runs the steps in order. `literals`, `people` and `words` each find one kind of match,
+and `label` turns the matches into masks over the index.
+"""
 
-__all__ = ["Label", "Said", "label_masks", "read_sentence"]
+from .label import Label, Masks, label_masks
+from .sentence import ParsedSentence, parse_sentence
+
+__all__ = ["Label", "Masks", "ParsedSentence", "label_masks", "parse_sentence"]

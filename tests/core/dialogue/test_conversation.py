@@ -8,8 +8,7 @@ import pytest
 from cirplant_core import CirplantError, Collection, Dialogue, Searcher
 from cirplant_core.dialogue import Goal, moves
 from cirplant_core.dialogue.history import History
-from cirplant_core.dialogue.results import Results
-from cirplant_core.dialogue.search import GoalSearch
+from cirplant_core.dialogue.search import GoalSearch, Results
 from tests.core.dialogue.test_dialogue import START, ids, kinds, share, sparse  # noqa: F401
 from tests.support.fakes import COLOURS, PLACES, scene
 from tests.support.labelled import make_labelled

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cirplant_core import CirplantError, Collection, Composer, Dialogue, Searcher
 from cirplant_core.dialogue import moves
-from cirplant_core.dialogue.results import Results
+from cirplant_core.dialogue.search import Results
 from cirplant_core.dialogue.store import dialogue_store
 from cirplant_core.encoders.phrase_store import file_name
 from cirplant_core.ranking.phrases import vocabulary

@@ -8,10 +8,10 @@ from cirplant_core.dialogue import Goal, Picture, moves
 from cirplant_core.dialogue.chips import sentence_of, wishes_in
 from cirplant_core.dialogue.goal import advance
 from cirplant_core.dialogue.wishes import can_be_added
-from cirplant_core.language.conversation import hear
+from cirplant_core.language.conversation import parse_utterance
 from cirplant_core.language.reader import understand
-from cirplant_core.language.spelling import respelt
 from cirplant_core.language.subjects import subject_of
+from cirplant_core.language.words import fix_typos
 
 PICK = None
 
@@ -22,7 +22,7 @@ def goal_after(*sentences):
         if sentence is PICK:
             goal = advance(goal, moves.Pick(picture=Picture(id=str(number), hash=str(number))))
         else:
-            heard = hear(sentence, 0)
+            heard = parse_utterance(sentence, 0)
             say = moves.Say(sentence=sentence, words=heard.words, corrects=heard.corrects)
             goal = advance(goal, say)
     return goal
@@ -70,7 +70,7 @@ def test_no_other_ground_is_suggested_than_the_one_that_was_asked_for():
 
 
 def test_a_slip_is_mended_unless_it_is_a_word():
-    assert respelt("a dgo sleepnig, seeping gasses") == "a dog sleeping, seeping gasses"
+    assert fix_typos("a dgo sleepnig, seeping gasses") == "a dog sleeping, seeping gasses"
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cirplant_core.language.conversation import LAST, Command, Utterance, hear
+from cirplant_core.language.conversation import LAST, Command, Utterance, parse_utterance
 
 
 @pytest.mark.parametrize(
@@ -14,7 +14,7 @@ from cirplant_core.language.conversation import LAST, Command, Utterance, hear
     |it was actually {}""".split("|"),
 )
 def test_a_correction_is_told_from_its_words(form):
-    assert hear(form.strip().format("pink"), 12) == Utterance("pink", corrects=True)
+    assert parse_utterance(form.strip().format("pink"), 12) == Utterance("pink", corrects=True)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_a_correction_is_told_from_its_words(form):
 )
 def test_commands(command, sentences):
     for sentence in sentences.split("|"):
-        heard = hear(sentence, 12)
+        heard = parse_utterance(sentence, 12)
         assert (heard.command, heard.words) == (command, ""), sentence
 
 
@@ -56,7 +56,7 @@ def test_commands(command, sentences):
     ],
 )
 def test_results_are_named_by_their_numbers(sentence, heard):
-    assert hear(sentence, 12) == heard
+    assert parse_utterance(sentence, 12) == heard
 
 
 @pytest.mark.parametrize(
@@ -68,11 +68,11 @@ def test_results_are_named_by_their_numbers(sentence, heard):
     |in 2019|4 stars|25/12/2019|like 3.5 metres high""".split("|"),
 )
 def test_what_only_resembles_these_is_left_as_it_is(sentence):
-    assert hear(sentence.strip(), 12) == Utterance(sentence.strip())
+    assert parse_utterance(sentence.strip(), 12) == Utterance(sentence.strip())
 
 
 def test_with_no_results_on_show_a_number_is_part_of_the_description():
-    assert hear("number 3 in red", 0) == Utterance("number 3 in red")
+    assert parse_utterance("number 3 in red", 0) == Utterance("number 3 in red")
 
 
 WORDS = "no not like 3 12 the second one but and , . # between number go back sorry red 2nd ²"
@@ -80,4 +80,6 @@ WORDS = "no not like 3 12 the second one but and , . # between number go back so
 
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=8).map(" ".join))
 def test_any_mixture_is_heard_without_an_error_or_a_new_word(sentence):
-    assert set(hear(sentence, 12).words.replace(",", " ").split()) <= set(sentence.split())
+    assert set(parse_utterance(sentence, 12).words.replace(",", " ").split()) <= set(
+        sentence.split()
+    )

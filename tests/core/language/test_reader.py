@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from cirplant_core.language import reader, transformer
 from cirplant_core.language.reader import understand
-from cirplant_core.language.spelling import respelt
 from cirplant_core.language.tokens import word_pieces, word_spans
+from cirplant_core.language.words import fix_typos
 
 
 def parts(sentence):
@@ -103,10 +103,10 @@ def test_a_spelt_out_sentence_is_taken_at_its_word():
     assert "closer" in understand("change: much closer").cues()
 
 
-def test_only_slips_are_respelt():
-    assert respelt("a dgo on the baech") == "a dog on the beach"
+def test_only_slips_are_fix_typos():
+    assert fix_typos("a dgo on the baech") == "a dog on the beach"
     for real in ("father", "polo shirt", "a cast", "sanding a chair", "god", "Beach"):
-        assert respelt(real) == real
+        assert fix_typos(real) == real
 
 
 @pytest.mark.slow
@@ -114,15 +114,17 @@ def test_only_slips_are_respelt():
 def test_any_text_is_read_without_inventing_words(text):
     for part in understand(text).parts:
         assert part.text.strip()
-        assert part.text in respelt(text)
+        assert part.text in fix_typos(text)
 
 
 @pytest.mark.slow
 def test_the_reader_is_the_same_on_numpy_as_where_it_was_trained():
     import torch
 
-    weights, sentence = transformer.shipped_weights(reader.WEIGHTS_FILE), "same dog, no hat " * 9
+    weights = transformer.load_weights(reader.WEIGHTS_FILE)
+    sentence = "same dog, no hat " * 9
     tensors = {name: torch.tensor(values) for name, values in weights.items()}
     pieces = torch.tensor(word_pieces(sentence, word_spans(sentence)))[None]
     on_torch = transformer.word_states(tensors, pieces)[0].numpy()
-    assert np.allclose(on_torch, reader.states_of(sentence), atol=1e-3)
+    on_numpy = transformer.word_states(weights, pieces.numpy())[0]
+    assert np.allclose(on_torch, on_numpy, atol=1e-3)

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cirplant_core import Collection, Dialogue, Searcher
+from cirplant_core.search import complete_sentence
 from cirplant_core.search.labels import label_masks
-from cirplant_core.search.labels.completions import completions
 from tests.support.labelled import label
 from tests.support.library import COLOSSEUM, LOUVRE, put
 from tests.support.servers import ROOT
@@ -184,6 +184,6 @@ def test_completions_follow_any_number_of_renames(tmp_path):
     for album in list((tmp_path / "p").iterdir()):
         album.rename(f"{album} Italy")
     photos.refresh()
-    assert [each.name for each in completions(photos, "tri")] == [
+    assert [each.name for each in complete_sentence(photos, "tri")] == [
         f"Trip {number} Italy" for number in range(6)
     ]

@@ -1,16 +1,15 @@
-"""A typed sentence, as the moves that it stands for."""
+"""Turns a typed sentence into the moves that it stands for, and looks up its filters."""
 
 from collections.abc import Callable
 from datetime import date
 
 from ..errors import CirplantError
-from ..language.conversation import LAST, Command, hear
+from ..language.conversation import LAST, Command, parse_utterance
 from ..search import Searcher
 from . import moves
 from .goal import Goal, advance
 from .history import History
-from .picture import Picture
-from .pictures import Pictures
+from .pictures import Picture, Pictures
 
 _PLAIN_COMMANDS: dict[Command | None, moves.Move | moves.More] = {
     Command.UNDO: moves.Undo(),
@@ -23,33 +22,37 @@ _PLAIN_COMMANDS: dict[Command | None, moves.Move | moves.More] = {
 def moves_in(
     say: moves.Say, result_at: Callable[[int], Picture], shown: int, history: History
 ) -> list[moves.Move | moves.More]:
-    """The moves of the clicks that would do the same. So many results are `shown`."""
+    """Return the moves of the clicks that would do the same, such as a pick for "like 3".
+
+    So many results are `shown`, and `result_at` gives each by its position from 0.
+    """
 
     def result(number: int) -> Picture:
         if number != LAST and not 1 <= number <= shown:
             raise CirplantError(f"There is no result {number}. They run from 1 to {shown}.")
         return result_at(shown - 1 if number == LAST else number - 1)
 
-    heard = hear(say.sentence, shown)
+    utterance = parse_utterance(say.sentence, shown)
     found: list[moves.Move | moves.More] = []
-    if heard.command is Command.NOT_THIS:
+    if utterance.command is Command.NOT_THIS:
         found += _not_this(history, result(1) if shown else None)
-    found += [moves.Reject(picture=result(number)) for number in heard.rejected]
-    starts_over = heard.command is Command.START_OVER
-    if say.sentence and not (heard.words or heard.picked is not None or heard.liked or starts_over):
-        command = _PLAIN_COMMANDS.get(heard.command)
+    found += [moves.Reject(picture=result(number)) for number in utterance.rejected]
+    starts_over = utterance.command is Command.START_OVER
+    names_pictures = utterance.picked is not None or utterance.liked
+    if say.sentence and not (utterance.words or names_pictures or starts_over):
+        command = _PLAIN_COMMANDS.get(utterance.command)
         return [command] if command and not found else found
-    if heard.command is Command.UNDO and history.head:  # As in "go back, and make it red".
+    if utterance.command is Command.UNDO and history.head:  # As in "go back, and make it red".
         found.append(moves.TakeBack())
-    pick = None if heard.picked is None else moves.Pick(picture=result(heard.picked))
+    pick = None if utterance.picked is None else moves.Pick(picture=result(utterance.picked))
     said = moves.Say(
         sentence=say.sentence,
         reword=say.reword,
-        words=heard.words,
-        corrects=heard.corrects and pick is None,
+        words=utterance.words,
+        corrects=utterance.corrects and pick is None,
         starts_over=starts_over,
         pick=pick,
-        likes=tuple(map(result, heard.liked)),
+        likes=tuple(map(result, utterance.liked)),
     )
     return [*found, said]
 
@@ -70,50 +73,49 @@ def with_filters(say: moves.Say, goal: Goal, searcher: Searcher, pictures: Pictu
     if say.pick:
         goal = advance(goal, say.pick)
     reference = pictures.id_of(goal.reference)
-    people = (each for each in goal.labels if (each.field, each.role) == ("people", "named"))
     context = moves.Provisional(
         said_on=date.today(),
         reference=reference,
         has_upload=goal.reference is not None and not reference,
-        sought=tuple(label.text for label in people),
+        sought=tuple(label.text for label in goal.labels if label.is_wanted_person),
     )
-    filtering = _filtering(say, context, searcher)
+    filtering = _look_up_filters(say, context, searcher)
     may_change = pictures.is_unsettled() or (filtering and filtering.unmet)
     provisional = context if may_change else None
     return say.model_copy(update={"filtering": filtering, "provisional": provisional})
 
 
-def _filtering(
+def _look_up_filters(
     say: moves.Say, context: moves.Provisional, searcher: Searcher
 ) -> moves.Filtering | None:
-    said = searcher.filters_in(
+    parsed = searcher.parse(
         say.sentence if say.words is None else say.words,
         context.reference,
         context.said_on,
         has_upload=context.has_upload,
         sought=context.sought,
     )
-    where = said.where
-    if not (where.has_date_or_place or said.labels or said.unmet):
+    where = parsed.where
+    if not (where.has_date_or_place or parsed.labels or parsed.unmet):
         return None
     when = moves.When(after=where.after, before=where.before, month=where.month)
     return moves.Filtering(
-        rest=said.rest,
+        rest=parsed.rest,
         when=when if where.is_dated else None,
         place=where.place,
-        unmet=said.unmet,
-        labels=said.labels,
+        unmet=parsed.unmet,
+        labels=parsed.labels,
     )
 
 
-def with_filters_read_again(history: History, searcher: Searcher) -> History:
+def reread_filters(history: History, searcher: Searcher) -> History:
     """The dialogue with its provisional sentences read as the collection is now."""
 
     def current(move: moves.Move) -> moves.Move:
         if not (isinstance(move, moves.Say) and move.provisional):
             return move
         try:
-            filtering = _filtering(move, move.provisional, searcher)
+            filtering = _look_up_filters(move, move.provisional, searcher)
         except CirplantError:  # As when "her" has since come to mean two people.
             return move
         return move.model_copy(update={"filtering": filtering})
