@@ -8,8 +8,8 @@ from sqlalchemy import Table, delete, insert, select, update
 
 from ..errors import CirplantError, DatabaseUnavailable, log
 from ..progress import Meter, OnProgress
+from ..storage import content_hash, home_folder
 from ..storage.database import Database, Schema
-from ..storage.files import content_hash, home
 from .migrations import MIGRATIONS
 from .store import (
     FILE_NAME,
@@ -42,9 +42,9 @@ def copy_dialogues(url: str, *, inward: bool, progress: OnProgress | None = None
     """
     shared = Database(Schema(url, SCHEMA_NAME), MIGRATIONS)
     added = Counter[str]()
-    if inward and not any(home().glob(f"{FILE_NAME}*")):
+    if inward and not any(home_folder().glob(f"{FILE_NAME}*")):
         return added
-    own = Database(home() / FILE_NAME, MIGRATIONS)
+    own = Database(home_folder() / FILE_NAME, MIGRATIONS)
     source = own if inward else shared
     target = shared if inward else own
     ids = source.rows(select(dialogues.c.id).where(unexpired(dialogues)))

@@ -18,7 +18,7 @@ from ..ranking import Upload
 from ..ranking.phrases.vocabulary import is_ready
 from ..search import Reference, Searcher
 from ..search.inputs import check_request, checked_box, clean_sentence, resolve_reference
-from ..storage.files import database_url
+from ..storage import database_url
 from . import moves
 from .chips import Chip
 from .export import export_dialogue
@@ -138,7 +138,7 @@ class Dialogue:
         reference: str | None = None,
         **settings: Any,
     ) -> Self:
-        """Start a dialogue that ranks like any other, but stores nothing and needs only features."""
+        """Start one that ranks like any other, but stores nothing and needs only features."""
         start = moves.Start(
             collection="",
             picture=pictures_of(pictures).picture(reference) if reference else None,

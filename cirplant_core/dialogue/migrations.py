@@ -14,7 +14,7 @@ from sqlalchemy import Column, Connection, MetaData, Table
 
 from ..language.reader import understand
 from ..language.words import content_words
-from ..storage.database.migrations import BLOB, INTEGER, REAL, TEXT, Migration, add_column, creating
+from ..storage.database import BLOB, INTEGER, REAL, TEXT, Migration, add_column, create_tables
 
 
 def _serial_id() -> Column[int]:
@@ -53,7 +53,7 @@ def _first(connection: Connection) -> None:
         Column("pair", TEXT, nullable=False),
         sqlite_autoincrement=True,
     )
-    creating(dialogues, uploads, pairs)(connection)
+    create_tables(dialogues, uploads, pairs)(connection)
 
 
 def _trees_to_logs(connection: Connection) -> None:
@@ -67,7 +67,7 @@ def _trees_to_logs(connection: Connection) -> None:
         _of_dialogue(metadata, name, Column(key, INTEGER), Column(value, TEXT, nullable=False))
         for name, key, value in (("entries", "number", "entry"), ("results", "step", "results"))
     )
-    creating(entries, results)(connection)
+    create_tables(entries, results)(connection)
     for id in connection.scalars(sa.select(dialogues.c.id)).all():
         # As bytes, since damage may have left text that cannot be decoded.
         tree = sa.select(sa.cast(dialogues.c.unconverted, BLOB)).where(dialogues.c.id == id)

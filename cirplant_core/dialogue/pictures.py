@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from ..collection import Collection, Features, collection_features
 from ..collection.anonymous import AnonymousCollection, id_of_missing
 from ..collection.fingerprint import Fingerprint
-from ..collection.near_copies import stacks
+from ..collection.near_copies import stack_near_copies
 from ..errors import CirplantError
 from ..search import Box
 
@@ -160,7 +160,7 @@ class CollectionPictures(Pictures):
         return self._collection.resolve_folder(name) or name
 
     def stacks(self, names: Sequence[str]) -> list[list[str]]:
-        return stacks(self._collection, names)
+        return stack_near_copies(self._collection, names)
 
     def own_features(self, ranked_by: Features) -> Features:
         is_own = ranked_by.encoder is self._collection.encoder

@@ -12,13 +12,12 @@ from ..composers import Composer
 from ..errors import CirplantError
 from ..index import Hit
 from ..language.reader import understand
-from ..ranking import Ranker, Ranking, Request, Scope, Taps, Turn, Upload
+from ..ranking import Ranker, Ranking, Request, Scope, Taps, Turn, Upload, image_of
 from ..ranking.phrases.presence import Presence
 from ..ranking.ranker import one_blas_thread
-from ..ranking.references import image_of
 from ..search import Searcher
 from ..search.inputs import crop_upload
-from ..storage.files import content_hash
+from ..storage import content_hash
 from . import moves
 from .behaviour import Behaviour
 from .chips import ALONE, Chip, sentence_of
@@ -217,12 +216,14 @@ class GoalSearch:
 
     @cached_property
     def chips(self) -> list[Chip]:
-        """The goal's, with each kept thing as the composer takes it, if it takes it at all."""
+        """The goal's chips, with each kept thing as the composer takes it, if it does at all."""
         if not any(chip.role == "keep" for chip in self.goal.current_wishes):
             return [self._with_current_folder_name(chip) for chip in self.goal.chips]
         image = image_of(self._features, self._as_reference(self.goal.reference))
         sentence = self._sentence(self.goal.current_wishes)
-        kept = self._searcher.composer.kept(self._features, image and image.feature, sentence)
+        kept = self._searcher.composer.describe_kept(
+            self._features, image and image.feature, sentence
+        )
         chips = []
         for chip in map(self._with_current_folder_name, self.goal.chips):
             if chip.role == "keep" and chip.round == self.goal.round:

@@ -26,8 +26,8 @@ from sqlalchemy import (
 
 from ..collection.fingerprint import Fingerprint
 from ..errors import CirplantError, DatabaseUnavailable
+from ..storage import database_url, home_folder
 from ..storage.database import Database, Schema
-from ..storage.files import database_url, home
 from .history import History
 from .migrations import MIGRATIONS
 from .moves import LogEntry
@@ -391,4 +391,4 @@ def _store_at(place: Path | Schema) -> DialogueStore:
 def dialogue_store() -> DialogueStore:
     """Return the store in the database that the user has named, or else the one in the home."""
     url = database_url()
-    return _store_at(Schema(url, SCHEMA_NAME) if url else home() / FILE_NAME)
+    return _store_at(Schema(url, SCHEMA_NAME) if url else home_folder() / FILE_NAME)

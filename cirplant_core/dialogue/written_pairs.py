@@ -13,11 +13,10 @@ from pydantic import BaseModel, ValidationError
 from .. import images
 from ..collection import Collection
 from ..collection.anonymous import id_of_missing
-from ..datasets import Pair, cirr
-from ..datasets.subset_split import assign_splits
+from ..datasets import Pair, assign_splits, cirr_files
 from ..errors import CirplantError
 from ..search.inputs import MAX_SENTENCE, clean_sentence
-from ..storage.spreadsheets import to_csv
+from ..storage import to_csv
 from .archives import NOTES_NAME, zip_member
 from .pictures import Picture, current_id, picture_of
 from .store import StoredPair, Visitor, dialogue_store
@@ -211,7 +210,7 @@ class WrittenPairs:
             if not whole:
                 why = " ".join(notes[:3]) or "Write one in Compare first."
                 raise CirplantError(f"There is no pair to export. {why}")
-            for file, value in cirr.layout(whole, paths, SPLIT).items():
+            for file, value in cirr_files(whole, paths, SPLIT).items():
                 archive.writestr(zip_member(file), json.dumps(value, indent=1))
             archive.writestr(zip_member(TABLE_NAME), _table(whole))
             if notes:

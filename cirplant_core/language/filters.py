@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
-from ..collection.catalogue.descriptions import Description
-from ..collection.details import WhenAndWhere
+from ..collection.details import Description, WhenAndWhere
 from ..collection.places import Place
 from .periods import (
     MONTH_ALONE,
@@ -29,7 +28,8 @@ from .words import MONTHS, Span, content_words
 # Matches at the start of every word, and takes in a preposition if there is one.
 _DATE_LEAD = re.compile(
     r"(?<![\w/#$€£.-])(?=\w)(?:(?:taken|shot) )?"
-    r"(?:(?P<preposition>in|on|at|from|during|before|prior to|after|since|until|till|up to|between) )?"
+    r"(?:(?P<preposition>in|on|at|from|during|before|prior to|after|since|until|till|up to"
+    r"|between) )?"
     r"(?:(?:early|mid|late)[ -])?",
     re.I,
 )
@@ -79,10 +79,9 @@ def read_filters(
     """
     if is_spelt_out(sentence):
         return Filters(sentence)
-    metadata, place = reference
     reader = _FilterReader(sentence, known)
-    reader.read_places(place)
-    reader.read_dates(Calendar(today, metadata, known.is_southern))
+    reader.read_places(reference.place)
+    reader.read_dates(Calendar(today, reference.metadata, known.is_southern))
     reader.read_places_after_dates()
     reader.read_months()
     return reader.finish()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from dateutil.easter import easter
 from dateutil.relativedelta import TH, relativedelta
 
-from ..images.metadata.facts import Metadata
+from ..images import Metadata
 from .words import CARDINALS
 from .words import MONTHS as MONTHS  # SEAM: cirplant_core.language.MONTHS
 

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from ..collection.details import WhenAndWhere
 from ..collection.folding import folded
-from ..collection.place_names import is_well_known
-from ..collection.places import Place
+from ..collection.places import Place, is_well_known
 from .periods import MONTH_ALONE, date_starts_at
 from .phrases import ends_phrase, is_asserted
 from .words import COMMON_STEMS, MONTHS, TOWN_WORDS, Span, stem, word_list

@@ -12,7 +12,7 @@ from .. import images
 from ..collection import Collection
 from ..errors import CirplantError
 from ..ranking import Upload
-from ..storage.files import content_hash
+from ..storage import content_hash
 
 MAX_SENTENCE = 10_000
 UPLOAD_SIDE = 1024

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ...collection.catalogue.label_index import LabelSearch, Match, phrase_of
 from ...collection.details import WhenAndWhere
 from ...collection.folding import WORD, folded
-from ...collection.place_names import is_well_known
+from ...collection.places import is_well_known
 from ...errors import CirplantError
 from ...language.phrases import ends_phrase
 from ...language.words import MONTHS, Span

@@ -46,7 +46,7 @@ def parse_sentence(
     if sentence in roster_of(search).names and phrase_of(sentence):
         return ParsedSentence("", labels=(person_label(sentence, "named"),))
 
-    description = collection.descriptions.of(reference or "")
+    description = collection.description(reference or "")
     labels: list[Label] = []
     unmet: list[str] = []
 
@@ -68,7 +68,7 @@ def parse_sentence(
             unmet.append(unused_filter_notice(mark.label.text, "no picture is marked so"))
     rest = take(rest, marks)
 
-    in_context = sought or description[0].labels.people
+    in_context = sought or description.metadata.labels.people
     rest = take(rest, find_people(rest, search, known, in_context))
 
     filters = read_filters(rest, known, description, today)

@@ -187,7 +187,8 @@ SENTENCES = [
 ]
 
 
-def any_move(talk, rng):
+def any_move(talk, rng, going_back):
+    """`going_back` weighs the moves that return to an earlier turn."""
     picture = talk.pictures.picture(rng.choice(talk.collection.ids))
     key = rng.choice([chip.key for chip in talk.chips] or ["none"])
     options = {
@@ -200,13 +201,13 @@ def any_move(talk, rng):
         moves.Drop(key=key): 3,
         moves.Edit(key=key, role=rng.choice(["change", "remove"]), text="yellow"): 1,
         moves.Point(box=(0, 0, 1, 0.5)): 0.5,
-        moves.Go(step=rng.randrange(len(talk.history.steps))): 1,
+        moves.Go(step=rng.randrange(len(talk.history.steps))): going_back,
         talk.pin_of(talk.collection.ids[:4]): 0.3,
         moves.Pin(pictures=()): 1,
         moves.Configure(memory=rng.random() < 0.8): 1,
         moves.Configure(place=rng.choice(["", "", "Rome"])): 0.5,
-        moves.TakeBack(): 1,
-        moves.Undo(): 2,
+        moves.TakeBack(): going_back,
+        moves.Undo(): 2 * going_back,
         moves.Redo(): 1,
     }
     return rng.choices(list(options), list(options.values()))[0]
@@ -214,14 +215,26 @@ def any_move(talk, rng):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_after_any_moves_the_results_are_a_fresh_ranking_of_the_goal_on_show(library, seed):
+    check_random_dialogue(library, seed, going_back=1)
+
+
+@pytest.mark.parametrize("seed", [6, 7])
+def test_the_same_holds_once_a_dialogue_is_long_enough_for_wishes_to_fade(library, seed):
+    assert check_random_dialogue(library, seed, going_back=0.1) > 16
+
+
+def check_random_dialogue(library, seed, going_back):
+    """Check the page after each random move, and return the most turns that led to one goal."""
+    most_turns = 0
     rng = random.Random(seed)
     talk = Dialogue(library, "rome.jpg")
     compared = 0
     for _ in range(60):
         with suppress(CirplantError):  # Such as nothing to undo.
-            talk.apply(any_move(talk, rng))
+            talk.apply(any_move(talk, rng, going_back))
         page = talk.apply()
         goal = page.goal
+        most_turns = max(most_turns, goal.turn)
         assert {chip.key for chip in page.chips} <= {chip.key for chip in goal.chips}
         assert all(c.role == "keep" for c in goal.chips if c.key not in {d.key for d in page.chips})
 
@@ -246,3 +259,4 @@ def test_after_any_moves_the_results_are_a_fresh_ranking_of_the_goal_on_show(lib
         assert not shared.can_redo
         assert shared.other_branches() == []
     assert compared > 20
+    return most_turns

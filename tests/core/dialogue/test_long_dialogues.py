@@ -5,7 +5,7 @@ from contextlib import closing
 from unittest import mock
 
 from cirplant_core import Dialogue
-from cirplant_core.dialogue import history, moves, shortlist
+from cirplant_core.dialogue import shortlist
 from cirplant_core.dialogue.store import Visitor
 from tests.support.library import put
 from tests.support.web import act, begin, client_for
@@ -21,17 +21,19 @@ def talked(client, turns):
     return view
 
 
-def test_a_turn_reads_as_much_of_a_long_dialogue_as_of_a_short_one(photos):
-    def work_after(turns):
-        view = talked(client := client_for(photos), turns)
-        parse = mock.patch.object(
-            moves.LogEntry, "model_validate_json", wraps=moves.LogEntry.model_validate_json
-        )
-        with parse as parsed, mock.patch.object(history, "advance", wraps=history.advance) as read:
-            act(client, view, "say", text="green")
-        return parsed.call_count, read.call_count
-
-    assert work_after(12) == work_after(24) > (0, 0)
+def test_a_turn_neither_reads_nor_replays_the_earlier_turns(photos, home):
+    client = client_for(photos)
+    view = talked(client, 3)
+    with closing(sqlite3.connect(home / "dialogues.sqlite")) as database, database:
+        (id,) = database.execute("SELECT id FROM dialogues").fetchone()
+        before = Dialogue.resume(photos, id).history
+        # These would be refused if they were read again.
+        last = len(before.entries) - 1
+        database.execute("UPDATE entries SET entry = '{' WHERE number < ?", [last])
+    assert act(client, view, "say", text="green")["results"]
+    after = Dialogue.resume(photos, id).history
+    assert len(after.steps) == len(before.steps) + 1
+    assert all(old is new for old, new in zip(before.steps, after.steps, strict=False))
 
 
 def test_every_turn_of_a_long_trail_can_be_reached(photos):
@@ -62,6 +64,6 @@ def test_a_star_looks_at_no_other_and_comes_off_a_picture_that_was_edited(librar
     put(library.root / "rome.jpg", "blue", "night", "2020:02:29 09:00:00")  # Without its position.
     library.refresh()
     assert stars.listing().edited
-    with mock.patch.object(shortlist, "current_id", side_effect=AssertionError):
+    with mock.patch.object(library, "follow", side_effect=AssertionError):
         stars.remove("rome.jpg")
     assert {*library.ids} - {*stars.listing().ids} == {"rome.jpg"}

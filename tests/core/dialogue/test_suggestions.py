@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from cirplant_core import CirplantError, Collection, Composer, Dialogue, Searcher
 from cirplant_core.dialogue import moves
 from cirplant_core.dialogue.search import Results
-from cirplant_core.dialogue.store import dialogue_store
+from cirplant_core.dialogue.store import ResultsAtStep, dialogue_store
 from cirplant_core.encoders.phrase_store import file_name
 from cirplant_core.ranking.phrases import vocabulary
 from tests.support.fakes import COLOURS, PLACES
@@ -176,7 +176,7 @@ def test_results_stored_without_contenders_or_before_a_change_still_get_suggesti
 ):
     offered, store = talk.suggestions(), dialogue_store()
     older = store.results(talk.id, 1).model_dump(exclude={"contenders"})
-    store.write(talk.id, store.load(talk.id).version, shown=(1, Results(**older)))
+    store.write(talk.id, store.load(talk.id).version, shown=ResultsAtStep(1, Results(**older)))
     talk = Dialogue.resume(photos, talk.id)
     assert talk.suggestions() == offered
     talk.more(1)

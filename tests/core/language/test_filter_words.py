@@ -185,7 +185,7 @@ def travels(open_shared):
     }.items(),
 )  # fmt: skip
 def test_what_people_call_a_date_or_a_place(travels, sentence, found):
-    said = Searcher(travels).filters_in(sentence, None, date(2021, 5, 6))
+    said = Searcher(travels).parse(sentence, None, date(2021, 5, 6))
     hits = Searcher(travels).search(None, said.rest, where=said.where)
     assert (said.rest, "".join(sorted(hit.id[0] for hit in hits))) == ("", found)
 

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from cirplant_core import CirplantError, Collection, Dialogue, Searcher, Where
+from cirplant_core.search import child_folders
+from tests.support.library import put
 
 START = "blue/sea-0.png"
 
@@ -70,3 +72,13 @@ def test_a_wrong_k_is_our_error_and_changes_nothing(photos, k):
 def test_numpy_s_integers_are_counts(photos):
     k = np.int64(3)
     assert len(Searcher(photos).search(START, k=k)) == len(Dialogue(photos).say("red", k)) == 3
+
+
+def test_every_subfolder_is_listed_however_many_there_are(tmp_path):
+    jpeg = put(tmp_path / "one.jpg").read_bytes()
+    names = [f"{number:03}" for number in range(210)]
+    for name in names:
+        (tmp_path / "many" / name).mkdir(parents=True)
+        (tmp_path / "many" / name / "a.jpg").write_bytes(jpeg)
+    with Collection.open(tmp_path / "many") as photos:
+        assert child_folders(photos, "") == names

@@ -68,7 +68,7 @@ def test_ratings_and_favourites_are_filters(photos, sentence, only):
     "sentence", ["a rose", "a 5 star hotel", "my favourite mug", "make it red", "no regattas here?"]
 )
 def test_words_that_only_look_like_labels_name_nothing(photos, sentence):
-    said = Searcher(photos).filters_in(sentence, "2019/a.jpg")
+    said = Searcher(photos).parse(sentence, "2019/a.jpg")
     assert said.rest == sentence
     assert not [each for each in said.labels if each.role in ("named", "only")]
 
@@ -133,7 +133,7 @@ def test_edits_and_renames_are_followed_without_encoding(tmp_path):
     (folder / "Allotment").rename(folder / "Orchard")
     photos.refresh()
     assert set(talk.shown(4)) == MARTA - {"2019/a.jpg"} | {"Work/IMG_4021.jpg"}
-    assert not Searcher(photos).filters_in("Allotment", None).labels
+    assert not Searcher(photos).parse("Allotment", None).labels
     assert talk.say("Orchard", reword=True)[0].id.startswith("Orchard/")
     assert photos.encoder.images_seen == encoded
 

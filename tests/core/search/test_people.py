@@ -50,7 +50,7 @@ def photos(open_shared):
 
 def read(photos, sentence):
     """The words that are left, the people who come first, and those who are left out."""
-    said = Searcher(photos).filters_in(sentence, None)
+    said = Searcher(photos).parse(sentence, None)
     masks = label_masks(photos.labels(), said.labels)
     first = set()
     out = set()
@@ -148,7 +148,7 @@ def test_who_is_meant(photos, sentence, first, out):
     ("sentence", "roles"), {"मेला": ["named"], "माली": [], "without मेला": ["without"]}.items()
 )
 def test_vowel_signs_tell_keywords_apart_too(photos, sentence, roles):
-    assert [each.role for each in Searcher(photos).filters_in(sentence, None).labels] == roles
+    assert [each.role for each in Searcher(photos).parse(sentence, None).labels] == roles
 
 
 def test_a_pronoun_leaves_out_only_that_person(photos):
