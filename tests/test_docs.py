@@ -58,11 +58,24 @@ def test_the_source_names_only_pages_that_exist():
                 assert (ROOT / name).exists(), f"{source} names {name}"
 
 
+def test_the_architecture_names_real_files_and_every_job():
+    text = prose(ROOT / "docs/architecture.md")
+    sources = [
+        path for package in ("cirplant_core", "demo") for path in (ROOT / package).rglob("*")
+    ]
+    for name in re.findall(r"`([\w/-]+\.(?:py|js))`", text):
+        assert any(path.as_posix().endswith(f"/{name}") for path in sources), name
+    code = "".join(path.read_text("utf-8") for path in sources if path.suffix == ".py")
+    for job in re.findall(r'\bJob\("([^"]+)"', code):
+        assert f"| {job} |" in text, f"The table of jobs lacks {job}."
+
+
 @for_each(PAGES)
 def test_its_commands_and_flags_exist(page):
     script = "".join(blocks(page, "sh")).replace("\\\n", " ")
     for line in re.findall(r"^cirplant (.*)", script, re.MULTILINE):
-        command, words = typer.main.get_command(commands()), shlex.split(line, comments=True)
+        command = typer.main.get_command(commands())
+        words = shlex.split(line, comments=True)
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         flags = {flag for each in command.params for flag in [*each.opts, *each.secondary_opts]}
@@ -75,7 +88,8 @@ def test_its_commands_and_flags_exist(page):
 @pytest.mark.slow
 @for_each([page for page in PAGES if blocks(page, "python")])
 def test_its_python_examples_run(page, serve, tmp_path, monkeypatch):
-    code, names = "\n".join(blocks(page, "python")), {}
+    code = "\n".join(blocks(page, "python"))
+    names = {}
     if EXAMPLE_ADDRESS in code:
         code = code.replace(EXAMPLE_ADDRESS, serve("serve", "sample").indexed().url)
     monkeypatch.chdir(tmp_path)
