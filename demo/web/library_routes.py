@@ -201,13 +201,13 @@ def _page_of_tiles(
     pictures_to_read = count + _EXTRA_PICTURES
     while True:
         end = offset + pictures_to_read
-        ids, total, tally = browse(collection, where, slice(offset, end), by_time=by_time)
-        tiles = stacked_tiles(collection, ids)
+        found = browse(collection, where, slice(offset, end), by_time=by_time)
+        tiles = stacked_tiles(collection, found.ids)
         if len(tiles) > count:
-            next_offset = offset + ids.index(tiles[count]["id"])
-            return _TilePage(tiles[:count], next_offset, total, tally)
-        if end >= total:
-            return _TilePage(tiles, None, total, tally)
+            next_offset = offset + found.ids.index(tiles[count]["id"])
+            return _TilePage(tiles[:count], next_offset, found.total, found.tally)
+        if end >= found.total:
+            return _TilePage(tiles, None, found.total, found.tally)
         if pictures_to_read > _MOST_TILES_PER_PAGE:
-            return _TilePage(tiles, end, total, tally)
+            return _TilePage(tiles, end, found.total, found.tally)
         pictures_to_read *= 2
