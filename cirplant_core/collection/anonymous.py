@@ -15,6 +15,7 @@ from ..errors import CirplantError
 from ..index import VectorIndex
 from ..progress import OnProgress
 from .catalogue.catalogue import FileRecord
+from .catalogue.stored_parts import StoredParts
 from .closer_look import CloserLook
 from .collection import Collection
 from .details import PhotoInfo
@@ -139,6 +140,9 @@ class AnonymousCollection(Collection):
 
     def index_with(self, encoder: Encoder, progress: OnProgress | None = None) -> VectorIndex:
         return self.by_hash(self._named.index_with(encoder, progress))
+
+    def parts_with(self, encoder: Encoder) -> StoredParts | None:
+        return self._named.parts_with(encoder)
 
     def features(self, source: Source, progress: OnProgress | None) -> Features:
         """Features under our ids. They come from the real collection, whose ids a file lists."""

@@ -19,6 +19,7 @@ from ..progress import OnProgress, Progress
 from ..storage import content_hash
 from .catalogue.catalogue import Catalogue, FileRecord, catalogue_key
 from .catalogue.label_index import LabelSearch
+from .catalogue.stored_parts import StoredParts
 from .closer_look import CloserLook
 from .details import Description, PhotoInfo, WhenAndWhere, photo_info
 from .fingerprint import Fingerprint
@@ -116,6 +117,15 @@ class Collection:
         self.updater.refresh(progress)
         self.updater.texts.read(progress)
 
+    def wait_for_parts(self, progress: OnProgress | None = None) -> None:
+        """Return when every picture that can be read has its parts, if the model gives any.
+
+        Indexing stores them with the vectors. Pictures that were indexed without them otherwise
+        gain them in the background.
+        """
+        self.updater.wait()
+        self.updater.parts.make(progress)
+
     def catch_up(self) -> None:
         """Take in what another process has indexed or removed."""
         self.updater.catch_up()
@@ -124,6 +134,11 @@ class Collection:
     def progress(self) -> Progress | None:
         """How far indexing has come, or None while there is none."""
         return self.updater.progress
+
+    @property
+    def parts_progress(self) -> Progress | None:
+        """How far the making of missing parts has come, or None while there is none."""
+        return self.updater.parts.progress
 
     @property
     def failure(self) -> str | None:
@@ -172,6 +187,12 @@ class Collection:
         index = self.updater.index_in(encoder, progress)
         own_ids = set(self.index.names)
         return index.only(np.array([name in own_ids for name in index.names], bool))
+
+    def parts_with(self, encoder: Encoder) -> StoredParts | None:
+        """The pictures' parts in an encoder's space, or None if it gives none."""
+        if encoder.space == self.encoder.space:
+            return self.updater.indexer.parts
+        return StoredParts.of(self._catalogue, encoder)
 
     def __len__(self) -> int:
         return len(self.index)

@@ -18,10 +18,12 @@ from ..index import VectorIndex
 from ..progress import OnProgress
 from ..storage import load_array
 from .catalogue.catalogue import Catalogue, catalogue_key
+from .catalogue.stored_parts import StoredParts
 from .closer_look import CloserLook
 from .collection import Collection
 from .folders.roots import Roots
 from .indexing.indexer import Indexer
+from .indexing.parts_maker import PartsMaker
 
 PICKLES = "pkl"
 PAPER_ENCODER = "resnet152"
@@ -45,6 +47,7 @@ class Features:
     encoder: Encoder | None = None
     path_of: Callable[[str], Path] | None = None  # An image's file, for composers that rerank.
     closer_look: CloserLook | None = None
+    parts: StoredParts | None = None  # They are read by the rows of `index`, or of a part of it.
 
     @property
     def from_file(self) -> bool:
@@ -88,6 +91,7 @@ def collection_features(
             encoder=encoder,
             path_of=collection.path,
             closer_look=collection.closer_look,
+            parts=collection.parts_with(encoder),
         )
 
     collection.updater.wait()
@@ -112,7 +116,10 @@ def _open(
     if from_files:
         return replace(from_files, index=from_files.index.restricted(collection.ids))
     encoder = _as_encoder(source)
-    return Features(encoder.name, encoder.space, collection.index_with(encoder, progress), encoder)
+    index = collection.index_with(encoder, progress)
+    return Features(
+        encoder.name, encoder.space, index, encoder, parts=collection.parts_with(encoder)
+    )
 
 
 def _as_encoder(source: Encoder | Location) -> Encoder:
@@ -150,7 +157,8 @@ def dataset_features(
 def _encode_dataset(dataset: Dataset, encoder: Encoder, progress: OnProgress | None) -> Features:
     catalogue = Catalogue(catalogue_key([dataset.source], dataset))
     roots = Roots([dataset.image_root])
-    Indexer(catalogue, encoder, roots, dataset).run(progress)
+    indexer = Indexer(catalogue, encoder, roots, dataset)
+    indexer.run(progress)
 
     failures = catalogue.problems()
     for name, left_out in catalogue.left_out().items():
@@ -158,13 +166,21 @@ def _encode_dataset(dataset: Dataset, encoder: Encoder, progress: OnProgress | N
     if failures:
         name = next(iter(failures))
         raise CirplantError(f"The image {name!r} of {dataset} has no feature: {failures[name]}.")
+
+    index = catalogue.snapshot(encoder.space)
+    # A score must not depend on how far a background job has come.
+    PartsMaker(catalogue, encoder, roots, indexer, lambda: index).make(progress)
+    if indexer.parts and indexer.parts.is_missing(index).any():
+        name = index.names[int(indexer.parts.is_missing(index).argmax())]
+        raise CirplantError(f"The image {name!r} of {dataset} cannot be read. Check its file.")
     return Features(
         name=encoder.name,
         space=encoder.space,
-        index=catalogue.snapshot(encoder.space),
+        index=index,
         encoder=encoder,
         path_of=dataset.path,
         closer_look=CloserLook(catalogue, dataset.source, roots),
+        parts=indexer.parts,
     )
 
 

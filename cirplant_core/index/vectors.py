@@ -186,7 +186,16 @@ class VectorIndex:
 
     def at(self, rows: np.ndarray) -> np.ndarray:
         """Return these rows' vectors, as float32."""
-        return np.asarray(self._matrix[self._matrix_rows[rows]], dtype=np.float32)
+        return np.asarray(self.stored_at(rows), dtype=np.float32)
+
+    def stored_at(self, rows: np.ndarray) -> np.ndarray:
+        """Return these rows' vectors, in the type in which they are stored."""
+        return np.asarray(self._matrix[self._matrix_rows[rows]])
+
+    @property
+    def matrix_rows(self) -> np.ndarray:
+        """Each row's place in the matrix, by which anything stored beside its vector is found."""
+        return self._matrix_rows
 
     def vectors(self, names: Iterable[str]) -> np.ndarray:
         """Return these names' vectors, as float32."""

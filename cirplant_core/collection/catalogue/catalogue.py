@@ -610,6 +610,11 @@ class Catalogue:
         row = self._database.value(query, space, digest)
         return None if row is None else np.array(self.all_vectors(space)[row])
 
+    def vector_rows(self, space: str, digests: Iterable[str]) -> dict[str, int]:
+        """By digest, the rows of those of the pictures that have a vector."""
+        query = "SELECT hash AS id, row FROM vectors WHERE space = ?"
+        return dict(self._database.run_among(list(digests), query, space))
+
     def unencoded(self, space: str, among: Collection[str] | None = None) -> list[str]:
         """The ids of the pictures that have no vector in this space."""
         query = (

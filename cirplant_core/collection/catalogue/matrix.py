@@ -14,6 +14,13 @@ _CHUNK_ROWS = 4096
 _CHECKED_ROWS = 32_768  # A larger file is only sampled at each start, until damage is seen.
 
 
+def write_failure(path: Path, error: OSError) -> StorageFailure:
+    return StorageFailure(
+        f"Cannot write to {path.parent}: {error.strerror}. Free some space, or set "
+        "CIRPLANT_HOME to a folder that you can write to."
+    )
+
+
 @dataclass(frozen=True)
 class MatrixFile:
     path: Path
@@ -33,10 +40,7 @@ class MatrixFile:
                 file.flush()
                 os.fsync(file.fileno())
         except OSError as error:
-            raise StorageFailure(
-                f"Cannot write to {self.path.parent}: {error.strerror}. Free some space, or set "
-                "CIRPLANT_HOME to a folder that you can write to."
-            ) from error
+            raise write_failure(self.path, error) from error
 
     def mapped(self) -> np.ndarray:
         """All the rows, memory-mapped and read-only."""

@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import partial
 from itertools import groupby
 
+from ...background import check_current_job
 from ...images import read_metadata
 from ..folders.exclusions import is_named_as_picture
 from ..folders.roots import Roots
@@ -45,6 +46,7 @@ def _folder(file: File) -> str:
 
 
 def _modified(roots: Roots, file: File) -> float:
+    check_current_job()
     try:
         return os.path.getmtime(os.path.join(roots.root_of(file.id), file.path))
     except OSError:  # The indexer will report the error when it reads the file.

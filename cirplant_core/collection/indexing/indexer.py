@@ -19,6 +19,7 @@ from ...images import SIDECAR_SUFFIXES, sidecar_stem
 from ...index import VectorIndex, span_below
 from ...progress import Meter, OnProgress
 from ..catalogue.catalogue import MOST_PATCHED, UNVERIFIED_STAMP, Catalogue, FileRecord
+from ..catalogue.stored_parts import StoredParts
 from ..details import Description
 from ..folders.exclusions import Exclusions
 from ..folders.roots import Roots
@@ -38,6 +39,7 @@ from .file_order import newest_first
 from .file_reader import FileReader, ReadFile
 from .moves import SwapDetector, follow_moves
 from .pack import read_pack
+from .parts_pack import import_parts_packs
 from .published_index import PublishedIndex, SnapshotAtRevision
 from .vector_reuse import OtherCollections
 
@@ -46,10 +48,11 @@ T = TypeVar("T")
 # A collection of this many pictures can be searched while its folders are still being walked. A
 # smaller one is walked in a moment.
 PUBLISH_EARLY_FROM = 20_000
+READER_THREADS = min(4, os.cpu_count() or 1)  # Each may hold a decoded 200 MP photo.
 
 _BATCH_SIZE = 16
 _HEADER_BATCH_SIZE = 500
-_READER_THREADS = min(4, os.cpu_count() or 1)  # Each may hold a decoded 200 MP photo.
+_PARTS_CHECKED_AT_START = 64  # Enough to notice a lost file. Searches notice smaller damage.
 
 
 @dataclass
@@ -62,12 +65,21 @@ class _Differences:
     folders: list[Folder] = field(default_factory=list)  # All that hold files, changed or not.
 
 
+@dataclass
+class _Encodings:
+    """What the catalogue lacks of some pictures, by their digests."""
+
+    vectors: dict[str, np.ndarray] = field(default_factory=dict)
+    parts: dict[str, np.void] = field(default_factory=dict)
+
+
 class Indexer:
     """Indexes a collection's files in one encoder's space. `run` has the steps in their order.
 
     Attributes:
         offline: By their prefix, the folders whose drive is away.
         encoded: How many pictures this indexer has given to the encoder.
+        parts: Where the pictures' parts are kept, or None if the encoder gives none.
     """
 
     def __init__(
@@ -89,6 +101,7 @@ class Indexer:
         self.reader = FileReader(catalogue, encoder.space, roots, is_dataset=bool(dataset))
         self.exclusions = Exclusions(catalogue.stamp)
         self.identities = Identities(catalogue, encoder.space, roots)
+        self.parts = StoredParts.of(catalogue, encoder)
         self.offline: dict[str, Path] = {}
         self.encoded = 0
 
@@ -115,12 +128,15 @@ class Indexer:
 
         if scope is None:
             self._catalogue.forget_damaged_vectors(self._space)
+            if self.parts:
+                self.parts.forget_damaged(_PARTS_CHECKED_AT_START)
+            self.import_packed_parts()
             files = self._scan(Scope(), publish=True)
         else:
             files = self._scan(scope)
 
         self._index_stored_labels(progress)
-        with ThreadPoolExecutor(_READER_THREADS, "cirplant: Reading files") as readers:
+        with ThreadPoolExecutor(READER_THREADS, "cirplant: Reading files") as readers:
             without_vector = self._read_headers(readers, progress)
             files = sorted({*files, *without_vector})
             self._index_files(files, readers, progress)
@@ -297,8 +313,7 @@ class Indexer:
         for batch in batches:
             check_current_job()
             read_files = self._read(batch, readers, others)
-            vectors = self._encode(read_files)
-            self._write(read_files, vectors)
+            self._write(read_files, self._encode(read_files, others))
             if batch is not batches[-1] and time.monotonic() >= publish_at:
                 publish_at = self._publish_and_schedule_next()
             meter.advance(len(batch))
@@ -307,17 +322,25 @@ class Indexer:
         for file in files:
             if self.reader.take_for_retry(file.id):
                 read_files = self._read([file], readers, others)
-                self._write(read_files, self._encode(read_files))
+                self._write(read_files, self._encode(read_files, others))
 
     def _import_packs(self) -> None:
-        """Take the vectors that came with the pictures, so that those need no encoding."""
-        folders = [self._dataset.source] if self._dataset else self._roots.folders
-        for folder in folders:
+        """Take the vectors and parts that came with the pictures, which then need no encoding."""
+        for folder in self._pack_folders:
             pack = read_pack(folder, self._space)
             if pack:
                 self._catalogue.add_vectors(
                     self._space, self._encoder.name, pack.hashes, pack.vectors
                 )
+        self.import_packed_parts()
+
+    def import_packed_parts(self) -> None:
+        if self.parts:
+            import_parts_packs(self._pack_folders, self._space, self.parts)
+
+    @property
+    def _pack_folders(self) -> Sequence[Path]:
+        return [self._dataset.source] if self._dataset else self._roots.folders
 
     def _read(
         self, files: Sequence[File], readers: Executor, others: OtherCollections
@@ -326,23 +349,27 @@ class Indexer:
         results = readers.map(partial(self.reader.read, others=others), files)
         return [result for result in results if result]
 
-    def _encode(self, read_files: Sequence[ReadFile]) -> dict[str, np.ndarray]:
-        """By digest, the vectors that the catalogue lacks: borrowed ones, and newly made ones."""
-        vectors = {}
+    def _encode(self, read_files: Sequence[ReadFile], others: OtherCollections) -> _Encodings:
+        """The vectors and parts that the catalogue lacks: borrowed ones, and newly made ones."""
+        new = _Encodings()
         to_encode = {}
         for file in read_files:
             digest = file.entry.hash
             if digest and file.vector is not None:
-                vectors[digest] = file.vector
+                new.vectors[digest] = file.vector
             elif digest and file.pixels:
                 to_encode[digest] = file.pixels
+        if self.parts:
+            new.parts = others.borrow_parts(new.vectors, self.parts.part_type)
         if to_encode:
-            encoded = self._encoder.encode_images(list(to_encode.values()))
-            vectors.update(zip(to_encode, encoded, strict=True))
+            encoded = self._encoder.encode_with_parts(list(to_encode.values()))
+            new.vectors.update(zip(to_encode, encoded.vectors, strict=True))
+            if encoded.parts is not None:
+                new.parts.update(zip(to_encode, encoded.parts, strict=True))
             self.encoded += len(to_encode)
-        return vectors
+        return new
 
-    def _write(self, read_files: Sequence[ReadFile], vectors: Mapping[str, np.ndarray]) -> None:
+    def _write(self, read_files: Sequence[ReadFile], new: _Encodings) -> None:
         thumbnails = {}
         descriptions = {}
         for file in read_files:
@@ -350,9 +377,11 @@ class Indexer:
                 thumbnails[file.entry.hash] = file.thumbnail
             if file.description:
                 descriptions[file.entry.id] = file.description
-        if vectors:
-            matrix = np.stack(list(vectors.values()))
-            self._catalogue.add_vectors(self._space, self._encoder.name, list(vectors), matrix)
+        if new.vectors:
+            matrix = np.stack(list(new.vectors.values()))
+            self._catalogue.add_vectors(self._space, self._encoder.name, list(new.vectors), matrix)
+            if self.parts:
+                self.parts.add(new.parts)
             self._catalogue.add_thumbnails(thumbnails)
         # The files come last, so that a kill leaves none without its vector.
         self._write_files([file.entry for file in read_files], descriptions)

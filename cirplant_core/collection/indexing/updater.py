@@ -17,18 +17,21 @@ from ..folders.roots import Roots
 from ..folders.walk import EVERYTHING, Scope
 from ..folders.watcher import Watcher
 from .indexer import Indexer
+from .parts_maker import PartsMaker
 from .published_index import PublishedIndex
 from .text_reader import TextReader
 
 RETRY_SECONDS = 2.0
+# A program that opens a collection for one search has ended by then, and loads no image model.
+PARTS_AFTER_SECONDS = 30.0
 _LONGEST_RETRY_SECONDS = 300
 
 
 class IndexUpdater:
     """Runs a collection's indexer, one pass at a time, and holds the resulting snapshot.
 
-    It has up to four background jobs: the first pass, the folder watcher, the retries after a
-    failure, and the text reader.
+    It has up to five background jobs: the first pass, the folder watcher, the retries after a
+    failure, the text reader, and the maker of missing parts.
 
     Attributes:
         progress: That of the pass under way, or None.
@@ -44,6 +47,16 @@ class IndexUpdater:
         self._published = PublishedIndex(catalogue, encoder.space)
         self.indexer = Indexer(catalogue, encoder, roots, dataset, self._published)
         self.texts = TextReader(catalogue, encoder, roots, is_on=not dataset)
+        self.parts = PartsMaker(
+            catalogue,
+            encoder,
+            roots,
+            self.indexer,
+            snapshot=lambda: self.index,
+            is_indexing=lambda: self.progress is not None,
+        )
+        if self.indexer.parts:
+            self.indexer.parts.on_damage = self._make_parts_later
         self.progress: Progress | None = Progress("Looking through the folder", 0, 0)
         self.failure: str | None = None
 
@@ -76,6 +89,7 @@ class IndexUpdater:
         if wait:
             self._run_pass(report, None)
             self.texts.read(report)
+            self._make_parts_later()
         else:
             self._first_pass.start(partial(self._run_first_pass, report))
 
@@ -89,6 +103,10 @@ class IndexUpdater:
             _log(error)
             return
         self.texts.read_in_background()
+        self.parts.make_in_background()
+
+    def _make_parts_later(self) -> None:
+        self.parts.make_in_background(after_seconds=PARTS_AFTER_SECONDS)
 
     def wait(self) -> None:
         """Wait for the first pass. Raises its failure, unless a later pass has succeeded."""
@@ -110,6 +128,7 @@ class IndexUpdater:
                 raise
             self.failure = None
         self.catch_up()
+        self._make_parts_later()
 
     def catch_up(self) -> None:
         """Take in what another process has indexed or removed."""
@@ -141,6 +160,7 @@ class IndexUpdater:
         if self._is_stopped or self._retries.is_running:
             return
         self._retries.start(partial(self._retry_failures, then))
+        self.parts.make_in_background()
         if not self._dataset:  # A dataset's list of files is fixed.
             self._watcher = Watcher(self._roots, partial(self._refresh_in_background, then))
 
@@ -178,6 +198,7 @@ class IndexUpdater:
             self._watcher.stop()
         self._retries.stop(patiently=True)
         self.texts.stop()
+        self.parts.stop()
         with self._pass_lock:  # Another thread's refresh ends after its batch.
             pass
 

@@ -1,5 +1,6 @@
-"""Vectors that another collection in this home already has for the same bytes."""
+"""Vectors and parts that another collection in this home already has for the same bytes."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 
 from ...errors import CirplantError
 from ..catalogue.catalogue import Catalogue
+from ..catalogue.stored_parts import StoredParts
 
 _MOST_LENDERS = 16  # Only this many of the largest are used, since each holds a few files open.
 
@@ -46,3 +48,15 @@ class OtherCollections:
                 if not other.predates_colour_management(digest):
                     return BorrowedVector(vector, other.thumbnail(digest))
         return None
+
+    def borrow_parts(self, digests: Iterable[str], part_type: np.dtype) -> dict[str, np.void]:
+        """By digest, the records of those of the pictures whose parts another collection has."""
+        records = {}
+        for digest in digests:
+            for other in self.catalogues:
+                with suppress(CirplantError):
+                    record = StoredParts(other, self._space, part_type).record_of(digest)
+                    if record is not None:
+                        records[digest] = record
+                        break
+        return records
