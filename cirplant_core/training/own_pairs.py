@@ -2,7 +2,7 @@
 
 from ..collection import Collection
 from ..datasets import TRAINING, Pair
-from ..dialogue.written_pairs import lasting_pairs
+from ..dialogue import lasting_pairs
 
 _MOST_PAIRS = 5000
 

@@ -15,8 +15,7 @@ from ...composers import WEIGHT, open_composer
 from ...composers.encoder_reading import encoder_readings
 from ...encoders import TextImageEncoder
 from ...progress import Meter, OnProgress
-from ...ranking import Ranker, Ranking, Request, Scope, Turn
-from ...ranking.ranker import one_blas_thread
+from ...ranking import Ranker, Ranking, Request, Scope, Turn, one_blas_thread
 from ...storage import atomic_write
 from ...subsets import NINE_PAIRS
 from .sentences import SentenceWriter
