@@ -16,7 +16,7 @@ import httpx
 from cirplant_core import Collection, Dialogue
 from cirplant_core.collection.duplicates import close_pairs
 from cirplant_core.dialogue import Shortlist, Visitor, moves
-from cirplant_core.dialogue.picture_ids import picture_of
+from cirplant_core.dialogue.pictures import picture_of
 
 from ..common import PAGE, serving, wall_seconds
 from . import synthetic
