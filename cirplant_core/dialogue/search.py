@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import groupby
 
 import numpy as np
 from pydantic import BaseModel
@@ -141,8 +140,10 @@ class GoalSearch:
 
     def _earlier_turns(self, wishes: list[Chip]) -> list[Turn]:
         """One for each reference since the oldest of these was said."""
-        wanted = sorted((chip for chip in wishes if chip.kind == "want"), key=lambda c: c.round)
-        said = {round: list(chips) for round, chips in groupby(wanted, lambda chip: chip.round)}
+        said: dict[int, list[Chip]] = {}  # By round.
+        for chip in wishes:
+            if chip.kind == "want":
+                said.setdefault(chip.round, []).append(chip)
         first = min((chip.round for chip in wishes), default=self.goal.round)
         picks = {each.round: each for each in self._behaviour.picks if each.round >= first}
         turns = []
@@ -203,9 +204,14 @@ class GoalSearch:
         goal = self.goal
         composer = self._searcher.composer
         chips = [(chip.key, chip.role, chip.round) for chip in goal.chips]
-        parts = [composer.name, composer.state(self._features), goal.settings.weight, chips]
-        parts += [goal.reference, goal.pins, self._behaviour.declined_phrases]
-        parts += [
+        parts = [
+            composer.name,
+            composer.state(self._features),
+            goal.settings.weight,
+            chips,
+            goal.reference,
+            goal.pins,
+            self._behaviour.declined_phrases,
             len(self._behaviour.declined),
             self._features.index.fingerprint,
             self._was_indexing,
@@ -227,8 +233,8 @@ class GoalSearch:
         chips = []
         for chip in map(self._with_current_folder_name, self.goal.chips):
             if chip.role == "keep" and chip.round == self.goal.round:
-                unknown = "" if chip.is_implied or image is None else chip.text
-                chip = replace(chip, text=kept.get(chip.text, unknown) or unknown)
+                fallback = "" if chip.is_implied or image is None else chip.text
+                chip = replace(chip, text=kept.get(chip.text) or fallback)
             chips.append(chip)
         return [chip for chip in chips if chip.text]
 
@@ -310,9 +316,10 @@ class GoalSearch:
             log_odds = np.zeros(len(rows))
         gone = index.rows(self.ranker.left_out(scope))
         remaining = np.flatnonzero(~np.isin(rows, gone) & np.isfinite(log_odds))
-        best = remaining[np.argsort(-log_odds[remaining], kind="stable")[: shown + _CONTENDERS]]
-        odds = (log_odds[best] - log_odds[best[:1]]).round(1)
-        return Contenders(places=rows[best].tolist(), log_odds=odds.tolist())
+        order = np.argsort(-log_odds[remaining], kind="stable")
+        best = remaining[order[: shown + _CONTENDERS]]
+        behind_the_first = (log_odds[best] - log_odds[best[:1]]).round(1)
+        return Contenders(places=rows[best].tolist(), log_odds=behind_the_first.tolist())
 
     def ranked_by(
         self, composer: Composer, k: int, within: Sequence[str] | None = None

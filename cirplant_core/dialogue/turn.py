@@ -121,6 +121,7 @@ class Turn:
         return self._stored[step]
 
     def play(self, made: Sequence[Move | More], seen: Seen) -> None:
+        """Add the moves to the history as one entry, unless they change nothing or repeat."""
         before = self.history
         before.stand_at(before.latest if seen.step is None else seen.step)
         expanded = [each for move in made for each in self._expand(move)]
@@ -130,6 +131,7 @@ class Turn:
             raise ChangedElsewhere
         self.history = before.copy()
         self.history.begin_entry()
+        # An undo or a redo must be an entry by itself.
         for move in reversals[:1] or expanded:
             if isinstance(move, More):
                 self._wants_more = True

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
-from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from ..language.phrases import (
     ARTICLES,
     ATTRIBUTES,
     COLOURS,
+    COUNTS,
     FAMILIES,
     Topic,
     adjectives_in,
@@ -69,6 +69,12 @@ class _Amendment(NamedTuple):
 
 def _wanted(wishes: Iterable[Chip]) -> list[Chip]:
     return [chip for chip in wishes if chip.role in ("change", "subject")]
+
+
+def _wanted_places(wishes: Sequence[Chip]) -> list[int]:
+    """Where the wishes are that ask for something, the latest first."""
+    places = [place for place, chip in enumerate(wishes) if chip.kind == "want"]
+    return places[::-1]
 
 
 def _new_subject(sentence: str, *, corrects: bool) -> NamedSubject | None:
@@ -246,14 +252,15 @@ def _names_a_kind_of(text: str, thing: str) -> bool:
     return any(kind.is_a(broader) for broader in nouns_in(thing) for kind in nouns_in(text))
 
 
-def _is_elsewhere(was: set[str], now: set[str]) -> bool:
-    return bool(was and now and was.isdisjoint(now))
+def _exclude_each_other(one: set[str], other: set[str]) -> bool:
+    """Each set has the settings or grounds that a phrase allows. An empty one allows any."""
+    return bool(one and other and one.isdisjoint(other))
 
 
 def _is_contradicted(text: str, later: str) -> bool:
-    if _is_elsewhere(settings_in(text), settings_in(later)):
+    if _exclude_each_other(settings_in(text), settings_in(later)):
         return not nouns_in(text)
-    if _is_elsewhere(grounds_in(text), grounds_in(later)):
+    if _exclude_each_other(grounds_in(text), grounds_in(later)):
         return not nouns_in(text)
     cues = understand(text).cues()
     later_cues = understand(later).cues()
@@ -265,7 +272,6 @@ def _is_contradicted(text: str, later: str) -> bool:
     return is_reversed and not nouns_in(text)
 
 
-@lru_cache(maxsize=4096)
 def _still_wanted(text: str, later: Wording) -> str:
     """What a later sentence leaves of a wish. Empty if nothing."""
     for thing in (*later.removed, *later.replaced):
@@ -274,16 +280,16 @@ def _still_wanted(text: str, later: Wording) -> str:
         elif (stems(thing) - ATTRIBUTES) & stems(text) or _names_a_kind_of(text, thing):
             return ""
     for phrase in phrases_in(later.wanted):
-        was = stems(text)
-        now = stems(phrase)
-        was_of = was - ATTRIBUTES
-        is_of = now - ATTRIBUTES
+        old_stems = stems(text)
+        new_stems = stems(phrase)
+        old_nouns = old_stems - ATTRIBUTES
+        new_nouns = new_stems - ATTRIBUTES
         # "A white shirt" and "a black skirt" both hold; "red" and "make it blue" do not.
-        if was_of and is_of and was_of.isdisjoint(is_of):
+        if old_nouns and new_nouns and old_nouns.isdisjoint(new_nouns):
             continue
         for family in FAMILIES:
-            if family & was and family & now:
-                text = without_words(text, (family & was) - now)
+            if family & old_stems and family & new_stems:
+                text = without_words(text, (family & old_stems) - new_stems)
     return text if content_words(text) and not _is_contradicted(text, later.wanted) else ""
 
 
@@ -294,7 +300,8 @@ def _remainder(chip: Chip, later: Wording) -> Chip | None:
         return None if is_asked_for or _names_a_kind_of(later.wanted, chip.text) else chip
     if chip.role == "keep" and chip.text in (PLACE, ACTIVITY):
         topics = set(map(topic_of, phrases_in(later.wanted)))
-        return None if (Topic.SETTING if chip.text == PLACE else Topic.ACTIVITY) in topics else chip
+        kept_topic = Topic.SETTING if chip.text == PLACE else Topic.ACTIVITY
+        return None if kept_topic in topics else chip
     if not content_words(chip.text):
         return chip
     text = _still_wanted(chip.text, later)
@@ -327,9 +334,10 @@ def _described_anew(wishes: Sequence[Chip], phrase: str, *, corrects: bool) -> _
     if one and not nouns_in(phrase) and PREPOSITIONS.isdisjoint(phrase.lower().split()):
         adjectives = [word for word in one["adjectives"].split() if word.lower() not in ARTICLES]
         nouns = set()
-    if not adjectives or stems(phrase) & (ATTRIBUTES - stems(" ".join(adjectives)) - {"one"}):
+    other_attributes = ATTRIBUTES - stems(" ".join(adjectives)) - {"one"}
+    if not adjectives or stems(phrase) & other_attributes:
         return None
-    places = [place for place, chip in enumerate(wishes) if chip.kind == "want"][::-1]
+    places = _wanted_places(wishes)
     if nouns:
         meant = [place for place in places if nouns <= stems(wishes[place].text)]
     elif topic_of(phrase) is Topic.OUTFIT:
@@ -369,17 +377,18 @@ def _named_anew(wishes: Sequence[Chip], phrase: str) -> _Amendment | None:
     if place is None or not (new and old and new.noun.is_a(old.noun)):
         return None
     earlier = wishes[place].text
-    if stems(earlier) - ATTRIBUTES - stems(phrase) - {old.noun.stem, stem(earlier.split()[-1])}:
+    old_nouns = {old.noun.stem, stem(earlier.split()[-1])}
+    if stems(earlier) - ATTRIBUTES - stems(phrase) - old_nouns:
         return None  # Something else that it said would be lost.
     kept = [word for word in adjectives_in(earlier) if not _shares_family(phrase, [word])]
-    kept = [word for word in kept if stem(word) not in ADJECTIVES[0] and word != "and"]
+    kept = [word for word in kept if stem(word) not in COUNTS and word != "and"]
     return _Amendment(place, with_adjectives(phrase, kept) if kept else phrase)
 
 
 def _corrected(wishes: Sequence[Chip], phrase: str) -> _Amendment | None:
     """The wish that a correction takes the place of, and its new words."""
     topic = topic_of(phrase)
-    places = [place for place, chip in enumerate(wishes) if chip.kind == "want"][::-1]
+    places = _wanted_places(wishes)
     topics = {place: topic_of(wishes[place].text) for place in places}
     first = phrase.split()[0].lower()
     has_lead = first in PREPOSITIONS or is_verb(first)
@@ -502,7 +511,7 @@ def can_be_added(phrase: str, wishes: Iterable[Chip]) -> bool:
     ground = grounds_in(f"on {phrase}")
     for chip in wishes:
         is_wanted = chip.kind == "want"
-        if is_wanted and _is_elsewhere(grounds_in(chip.text), ground):
+        if is_wanted and _exclude_each_other(grounds_in(chip.text), ground):
             return False
         named = [each for each in nouns_in(chip.text) if is_wanted and each.kind == "animal"]
         is_another = named and animals and not any(map(animals[0].may_be, named))

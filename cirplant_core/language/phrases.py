@@ -96,7 +96,6 @@ class Topic(Enum):
     OTHER = auto()
 
 
-@lru_cache(maxsize=4096)
 def topic_of(phrase: str) -> Topic:
     """Return what a phrase tells, such as the SETTING for "on the beach"."""
     words = phrase.lower().split()

@@ -10,8 +10,19 @@ from cirplant_core.dialogue import Goal, moves
 from cirplant_core.dialogue.history import History
 from cirplant_core.dialogue.search import GoalSearch, Results
 from tests.core.dialogue.test_dialogue import START, ids, kinds, share, sparse  # noqa: F401
-from tests.support.fakes import COLOURS, PLACES, scene
+from tests.support.fakes import COLOURS, PLACES, make_photos, scene
 from tests.support.labelled import make_labelled
+from tests.support.library import make_library
+
+
+@pytest.fixture(scope="module")
+def photos(open_shared):
+    return open_shared(make_photos)
+
+
+@pytest.fixture(scope="module")
+def library(open_shared):
+    return open_shared(make_library)
 
 
 def chips(talk):
