@@ -6,7 +6,14 @@ from .closer_look import LEARNING_STATE_NAME, CloserLook
 from .collection import Collection
 from .details import Description, PhotoInfo, WhenAndWhere
 from .duplicates import find_duplicates
-from .features import PAPER_ENCODER, Features, collection_features, dataset_features, has_pickles
+from .features import (
+    PAPER_ENCODER,
+    Features,
+    collection_features,
+    dataset_features,
+    has_pickles,
+    pack_parts,
+)
 from .folders.exclusions import LeftOut
 from .folders.roots import printable
 from .indexing.file_reader import LEFT_OUT_FORBIDDEN, LEFT_OUT_VIDEO
@@ -38,6 +45,7 @@ __all__ = [
     "find_duplicates",
     "has_pickles",
     "id_of_missing",
+    "pack_parts",
     "printable",
     "read_pack",
     "stack_near_copies",

@@ -3,8 +3,9 @@
 import re
 import threading
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -24,6 +25,7 @@ from .collection import Collection
 from .folders.roots import Roots
 from .indexing.indexer import Indexer
 from .indexing.parts_maker import PartsMaker
+from .indexing.parts_pack import write_parts_pack
 
 PICKLES = "pkl"
 PAPER_ENCODER = "resnet152"
@@ -103,6 +105,25 @@ def collection_features(
             features = _already_opened(collection, key) or _open(collection, source, progress)
             _opened.setdefault(collection.index, {})[key] = features
     return replace(features, path_of=collection.path)
+
+
+def pack_parts(
+    collection: Collection,
+    ids_by_hash: Mapping[str, str],
+    folder: Path,
+    progress: OnProgress | None = None,
+) -> None:
+    """Pack some pictures' parts in a folder, under the hashes of their files there.
+
+    Any that are missing are made first. With a model that gives none, nothing is written.
+    """
+    collection.wait_for_parts(progress)
+    features = collection_features(collection)
+    parts = features.parts
+    if parts:
+        index = features.index.restricted(list(ids_by_hash.values()))
+        read = partial(parts.read, index)
+        write_parts_pack(folder, features.space, list(ids_by_hash), parts.part_type, read)
 
 
 def _already_opened(collection: Collection, key: str) -> Features | None:

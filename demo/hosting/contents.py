@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cirplant_core import CirplantError, Collection, Study, images
-from cirplant_core.collection import ANONYMOUS_NAME, LEARNING_STATE_NAME, write_pack
+from cirplant_core.collection import ANONYMOUS_NAME, LEARNING_STATE_NAME, pack_parts, write_pack
 from cirplant_core.composers import DEFAULT, Composer
 from cirplant_core.datasets import SAMPLE, Dataset, cirr_files
 from cirplant_core.progress import Meter, OnProgress
@@ -63,7 +63,7 @@ class _Copy(NamedTuple):
 
 
 def copy_collection(contents: Contents, folder: Path, progress: OnProgress | None) -> int:
-    """Write web-sized copies, their vectors and any annotations. Returns how many pictures."""
+    """Write web-sized copies, their vectors and parts, and any annotations. Returns how many."""
     collection = contents.collection
     names = collection.ids
     if not names:
@@ -86,6 +86,8 @@ def copy_collection(contents: Contents, folder: Path, progress: OnProgress | Non
         hashes.append(content_hash(jpeg))
         meter.advance()
     _write_vectors(contents, copies, hashes, folder, progress)
+    originals = [copy.original for copy in copies]
+    pack_parts(collection, dict(zip(hashes, originals, strict=True)), folder, progress)
     return len(copies)
 
 

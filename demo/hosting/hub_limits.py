@@ -44,8 +44,9 @@ def shard_paths(paths: Sequence[str]) -> list[str]:
     shard_size = FOLDER_ENTRIES // 2
     new_names: dict[_Parts, str] = {}
     for folder, names in entries_by_folder.items():
-        # A folder that is just full counts too, since the top one needs a place for the vectors.
-        if len(names) >= FOLDER_ENTRIES:
+        # The top folder also needs places for the files of vectors and parts.
+        reserved = 0 if folder else FOLDER_ENTRIES // 50
+        if len(names) + reserved >= FOLDER_ENTRIES:
             for place, name in enumerate(sorted(names)):
                 new_names[(*folder, name)] = f"part-{place // shard_size + 1}/{name}"
 

@@ -1,4 +1,4 @@
-"""Rebuild assets/sample: `python -m tools.sample [pictures|annotations|vectors]`.
+"""Rebuild assets/sample: `python -m tools.sample [pictures|annotations|vectors|parts]`.
 
 Pictures that exist are kept, so an interrupted run carries on. Delete them to render afresh.
 """
@@ -42,7 +42,17 @@ def vectors() -> None:
     write_pack(SAMPLE, {sample.encoder.space: packed})
 
 
+def parts() -> None:
+    from cirplant_core import Collection
+    from cirplant_core.collection import PARTS_PACK_NAMES, pack_parts
+
+    for path in SAMPLE.glob(PARTS_PACK_NAMES):
+        path.unlink()
+    sample = Collection.open("sample")
+    pack_parts(sample, {sample.hash_of(name): name for name in sample.ids}, SAMPLE)
+
+
 if __name__ == "__main__":
-    steps = {"pictures": pictures, "annotations": annotations, "vectors": vectors}
+    steps = {"pictures": pictures, "annotations": annotations, "vectors": vectors, "parts": parts}
     for step in sys.argv[1:] or steps:
         steps[step]()

@@ -76,12 +76,12 @@ class StoredParts:
         """Those of the pictures that have a vector and no parts."""
         row_of = self._catalogue.vector_rows(self._space, digests)
         rows = np.array(list(row_of.values()), int)
-        is_intact = self._is_intact(rows)
+        unmarked = rows[~self._file.is_marked(rows)]
         # A kill may have come between a slot and its mark.
-        self._file.mark(rows[is_intact & ~self._file.is_marked(rows)], is_written=True)
-        return [
-            digest for digest, has_parts in zip(row_of, is_intact, strict=True) if not has_parts
-        ]
+        is_intact = self._is_intact(unmarked)
+        self._file.mark(unmarked[is_intact], is_written=True)
+        empty = set(unmarked[~is_intact].tolist())
+        return [digest for digest, row in row_of.items() if row in empty]
 
     def record_of(self, digest: str) -> np.void | None:
         """One picture's parts, if it has them."""

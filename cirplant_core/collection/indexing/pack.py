@@ -10,6 +10,7 @@ from safetensors.numpy import save_file
 
 from ...errors import log
 from ...storage import atomic_write
+from .parts_pack import copy_parts_pack
 
 PACK_NAME = "cirplant-vectors.safetensors"
 
@@ -49,7 +50,7 @@ def read_pack(folder: Path, space: str) -> Packed | None:
 
 
 def copy_pack(source: Path, target: Path, originals: Mapping[str, str]) -> None:
-    """Pack the originals' vectors for copies. `originals` maps a copy's hash to its source's."""
+    """Pack what the originals have for copies. `originals` maps a copy's hash to its source's."""
     spaces = {}
     for space in spaces_in(source):
         packed = read_pack(source, space)
@@ -60,6 +61,7 @@ def copy_pack(source: Path, target: Path, originals: Mapping[str, str]) -> None:
         if copies:
             rows = [row_of[originals[copy]] for copy in copies]
             spaces[space] = Packed(copies, packed.vectors[rows])
+            copy_parts_pack(source, target, space, originals)
     if spaces:
         write_pack(target, spaces)
 

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -7,9 +8,11 @@ from PIL import Image
 
 from cirplant_core import Collection, Study
 from cirplant_core.datasets import open_dataset
+from cirplant_core.encoders.parts import has_parts
 from cirplant_core.storage import content_hash
-from tests.support.fakes import COLOURS, make_cirr, scene
+from tests.support.fakes import COLOURS, FakeEncoder, FakeEncoderWithParts, make_cirr, scene
 from tests.support.servers import until
+from tests.support.stored_parts import parts_of
 
 
 def settings_of(space):
@@ -140,3 +143,18 @@ def test_a_space_is_not_built_among_a_datasets_linked_pictures(tmp_path, cli):
     (cirr / "img_raw").symlink_to(drive)
     assert "overlaps the pictures" in cli("space", cirr, "--out", drive / "space", code=1).err
     assert not (drive / "space").exists()
+
+
+@pytest.mark.slow
+def test_a_space_gets_the_parts_even_of_a_library_indexed_without_them(folder, tmp_path, home, cli):
+    Collection.open(folder, model=FakeEncoder("parted")).close()
+    cli("space", folder, "--out", tmp_path / "space", "--model", "parted")
+    with Collection.open(folder, model="parted") as photos:
+        copy_names = [name_of_copy(photos.path(name)) for name in photos.ids]
+        originals = parts_of(photos)[np.argsort(copy_names)]
+    shutil.rmtree(home / "cache")
+    encoder = FakeEncoderWithParts("parted")
+    with Collection.open(tmp_path / "space/collection", model=encoder) as copy:
+        assert has_parts(originals).all()
+        assert (parts_of(copy) == originals).all()
+        assert encoder.images_seen == 0
