@@ -1,4 +1,7 @@
-"""Scores for one turn and for dialogues, how sure they are, and the test servers' files."""
+"""Scores for one turn and for dialogues, how sure they are, and the test servers' files.
+
+Begin with `evaluating`, which runs a whole evaluation.
+"""
 
 from .dialogues import (
     INTEGRAL,
@@ -7,50 +10,46 @@ from .dialogues import (
     DialogueScores,
     Talker,
     pair_chains,
-    score_dialogues,
+    without_memory,
 )
-from .export import composer_json, ranks_csv, server_file, write_circo_submission, write_submission
-from .findings import Findings, Run, Summary, examine
+from .evaluating import Details, Evaluation, evaluate
+from .export import server_file
+from .findings import Findings, Summary
 from .gallery import Gallery
-from .labels import MOST_LABEL_VALUES, labels_with_too_many_values
-from .metrics import NO_TARGETS, Scores, figures_of, score
-from .ranked_pairs import WORDS_ALONE, RankedPair, features_for, first_place, rank
+from .metrics import Scores, figures_of, score
+from .misses import Miss, Misses
+from .ranked_pairs import RankedPair, features_for, first_place, rank
 from .statistics import Clusters, Comparison, Estimate, Figure, Interval, Table, tabulate
 
 __all__ = [
     "INTEGRAL",
-    "MOST_LABEL_VALUES",
     "MOST_TURNS",
-    "NO_TARGETS",
     "PAGE",
-    "WORDS_ALONE",
     "Clusters",
     "Comparison",
+    "Details",
     "DialogueScores",
     "Estimate",
+    "Evaluation",
     "Figure",
     "Findings",
     "Gallery",
     "Interval",
+    "Miss",
+    "Misses",
     "RankedPair",
-    "Run",
     "Scores",
     "Summary",
     "Table",
     "Talker",
-    "composer_json",
-    "examine",
+    "evaluate",
     "features_for",
     "figures_of",
     "first_place",
-    "labels_with_too_many_values",
     "pair_chains",
     "rank",
-    "ranks_csv",
     "score",
-    "score_dialogues",
     "server_file",
     "tabulate",
-    "write_circo_submission",
-    "write_submission",
+    "without_memory",
 ]

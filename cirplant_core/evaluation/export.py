@@ -4,12 +4,13 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from ..datasets import CIRR_VERSION
 from ..errors import CirplantError
 from ..storage import atomic_write, to_csv, write_json
 from .dialogues import DialogueScores, without_memory
-from .findings import PEOPLE, Findings, Summary
+from .findings import PEOPLE, Findings
 from .metrics import Scores, nest_scores
 from .ranked_pairs import RankedPair
 from .statistics import Estimate, Table
@@ -17,10 +18,12 @@ from .statistics import Estimate, Table
 _CSV_TOP = 5
 _SERVER_DEPTHS = {"recall": 50, "recall_subset": 3}
 _SERVER_MAX_BYTES = 5_000_000
+RankRow = dict[str, Any]  # By column. The columns depend on the dataset's labels.
 
 
-def composer_json(name: str, summary: Summary, dialogues: DialogueScores | None) -> Scores:
+def composer_json(name: str, findings: Findings, dialogues: DialogueScores | None) -> Scores:
     """What `cirplant evaluate --json` prints for the composer with this name."""
+    summary = findings.summary
     scores = _compared_row(summary.overall, name)
     scores["gallery"] = summary.gallery
     scores["chance"] = summary.chance
@@ -33,6 +36,8 @@ def composer_json(name: str, summary: Summary, dialogues: DialogueScores | None)
             "solved_by": _estimates(needs_both.solved_by),
             "rest": _compared_row(needs_both.rest, name),
         }
+    if findings.runs[name].without:
+        scores["without"] = findings.runs[name].without
     if summary.missing:
         scores["missing_from_gallery"] = summary.missing
     if summary.people:
@@ -78,8 +83,8 @@ def _dialogues(dialogues: DialogueScores, name: str) -> Scores:
     return scores | _comparisons(table, [name, without_memory(name)])
 
 
-def ranks_csv(findings: Findings) -> bytes:
-    """A CSV with a row for each pair and composer."""
+def rank_rows(findings: Findings) -> list[RankRow]:
+    """A row for each pair and composer."""
     label_names = list(dict.fromkeys(name for labels in findings.labels for name in labels))
     rows = []
     for number, pair in enumerate(findings.dataset.pairs):
@@ -90,7 +95,14 @@ def ranks_csv(findings: Findings) -> bytes:
             ranks = [ranking.place, ranking.subset_place]
             top = (ranking.best + [""] * _CSV_TOP)[:_CSV_TOP]
             rows.append([pair.id, name, *question, *ranks, *top, *about_pair])
-    return to_csv(_csv_header(findings, label_names), rows)
+    header = _csv_header(findings, label_names)
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def write_ranks(rows: Sequence[RankRow], path: Path) -> None:
+    content = to_csv(list(rows[0]), [list(row.values()) for row in rows])
+    with atomic_write(path) as draft:
+        draft.write_bytes(content)
 
 
 def _csv_header(findings: Findings, label_names: Sequence[str]) -> list[str]:

@@ -27,6 +27,7 @@ class Run(NamedTuple):
     composer: Composer
     features: Features
     rankings: Sequence[RankedPair]
+    without: tuple[str, ...] = ()  # The terms that were left out.
 
 
 @dataclass(frozen=True)
@@ -97,12 +98,29 @@ def examine(
         missing=len(dataset.dead_links),
         headline=convention.headline,
         chance=chance(dataset, gallery_size, convention.depths),
-        overall=tabulate(figures, clusters, np.ones(len(pairs), bool)),
+        overall=_overall(figures, runs, clusters, len(pairs)),
         breakdown=_breakdown(plain_figures, labels, clusters),
         needs_both={name: _needs_both(name, plain_figures, alone, clusters) for name in recalls},
         people=_beside_people(plain_figures, human_shares, clusters),
     )
     return Findings(dataset, runs, summary, labels, alone, people)
+
+
+def _overall(
+    rows: Mapping[str, Figures], runs: Mapping[str, Run], clusters: Clusters, pairs: int
+) -> Table:
+    table = tabulate(rows, clusters, np.ones(pairs, bool))
+    comparisons = [
+        each for each in table.comparisons if _differ_in_one_thing(runs[each.a], runs[each.b])
+    ]
+    return replace(table, comparisons=comparisons)
+
+
+def _differ_in_one_thing(first: Run, second: Run) -> bool:
+    """Either in their composers, or in that the second leaves out more."""
+    if first.without == second.without:
+        return True
+    return first.composer is second.composer and set(first.without) < set(second.without)
 
 
 def _with_targets_only(run: Run) -> Run:

@@ -26,7 +26,11 @@ class Gallery:
 
     @classmethod
     def in_folder(
-        cls, dataset: Dataset, folder: Location | None, model: str | None, progress: OnProgress
+        cls,
+        dataset: Dataset,
+        folder: Location | None,
+        model: str | None,
+        progress: OnProgress | None,
     ) -> "Gallery":
         """Rank among a folder's photos, or with None, in the exported dialogues' collection."""
         if folder is None:
@@ -60,9 +64,7 @@ class Gallery:
         if self.collection is None:
             return 0
         searcher = Searcher(self.collection)
-        filters = [
-            searcher.filters_in(pair.sentence, pair.reference) for pair in self.dataset.pairs
-        ]
+        filters = [searcher.parse(pair.sentence, pair.reference) for pair in self.dataset.pairs]
         return sum(found.where.has_date_or_place for found in filters)
 
     def path(self, name: str) -> Path:

@@ -13,8 +13,11 @@ from ..composers import WEIGHT, Composer
 from ..composers.baselines import ImageOnly, TextOnly
 from ..datasets import Dataset, Pair
 from ..encoders import TextImageEncoder
+from ..index import VectorIndex
 from ..progress import Meter, OnProgress
-from ..ranking import Ranker, Request, Scope, Turn, evidence_on
+from ..ranking import Ranker, Ranking, Request, Scope, Turn, evidence_on
+from .ablation import terms_lost
+from .misses import Misses, miss_in, reading_of
 
 DEPTH = 50
 IMAGE_ALONE = "image alone"
@@ -31,6 +34,8 @@ class RankedPair(NamedTuple):
     best: list[str]  # The first DEPTH of the whole gallery.
     subset: list[str]  # The pair's own candidates.
     place: int | None = None  # Of the first right answer in the gallery, from 1, if it is known.
+    misses: Misses | None = None  # Only if they were asked for, and there are any.
+    lost: frozenset[str] = frozenset()  # The terms that were left out, but would have counted.
 
     @property
     def subset_place(self) -> int | None:
@@ -82,12 +87,13 @@ def rank(
     progress: OnProgress | None = None,
     *,
     weight: float = WEIGHT,
-    to_the_end: bool = False,
+    without: Sequence[str] = (),
+    explain_misses: bool = False,
 ) -> Iterator[RankedPair]:
     """Yield the composer's answer to each of the dataset's pairs, in order.
 
-    Every image is scored, as the app does for a subset, so no index is approximate here. With
-    `to_the_end`, a target's place is found even beyond DEPTH, which takes a second pass.
+    Every image is scored, as the app does for a subset, so no index is approximate here. The
+    terms in `without` are left out. To explain a miss takes a second pass.
     """
     everything = Scope(within=features.index.names)
     galleries = {category: Scope(within=names) for category, names in dataset.galleries.items()}
@@ -100,38 +106,61 @@ def rank(
         turns = [Turn(pair.reference, pair.sentence) for pair in pairs]
         batch_evidence = evidence_on(composer, features, turns, weight)
         for pair, turn, evidence in zip(pairs, turns, batch_evidence, strict=True):
-            ranker = Ranker(composer, features, Request(turn, weight=weight))
-            ranker.evidence = evidence
+            request = Request(turn, weight=weight)
             gallery = galleries.get(pair.category or "", everything)
-            best = _best_ids(ranker, gallery, pair, depth)
-            subset = _best_ids(ranker, Scope(within=pair.candidates), pair, depth)
+            subset = Scope(within=pair.candidates)
+            lost: frozenset[str] = frozenset()
+            if without:
+                whole = Ranker(composer, features, request)
+                whole.evidence = evidence
+                scopes = [gallery, subset] if pair.candidates else [gallery]
+                lost = terms_lost(whole, pair, scopes, without)
+
+            ranker = Ranker(composer, features, request, without)
+            ranker.evidence = evidence
+            in_gallery = _rank_in(ranker, gallery, pair, depth)
+            in_subset = _rank_in(ranker, subset, pair, depth)
+            best = [hit.id for hit in in_gallery.hits]
+            best_of_subset = [hit.id for hit in in_subset.hits]
             right = dataset.recalled(pair)
             place = first_place(best, right)
-            if place is None and right and to_the_end:
-                counted_place = _place_by_counting(ranker, gallery, pair, right)
-                place = max(counted_place, len(best) + 1)
-            yield RankedPair(pair, best[:DEPTH], subset[:DEPTH], place)
+            if place is None and right:
+                place = _place_by_counting(in_gallery, ranker.gallery, pair, right)
+
+            misses = None
+            if explain_misses and right and (place != 1 or _misses(best_of_subset, pair)):
+                misses = Misses(
+                    reading=reading_of(ranker),
+                    gallery=miss_in(ranker, gallery, best, right),
+                    subset=miss_in(ranker, subset, best_of_subset, pair.targets),
+                )
+            yield RankedPair(pair, best[:DEPTH], best_of_subset[:DEPTH], place, misses, lost)
         meter.advance(len(pairs))
 
 
-def _best_ids(ranker: Ranker, scope: Scope, pair: Pair, k: int) -> list[str]:
+def _misses(ranked: Sequence[str], pair: Pair) -> bool:
+    return bool(ranked) and ranked[0] not in pair.targets
+
+
+def _rank_in(ranker: Ranker, scope: Scope, pair: Pair, k: int) -> Ranking:
     targets = pair.targets
 
     def credit(name: str) -> tuple[bool, bool, float]:
         """A sort key that breaks ties against the right answers, so that ties earn nothing."""
         return name == pair.target, name in targets, pair.soft_targets.get(name, 0)
 
-    return [hit.id for hit in ranker.rank(scope, k, credit).hits]
+    return ranker.rank(scope, k, credit)
 
 
-def _place_by_counting(ranker: Ranker, scope: Scope, pair: Pair, right: Sequence[str]) -> int:
-    """Count the pictures that beat a target, which is far quicker than listing them in order."""
-    ranking = ranker.rank(scope, 1)
-    is_right = np.isin(ranking.rows, ranker.gallery.rows(right))
-    is_reference = ranking.rows == ranker.gallery.rows([pair.reference])
-    best_right = ranking.log_odds[is_right].max()
+def _place_by_counting(
+    ranking: Ranking, gallery: VectorIndex, pair: Pair, right: Sequence[str]
+) -> int:
+    """Count the pictures that beat a target beyond the hits, which is quicker than sorting them."""
+    is_right = np.isin(ranking.rows, gallery.rows(right))
+    is_reference = ranking.rows == gallery.rows([pair.reference])
+    best_right = ranking.log_odds[is_right].max(initial=-np.inf)
     rivals = ranking.log_odds[~is_right & ~is_reference]
-    return 1 + int(np.sum(rivals >= best_right))
+    return 1 + max(int(np.sum(rivals >= best_right)), len(ranking.hits))
 
 
 def ranks_alone(

@@ -1,215 +1,140 @@
-"""What `evaluate` prints: tables of text, and warnings about scores that could mislead."""
+"""What `evaluate` prints. One or two composers fit a screen, and the report has the rest."""
 
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Mapping, Sequence
 
-from cirplant_core.datasets import TRAINING, Dataset
 from cirplant_core.evaluation import (
     INTEGRAL,
-    MOST_LABEL_VALUES,
-    WORDS_ALONE,
     Comparison,
+    Details,
     DialogueScores,
     Estimate,
-    Gallery,
     Summary,
     Table,
-    labels_with_too_many_values,
+    without_memory,
 )
 
-from .output import table
+from .output import printable, table
 
-_FEW_SUBSETS = 10  # With fewer, an interval is rough.
+_COLUMNS = 80
+_LETTERS = "AB"  # They stand in for names that are too long for the screen.
 _SIGNIFICANCE_LEVEL = 0.05
+Titles = Mapping[str, str]  # What each composer is called in the tables, by its name.
 
 
-def cautions(among: Gallery, summary: Summary) -> list[str]:
-    """Whatever a reader should know before trusting the scores, a sentence or two for each."""
-    dataset = among.dataset
-    warnings = []
-    if dataset.kind == "pairs" and among.collection is None:
-        warnings.append(
-            f"The gallery is only the {summary.gallery:,} pictures that the pairs name, where "
-            f"chance scores Recall@5 {summary.chance['recall@5']:.1f}. Rank a whole folder with "
-            "--gallery FOLDER."
-        )
-    training_pairs = _count_training_pairs(dataset)
-    if training_pairs:
-        warnings.append(
-            f"Training pairs, which flatter a composer trained on them: {training_pairs:,}."
-        )
-    if dataset.kind == "pairs" and dataset.split:
-        warnings.append(
-            f"Only the rows of the split {dataset.split} are scored. --split all takes all."
-        )
-    if len(dataset.galleries) > 1:
-        sizes = ", ".join(f"{name} {len(ids):,}" for name, ids in dataset.galleries.items())
-        warnings.append(f"Each category is ranked in its own part of the gallery: {sizes}.")
-    if summary.missing:
-        warnings.append(
-            f"Gallery images that are missing, such as {min(dataset.dead_links)!r}: "
-            f"{summary.missing:,}. No pair names them, so the scores are without them, and may be "
-            "a little higher than with the whole gallery."
-        )
-    pairs_with_filters = among.count_pairs_with_filters()
-    if pairs_with_filters:
-        warnings.append(
-            "Sentences whose date or place the app would filter by, but which is taken as words "
-            f"here, so that they score lower: {pairs_with_filters:,}."
-        )
-    labels = labels_with_too_many_values(dataset.pairs)
-    if labels:
-        warnings.append(f"No breakdown by {', '.join(labels)}: over {MOST_LABEL_VALUES} values.")
-    without_target = len(dataset.pairs) - summary.overall.pairs
-    if without_target:
-        warnings.append(f"Pairs left out because they have no target: {without_target:,}.")
-    subsets = summary.overall.clusters
-    if subsets == 1:
-        warnings.append("These pairs are one subset, and an interval or a test needs several.")
-    elif subsets < _FEW_SUBSETS:
-        warnings.append(f"With only {subsets} independent subsets, the intervals are rough.")
-    return warnings
+def scoreboard(details: Details) -> str:
+    """The main scores, and whether each composer is better than the others."""
+    names = list(details.findings.runs)
+    lines = _lines(details, {name: name for name in names})
+    if max(map(len, lines)) > _COLUMNS and len(names) <= len(_LETTERS):
+        letters = dict(zip(names, _LETTERS, strict=False))
+        legend = [_shortened(f"{letters[name]}: {printable(name)}") for name in names]
+        lines = legend + _lines(details, letters)
+    return "\n".join(lines)
 
 
-def _count_training_pairs(dataset: Dataset) -> int:
-    count = 0
-    for pair in dataset.pairs:
-        splits = (dataset.split, *pair.labels.get("split", ()))
-        if any(split in TRAINING for split in splits):
-            count += 1
-    return count
+def _shortened(line: str) -> str:
+    """A path's middle tells the least."""
+    if len(line) <= _COLUMNS:
+        return line
+    start = line[: _COLUMNS // 4] + "..."
+    return start + line[len(start) - _COLUMNS :]
 
 
-def scoreboard(summary: Summary, dialogues: DialogueScores | None) -> str:
-    """All the scores as text. Each section below returns its paragraphs."""
-    paragraphs = [
-        *_overall_section(summary),
-        *_breakdown_section(summary),
-        *_needs_both_section(summary),
-    ]
+def _lines(details: Details, titles: Titles) -> list[str]:
+    summary = details.findings.summary
+    blocks = [_scores(summary, details.dialogues, titles)]
+    tests = _paired_tests(summary, details.dialogues, titles)
+    if tests:
+        blocks += ["", tests]
     if summary.people:
-        paragraphs += _people_section(summary.people)
-    if dialogues:
-        paragraphs += _dialogues_section(dialogues)
-    lines = "\n\n".join(paragraphs).split("\n")
-    return "\n".join(line.rstrip() for line in lines)
+        blocks.append(_beside_people(summary.people, titles))
+    subsets = summary.overall.clusters
+    if subsets > 1:
+        blocks.append(f"In brackets: 95% intervals, from resampling {subsets:,} whole subsets.")
+    return [line.rstrip() for line in "\n".join(blocks).split("\n")]
 
 
-def _overall_section(summary: Summary) -> list[str]:
+def _main_figures(summary: Summary) -> list[str]:
+    """Those that papers on this dataset report."""
+    if summary.headline[0].startswith("map@"):
+        return ["map@5", "map@10", "map@25", "map@50", "recall@1", "recall@10"]
+    usual = ["recall@1", "recall@5", "recall@10", "recall@50", "recall_subset@1", "cirr_average"]
+    first_composers_figures = next(iter(summary.overall.rows.values()))
+    return [figure for figure in usual if figure in first_composers_figures]
+
+
+def _scores(summary: Summary, dialogues: DialogueScores | None, titles: Titles) -> str:
     scores = summary.overall
-    composers = list(scores.rows)
-    rows = [["", *composers, "chance"]]
-    for figure in _figures_in(scores):
+    rows = [["", *titles.values(), "chance"]]
+    for figure in _main_figures(summary):
         chance = f"{summary.chance[figure]:.2f}" if figure in summary.chance else ""
-        rows.append([figure, *_cells(scores, figure), chance])
+        rows.append([figure, *_cells(scores, list(titles), figure), chance])
+    if dialogues:
+        found = _found_figure(dialogues)
+        forgetful = [without_memory(name) for name in titles]
+        rows.append([found, *_cells(dialogues.table, list(titles), found), ""])
+        rows.append(["  with memory off", *_cells(dialogues.table, forgetful, found), ""])
+        rows.append([INTEGRAL, *_cells(dialogues.table, list(titles), INTEGRAL), ""])
     counts = {"pairs": scores.pairs, "gallery": summary.gallery}
     if summary.missing:
         counts["missing from gallery"] = summary.missing
     for label, count in counts.items():
-        same_for_each = [f"{count:,}"] * len(composers)
+        same_for_each = [f"{count:,}"] * len(titles)
         rows.append([label, *same_for_each, ""])
+    return table(rows)
 
-    paragraphs = [table(rows)]
-    if scores.clusters > 1:
-        paragraphs.append(
-            f"In brackets: 95% intervals, from resampling {scores.clusters:,} whole subsets."
-        )
+
+def _found_figure(dialogues: DialogueScores) -> str:
+    return f"found by turn {dialogues.turns}"
+
+
+def _beside_people(scores: Table, titles: Titles) -> str:
+    """People and the composers, on the pairs that a study has judged."""
+    (figure,) = next(iter(scores.rows.values()))
+    shares = [
+        f"{printable(titles.get(name, name))} {figures[figure].value:.1f}"
+        for name, figures in scores.rows.items()
+    ]
+    return textwrap.fill(f"{figure} on {scores.pairs:,} judged: {', '.join(shares)}.", _COLUMNS)
+
+
+def _paired_tests(summary: Summary, dialogues: DialogueScores | None, titles: Titles) -> str:
+    """A few rows for each two composers that are compared. Empty if there is one composer."""
     tested = list(dict.fromkeys(["recall@1", *summary.headline]))
-    return paragraphs + _paired_tests(scores.comparisons, tested)
-
-
-def _breakdown_section(summary: Summary) -> list[str]:
-    """A table for each headline figure, with a row for each value of each label."""
-    paragraphs = []
-    for figure in summary.headline:
-        rows = [[figure, "pairs", *summary.overall.rows]]
-        for label, scores_by_value in summary.breakdown.items():
-            for value, scores in scores_by_value.items():
-                rows.append(_row(f"{label}: {value}", scores, figure))
-        paragraphs.append(table(rows))
-    return paragraphs
-
-
-def _needs_both_section(summary: Summary) -> list[str]:
-    """How many pairs the picture or the words solve alone, and the scores on the rest."""
-    first = next(iter(summary.needs_both.values()))
-    shortcuts = list(first.solved_by)
-    solved_rows = [["Already solved, % of pairs", *shortcuts]]
-    rest_rows = [["On the rest", "pairs", *summary.overall.rows]]
-    for figure, split in summary.needs_both.items():
-        shares = [_cell(share) for share in split.solved_by.values()]
-        solved_rows.append([figure, *shares])
-        rest_rows.append(_row(figure, split.rest, figure))
-    paragraphs = [table(solved_rows), table(rest_rows)]
-    if WORDS_ALONE not in shortcuts:
-        paragraphs.append(
-            "The words alone were not tried: these features come without a text encoder."
-        )
-    return paragraphs
-
-
-def _people_section(scores: Table) -> list[str]:
-    """People beside the composers, on the pairs that a study has judged."""
-    (figure,) = _figures_in(scores)
-    rows = [["Judged by people", "pairs", *scores.rows], _row(figure, scores, figure)]
-    people = next(iter(scores.rows))
-    with_people = [comparison for comparison in scores.comparisons if comparison.a == people]
-    return [table(rows), *_paired_tests(with_people, [figure])]
-
-
-def _dialogues_section(dialogues: DialogueScores) -> list[str]:
-    scores = dialogues.table
-    rows = [[f"{scores.pairs:,} dialogues", *scores.rows]]
-    for figure in _figures_in(scores):
-        rows.append([figure, *_cells(scores, figure)])
-    legend = (
-        f"Found, shown: the chain's last target is among the {dialogues.page} results. Step: "
-        "that turn's own target is. A lower integral is better."
-    )
-    tested = [f"found by turn {dialogues.turns}", f"step on turn {dialogues.turns}", INTEGRAL]
-    return [table(rows), legend, *_paired_tests(scores.comparisons, tested)]
-
-
-def _paired_tests(comparisons: Sequence[Comparison], figures: Sequence[str]) -> list[str]:
-    """One table of the differences in these figures, or nothing if there are none."""
     rows = []
-    for comparison in comparisons:
-        for figure in figures:
-            if figure in comparison.figures:
-                rows.append(_test_row(comparison, figure))
-    if not rows:
-        return []
-    return [table([["Paired test", "", "difference", "p", ""], *rows])]
+    for comparison in summary.overall.comparisons:
+        rows.append(["Paired test", f"{titles[comparison.a]} - {titles[comparison.b]}", "p", ""])
+        rows += [_test_row(comparison, figure, titles) for figure in tested]
+        if dialogues:
+            rows += _dialogue_test_rows(dialogues, comparison, titles)
+    return table(rows) if rows else ""
 
 
-def _test_row(comparison: Comparison, figure: str) -> list[str]:
-    difference = comparison.figures[figure]
-    verdict = "not clear"
-    if difference.p is not None and difference.p < _SIGNIFICANCE_LEVEL:
-        # A lower integral is better, and a higher value of any other figure.
-        a_is_better = difference.value <= 0 if figure == INTEGRAL else difference.value > 0
-        verdict = f"{comparison.a if a_is_better else comparison.b} is better"
+def _dialogue_test_rows(
+    dialogues: DialogueScores, of: Comparison, titles: Titles
+) -> list[list[str]]:
+    """The test between the same two composers as in `of`."""
     return [
-        f"{comparison.a} - {comparison.b}",
-        figure,
-        _cell(difference, sign="+", interval_digits=_interval_digits(figure)),
-        "n/a" if difference.p is None else f"{difference.p:.4f}",
-        verdict,
+        _test_row(comparison, _found_figure(dialogues), titles)
+        for comparison in dialogues.table.comparisons
+        if (comparison.a, comparison.b) == (of.a, of.b)
     ]
 
 
-def _figures_in(scores: Table) -> list[str]:
-    first_composers_figures = next(iter(scores.rows.values()))
-    return list(first_composers_figures)
+def _test_row(comparison: Comparison, figure: str, titles: Titles) -> list[str]:
+    difference = comparison.figures[figure]
+    verdict = "not clear"
+    if difference.p is not None and difference.p < _SIGNIFICANCE_LEVEL:
+        better = comparison.a if difference.value > 0 else comparison.b
+        verdict = f"{titles[better]} is better"
+    p = "n/a" if difference.p is None else f"{difference.p:.4f}"
+    return [figure, _cell(difference, sign="+"), p, verdict]
 
 
-def _row(title: str, scores: Table, figure: str) -> list[str]:
-    return [title, f"{scores.pairs:,}", *_cells(scores, figure)]
-
-
-def _cells(scores: Table, figure: str) -> list[str]:
-    """One figure for each composer."""
-    digits = _interval_digits(figure)
-    return [_cell(figures.get(figure), interval_digits=digits) for figures in scores.rows.values()]
+def _cells(scores: Table, rows: Sequence[str], figure: str) -> list[str]:
+    digits = 2 if figure == INTEGRAL else 1
+    return [_cell(scores.rows[row].get(figure), interval_digits=digits) for row in rows]
 
 
 def _cell(estimate: Estimate | None, *, sign: str = "", interval_digits: int = 1) -> str:
@@ -221,7 +146,3 @@ def _cell(estimate: Estimate | None, *, sign: str = "", interval_digits: int = 1
         return value
     low, high = estimate.interval
     return f"{value} ({low:{sign}.{interval_digits}f} to {high:{sign}.{interval_digits}f})"
-
-
-def _interval_digits(figure: str) -> int:
-    return 2 if figure == INTEGRAL else 1

@@ -15,7 +15,7 @@ from statistics import fmean
 from typing import TypedDict
 
 from cirplant_core import CirplantError, images
-from cirplant_core.evaluation import DialogueScores, Findings, Gallery, RankedPair
+from cirplant_core.evaluation import Details, Findings, Gallery, Miss, Misses, RankedPair
 from cirplant_core.progress import Meter, OnProgress
 
 _HERE = Path(__file__).parent
@@ -26,6 +26,7 @@ _SCRIPTS = (
     _COMMON / "dom.js",
     _HERE / "elements.js",
     _HERE / "scores.js",
+    _HERE / "misses.js",
     _HERE / "pairs.js",
     _HERE / "report.js",
 )
@@ -37,12 +38,25 @@ _LARGEST_SIDE = 256
 _PICTURE_THREADS = 4
 
 
+class _Miss(TypedDict):
+    target: int
+    winner: int
+    terms: list[tuple[str, float, float]]  # A name, and its log-odds for each of the two.
+
+
+class _Misses(TypedDict):
+    reading: Sequence[tuple[str, str, str]] | None  # Each part's role, text and meaning.
+    gallery: _Miss | None
+    subset: _Miss | None
+
+
 class _Answer(TypedDict):
     """One composer's answer to a pair."""
 
     gallery: int | None  # The target's rank there.
     subset: int | None
     top: dict[str, list[int]]  # The best pictures in the "gallery" and in the "subset".
+    misses: _Misses | None
 
 
 class _Pair(TypedDict):
@@ -76,14 +90,13 @@ class _PictureNumbers:
 
 
 def page(
-    findings: Findings,
-    dialogues: DialogueScores | None,
-    gallery: Gallery,
+    details: Details,
     warnings: Sequence[str],
     withheld: Collection[int],
     progress: OnProgress | None = None,
 ) -> bytes:
     """The HTML. The pairs whose ids are in `withheld` count in every figure, but are not listed."""
+    findings = details.findings
     numbers = _PictureNumbers()
     pairs = [
         _pair(findings, place, numbers)
@@ -91,7 +104,12 @@ def page(
         if pair.id not in withheld
     ]
     composers = [
-        {"name": name, "description": run.composer.description, "features": run.features.name}
+        {
+            "name": name,
+            "description": run.composer.description,
+            "features": run.features.name,
+            "without": run.without,
+        }
         for name, run in findings.runs.items()
     ]
     data = {
@@ -99,11 +117,11 @@ def page(
         "composers": composers,
         "warnings": warnings,
         "summary": asdict(findings.summary),
-        "dialogues": asdict(dialogues) if dialogues else None,
+        "dialogues": asdict(details.dialogues) if details.dialogues else None,
         "curves": [_recall_curves(run.rankings) for run in findings.runs.values()],
         "pairs": pairs,
         "names": numbers.names,
-        "pictures": _data_urls(gallery, numbers.names, progress),
+        "pictures": _data_urls(details.gallery, numbers.names, progress),
     }
     return _fill_template(json.dumps(data, separators=(",", ":"))).encode()
 
@@ -141,7 +159,21 @@ def _answer(ranking: RankedPair, numbers: _PictureNumbers) -> _Answer:
         "gallery": numbers.of_all(ranking.best[:_TOP]),
         "subset": numbers.of_all(ranking.subset[:_TOP]),
     }
-    return _Answer(gallery=ranking.place, subset=ranking.subset_place, top=top)
+    misses = _misses(ranking.misses, numbers) if ranking.misses else None
+    return _Answer(gallery=ranking.place, subset=ranking.subset_place, top=top, misses=misses)
+
+
+def _misses(misses: Misses, numbers: _PictureNumbers) -> _Misses:
+    return _Misses(
+        reading=misses.reading,
+        gallery=_miss(misses.gallery, numbers) if misses.gallery else None,
+        subset=_miss(misses.subset, numbers) if misses.subset else None,
+    )
+
+
+def _miss(miss: Miss, numbers: _PictureNumbers) -> _Miss:
+    terms = [(each.term, round(each.target, 2), round(each.winner, 2)) for each in miss.terms]
+    return _Miss(target=numbers.of(miss.target), winner=numbers.of(miss.winner), terms=terms)
 
 
 def _recall_curves(rankings: Sequence[RankedPair]) -> dict[str, list[float]]:

@@ -1,7 +1,7 @@
 // The report's data, and the small elements and charts that its sections are made of.
 //
-// The scripts are joined into one module: the pages' dom.js, this file, scores.js, pairs.js and
-// report.js. So they share their top-level names, and import nothing.
+// The scripts are joined into one module: the pages' dom.js, this file, scores.js, misses.js,
+// pairs.js and report.js. So they share their top-level names, and import nothing.
 
 const data = JSON.parse($("data").textContent);
 const { summary } = data;

@@ -59,6 +59,7 @@ function answerBlock(pair, composerIndex, criterion) {
     null,
     h("div.row.spread", null, composerName(composers[composerIndex]), rankChip),
     h("div.five", null, tiles),
+    missesBlock(answer, !meets(answer, criterion)),
   );
 }
 
@@ -222,9 +223,11 @@ function pairsSection() {
     filterMenu("Order", "order", orderChoices()),
     labelled("Search", search),
   ];
-  const lead = hasPictures
+  const aboutPictures = hasPictures
     ? "Right answers are outlined."
     : "Only features were at hand, so names stand in for the pictures.";
+  const aboutTerms = "Terms are in log-odds, and a negative difference favours the winner, which came first.";
+  const lead = `${aboutPictures} ${aboutTerms}`;
   render();
   return section(
     { id: "pairs", title: "Pairs", lead },

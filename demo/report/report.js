@@ -3,8 +3,9 @@
 function introduction() {
   const pairs = counted(summary.overall.pairs, "pair");
   const pictures = counted(summary.gallery, "picture");
-  const composerItems = data.composers.map(({ name, description, features }) => {
-    const about = h("span.fine", null, ` ${description} Features: ${features}.`);
+  const composerItems = data.composers.map(({ name, description, features, without }) => {
+    const leftOut = without.length ? ` Terms left out: ${without.join(", ")}.` : "";
+    const about = h("span.fine", null, ` ${description} Features: ${features}.${leftOut}`);
     return h("li", null, composerName(name), about);
   });
   return h(

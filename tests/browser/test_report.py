@@ -74,7 +74,7 @@ def test_the_report_filters_pairs_shows_people_and_keeps_sentences_as_text(cirr,
     recall = 100 * np.mean([row["rank"] == "1" for row in blend])
     expect(page.locator("#scores td b").first).to_have_text(f"{recall:.1f}")
     expect(page.locator("#dialogues polyline")).to_have_count(12)
-    pictures = page.locator(".pair").first.locator("img")
+    pictures = page.locator(".pair").first.locator(":is(.ends, .five) img")
     expect(pictures).to_have_count(12)
     expect(pictures.last).to_have_js_property("naturalWidth", 64)
 
@@ -116,3 +116,29 @@ def test_the_report_opens_on_the_terminal_s_verdicts_with_the_clear_ones_first(
     clear = [verdict for verdict in printed if verdict != "not clear"]
     assert 0 < len(clear) < len(printed)
     assert shown == clear + ["No clear difference"] * (len(printed) - len(clear))
+
+
+def test_a_miss_shows_the_reading_and_the_terms_beside_the_winner_s(cirr, open_report):
+    captions = cirr / "captions/cap.rc2.val.json"
+    entries = json.loads(captions.read_text())
+    entries[0]["caption"] = "keep: flag; change: <b>night</b>; remove: green"
+    entries[0]["target_hard"] = entries[0]["img_set"]["members"][3]
+    entries[0]["target_soft"] = {entries[0]["target_hard"]: 1.0}
+    write_json(captions, entries)
+    page, rows = open_report(cirr, "--without", "hub", **PHONE)
+    expect(page.locator(".intro")).to_contain_text("Terms left out: hub.")
+    choose(page, "Right means", "First in gallery")
+    first_page = rows[:20]
+    expect(page.locator(".why[open]")).to_have_count(sum(row["rank"] != "1" for row in first_page))
+
+    why = page.locator(".pair").first.locator(".why")
+    expect(why.locator("[data-role=keep]")).to_contain_text("flag")
+    expect(why.locator("[data-role=change] bdi")).to_have_text("<b>night</b>")
+    expect(why.locator("[data-role=remove] bdi")).to_have_text("green")
+    for scope in ("gallery", "subset"):
+        table = why.locator(f"[data-scope={scope}]")
+        terms = table.locator("tbody th").all_inner_texts()
+        assert "blend" in terms and "hub" not in terms
+        expect(table.locator("tfoot td").last).to_contain_text("−")
+    expect(why.locator("[data-scope=gallery] img").last).to_have_attribute("alt", rows[0]["top_1"])
+    assert not overflows(page)
