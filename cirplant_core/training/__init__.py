@@ -11,7 +11,7 @@ from .history import best_epoch
 from .learning import LearningOutcome, learn
 from .recipes import RECIPES, Course, Plan, Recipe
 from .run import train
-from .teaching import is_trained, teach
+from .teaching import about_minutes, is_trained, teach, teaching_minutes
 
 __all__ = [
     "RECIPES",
@@ -19,9 +19,11 @@ __all__ = [
     "LearningOutcome",
     "Plan",
     "Recipe",
+    "about_minutes",
     "best_epoch",
     "is_trained",
     "learn",
     "teach",
+    "teaching_minutes",
     "train",
 ]

@@ -79,6 +79,8 @@ def learn(
 
 
 def _train_cirplant(collection: Collection, minutes: float | None) -> None:
+    duration = training.about_minutes(training.teaching_minutes(collection))
+    console.print(f"Teaching CIRPLANT these pictures takes {duration} from start to end.")
     with show_progress() as progress:
         is_finished = training.teach(collection, minutes, progress)
     config = checkpoint_config(collection.location, collection.encoder.space)

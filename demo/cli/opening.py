@@ -66,8 +66,9 @@ def _train_cirplant_if_missing(collection: Collection) -> None:
     from cirplant_core import training  # Here, since a plain search has no use for it.
 
     if not checkpoint_config(taught_location_of(collection), collection.encoder.space):
+        duration = training.about_minutes(training.teaching_minutes(collection))
         console.print(
-            "CIRPLANT is trained on these pictures first, which takes some minutes, once. The "
+            f"CIRPLANT is trained on these pictures first, which takes {duration}, once. The "
             "default composer needs no training, and is the one that uses the closer look."
         )
         with preparing("Training CIRPLANT"), show_progress() as progress:

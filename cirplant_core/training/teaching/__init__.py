@@ -4,6 +4,7 @@
 the default's ranking for each, and `student` learns to give those rankings.
 """
 
+from .duration import about_minutes, teaching_minutes
 from .teacher import is_trained, teach
 
-__all__ = ["is_trained", "teach"]
+__all__ = ["about_minutes", "is_trained", "teach", "teaching_minutes"]

@@ -27,6 +27,7 @@ _LABELS_AMONG_ALL = 128
 _LABELS_IN_SUBSET = 15
 # Encoding a sentence is the dearest step, so each is also said of other members of its subset.
 _OTHER_REFERENCES = 2
+LESSONS_PER_SUBSET = len(NINE_PAIRS) * (1 + _OTHER_REFERENCES)
 _SUBSETS_PER_FILE = 5
 _WRITTEN_PER_FILE = 128
 _WRITTEN_WEIGHT = 4.0  # A person's pair counts as much as this many generated ones.

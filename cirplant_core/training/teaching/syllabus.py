@@ -58,6 +58,11 @@ def load_pictures(folder: Path, syllabus: Syllabus) -> VectorIndex:
     return VectorIndex(syllabus.names, vectors.astype(np.float32))
 
 
+def subset_count(pictures: int, course: Course) -> int:
+    """For how many subsets of so many pictures sentences are generated."""
+    return min(max(pictures // subsets.SIZE, _LEAST_SUBSETS), course.most_subsets)
+
+
 def _draw_syllabus(
     index: VectorIndex, pairs: Sequence[Pair], source: str, course: Course
 ) -> Syllabus:
@@ -67,8 +72,7 @@ def _draw_syllabus(
             f"{len(index)}. Add more, or use the default composer."
         )
     rng = random.Random(0)
-    count = min(max(len(index) // subsets.SIZE, _LEAST_SUBSETS), course.most_subsets)
-    mined = _mine_subsets(index, count, rng)
+    mined = _mine_subsets(index, subset_count(len(index), course), rng)
 
     needed = [name for subset in mined for name in subset]
     needed += [name for pair in pairs for name in pair.pictures]

@@ -15,7 +15,7 @@ from cirplant_core.composers import open_composer
 from cirplant_core.composers.collection_checkpoint import checkpoint_folder
 from cirplant_core.language.reader import understand
 from cirplant_core.training import Course, teaching
-from cirplant_core.training.teaching import student
+from cirplant_core.training.teaching import duration, student
 from cirplant_core.training.teaching.sentences import SentenceWriter
 from tests.core.dialogue.test_dialogue import START, ids
 from tests.core.training.test_learning import write_pairs
@@ -71,7 +71,7 @@ def test_the_command_trains_it_and_the_checkpoint_says_how(folder, photos, cli):
 
 def test_it_is_trained_when_first_asked_for_and_again_only_after_a_change(folder, photos, cli):
     asked = ("search", folder, "--text", "blue", "--image", START, "--composer", "cirplant")
-    assert "is trained on these pictures first" in cli(*asked).err
+    assert "is trained on these pictures first, which takes about a minute" in cli(*asked).err
     assert "trained" not in cli(*asked).err
     assert "does not apply" in cli(*asked, "--features", "resnet18").err
     assert "Training" not in cli("learn", folder, "--composer", "cirplant").err
@@ -119,6 +119,21 @@ def test_the_sample_learns_from_its_train_split_alone(home, cli, monkeypatch):
     assert not taught_pictures & set(Collection.open("sample", split="val").ids)
     assert "60 written ones of the sample (train)" in cli("learn", "sample").out
     assert open_composer("cirplant").name == "cirplant"
+
+
+def test_the_estimate_grows_with_the_work_and_shrinks_on_a_gpu(photos, monkeypatch):
+    monkeypatch.setattr(Course, "default", Course())
+    monkeypatch.setenv("CIRPLANT_DEVICE", "cpu")
+
+    def minutes_for(pictures):
+        monkeypatch.setattr(Collection, "__len__", lambda _: pictures)
+        return teaching.teaching_minutes(photos)
+
+    assert minutes_for(36) == 1
+    assert minutes_for(36) < minutes_for(1000) < minutes_for(4080) == minutes_for(10**6)
+    assert minutes_for(4080) == 10  # As docs/figures.md has it for so many photos.
+    monkeypatch.setattr(duration, "best_device", lambda: "cuda")
+    assert minutes_for(4080) < 5
 
 
 def test_too_few_pictures_get_one_message(tmp_path, cli):
