@@ -18,8 +18,10 @@ UNSAID = "What should differ?"
 
 class Visitor:
     def __init__(self, page):
-        self.page, self.box = page, page.locator(".sentence input")
-        self.pictures, self.trail = page.locator(".results img"), page.locator(".trail li")
+        self.page = page
+        self.box = page.locator(".sentence input")
+        self.pictures = page.locator(".results img")
+        self.trail = page.locator(".trail li")
         self.reference = page.locator(".reference img")
 
     def shown(self):

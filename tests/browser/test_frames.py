@@ -125,7 +125,8 @@ def test_whoever_leaves_with_no_code_is_told_what_to_do(app, study, new_page):
 
 
 def test_a_mechanical_turk_worker_previews_judges_and_can_submit(app, study, new_page):
-    page, link = new_page(), f"{app}/judge?study=pilot&hitId=H1"
+    page = new_page()
+    link = f"{app}/judge?study=pilot&hitId=H1"
     page.goto(f"{link}&assignmentId=ASSIGNMENT_ID_NOT_AVAILABLE")
     expect(page.get_by_role("heading")).to_have_text("Accept the HIT to begin")
     page.goto(f"{link}&workerId=${{workerId}}")

@@ -3,7 +3,6 @@
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect
 
 in_both_browsers = pytest.mark.parametrize("engine", ["chromium", "firefox"])
 PHONE = {"viewport": {"width": 375, "height": 720}, "has_touch": True}
@@ -23,11 +22,15 @@ _HOLD = """(part) => {
     };
     window.release = () => new Promise((done) => gate.resolve(setTimeout(done)));
 }"""
+_TAKES_AN_ANSWER = """(number) =>
+    document.querySelector("#count[data-ready]")?.textContent.startsWith(`${number} of`)"""
+_IS_IDLE = "() => document.getElementById('frame')?.getAttribute('aria-busy') === 'false'"
 
 
 def opened(new_page, url, **options):
     page = new_page(**options)
     page.goto(url)
+    settle(page)
     page.wait_for_selector(".tile")
     settle(page)
     return page
@@ -44,7 +47,8 @@ def late_reply(page, part, gesture):
 
 
 def settle(page):
-    expect(page.locator("#frame")).to_have_attribute("aria-busy", "false")
+    """Waits until the page is not busy. `expect` would look again only after 100 ms or more."""
+    page.wait_for_function(_IS_IDLE, polling=10)
 
 
 def say(page, sentence):
@@ -87,6 +91,15 @@ def chips(page, *kinds):
     return page.locator(selector).all_text_contents()
 
 
+def tile(page, name):
+    return page.locator(f'.tile[data-id="{name}"]')
+
+
+def back(page):
+    page.go_back()
+    settle(page)
+
+
 def open_settings(page):
     if not page.locator("#composer").is_visible():
         page.get_by_text("Settings", exact=True).click()
@@ -109,7 +122,7 @@ def consent(page):
 
 def answer(page, number, place=1):
     """Answer the trial of this number by key, obeying it if it is an attention check."""
-    expect(page.locator("#count[data-ready]")).to_contain_text(f"{number} of")
+    page.wait_for_function(_TAKES_AN_ANSWER, arg=number, polling=10)
     sentence = page.locator(".sentence").inner_text()
     page.keyboard.press(sentence[-2] if "attention check" in sentence else str(place))
 

@@ -8,6 +8,11 @@ const ZOOM_STEP = 1.5;
 const LARGEST_SCALE = 8;
 const SHORTEST_SWIPE = 60; // In pixels.
 
+// The `position` of a picture in a list of a reference and its candidates, which count from 1.
+export function candidatePosition(place, pictureCount) {
+  return place === 0 ? "Reference" : `${place} of ${pictureCount - 1}`;
+}
+
 function roundButton(iconName, label, onclick) {
   const attributes = {
     "aria-label": label,
@@ -25,8 +30,9 @@ function pane(picture, cornerButton) {
   return h("figure.pane", {}, image, cornerButton, caption);
 }
 
-// Opens on `pictures[place]`, and returns {close}. A picture is {source, name, details}, where the
-// optional `details()` returns more of its caption. The options:
+// Opens on `pictures[place]`, and returns {close, render}. A picture has a `source` and a `name`.
+// It may have `details()`, which returns more of its caption, and a `position` such as "2 of 5", for
+// where the page numbers it otherwise than by its place here. The options:
 //   reference        the picture that "Side by side" puts on the left
 //   actions(place)   returns the buttons for a picture; one with data-stays-open leaves the viewer open
 //   onStep(place)    called when another picture is shown
@@ -46,14 +52,14 @@ export function openViewer(pictures, place, options = {}) {
   const zoomIn = () => zoom.zoomBy(ZOOM_STEP);
   const zoomOut = () => zoom.zoomBy(1 / ZOOM_STEP);
   const holdButton = h(
-    "button.button.small.keep",
+    "button.button.small.hold",
     {
-      title: "Keep this picture in view while you go through the others",
-      "data-key": "viewer-keep",
+      title: "Hold this picture in view while you go through the others",
+      "data-key": "viewer-hold",
       onclick: holdShownPicture,
     },
     icon("pair"),
-    "Keep this one",
+    "Hold beside the others",
   );
 
   // This does not wait for the dialog's close event, which comes too late for an action's button.
@@ -105,7 +111,7 @@ export function openViewer(pictures, place, options = {}) {
   function stepButtons() {
     return [
       roundButton("previous", "Previous", () => step(-1)),
-      h("span.fine", {}, `${place + 1} of ${pictures.length}`),
+      h("span.fine.position", {}, pictures[place].position ?? `${place + 1} of ${pictures.length}`),
       roundButton("next", "Next", () => step(1)),
     ];
   }
@@ -147,7 +153,7 @@ export function openViewer(pictures, place, options = {}) {
   render();
   document.body.append(dialog);
   dialog.showModal();
-  return { close };
+  return { close, render };
 }
 
 function distance(one, other) {

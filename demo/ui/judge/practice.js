@@ -39,11 +39,12 @@ function missSection({ token, sentence, chosen, target }) {
     h("img", { src: pictureAddress(token, chosen), alt: "Your choice" }),
     h("img", { src: pictureAddress(token, target), alt: "The target" }),
   ];
+  const pictures = images.map((image) => ({ source: image.src, name: image.alt }));
   function figure(tagAndClasses, place) {
     return h(
       tagAndClasses,
       {},
-      withEnlargeButton(images, place),
+      withEnlargeButton(images[place], pictures, place),
       h("figcaption.fine", {}, images[place].alt),
     );
   }

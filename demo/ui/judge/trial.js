@@ -1,25 +1,20 @@
 // One trial: the reference, the sentence and five candidates.
 // A picture's place is 0 for the reference, and 1 to 5 for the candidates.
 
-import { $, h, icon } from "../common/dom.js";
-import { openViewer } from "../common/viewer.js";
+import { $, button, h, icon } from "../common/dom.js";
+import { candidatePosition, openViewer } from "../common/viewer.js";
 import { pictureAddress, waitForImage } from "./connection.js";
 
 const CANDIDATE_PLACES = [1, 2, 3, 4, 5];
 const ALL_PLACES = [0, ...CANDIDATE_PLACES];
 const SLIP_MS = 350; // A click this soon after a trial appears was meant for the one before.
 
-// Returns `content` with a button that opens the enlarged view on `images[place]`.
-// The first of `images` is the reference.
-export function withEnlargeButton(images, place, content = images[place]) {
-  const pictures = images.map(({ src, alt }) => ({ source: src, name: alt }));
-  const onclick = () => openViewer(pictures, place, { reference: pictures[0] });
-  const enlargeButton = h(
-    "button.zoom",
-    { "aria-label": `Enlarge: ${images[place].alt}`, onclick },
-    icon("enlarge"),
-  );
-  return h("div.shot", {}, content, enlargeButton);
+// Returns `content` with a button that opens the enlarged view on `pictures[place]`.
+// `pictures` and `actions` are as `openViewer` takes them, and the first picture is the reference.
+export function withEnlargeButton(content, pictures, place, actions) {
+  const onclick = () => openViewer(pictures, place, { reference: pictures[0], actions });
+  const attributes = { "aria-label": `Enlarge: ${pictures[place].name}`, onclick };
+  return h("div.shot", {}, content, h("button.zoom", attributes, icon("enlarge")));
 }
 
 // Returns the six images once all have loaded, so that the trial's clock starts fairly.
@@ -41,6 +36,11 @@ export function trialView({ sentence, ahead, done, total }, images, onChoice) {
   // It has the attribute data-ready for as long as the trial takes a choice.
   const counter = h("span", { id: "count" }, `${done + 1} of ${total}`);
   const flag = h("input", { type: "checkbox", id: "flag" });
+  const pictures = images.map((image, place) => ({
+    source: image.src,
+    name: image.alt,
+    position: candidatePosition(place, images.length),
+  }));
 
   function choose(place) {
     if (!counter.hasAttribute("data-ready")) return;
@@ -50,10 +50,14 @@ export function trialView({ sentence, ahead, done, total }, images, onChoice) {
     onChoice(place, flag.checked);
   }
 
+  function viewerActions(place) {
+    return place > 0 && button(`Choose picture ${place}`, () => choose(place), "small.primary");
+  }
+
   function candidate(place) {
     const number = h("span.key", { "aria-hidden": "true" }, String(place));
     const choice = h("button.choice", { onclick: () => choose(place) }, images[place], number);
-    return withEnlargeButton(images, place, choice);
+    return withEnlargeButton(choice, pictures, place, viewerActions);
   }
 
   setTimeout(() => counter.setAttribute("data-ready", ""), SLIP_MS);
@@ -80,7 +84,7 @@ export function trialView({ sentence, ahead, done, total }, images, onChoice) {
     "div.trial.column",
     {},
     h("div.row.meter.fine", {}, progressBar, counter),
-    h("div.question", {}, withEnlargeButton(images, 0), words),
+    h("div.question", {}, withEnlargeButton(images[0], pictures, 0, viewerActions), words),
     h("div.candidates", {}, CANDIDATE_PLACES.map(candidate), flagRow),
   );
 }

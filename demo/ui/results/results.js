@@ -8,7 +8,7 @@ import { $, button, counted, fill, h, option, toast, toastError } from "../commo
 import { download, queryString, request, requestJson } from "../common/net.js";
 import { latestOnly } from "../common/ordering.js";
 import { storedInTab } from "../common/storage.js";
-import { openViewer } from "../common/viewer.js";
+import { candidatePosition, openViewer } from "../common/viewer.js";
 import {
   coverageChart,
   fixed,
@@ -333,12 +333,13 @@ function pairPictures(study, { item, votes }) {
     caption: place === 0 ? "reference" : candidateCaption(id),
   }));
 
-  function enlarge(place) {
-    const pictures = entries.map(({ id, image, caption }) => ({
+  function enlarge(firstPlace) {
+    const pictures = entries.map(({ id, image, caption }, place) => ({
       source: image.src,
       name: `${id} (${caption})`,
+      position: candidatePosition(place, entries.length),
     }));
-    openViewer(pictures, place, { reference: pictures[0] });
+    openViewer(pictures, firstPlace, { reference: pictures[0] });
   }
 
   function figure({ id, image, caption }, place) {

@@ -11,7 +11,7 @@ import { $, fill, fillOrHide, h } from "../common/dom.js";
 import { ignoreDoubleClicks, renderAndKeepFocus } from "../common/focus.js";
 import { address, listenToHistory } from "./host/address.js";
 import * as server from "./host/server.js";
-import { followAddress, upload } from "./model/dialogue.js";
+import { followAddress, upload, wordsField } from "./model/dialogue.js";
 import { listenToScrolling } from "./model/navigation.js";
 import { loadShortlist } from "./model/stars.js";
 import { hasPins, hooks, state, updateSession, whileBusy } from "./model/state.js";
@@ -20,10 +20,10 @@ import { loadMenu, renderMenu } from "./panels/menu.js";
 import { renderPinBar } from "./panels/pin-bar.js";
 import { listenToSentenceBox, renderSentenceBox } from "./panels/sentence-box.js";
 import { listenToSidePanel, renderSidePanel } from "./panels/side.js";
-import { checkCollection } from "./panels/status.js";
 import { renderSuggestions } from "./panels/suggestions.js";
+import { checkCollection } from "./polling.js";
 import { browseTab } from "./tabs/browse.js";
-import { compareHeading, compareTab, refitComparedPictures } from "./tabs/compare.js";
+import { compareHeading, compareTab, fitComparedPictures } from "./tabs/compare.js";
 import { renderEnlarged } from "./tabs/enlarged.js";
 import { resultsTab } from "./tabs/results.js";
 import { resetShortlistTab, shortlistTab } from "./tabs/shortlist.js";
@@ -71,10 +71,14 @@ function renderPage() {
   scrollToLatestChip();
   renderSuggestions(tab === "search" ? view : null);
   fill($("content"), tabContent());
+  fitComparedPictures();
 }
 
 function render() {
+  // While the page is half drawn it is shorter, and the browser would scroll to fit.
+  const scrollTop = scrollY;
   renderAndKeepFocus(renderPage, $("content"));
+  if (scrollY !== scrollTop) scrollTo(0, scrollTop);
   renderEnlarged();
 }
 
@@ -95,7 +99,7 @@ function listenForFiles() {
 function handleKey(event) {
   if (event.key === "/" && !event.target.matches("input, select")) {
     event.preventDefault();
-    $("sentence").focus();
+    wordsField().focus();
   } else {
     moveWithArrowKeys(event);
   }
@@ -110,10 +114,10 @@ function followHistory() {
 function listen() {
   document.onkeydown = handleKey;
   addEventListener("focus", loadShortlist); // Another tab may have starred something.
-  addEventListener("resize", refitComparedPictures);
+  addEventListener("resize", fitComparedPictures);
   ignoreDoubleClicks();
   listenForFiles();
-  listenToHistory(followHistory);
+  listenToHistory({ onArrival: followHistory, onSkip: (arrival) => whileBusy(() => arrival) });
   listenToScrolling();
   listenToSentenceBox();
   listenToSidePanel();

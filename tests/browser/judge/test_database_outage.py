@@ -13,7 +13,8 @@ pytestmark = [pytest.mark.browser, pytest.mark.slow]
 def test_a_choice_waits_for_the_database_and_is_saved_once(
     postgres, database, cirr, serve_here, new_page
 ):
-    study, page = Study.create("pilot", dataset=cirr, pairs=6, checks=0), new_page()
+    study = Study.create("pilot", dataset=cirr, pairs=6, checks=0)
+    page = new_page()
     page.goto(f"{serve_here(Collection.open(cirr))}/judge?study=pilot")
     consent(page)
     answer(page, 1, 2)

@@ -18,28 +18,38 @@ def study(cirr):
 
 
 @pytest.fixture
-def server(study, serve):
-    return serve("study", "serve", "pilot")
+def address(study, serve_study):
+    return serve_study("pilot")
 
 
 @pytest.fixture
-def page(server, new_page):
+def page(address, new_page):
     page = new_page()
-    page.goto(server.url)
+    begin(page, address)
+    return page
+
+
+def begin(page, address):
+    page.goto(address)
     consent(page)
     page.wait_for_selector("[data-ready]")
-    return page
 
 
 def positions(study):
     return [row.candidates.index(row.choice) + 1 for row in study.ledger.answers()]
 
 
-def test_a_choice_outlasts_a_frozen_server_a_lost_connection_and_a_reload(study, server, page):
+def test_a_choice_outlasts_a_frozen_server_a_lost_connection_and_a_reload(study, serve, new_page):
+    server = serve("study", "serve", "pilot")
+    page = new_page()
+    page.clock.install()
+    begin(page, server.url)
     notice = page.locator("#connection")
     server.process.send_signal(signal.SIGSTOP)
     answer(page, 1, 2)
+    page.clock.fast_forward(3000)
     expect(notice).to_contain_text("slow to answer. Your choice is kept")
+    page.clock.fast_forward(7000)
     expect(notice).to_contain_text("not answering. Your choice is kept")
     server.process.send_signal(signal.SIGCONT)
 
@@ -67,12 +77,25 @@ def test_a_choice_outlasts_a_frozen_server_a_lost_connection_and_a_reload(study,
     assert [row.flagged for row in study.ledger.answers()] == [0, 0, 1]
 
 
-def test_the_clock_runs_on_through_a_reload(study, server, new_page):
+def test_a_participant_answers_from_the_enlarged_view(study, page):
+    position = page.locator(".viewer .position")
+    page.get_by_role("button", name="Enlarge: The reference").click()
+    expect(position).to_have_text("Reference")
+    expect(page.get_by_role("button", name="Choose picture")).to_have_count(0)
+    for _ in range(2):
+        page.keyboard.press("ArrowRight")
+    expect(page.locator(".pane .name")).to_have_text("Picture 2")
+    expect(position).to_have_text("2 of 5")
+    page.get_by_role("button", name="Choose picture 2").click()
+    expect(page.locator("#count")).to_have_text("2 of 6")
+    expect(page.locator("dialog")).to_have_count(0)
+    assert positions(study) == [2]
+
+
+def test_the_clock_runs_on_through_a_reload(study, address, new_page):
     page = new_page()
     page.clock.set_fixed_time(1_800_000_000)
-    page.goto(server.url)
-    consent(page)
-    page.wait_for_selector("[data-ready]")
+    begin(page, address)
     page.clock.set_fixed_time(1_800_000_007)
     page.reload()
     answer(page, 1)
@@ -110,12 +133,14 @@ def test_a_whole_trial_is_in_view_on_a_phone_held_either_way(page):
         assert not overflows(page)
 
 
-def test_practice_ends_on_both_scores_and_the_misses_and_can_be_done_again(serve, new_page):
+def test_practice_ends_on_both_scores_and_the_misses_and_can_be_done_again(serve_study, new_page):
     page = new_page()
-    page.goto(serve("study", "serve", "practice").url)
+    page.goto(serve_study("practice"))
     consent(page)
-    study, first = Study.open("practice"), page.locator("#who span").inner_text()
-    targets, missed = {item.id: item.target for item in study.design.items}, []
+    study = Study.open("practice")
+    first = page.locator("#who span").inner_text()
+    targets = {item.id: item.target for item in study.design.items}
+    missed = []
     for number in range(1, 8):
         expect(page.locator("#count")).to_have_text(f"{number} of 7")
         trial = study.next_trial(first)

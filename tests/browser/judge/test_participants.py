@@ -6,9 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from cirplant_core import Study
-from cirplant_core.study.registry import StudyRegistry
-from cirplant_core.study.replication.mirror import Mirror
-from demo.web.server import pages
+from cirplant_core.study import Mirror, StudyRegistry
+from demo.web.app import pages
 from demo.web.studies import Studies
 from tests.browser.judge.test_judge import positions
 from tests.core.study.test_study import judge
@@ -43,13 +42,15 @@ def another_tab(page, address):
 
 @pytest.mark.parametrize("stale_trial", [1, 2])
 def test_a_stale_tab_keeps_the_other_tab_s_unsent_choice(study, app, new_page, stale_trial):
-    page, link = new_page(), f"{app}/judge?participant=ann"
+    page = new_page()
+    link = f"{app}/judge?participant=ann"
     page.goto(link)
     consent(page)
     for number in (1, 2):
         expect(page.locator("#count")).to_have_text(f"{number} of 3")
         if number == stale_trial:
-            (stale := another_tab(page, link)).wait_for_selector("[data-ready]")
+            stale = another_tab(page, link)
+            stale.wait_for_selector("[data-ready]")
         page.context.set_offline(number == 2)
         answer(page, number, number + 1)
     expect(page.locator("#connection")).to_contain_text("Your choice is kept")
@@ -59,7 +60,8 @@ def test_a_stale_tab_keeps_the_other_tab_s_unsent_choice(study, app, new_page, s
     for tab in (page, stale):
         tab.close()
     context.set_offline(False)
-    (later := context.new_page()).goto(link)
+    later = context.new_page()
+    later.goto(link)
     expect(later.locator("#count")).to_have_text("3 of 3")
     assert positions(study) == [2, 3]
 
@@ -94,10 +96,13 @@ def test_people_can_take_turns_at_one_browser(study, app, new_page):
 def test_the_page_waits_for_the_store_to_start_and_to_finish(
     study, studies, app, new_page, tmp_path
 ):
-    studies.mirror, page = Mirror(study, str(tmp_path)), new_page()
+    studies.mirror = Mirror(study, str(tmp_path))
+    page = new_page()
+    page.clock.install()
     page.goto(app)
     expect(page.get_by_role("heading")).to_have_text("Please wait")
     studies.mirror.sync()
+    page.clock.fast_forward(4000)  # Until the page asks again.
     consent(page)
     for number in (1, 2, 3):
         answer(page, number)

@@ -16,7 +16,8 @@ def test_from_the_link_to_the_code_and_on_to_the_results(new_page, serve, cirr, 
     ending = {"completion_code": "C0DE", "return_url": "https://example.org/done"}
     Study.create("pilot", dataset=cirr, pairs=3, judges=2, checks=1, consent="<b>Sure?", **ending)
     server = serve("study", "serve", "pilot")
-    page, fetched = new_page(), []
+    page = new_page()
+    fetched = []
     page.on("request", lambda request: fetched.append(request.url))
     page.goto(f"{server.url}/judge?PROLIFIC_PID=ann&STUDY_ID=s1&SESSION_ID=s2")
     expect(page.get_by_text("<b>Sure?")).to_be_visible()

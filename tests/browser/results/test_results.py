@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cirplant_core import Study
-from cirplant_core.study.replication.replicas import remember_space
+from cirplant_core.study import remember_space
 from tests.core.study.test_study import judge
 from tests.support.servers import SECRET
 
@@ -14,12 +14,12 @@ pytestmark = pytest.mark.browser
 
 
 @pytest.fixture
-def page(cirr, serve, new_page):
+def page(cirr, serve_study, new_page):
     """One person has judged two studies, and the first is shown."""
     for name in ("first", "second"):
         judge(Study.create(name, dataset=cirr, pairs=3, checks=0), "ann")
     page = new_page()
-    page.goto(f"{serve('serve', cirr).url}/results?study=first#{quote(SECRET)}")
+    page.goto(f"{serve_study('first')}/results?study=first#{quote(SECRET)}")
     expect(page.locator("h1")).to_have_text("first")
     return page
 
@@ -50,7 +50,8 @@ def participants():
 
 
 def test_a_late_score_is_dropped_and_withdraw_acts_on_the_study_shown(page):
-    asked, held = accept_questions(page), hold(page, "**/results?study=first&composer=*")
+    asked = accept_questions(page)
+    held = hold(page, "**/results?study=first&composer=*")
     working = {"progress": {"stage": "Indexing", "done": 16, "total": 18}}
     page.route("**/results/progress?study=first", lambda route: route.fulfill(json=working))
     page.get_by_label("A composer to set beside").select_option(label="Blend")
@@ -68,7 +69,8 @@ def test_a_late_score_is_dropped_and_withdraw_acts_on_the_study_shown(page):
 
 
 def test_while_another_study_loads_withdraw_still_means_the_one_shown(page):
-    asked, held = accept_questions(page), hold(page, "**/results?study=second*")
+    asked = accept_questions(page)
+    held = hold(page, "**/results?study=second*")
     page.get_by_label("Study").select_option("second")
     page.get_by_role("button", name="Withdraw").click()
     expect(page.locator("#toast")).to_have_text("Deleted ann's data from first.")

@@ -1,4 +1,4 @@
-"""Typing ahead, a long trail and a long shortlist."""
+"""Typing ahead, a long trail, a long shortlist and many folders."""
 
 import pytest
 from playwright.sync_api import expect
@@ -7,17 +7,30 @@ from cirplant_core import Collection
 from cirplant_core.dialogue.shortlist import Shortlist
 from cirplant_core.dialogue.store import Visitor
 from tests.support.fakes import make_photos
-from tests.support.pages import click, late_reply, opened, pick, say, settle, shown, trail, view_of
+from tests.support.library import put
+from tests.support.pages import (
+    PHONE,
+    click,
+    late_reply,
+    opened,
+    overflows,
+    pick,
+    say,
+    settle,
+    shown,
+    trail,
+    view_of,
+)
 
 pytestmark = pytest.mark.browser
+FOLDER_COUNT = 200
 
 
-def test_a_pause_in_typing_changes_nothing_and_enter_does_not_wait_for_it(
-    new_page, serve_here, photos
-):
-    page = opened(new_page, serve_here(photos))
+def test_a_pause_in_typing_changes_nothing_and_enter_does_not_wait_for_it(new_page, url):
+    page = opened(new_page, url)
     pick(page)
-    before, version = shown(page), view_of(page)["version"]
+    before = shown(page)
+    version = view_of(page)["version"]
     with page.expect_response("**/api/drafts") as reply:
         page.keyboard.type("blue snow")
     assert reply.value.json()
@@ -27,8 +40,8 @@ def test_a_pause_in_typing_changes_nothing_and_enter_does_not_wait_for_it(
     assert shown(page) == green and green[0].startswith("green/")
 
 
-def test_a_long_trail_leads_to_its_first_turn_and_back(new_page, serve_here, photos):
-    page = opened(new_page, serve_here(photos))
+def test_a_long_trail_leads_to_its_first_turn_and_back(new_page, url):
+    page = opened(new_page, url)
     for turn in range(33):
         pick(page, turn % 4)  # At one spot, they would be double clicks.
     last = view_of(page)["step"]
@@ -55,3 +68,17 @@ def test_a_long_shortlist_comes_a_page_at_a_time(new_page, serve_here, tmp_path)
     expect(page.locator("#star-count")).to_have_text(str(len(photos) - 1))
     page.reload()
     expect(page.locator("#content .tile").first).to_have_attribute("data-id", photos.ids[1])
+
+
+def test_many_folders_leave_the_pictures_in_view_and_are_all_in_a_menu(
+    new_page, serve_here, tmp_path
+):
+    for number in range(FOLDER_COUNT):
+        put(tmp_path / f"many/trip {number:03}/{number}.jpg")
+    page = opened(new_page, serve_here(Collection.open(tmp_path / "many")), **PHONE)
+    expect(page.locator(".tile").first).to_be_in_viewport(ratio=1)
+    assert not overflows(page)
+    last = FOLDER_COUNT - 1
+    page.get_by_label("Open a folder").select_option(f"trip {last}")
+    settle(page)
+    assert shown(page) == [f"trip {last}/{last}.jpg"]

@@ -20,13 +20,9 @@ from tests.support.pages import (
 )
 
 pytestmark = pytest.mark.browser
-SIDE, LARGE = "#reference img", ".pointing img"
+SIDE = "#reference img"
+LARGE = ".pointing img"
 TOP = [0.1, 0.1, 0.9, 0.4]
-
-
-@pytest.fixture
-def url(serve_here, photos):
-    return serve_here(photos)
 
 
 @pytest.fixture
@@ -41,7 +37,8 @@ def corners(page, selector, box, shape=1):
     page.wait_for_function("(image) => document.querySelector(image)?.naturalWidth", arg=selector)
     frame = page.locator(selector).bounding_box()
     height = min(frame["height"], frame["width"] / shape)
-    x, y = frame["x"] + frame["width"] / 2, frame["y"] + frame["height"] / 2
+    x = frame["x"] + frame["width"] / 2
+    y = frame["y"] + frame["height"] / 2
     return [
         {"x": x + (across - 0.5) * height * shape, "y": y + (down - 0.5) * height}
         for across, down in (box[:2], box[2:])

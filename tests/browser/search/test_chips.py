@@ -25,12 +25,8 @@ from tests.support.pages import (
 )
 
 pytestmark = pytest.mark.browser
-SPELT_OUT, THREE = "keep: sea; change: green; remove: ball", ["keep sea", "green", "no ball"]
-
-
-@pytest.fixture
-def url(serve_here, photos):
-    return serve_here(photos)
+SPELT_OUT = "keep: sea; change: green; remove: ball"
+THREE = ["keep sea", "green", "no ball"]
 
 
 @pytest.fixture
@@ -214,10 +210,20 @@ def test_on_a_phone_they_take_one_line(new_page, url):
     assert "keep ball" in chips(page)
 
 
-def test_a_sentence_that_nothing_matches_says_so(page, photos, monkeypatch):
-    monkeypatch.setattr(photos.encoder, "weak_match", WeakMatch(0.55, 0.55))
+def test_a_sentence_that_nothing_matches_says_so(page, shared_photos, monkeypatch):
+    monkeypatch.setattr(shared_photos.encoder, "weak_match", WeakMatch(0.55, 0.55))
     reword(page, "zebra")
     expect(page.locator("#hints .banner")).to_contain_text("Nothing here matches “zebra” well")
     assert chips(page) == ["zebra"]
     correct(page, "zebra", text="green snow")
     expect(page.locator("#hints .banner")).to_have_count(0)
+
+
+@pytest.mark.parametrize("size", [(390, 720), (740, 342)], ids=["upright", "sideways"])
+def test_on_a_phone_the_tools_stay_in_view_however_many_chips_there_are(new_page, url, size):
+    page = opened(new_page, url, **PHONE | {"viewport": {"width": size[0], "height": size[1]}})
+    pick(page)
+    say(page, SPELT_OUT + "; change: a very snowy mountain; remove: all the yellow umbrellas")
+    say(page, "at night")
+    for part in (page.get_by_label("Point at a part"), page.get_by_label("Drop “at night”")):
+        expect(part).to_be_in_viewport(ratio=0.99)

@@ -1,20 +1,33 @@
 """Compare's size, the enlarged view, the phone's layout, and the list of subsets."""
 
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 
 from cirplant_core import Collection
 from tests.support import fakes
-from tests.support.pages import click, in_both_browsers, opened, overflows, pick, say, settle, shown
+from tests.support.pages import (
+    click,
+    in_both_browsers,
+    opened,
+    overflows,
+    pick,
+    reference,
+    say,
+    settle,
+    shown,
+)
 
 pytestmark = pytest.mark.browser
 LAPTOP = {"width": 1366, "height": 650}
-UPRIGHT, SIDEWAYS = {"width": 375, "height": 720}, {"width": 740, "height": 342}
+UPRIGHT = {"width": 375, "height": 720}
+SIDEWAYS = {"width": 740, "height": 342}
 
 
 @pytest.fixture
-def page(new_page, serve_here, photos):
-    return opened(new_page, serve_here(photos), viewport=LAPTOP)
+def page(new_page, url):
+    return opened(new_page, url, viewport=LAPTOP)
 
 
 def boxes(page, selector):
@@ -59,7 +72,8 @@ def test_beside_survives_a_reload_and_no_caption_is_cut(page):
 @in_both_browsers
 def test_the_viewer_steps_and_zooms_any_two_pictures_together(page):
     click(page, "Pin its six look-alikes: red/sea-0.png")
-    six, captions = say(page, "yellow"), page.locator(".pane .name")
+    six = say(page, "yellow")
+    captions = page.locator(".pane .name")
     click(page, f"Enlarge: {six[1]}")
     assert boxes(page, ".pane")[0]["height"] > 550
     page.keyboard.press("ArrowRight")
@@ -67,7 +81,7 @@ def test_the_viewer_steps_and_zooms_any_two_pictures_together(page):
     click(page, "Previous")
     click(page, "Side by side")
     expect(captions).to_have_text([f"Reference: {six[0]}", six[1]])
-    click(page, "Keep this one")
+    click(page, "Hold beside the others")
     expect(captions).to_have_text(six[1:3])
     page.keyboard.press("ArrowRight")
     expect(captions).to_have_text([six[1], six[3]])
@@ -104,7 +118,7 @@ def test_on_a_phone_the_pictures_come_first(new_page, serve_here, cirr, viewport
     assert not overflows(page)
 
     click(page, "Enlarge: ")
-    click(page, "Keep this one")
+    click(page, "Hold beside the others")
     assert min(min(box["width"], box["height"]) for box in boxes(page, ".pane")) >= 240
     expect(page.get_by_role("button", name="Close")).to_be_in_viewport(ratio=1)
 
@@ -128,3 +142,62 @@ def test_subsets_jump_to_a_number_and_keep_their_scroll(new_page, serve_here, tm
         way_back()
         expect(last).to_be_in_viewport()
         expect(page.locator(".subset").first).not_to_be_in_viewport()
+
+
+def test_the_enlarged_view_numbers_pictures_as_the_page_does(new_page, serve_here, folder):
+    for original in list(folder.glob("red/*.png")):
+        shutil.copy(original, original.with_suffix(".copy.png"))
+    page = opened(new_page, serve_here(Collection.open(folder)))
+    position = page.locator(".viewer .position")
+    results = say(page, "red")
+    click(page, f"Enlarge: {results[1]}")
+    expect(position).to_have_text(f"2 of {len(results)}")
+    click(page, "Next")
+    expect(position).to_have_text(f"Alike to 2 of {len(results)}")
+    click(page, "Pin its six look-alikes", exact=True)
+    click(page, f"Enlarge: {shown(page)[1]}")
+    expect(position).to_have_text("1 of 5")
+    click(page, "Previous")
+    expect(position).to_have_text("Reference")
+
+
+@pytest.mark.parametrize(("overall", "notes"), [([1, 4, 9, None, None], 0), ([1, 9, 4, 12, 20], 1)])
+def test_ranks_that_disagree_are_explained(page, overall, notes):
+    def with_these_overall_ranks(route):
+        view = route.fetch().json()
+        for rank, whole in zip(view["standings"][0]["ranks"], overall, strict=True):
+            rank["whole"] = whole
+        route.fulfill(json=view)
+
+    click(page, "Pin its six look-alikes: red/sea-0.png")
+    page.route("**/api/dialogues/*", with_these_overall_ranks)
+    say(page, "yellow")
+    expect(page.get_by_text("The two ranks disagree")).to_have_count(notes)
+
+
+def test_an_upload_pins_its_look_alikes(page, tmp_path):
+    fakes.scene(fakes.COLOURS["yellow"], fakes.PLACES["sea"]).save(tmp_path / "mine.png")
+    page.set_input_files("#upload", tmp_path / "mine.png")
+    expect(page.locator("#reference img")).to_have_attribute("alt", "your upload")
+    say(page, "blue")
+    click(page, "Pin its six look-alikes", exact=True)
+    expect(page.locator(".contender")).to_have_count(6)
+    assert reference(page) == "your upload"
+    assert {f"yellow/sea-{number}.png" for number in range(3)} <= set(shown(page))
+
+
+def test_a_dataset_s_sentences_are_unfolded_only_where_there_are_no_suggestions(
+    new_page, serve_here, cirr
+):
+    page = opened(new_page, serve_here(Collection.open(cirr)))
+    sentence = page.locator(".offer").first
+    pick(page)
+    expect(page.get_by_text("Written for this picture")).to_be_visible()
+    expect(sentence).to_be_hidden()
+    click(page, "Pin its six look-alikes", exact=True)
+    expect(sentence).to_be_visible()
+    expect(page.locator("#suggestions")).to_be_hidden()
+    expect(page.locator("#loop-help")).to_contain_text("target becomes the next reference")
+    expect(page.locator("#loop-help")).to_be_in_viewport(ratio=1)
+    click(page, "Unpin")
+    expect(sentence).to_be_hidden()

@@ -7,7 +7,17 @@ from playwright.sync_api import expect
 
 from cirplant_core import Collection
 from tests.support.library import make_library, put
-from tests.support.pages import PHONE, click, in_both_browsers, opened, overflows, pick, say, shown
+from tests.support.pages import (
+    PHONE,
+    click,
+    in_both_browsers,
+    opened,
+    overflows,
+    pick,
+    say,
+    shown,
+    tile,
+)
 
 pytestmark = pytest.mark.browser
 PARIS = {"paris/tower.jpg", "paris/louvre.jpg", "paris/again.jpg"}
@@ -16,10 +26,6 @@ PARIS = {"paris/tower.jpg", "paris/louvre.jpg", "paris/again.jpg"}
 @pytest.fixture
 def page(new_page, serve_here, library):
     return opened(new_page, serve_here(library))
-
-
-def tile(page, name):
-    return page.locator(f'.tile[data-id="{name}"]')
 
 
 def press(page, name, tool):
@@ -114,7 +120,8 @@ def test_it_fits_a_phone(new_page, serve_here, library, size):
 
 
 def test_a_served_library_follows_its_folders(new_page, serve, tmp_path):
-    new, old = make_library(tmp_path / "new"), put(tmp_path / "old/x.jpg").parent
+    new = make_library(tmp_path / "new")
+    old = put(tmp_path / "old/x.jpg").parent
     (new / "clip.mov").write_bytes(b"film")
     page = opened(new_page, serve("serve", new, old).indexed().url)
     put(new / "today.jpg", taken="2024:01:01 10:00:00")

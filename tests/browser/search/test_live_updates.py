@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 
 from cirplant_core import Collection
 from tests.support import fakes
-from tests.support.pages import click, late_reply, opened, pick, reference, say, shown
+from tests.support.library import put
+from tests.support.pages import click, late_reply, opened, pick, reference, say, shown, tile
 
 pytestmark = pytest.mark.browser
 
@@ -72,8 +73,8 @@ def test_start_over_stops_an_example(new_page, serve_here):
     assert page.locator("#toast").inner_text() == page.input_value("#sentence") == ""
 
 
-def test_a_browsed_folder_is_a_chip_that_can_be_removed(new_page, serve_here, photos):
-    page = opened(new_page, serve_here(photos))
+def test_a_browsed_folder_is_a_chip_that_can_be_removed(new_page, url):
+    page = opened(new_page, url)
     click(page, "red", exact=True)
     expect(page.locator(".tile")).to_have_count(9)
     pick(page)
@@ -110,7 +111,8 @@ def test_copies_go_with_a_rejected_or_picked_picture(new_page, serve_here, folde
     def stems():
         return [name.split(".")[0] for name in shown(page)]
 
-    best, gone = say(page, "red")[0], stems()[0]
+    best = say(page, "red")[0]
+    gone = stems()[0]
     click(page, f"Not this: {best}")
     assert gone not in stems()
     pick(page)
@@ -120,9 +122,11 @@ def test_copies_go_with_a_rejected_or_picked_picture(new_page, serve_here, folde
 def test_the_reveal_judges_the_composer_alone_and_shows_the_target(new_page, serve_here, cirr):
     page = opened(new_page, serve_here(Collection.open(cirr)))
     page.locator('[data-id="dev-0-3-img0"] .pick').click()
+    page.get_by_text("Written for this picture").click()
     click(page, "make it white")  # A word that the stand-in encoder does not know.
     click(page, "Reveal the target")
-    verdict, target = page.locator("#verdict strong"), "dev-0-4-img0"
+    verdict = page.locator("#verdict strong")
+    target = "dev-0-4-img0"
     expect(verdict).to_contain_text("Missed: the target is number")
     missed = verdict.inner_text()
     while (first := shown(page)[0]) != target:
@@ -131,3 +135,37 @@ def test_the_reveal_judges_the_composer_alone_and_shows_the_target(new_page, ser
     expect(page.locator("#verdict")).to_contain_text("That is by the composer alone")
     click(page, f"Not this: {target}")
     expect(page.get_by_alt_text(f"Target: {target}")).to_be_visible()
+
+
+def rename(photos, old_name, new_name):
+    photos.path(old_name).rename(photos.root / new_name)
+    photos.refresh()
+
+
+def test_open_views_follow_a_renamed_file(new_page, serve_here, photos):
+    page = opened(new_page, serve_here(photos))
+    pick(page)
+    start = reference(page)
+    best = say(page, "red")[0]
+    click(page, f"Choose for pinning: {best}")
+    click(page, f"Enlarge: {best}")
+    click(page, "Side by side")
+    photos.path(start).rename(photos.root / "start.png")
+    rename(photos, best, "best.png")
+    names = page.locator(".pane .name")
+    expect(names).to_have_text(["Reference: start.png", "best.png"])
+    expect(tile(page, "best.png")).to_contain_class("chosen")
+    page.reload()
+    expect(names).to_have_text(["best.png"])
+
+
+def test_a_retagged_and_renamed_photo_shows_once_in_the_shortlist(new_page, serve_here, library):
+    page = opened(new_page, serve_here(library))
+    for name in ("rome.jpg", "nice.jpg"):
+        click(page, f"Star: {name}")
+    click(page, "Shortlist")
+    click(page, "Star: nice.jpg")
+    put(library.path("rome.jpg"), "blue", "night", taken="2020:02:28 09:00:00")
+    rename(library, "rome.jpg", "roma.jpg")
+    expect(tile(page, "roma.jpg")).to_be_visible()
+    assert sorted(shown(page)) == ["nice.jpg", "roma.jpg"]

@@ -10,23 +10,19 @@ from playwright.sync_api import expect
 from cirplant_core import Collection
 from tests.support import fakes
 from tests.support.library import make_library, put
-from tests.support.pages import click, opened, pick, reference, say, settle, shown, trail
+from tests.support.pages import back, click, opened, pick, reference, say, shown, trail
 
 pytestmark = pytest.mark.browser
 
 
-def back(page):
-    page.go_back()
-    settle(page)
-
-
-def test_back_goes_turn_by_turn_and_no_draft_is_lost(new_page, serve_here, photos):
-    page = opened(new_page, serve_here(photos), permissions=["clipboard-read", "clipboard-write"])
+def test_back_goes_turn_by_turn_and_no_draft_is_lost(new_page, url):
+    page = opened(new_page, url, permissions=["clipboard-read", "clipboard-write"])
     box = page.locator("#sentence")
     box.fill("green")
     pick(page)
     expect(box).to_have_value("green")
-    start, results = reference(page), say(page, "green")
+    start = reference(page)
+    results = say(page, "green")
     click(page, "Copy link")
     expect(page.locator("#toast")).to_contain_text("Link copied")
     pick(page)
@@ -69,7 +65,8 @@ def test_a_long_grid_keeps_its_place_and_follows_the_files(new_page, serve_here,
         assert len(shown(page)) == 61
 
     last.hover()
-    click(page, f"Enlarge: {(gone := shown(page)[-1])}")
+    gone = shown(page)[-1]
+    click(page, f"Enlarge: {gone}")
     (folder.parent / gone).unlink()
     click(page, "Save", exact=True)
     expect(page.locator("#toast")).to_contain_text("has changed or gone")
@@ -104,7 +101,8 @@ def test_a_page_whose_dialogue_has_gone_says_so_once(new_page, serve_here, photo
 
 
 def test_the_calendar_and_the_shortlist_during_indexing(new_page, serve_here, tmp_path):
-    folder, gate = make_library(tmp_path / "library"), threading.Event()
+    folder = make_library(tmp_path / "library")
+    gate = threading.Event()
     Collection.open(folder).close()
     put(folder / "new.jpg")
     library = Collection.open(folder, progress=lambda now: gate.wait(99), wait=False)

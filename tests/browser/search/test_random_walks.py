@@ -35,7 +35,10 @@ UNLOGGED = {
 
 class Walk:
     def __init__(self, page, seed, upload):
-        self.page, self.random, self.upload, self.done = page, random.Random(seed), upload, []
+        self.page = page
+        self.random = random.Random(seed)
+        self.upload = upload
+        self.done = []
 
     def seen(self):
         self.page.wait_for_function(IDLE, polling=10)
@@ -135,7 +138,8 @@ def test_a_reload_shows_the_same_and_undo_restores(
         make_library(folder)
         for original in list(folder.glob("*/sea-0.png")):
             shutil.copy(original, original.with_name("copy.png"))
-    scene(COLOURS["yellow"], PLACES["sea"]).save(upload := tmp_path / "mine.png")
+    upload = tmp_path / "mine.png"
+    scene(COLOURS["yellow"], PLACES["sea"]).save(upload)
     page = new_page()
     page.add_init_script(path=Path(__file__).with_name("walk.js"))
     page.goto(serve_here(Collection.open(folder)))

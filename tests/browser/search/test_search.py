@@ -177,7 +177,8 @@ def test_a_dataset_s_subsets_sentences_and_loop(new_page, serve_here, cirr):
     click(page, "Subsets")
     click(page, "Subset 2")
     expect(page.locator(".graph line")).to_have_count(9)
-    references, step = [], page.get_by_role("button", name="Step round the loop")
+    references = []
+    step = page.get_by_role("button", name="Step round the loop")
     place = step.bounding_box()
     for _ in range(7):
         click(page, "Step round the loop")

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.fakes import COLOURS, PLACES, scene
 from tests.support.pages import (
+    back,
     chips,
     click,
     in_both_browsers,
@@ -24,9 +25,9 @@ UNSAID = "What should differ?"
 
 
 @pytest.fixture
-def page(new_page, serve_here, photos):
+def page(new_page, url):
     """A dialogue that has its first reference."""
-    page = opened(new_page, serve_here(photos))
+    page = opened(new_page, url)
     pick(page)
     return page
 
@@ -117,7 +118,8 @@ def test_a_double_click_picks_once(page):
 
 
 def test_a_second_tab_goes_on_from_what_it_shows(page):
-    start, other = reference(page), second_tab(page)
+    start = reference(page)
+    other = second_tab(page)
     walk(page, "red", "snow")
     say(other, "green")
     assert (reference(other), trail(other)) == (start, ["green"])
@@ -194,3 +196,36 @@ def test_the_keyboard_keeps_its_place(page):
     assert press(page.get_by_role("button", name="More results")) == "more"
     press(page.locator("#turns button").first)
     expect(page.locator("#turns [aria-current]")).to_be_focused()
+
+
+@in_both_browsers
+def test_back_after_undo_goes_on_backward(page):
+    for sentence in ("red", "snow", "green", "night"):
+        say(page, sentence)
+    click(page, "Undo")
+    say(page, "go back")
+    assert trail(page) == ["red", "snow"]
+    page.reload()
+    settle(page)
+    back(page)
+    expect(page.locator("#turns .words")).to_have_text(["red"])
+    page.go_forward()
+    expect(page.locator("#turns .words")).to_have_text(["red", "snow"])
+
+
+def test_back_after_undoing_everything_leaves_the_dialogue(page):
+    say(page, "red")
+    click(page, "Undo")
+    click(page, "Enlarge: ")
+    click(page, "Close", exact=True)
+    back(page)
+    expect(page.locator("#hero")).to_be_visible()
+
+
+def test_back_after_redo_takes_back_what_was_redone(page):
+    for sentence in ("red", "snow", "green"):
+        say(page, sentence)
+    for name in ("Undo", "Undo", "Redo"):
+        click(page, name)
+    back(page)
+    expect(page.locator("#turns .words")).to_have_text(["red"])

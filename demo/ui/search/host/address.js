@@ -71,13 +71,20 @@ function asStrings(changes) {
   return fields;
 }
 
+// What is stored with the current history entry:
+//   position   counts the entries from the one with which the page was opened
+//   enlarged   whether the entry was added for the enlarged view
+//   afterUndo  whether Undo led to it, so that the entries before it may be of later steps
+const readEntry = () => ({ position: 0, enlarged: false, afterUndo: false, ...history.state });
+let entry = readEntry();
+
 // Opening the enlarged view adds a history entry. Closing it leaves that entry the same as the one
 // before: a spare. The next move takes a spare entry over, and Back skips it.
 let isOnSpareEntry = false;
 
 // Changes some fields, and returns whether that was a move to another page.
-// With `replace` it is never a move: Back does not return to the old address.
-export function writeAddress(changes, { replace = false } = {}) {
+// With `replace` it is never a move. After either option, Back does not return to the old address.
+export function writeAddress(changes, { replace = false, isUndo = false } = {}) {
   const old = { ...address };
   const fields = asStrings(changes);
   const isMove = !replace && pageKey({ ...old, ...fields }) !== pageKey(old);
@@ -88,26 +95,52 @@ export function writeAddress(changes, { replace = false } = {}) {
 
   const opensEnlarged = !replace && Boolean(address.large) && !old.large;
   const closesEnlarged = Boolean(old.large) && !address.large;
-  const needsEntry = isMove || opensEnlarged;
-  const wasAddedForEnlarged = Boolean(history.state?.enlarged);
-  const entry = { enlarged: Boolean(address.large) && (needsEntry || wasAddedForEnlarged) };
-  if (needsEntry && !isOnSpareEntry) history.pushState(entry, "", link);
-  else history.replaceState(entry, "", link);
+  const isNewPlace = isMove || opensEnlarged;
+  const addsEntry = isNewPlace && !isOnSpareEntry && !isUndo;
+  if (isNewPlace) isOnSpareEntry = false;
+  else if (closesEnlarged && entry.enlarged) isOnSpareEntry = true;
 
-  if (needsEntry) isOnSpareEntry = false;
-  else if (closesEnlarged && wasAddedForEnlarged) isOnSpareEntry = true;
+  entry = {
+    position: addsEntry ? entry.position + 1 : entry.position,
+    enlarged: Boolean(address.large) && (isNewPlace || entry.enlarged),
+    afterUndo: isNewPlace ? isUndo : entry.afterUndo,
+  };
+  if (addsEntry) history.pushState(entry, "", link);
+  else history.replaceState(entry, "", link);
   return isMove;
 }
 
-// Calls `onArrival` after Back or Forward, once `address` says where that led.
-export function listenToHistory(onArrival) {
+function nextTraversal() {
+  return new Promise((resolve) => addEventListener("popstate", resolve, { once: true }));
+}
+
+// Calls `onArrival()` after Back or Forward, once `address` says where that led.
+// Back skips entries that show the same page, or a step that was undone. For each of those it calls
+// `onSkip(promise)`, and the promise resolves at the next entry.
+export function listenToHistory({ onArrival, onSkip }) {
+  let isSkippingUndone = false;
+
+  function skipEntry() {
+    // Before the first entry there may be nothing to go back to, so it must match what is shown.
+    if (entry.position === 0) history.replaceState(entry, "", linkTo(address));
+    else onSkip(nextTraversal());
+    history.back();
+  }
+
   history.scrollRestoration = "manual";
   addEventListener("popstate", () => {
+    const leftEntry = entry;
+    entry = readEntry();
     const next = readLocation();
-    const showsTheSame = isOnSpareEntry && !next.large && pageKey(next) === pageKey(address);
+    const isBack = entry.position < leftEntry.position;
+    const isSamePage = pageKey(next) === pageKey(address);
+    const isLaterStep = next.d === address.d && Number(next.step) > Number(address.step);
+    const followsUndo = isBack && (leftEntry.afterUndo || isSkippingUndone);
+    const repeatsSpare = isOnSpareEntry && isSamePage && !next.large;
+    isSkippingUndone = followsUndo && (isSamePage || isLaterStep);
     isOnSpareEntry = false;
-    if (showsTheSame) {
-      history.back();
+    if (repeatsSpare || isSkippingUndone) {
+      skipEntry();
       return;
     }
     Object.assign(address, next);

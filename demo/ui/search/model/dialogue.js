@@ -62,12 +62,17 @@ function abandonQueue() {
   state.actionCount += 1;
 }
 
+// Undo may be a button or a sentence such as "go back". Either leaves something to redo.
+function hasUndone(oldView, newView) {
+  return newView.id === oldView?.id && newView.step !== oldView.step && newView.can_redo;
+}
+
 // Queues `request`, which returns a view, and shows that view. Returns whether it was shown.
-// `destination` holds other changes to the address, and `options` are those of `writeAddress`.
+// `destination` holds other changes to the address.
 //
 // Requests go one at a time, so a quick Enter after a click is asked of the picked picture.
 // If one fails, those behind it are dropped: they were meant for a view that never came.
-export function changeView(request, destination = {}, options = {}) {
+export function changeView(request, destination = {}, { isRedo = false } = {}) {
   const queue = currentQueue;
   state.actionCount += 1;
   state.isWaiting = true;
@@ -85,8 +90,9 @@ export function changeView(request, destination = {}, options = {}) {
     if (queue !== currentQueue) return false;
     queue.length -= 1;
     state.isWaiting = queue.length > 0;
+    const isUndo = !isRedo && hasUndone(state.view, view);
     state.view = view;
-    navigate({ ...addressOf(view), ...destination }, options);
+    navigate({ ...addressOf(view), ...destination }, { isUndo });
     return true;
   }
 
@@ -199,7 +205,8 @@ export function undo() {
 }
 
 export function redo() {
-  return changeView(() => (state.view.can_redo ? send(state.view, { do: "redo" }) : state.view));
+  const request = () => (state.view.can_redo ? send(state.view, { do: "redo" }) : state.view);
+  return changeView(request, {}, { isRedo: true });
 }
 
 // The tab on which a new sentence or reference shows its results.
@@ -207,8 +214,9 @@ function resultsTab() {
   return { tab: address.tab === "compare" && hasPins() ? "compare" : "search" };
 }
 
-function focusSentenceBox() {
-  $("sentence").focus({ preventScroll: true });
+// While a pair is being written, the next words are meant for its field and not for a search.
+export function wordsField() {
+  return $("pair-sentence") ?? $("sentence");
 }
 
 // The box empties at once, as in a chat. A sentence that fails comes back to it.
@@ -221,7 +229,7 @@ export async function say(text, { reword = false } = {}) {
 
 // The draft stays, since it may be meant for the new reference.
 function changeReference(request) {
-  focusSentenceBox();
+  wordsField().focus({ preventScroll: true });
   return changeView(request, resultsTab());
 }
 
@@ -246,8 +254,9 @@ export function pinAndCompare(command, firstReference) {
   return changeView(request, { tab: "compare", writing: "" });
 }
 
-export function pinLookAlikes({ id }) {
-  return pinAndCompare({ do: "around", text: id }, id);
+// An upload has no id in the collection. With none, the server takes the current reference.
+export function pinLookAlikes({ id, upload }) {
+  return pinAndCompare({ do: "around", text: upload ? "" : id }, id);
 }
 
 export function startOver() {
@@ -255,7 +264,7 @@ export function startOver() {
   updateSession({ draft: "", left: state.view ? addressOf(state.view) : session.left });
   state.view = null;
   navigate({ d: "", step: "", v: "", tab: "search", beside: "", reveal: "", writing: "" });
-  focusSentenceBox();
+  $("sentence").focus({ preventScroll: true });
 }
 
 export function returnToLastDialogue() {

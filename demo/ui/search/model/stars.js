@@ -10,6 +10,7 @@ import { hooks, whileBusy } from "./state.js";
 export const shortlist = {
   pictures: new Map(), // By content key, oldest first.
   missing: [], // The names of starred pictures that have left the collection.
+  unstarred: new Set(), // The content keys whose star was taken off on this page.
   isLoaded: false,
 };
 const unsentChanges = new Map(); // By content key: what a click asked for, until the server has it.
@@ -51,7 +52,12 @@ export function toggleStar(picture) {
       const currentKey = server.contentKey(current); // It differs if the file has been edited.
       shortlist.pictures.delete(key);
       shortlist.pictures.delete(currentKey);
-      if (change.starred) shortlist.pictures.set(currentKey, current);
+      if (change.starred) {
+        shortlist.pictures.set(currentKey, current);
+        shortlist.unstarred.delete(key);
+      } else {
+        shortlist.unstarred.add(key);
+      }
     } catch (error) {
       toastError(error);
     }

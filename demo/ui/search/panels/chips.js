@@ -133,7 +133,7 @@ function chipElement(chip, place) {
 
 // For a phone, which has no side panel to hold this button.
 function lookAlikesChip({ reference, pins }) {
-  if (!reference?.image || reference.upload || pins.length > 0) return null;
+  if (!reference?.image || pins.length > 0) return null;
   const attributes = {
     "aria-label": "Pin the reference's six look-alikes",
     "data-key": "six-of-reference",
@@ -173,7 +173,7 @@ export function goalRow(view) {
 
 // On a phone the row scrolls, and what was just said must not be left beyond its edge.
 export function scrollToLatestChip() {
-  const row = $("hints").querySelector(".counting");
+  const row = $("hints").querySelector(".chips");
   const chip = [...$("hints").querySelectorAll("#goal .latest")].at(-1);
   if (!chip) return;
   row.scrollLeft = chip.getBoundingClientRect().right - row.getBoundingClientRect().right + 24;

@@ -7,7 +7,7 @@ import * as server from "../host/server.js";
 import { changeSettings, pinLookAlikes } from "../model/dialogue.js";
 import { enlarge } from "../model/navigation.js";
 import { acceptsReference, state } from "../model/state.js";
-import { datasetSentences } from "../widgets/dataset.js";
+import { renderDatasetSentences } from "../widgets/dataset.js";
 import {
   cancelSwitchToCirplant,
   CIRPLANT,
@@ -58,7 +58,7 @@ function renderReference({ reference, pins }) {
   if (key === drawnReferenceKey) return; // Drawing it again would break off a drag.
   drawnReferenceKey = key;
   const dragHint = canPoint() && h("span.fine", { id: "drag-hint" }, "Drag to point at a part");
-  const canPin = reference && !reference.missing && !reference.upload && pins.length === 0;
+  const canPin = reference && !reference.missing && pins.length === 0;
   fill(
     $("reference"),
     h("div.row.spread", {}, h("h3", {}, "Reference"), dragHint),
@@ -114,7 +114,7 @@ export function renderSidePanel() {
   if (!view) return;
   renderReference(view);
   renderTrail(view);
-  fillOrHide($("offers"), datasetSentences());
+  renderDatasetSentences();
   renderSettings(view);
 }
 

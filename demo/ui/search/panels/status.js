@@ -1,20 +1,8 @@
-// Polls the collection, shows the work that is under way, and refreshes the page when it changes.
+// The status lines: work that is under way, offline folders, and the files that were left out.
 
 import { $, counted, fill, fillOrHide, h, toastError } from "../../common/dom.js";
 import { describeProgress, doneOfTotal, megabytesDone, withCommas } from "../../common/numbers.js";
-import { latestOnly } from "../../common/ordering.js";
 import * as server from "../host/server.js";
-import { refreshView } from "../model/dialogue.js";
-import { reloadLists } from "../model/navigation.js";
-import { loadShortlist } from "../model/stars.js";
-import { hooks, state } from "../model/state.js";
-import { loadFilterChoices } from "../widgets/filters.js";
-import { handleFinishedJobs, learningStage } from "../widgets/learning.js";
-
-const BUSY_POLL_MS = 1000;
-const IDLE_POLL_MS = 2000; // This is how soon a photo that was copied in shows.
-const BACKGROUND_POLL_MS = 10_000;
-const INDEXING_REFRESH_MS = 3000; // Pictures that moved more often than this could not be clicked.
 
 function meter(progress, amountDone, note) {
   const { stage, done, total } = progress;
@@ -98,7 +86,7 @@ function leftOutPanel({ skipped, left_out }) {
 
 let drawnKey = "";
 
-function renderStatus(collection) {
+export function renderStatus(collection) {
   const key = JSON.stringify(collection);
   // Drawing it again would take the focus, and scroll the list of files back to its top.
   if (key === drawnKey) return;
@@ -115,52 +103,4 @@ function renderStatus(collection) {
     looking && meter(looking, doneOfTotal(looking), closerLookNote(collection)),
     !collection.public && leftOutPanel(collection),
   );
-}
-
-const describeCollection = latestOnly(server.describeCollection);
-let pollTimer;
-let isPageStale = false; // Whether the collection has changed since the page last read from it.
-let lastRefreshTime = 0;
-
-function stageOf(collection) {
-  return `${Boolean(collection.progress)} ${learningStage(collection)}`;
-}
-
-function pollDelay(collection) {
-  if (collection.progress || collection.training || collection.looking) return BUSY_POLL_MS;
-  return collection.public || document.hidden ? BACKGROUND_POLL_MS : IDLE_POLL_MS;
-}
-
-function isRefreshDue(before, now) {
-  const isIndexing = now.progress || now.reading;
-  const showsNothing = !before.count || state.view?.results.length === 0;
-  return !isIndexing || showsNothing || Date.now() - lastRefreshTime > INDEXING_REFRESH_MS;
-}
-
-async function refreshPage() {
-  isPageStale = false;
-  lastRefreshTime = Date.now();
-  const [isViewFresh] = await Promise.all([
-    refreshView(),
-    reloadLists(),
-    loadShortlist(),
-    loadFilterChoices(),
-  ]);
-  if (!isViewFresh) isPageStale = true;
-}
-
-// Asks the server now, and again from time to time.
-export async function checkCollection() {
-  clearTimeout(pollTimer);
-  const before = state.collection;
-  const now = await describeCollection().catch(() => before);
-  state.collection = now;
-  renderStatus(now);
-  const isNewStage = stageOf(now) !== stageOf(before);
-  if (isNewStage) hooks.render();
-  if (isNewStage || now.revision !== before.revision) isPageStale = true;
-  handleFinishedJobs(before, now);
-  if (isPageStale && isRefreshDue(before, now)) await refreshPage();
-  clearTimeout(pollTimer);
-  pollTimer = setTimeout(checkCollection, pollDelay(now));
 }

@@ -1,6 +1,7 @@
 // The Search tab before a dialogue: example dialogues, and the collection page by page.
 
-import { button, h, icon } from "../../common/dom.js";
+import { button, h, icon, option } from "../../common/dom.js";
+import { withCommas } from "../../common/numbers.js";
 import { address, PAGE_LINKS, writeAddress } from "../host/address.js";
 import * as server from "../host/server.js";
 import { changeView, returnToLastDialogue, send, start } from "../model/dialogue.js";
@@ -13,6 +14,7 @@ import { stackTiles, thumbnail } from "../widgets/tiles.js";
 
 const PAGE_SIZE = 48;
 const MOST_SHOWN = 960; // The server's limit for one request. The next ones then take their place.
+const MOST_FOLDER_CHIPS = 12; // More would push the pictures out of the window.
 const EXAMPLE_PAUSE_MS = 900;
 
 // All that is on show is asked for as one list, so no picture can slip between two pages.
@@ -66,19 +68,37 @@ function exampleCard(example) {
   );
 }
 
-function folderChip(folder, classes) {
-  const name = folder ? folder.split("/").at(-1) : "All";
-  const attributes = { "data-key": `folder ${folder}`, onclick: () => browseFromTop({ folder }) };
-  return h(`button.${classes}`, attributes, icon("folder"), name);
+function folderName(folder) {
+  return folder ? folder.split("/").at(-1) : "All";
 }
 
-// The way down to the open folder, and then its subfolders.
-function folderChips(page) {
-  const path = page.folder ? ["", ...foldersDownTo(page.folder)] : [];
-  return [
-    path.map((folder) => folderChip(folder, "chip")),
-    page.folders.map((folder) => folderChip(folder, "chip.plain")),
-  ];
+function folderChip(folder, classes) {
+  const attributes = { "data-key": `folder ${folder}`, onclick: () => browseFromTop({ folder }) };
+  return h(`button.${classes}`, attributes, icon("folder"), folderName(folder));
+}
+
+function folderMenu(folders) {
+  const onchange = (event) => browseFromTop({ folder: event.target.value });
+  const options = folders.map((folder) => option(folder, folderName(folder), ""));
+  const title = option("", `All ${withCommas(folders.length)} folders…`, "");
+  return h(
+    "select",
+    { "aria-label": "Open a folder", "data-key": "folder-menu", onchange },
+    title,
+    options,
+  );
+}
+
+// The way down to the open folder, and then its subfolders. Many of those are listed in a menu.
+function folderChips({ folder: openFolder, folders }) {
+  const path = openFolder ? ["", ...foldersDownTo(openFolder)] : [];
+
+  const pathChips = path.map((folder) => folderChip(folder, "chip"));
+  const menu = folders.length > MOST_FOLDER_CHIPS && folderMenu(folders);
+  const subfolderChips = folders
+    .slice(0, MOST_FOLDER_CHIPS)
+    .map((folder) => folderChip(folder, "chip.plain"));
+  return [pathChips, menu, subfolderChips.length > 0 && h("div.subfolders", {}, subfolderChips)];
 }
 
 // One grid, with each month's name above its first picture, so that short months share a row.

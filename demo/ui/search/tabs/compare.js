@@ -6,21 +6,24 @@ import { $, button, h, option } from "../../common/dom.js";
 import { withCommas } from "../../common/numbers.js";
 import { address, writeAddress } from "../host/address.js";
 import { pinLookAlikes, readAgain } from "../model/dialogue.js";
-import { enlarge, navigate } from "../model/navigation.js";
+import { enlarge } from "../model/navigation.js";
 import { hasPins, state } from "../model/state.js";
-import { graphPanel, revealedTarget, revealPanel } from "../widgets/dataset.js";
+import { graphPanel, loopHelp, revealedTarget, revealPanel } from "../widgets/dataset.js";
 import { tile } from "../widgets/tiles.js";
 import {
   chooseTargetAction,
   isChosenTarget,
   pairForm,
   savedPairsPanel,
+  startWritingPair,
   useAsReferenceLink,
 } from "./pairs.js";
 
 const GAP = 8;
 const SMALLEST_PICTURE = 230; // Below this many pixels, scrolling is better than fitting.
 const PHONE_WIDTH = 480;
+const RANK_NOTE =
+  "The two ranks disagree here. The pinned pictures are ranked afresh among themselves, by weights made for telling look-alikes apart.";
 
 function rankLine({ title, ranks, problem }, picture) {
   const place = ranks.findIndex(({ id }) => id === picture.id);
@@ -132,7 +135,8 @@ function fitToWindow(grid) {
   grid.style.setProperty("--height", `${Math.floor(height)}px`);
 }
 
-export function refitComparedPictures() {
+// Call it once the tab is on the page, and whenever the window changes size.
+export function fitComparedPictures() {
   $("content").querySelectorAll(".six").forEach(fitToWindow);
 }
 
@@ -142,7 +146,6 @@ function pictureGrid() {
     { onloadcapture: () => fitToWindow(grid) },
     comparedPictures().map(pictureCard),
   );
-  queueMicrotask(() => fitToWindow(grid)); // By then it is on the page, and nothing is painted yet.
   return grid;
 }
 
@@ -167,12 +170,19 @@ function headline({ wanted, standings }) {
   return wanted ? `Ranked for “${wanted}”` : "Ranked by likeness to the reference";
 }
 
+// Whether the order among the pinned differs from their order in the whole collection.
+function ranksDisagree({ ranks }) {
+  const overall = ranks.map(({ whole }) => whole ?? Infinity);
+  return overall.some((rank, place) => place > 0 && rank < overall[place - 1]);
+}
+
 // What stands above or beside the pictures.
 export function compareHeading() {
   if (address.writing) return pairForm();
   const { standings, subset } = state.view;
-  const writeButton = button("Write a pair", () => navigate({ writing: 1 }));
+  const writeButton = button("Write a pair", startWritingPair);
   return [
+    loopHelp(),
     h("h2", {}, headline(state.view)),
     standings.map(({ title, problem }) => problem && h("p.fine", {}, `${title}: ${problem}`)),
     subset?.for_training &&
@@ -182,13 +192,14 @@ export function compareHeading() {
         "This subset is from the train split, so a trained composer has seen its answers.",
       ),
     revealPanel(),
+    standings.some(ranksDisagree) && h("p.fine", { id: "rank-note" }, RANK_NOTE),
     h("div.row.compare-tools", {}, secondComposerMenu(), writeButton),
   ];
 }
 
 function nothingPinned() {
   const reference = state.view?.reference;
-  const canPin = reference?.image && !reference.upload;
+  const canPin = Boolean(reference?.image);
   return h(
     "div.empty.column",
     {},

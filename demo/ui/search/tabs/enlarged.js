@@ -1,7 +1,7 @@
 // The enlarged view, which lies over any tab whenever the address names one of its pictures.
 
 import { button, fill, h, icon, toastError } from "../../common/dom.js";
-import { openViewer } from "../../common/viewer.js";
+import { candidatePosition, openViewer } from "../../common/viewer.js";
 import { address, writeAddress } from "../host/address.js";
 import * as server from "../host/server.js";
 import { like, pick, pinLookAlikes, say, startOver } from "../model/dialogue.js";
@@ -17,6 +17,7 @@ import { shownResults } from "./results.js";
 import { shortlistPictures } from "./shortlist.js";
 
 let viewer = null;
+let viewerEntries = []; // What the open viewer shows. Each entry holds its `picture`.
 
 // It leaves the view open, so that one can go through the pictures and star several.
 function starButton(picture) {
@@ -77,13 +78,14 @@ function actionButtons(picture, isResult) {
     canPoint() &&
     picture.image === reference.image &&
     button([icon("part"), "Point at a part"], openPointingDialog);
-  if (picture.upload) return [saveButton(picture), pointButton];
+  const pinButton = button("Pin its six look-alikes", () => pinLookAlikes(picture));
+  if (picture.upload) return [saveButton(picture), pointButton, pinButton];
   const { id } = picture;
   return [
     starButton(picture),
     !picture.offline && saveButton(picture),
     pointButton,
-    button("Pin its six look-alikes", () => pinLookAlikes(picture)),
+    pinButton,
     button(isChosen(picture) ? "Do not pin" : "Choose for pinning", () => toggleChosen(picture)),
     isResult && button("Like this too", () => like(id)),
     isResult && button("Not this", () => reject(id)),
@@ -96,6 +98,12 @@ function picturesOfTab() {
   if (address.tab === "shortlist") return shortlistPictures();
   if (address.tab === "search") return state.view ? shownResults() : browsedPictures();
   return [];
+}
+
+// Every picture that the page could enlarge.
+export function picturesOnPage() {
+  const others = [state.view?.reference, askedPair()?.target_picture];
+  return [...picturesOfTab().flatMap(withItsStack), ...others].filter((picture) => picture?.image);
 }
 
 // Returns the {pictures, areResults} that Next and Previous go through, or null if the page does not
@@ -111,35 +119,66 @@ function groupOf(id) {
   return single ? { pictures: [single], areResults: false } : null;
 }
 
-function forViewer(picture) {
+// The picture's number as the tab shows it, or null where the tab has no numbers.
+function positionOnTab(picture, pictures) {
+  const { view } = state;
+  if (address.tab === "compare" && pictures[0].id === view?.reference?.id) {
+    return candidatePosition(pictures.indexOf(picture), pictures.length);
+  }
+  if (address.tab !== "search" || !view) return null;
+  const place = view.results.findIndex((result) => withItsStack(result).includes(picture));
+  if (place < 0) return "Earlier result";
+  const position = `${place + 1} of ${view.results.length}`;
+  return view.results[place] === picture ? position : `Alike to ${position}`;
+}
+
+// An entry reads its picture afresh each time, so that it can follow a rename.
+function viewerEntry(picture, { position = null, namePrefix = "" }) {
   return {
-    source: server.imageAddress(picture),
-    name: picture.id,
-    details: () => pictureDetails(picture),
+    picture,
+    position,
+    get source() {
+      return server.imageAddress(this.picture);
+    },
+    get name() {
+      return namePrefix + this.picture.id;
+    },
   };
+}
+
+function openEnlarged({ pictures, areResults }) {
+  const entries = pictures.map((picture) => {
+    const entry = viewerEntry(picture, { position: positionOnTab(picture, pictures) });
+    entry.details = () => pictureDetails(entry.picture);
+    return entry;
+  });
+  const reference = state.view?.reference;
+  const referenceEntry = reference?.image && viewerEntry(reference, { namePrefix: "Reference: " });
+  const firstPlace = pictures.findIndex(({ id }) => id === address.large);
+  viewerEntries = [...entries, referenceEntry].filter(Boolean);
+  viewer = openViewer(entries, firstPlace, {
+    reference: referenceEntry,
+    actions: (place) => actionButtons(entries[place].picture, areResults),
+    onStep: (place) => writeAddress({ large: entries[place].picture.id }),
+    onClose() {
+      viewer = null;
+      viewerEntries = [];
+      writeAddress({ large: "" });
+    },
+  });
 }
 
 export function renderEnlarged() {
   if (!address.large) {
     viewer?.close();
-    return;
+  } else if (!viewer) {
+    const group = groupOf(address.large);
+    if (group) openEnlarged(group);
   }
-  if (viewer) return;
-  const group = groupOf(address.large);
-  if (!group) return;
-  const { pictures, areResults } = group;
-  const reference = state.view?.reference;
-  const firstPlace = pictures.findIndex(({ id }) => id === address.large);
-  viewer = openViewer(pictures.map(forViewer), firstPlace, {
-    reference: reference?.image && {
-      source: server.imageAddress(reference),
-      name: `Reference: ${reference.id}`,
-    },
-    actions: (place) => actionButtons(pictures[place], areResults),
-    onStep: (place) => writeAddress({ large: pictures[place].id }),
-    onClose() {
-      viewer = null;
-      writeAddress({ large: "" });
-    },
-  });
+}
+
+// `renamed` maps old ids to the pictures under their new ones.
+export function renameInEnlarged(renamed) {
+  for (const entry of viewerEntries) entry.picture = renamed.get(entry.picture.id) ?? entry.picture;
+  viewer?.render();
 }

@@ -1,7 +1,7 @@
 // Pairs that the person writes on the Compare tab: the form, and the list of those saved.
 // A pair is written with all the pinned pictures in view, as the paper's writers did.
 
-import { button, counted, fillOrHide, h, icon, toast, toastError } from "../../common/dom.js";
+import { $, button, counted, fillOrHide, h, icon, toast, toastError } from "../../common/dom.js";
 import { renderAndKeepFocus } from "../../common/focus.js";
 import { taskQueue } from "../../common/ordering.js";
 import * as server from "../host/server.js";
@@ -21,6 +21,7 @@ function pairsLifetimeNote() {
 
 // One element for good, so that a render does not move the caret.
 const sentenceField = h("input.field", {
+  id: "pair-sentence",
   required: true,
   autocomplete: "off",
   "aria-label": "The pair's sentence",
@@ -38,6 +39,7 @@ export function chooseTargetAction({ id }) {
   function onclick() {
     const pair = { ...session.pair, reference: state.view.reference?.id, target: id };
     updateSessionAndRender({ pair });
+    sentenceField.focus({ preventScroll: true });
   }
   return { title: `Make ${id} the target`, onclick };
 }
@@ -66,6 +68,11 @@ function savePair(event) {
   });
 }
 
+export async function startWritingPair() {
+  await navigate({ writing: 1 });
+  $("writing")?.scrollIntoView({ block: "nearest" });
+}
+
 function nextInstruction(hasReference, hasTarget) {
   if (!hasReference) return "First press “Use as reference” under one of the pictures.";
   if (!hasTarget) return "Click the picture that is to be the target.";
@@ -82,6 +89,7 @@ export function pairForm() {
     { disabled: !hasTarget, "data-key": "save-pair" },
     "Save the pair",
   );
+  const doneButton = button("Done", () => navigate({ writing: "" }));
   return h(
     "form.column",
     { id: "writing", onsubmit: savePair },
@@ -89,12 +97,7 @@ export function pairForm() {
     h("p.fine", {}, nextInstruction(hasReference, hasTarget)),
     sentenceField,
     pairsLifetimeNote(),
-    h(
-      "div.row",
-      {},
-      saveButton,
-      button("Done", () => navigate({ writing: "" })),
-    ),
+    h("div.row", {}, saveButton, doneButton),
   );
 }
 
@@ -208,6 +211,11 @@ function renderList({ count, latest, hidden, missing }) {
     pairs.map((pair) => (deletedPairs.has(pair.id) ? deletedRow(pair) : savedRow(pair))),
     latest.length < count + missing && button("Show older pairs", showOlderPairs, "small.centre"),
   );
+}
+
+// For when pictures have come, gone or been renamed.
+export function reloadSavedPairs() {
+  if (panel.isConnected) loadList();
 }
 
 // The list is read from the server each time that it comes onto the page.

@@ -10,12 +10,13 @@ import { tile } from "../widgets/tiles.js";
 const PAGE_SIZE = 96;
 const MOST_MISSING_NAMED = 5;
 
-// By content key. A picture stays until the tab is left, so that a star taken off can be put back.
+// By content key. A picture whose star is taken off stays until the tab is left, to be starred again.
 const listed = new Map();
 let shownCount = PAGE_SIZE;
 
 export function resetShortlistTab() {
   listed.clear();
+  shortlist.unstarred.clear();
   shownCount = PAGE_SIZE;
 }
 
@@ -24,10 +25,10 @@ export function shortlistPictures() {
 }
 
 function updateListed() {
-  const starredIds = new Set([...shortlist.pictures.values()].map(({ id }) => id));
-  for (const [key, { id }] of listed) {
-    const wasEdited = starredIds.has(id) && !shortlist.pictures.has(key);
-    if (wasEdited) listed.delete(key);
+  for (const key of listed.keys()) {
+    // An edited or retagged file comes back under another key, perhaps with another name too.
+    const stillBelongs = shortlist.pictures.has(key) || shortlist.unstarred.has(key);
+    if (!stillBelongs) listed.delete(key);
   }
   for (const [key, picture] of shortlist.pictures) listed.set(key, picture);
 }

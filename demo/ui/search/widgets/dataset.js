@@ -3,18 +3,20 @@
 // A pair is a reference, a sentence and a target. A subset's loop is a chain of its pairs, in which
 // each target is the next reference, that ends where it began.
 
-import { button, h, svg } from "../../common/dom.js";
+import { $, button, fill, h, svg } from "../../common/dom.js";
 import { withCommas } from "../../common/numbers.js";
 import { address } from "../host/address.js";
 import { thumbnailAddress } from "../host/server.js";
 import { act } from "../model/dialogue.js";
 import { enlarge, navigate } from "../model/navigation.js";
-import { state } from "../model/state.js";
+import { hasPins, state } from "../model/state.js";
 import { thumbnail } from "./tiles.js";
 
 const GRAPH_RADIUS = 118;
 const NODE_SIZE = 60;
 const ARROW_GAP = 6;
+const LOOP_HELP =
+  "“Step round the loop” asks this subset's sentences in turn. Each one's target becomes the next reference.";
 
 function askPair(id) {
   return act({ do: "follow", number: id }, { writing: "" });
@@ -101,12 +103,18 @@ function sentenceChip(pair) {
   );
 }
 
-// The dataset's sentences for the current reference.
-export function datasetSentences() {
+let wasPinned = false;
+
+// The dataset's sentences for the current reference. The search has suggestions of its own unless
+// pictures are pinned, so until then these stay folded.
+export function renderDatasetSentences() {
   const { offers } = state.view;
-  if (offers.length === 0 || address.writing) return null;
   const title = state.collection.sample ? "Generated for this picture" : "Written for this picture";
-  return [h("h3", {}, title), h("div.row", {}, offers.map(sentenceChip))];
+  $("offers").hidden = offers.length === 0 || Boolean(address.writing);
+  fill($("offer-count"), `${title} (${offers.length})`);
+  fill($("offer-list"), offers.map(sentenceChip));
+  if (hasPins() !== wasPinned) $("offers").open = hasPins(); // Otherwise the person's choice stands.
+  wasPinned = hasPins();
 }
 
 // `loop` lists the ids of the loop's pictures in order.
@@ -130,8 +138,19 @@ export function nextPairButton() {
   const loopPairs = subset.edges.filter((pair) => isOnLoop(pair, subset.loop));
   const isLoop = loopPairs.length > 0;
   const next = nextPair(isLoop ? loopPairs : subset.edges, isLoop);
-  const attributes = { "data-key": "loop", "data-repeats": true, onclick: () => askPair(next.id) };
+  const attributes = {
+    title: isLoop && LOOP_HELP,
+    "data-key": "loop",
+    "data-repeats": true,
+    onclick: () => askPair(next.id),
+  };
   return h("button.button.small", attributes, isLoop ? "Step round the loop" : "Next pair");
+}
+
+// Explains the button, until one of the subset's sentences has been asked.
+export function loopHelp() {
+  const hasLoop = state.view.subset?.loop.length > 0;
+  return hasLoop && !askedPair() && h("p.fine", { id: "loop-help" }, LOOP_HELP);
 }
 
 // The pinned pictures in a circle, in the loop's order, with an arrow for each pair.
@@ -222,6 +241,6 @@ export function graphPanel() {
     {},
     h("h2", {}, "This subset's pairs"),
     subsetGraph(subset),
-    subset.loop.length === 0 && h("p.fine", {}, "These pairs do not close into a loop."),
+    h("p.fine", {}, subset.loop.length > 0 ? LOOP_HELP : "These pairs do not close into a loop."),
   );
 }

@@ -1,0 +1,104 @@
+// Keeps the page true to the collection while pictures are indexed, renamed or learnt.
+
+import { latestOnly } from "../common/ordering.js";
+import { address, pageKey, writeAddress } from "./host/address.js";
+import * as server from "./host/server.js";
+import { refreshView } from "./model/dialogue.js";
+import { reloadLists } from "./model/navigation.js";
+import { loadShortlist } from "./model/stars.js";
+import { hooks, session, state, updateSessionAndRender } from "./model/state.js";
+import { renderStatus } from "./panels/status.js";
+import { picturesOnPage, renameInEnlarged } from "./tabs/enlarged.js";
+import { reloadSavedPairs } from "./tabs/pairs.js";
+import { loadFilterChoices } from "./widgets/filters.js";
+import { handleFinishedJobs, learningStage } from "./widgets/learning.js";
+
+const BUSY_POLL_MS = 1000;
+const IDLE_POLL_MS = 2000; // This is how soon a photo that was copied in shows.
+const BACKGROUND_POLL_MS = 10_000;
+const INDEXING_REFRESH_MS = 3000; // Pictures that moved more often than this could not be clicked.
+
+const describeCollection = latestOnly(server.describeCollection);
+let pollTimer;
+let isPageStale = false; // Whether the collection has changed since the page last read from it.
+let lastRefreshTime = 0;
+
+function stageOf(collection) {
+  return `${Boolean(collection.progress)} ${learningStage(collection)}`;
+}
+
+function pollDelay(collection) {
+  if (collection.progress || collection.training || collection.looking) return BUSY_POLL_MS;
+  return collection.public || document.hidden ? BACKGROUND_POLL_MS : IDLE_POLL_MS;
+}
+
+function isRefreshDue(before, now) {
+  const isIndexing = now.progress || now.reading;
+  const showsNothing = !before.count || state.view?.results.length === 0;
+  return !isIndexing || showsNothing || Date.now() - lastRefreshTime > INDEXING_REFRESH_MS;
+}
+
+// Maps the id of each picture that has left the page to the new one that has the same content.
+function findRenamed(oldPictures, newPictures) {
+  const oldIds = new Set(oldPictures.map(({ id }) => id));
+  const newIds = new Set(newPictures.map(({ id }) => id));
+  const arrived = newPictures.filter(({ id }) => !oldIds.has(id));
+  const arrivedByContent = new Map(arrived.map((picture) => [server.contentKey(picture), picture]));
+  const renamed = new Map();
+  for (const picture of oldPictures) {
+    const successor = arrivedByContent.get(server.contentKey(picture));
+    if (successor && !newIds.has(picture.id)) renamed.set(picture.id, successor);
+  }
+  return renamed;
+}
+
+// The server's replies have the new names. This updates the ids that the page itself holds.
+function followRenames(renamed) {
+  if (renamed.size === 0) return;
+  const currentId = (id) => renamed.get(id)?.id ?? id;
+  const { chosen, pair } = session;
+  writeAddress(
+    { large: currentId(address.large), spread: address.spread.map(currentId) },
+    { replace: true },
+  );
+  renameInEnlarged(renamed);
+  updateSessionAndRender({
+    chosen: chosen.map((picture) => ({ ...picture, id: currentId(picture.id) })),
+    pair: { ...pair, reference: currentId(pair.reference), target: currentId(pair.target) },
+  });
+}
+
+async function refreshPage() {
+  isPageStale = false;
+  lastRefreshTime = Date.now();
+  const oldPage = pageKey({ ...address, folder: "" });
+  const oldPictures = picturesOnPage();
+  reloadSavedPairs();
+  const [isViewFresh] = await Promise.all([
+    refreshView(),
+    reloadLists(),
+    loadShortlist(),
+    loadFilterChoices(),
+  ]);
+  if (!isViewFresh) isPageStale = true;
+  // On another page, a picture with the same content would be a copy. The address's folder is not
+  // compared, because it may have been renamed itself.
+  const hasMoved = pageKey({ ...address, folder: "" }) !== oldPage;
+  if (!hasMoved) followRenames(findRenamed(oldPictures, picturesOnPage()));
+}
+
+// Asks the server now, and again from time to time.
+export async function checkCollection() {
+  clearTimeout(pollTimer);
+  const before = state.collection;
+  const now = await describeCollection().catch(() => before);
+  state.collection = now;
+  renderStatus(now);
+  const isNewStage = stageOf(now) !== stageOf(before);
+  if (isNewStage) hooks.render();
+  if (isNewStage || now.revision !== before.revision) isPageStale = true;
+  handleFinishedJobs(before, now);
+  if (isPageStale && isRefreshDue(before, now)) await refreshPage();
+  clearTimeout(pollTimer);
+  pollTimer = setTimeout(checkCollection, pollDelay(now));
+}
