@@ -4,8 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cirplant_core import Collection
-from cirplant_core.dialogue.shortlist import Shortlist
-from cirplant_core.dialogue.store import Visitor
+from cirplant_core.dialogue import Shortlist, Visitor
 from tests.support.fakes import make_photos
 from tests.support.library import put
 from tests.support.pages import (
@@ -23,7 +22,7 @@ from tests.support.pages import (
 )
 
 pytestmark = pytest.mark.browser
-FOLDER_COUNT = 200
+FOLDER_COUNT = 210
 
 
 def test_a_pause_in_typing_changes_nothing_and_enter_does_not_wait_for_it(new_page, url):
