@@ -33,7 +33,7 @@ class PartsFile:
         with suppress(OSError), self._path.open("rb", buffering=0) as file:
             for row, slot in zip(rows.tolist(), slots, strict=True):
                 file.seek(row * self._slot_bytes)
-                file.readinto(slot)
+                file.readinto(slot.data)
         words = slots.view(_WORD)
         is_intact = words[:, -1] == _checksums(words[:, :-1], vectors)
         slots[~is_intact] = 0
@@ -48,7 +48,7 @@ class PartsFile:
         with _opened_to_write(self._path) as file:
             for row, slot in zip(rows.tolist(), slots, strict=True):
                 file.seek(row * self._slot_bytes)
-                file.write(slot)
+                file.write(slot.data)
         self.mark(rows, is_written=True)
 
     def _records_in(self, slots: np.ndarray) -> np.ndarray:

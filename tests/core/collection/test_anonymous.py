@@ -126,4 +126,5 @@ def test_it_inherits_only_what_can_give_no_name_away():
     assert members - set(vars(AnonymousCollection)) == {
         *("open", "wait", "refresh", "catch_up", "progress", "failure", "newly_encoded"),
         *("ids", "left_out", "subset_around", "hash_of", "file_name"),
+        *("wait_for_parts", "parts_progress"),
     }
