@@ -11,7 +11,11 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 from unittest import mock
+
+if TYPE_CHECKING:
+    from cirplant_core import Collection
 
 PAGE = 12  # How many results a person sees at once.
 SENTENCE_SHARE = 0.85  # How far a baseline's query lies from the picture towards the sentence.
@@ -29,6 +33,19 @@ def flickr_parser(description: str | None) -> argparse.ArgumentParser:
         help="the folder that `python -m benchmarks.flickr` builds",
     )
     return parser
+
+
+def add_boxes_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("boxes", type=Path, metavar="BOXES", help="holds images/ and objects.json")
+
+
+def open_with_parts(location: Path | str) -> "Collection":
+    """A collection that was indexed without parts would otherwise gain them as it is measured."""
+    from cirplant_core import Collection
+
+    photos = Collection.open(location)
+    photos.wait_for_parts()
+    return photos
 
 
 def hide_warnings() -> None:

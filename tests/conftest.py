@@ -73,11 +73,11 @@ def library(tmp_path):
 def open_shared(tmp_path_factory):
     """For a module's fixture: indexes the folder that `make` fills, for tests that only read it."""
 
-    def opened(make):
+    def opened(make, model="fake"):
         folder = tmp_path_factory.mktemp("shared")
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("CIRPLANT_HOME", str(folder / "home"))
-            return Collection.open(make(folder / "photos"), model="fake")
+            return Collection.open(make(folder / "photos"), model=model)
 
     return opened
 

@@ -1,8 +1,9 @@
-"""Fits the ranker's weights to simulated dialogues: `python -m tools.fit_weights FLICKR`.
+"""Fits the ranker's weights to simulated dialogues: `python -m tools.fit_weights FLICKR BOXES`.
 
 It replays the "fitted" half of every kind of task with the shipped weights, fits new ones to all
 the pages at once, and writes them. The pages depend on the weights, so run it until they settle.
-With `--ablate` it writes nothing, and prints what each weight is worth.
+With `--ablate` it writes nothing, and prints what each weight is worth. With `--only`, the other
+weights stay as they are.
 """
 
 import json
@@ -12,8 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.common import PAGE, flickr_parser, hide_warnings, table
+from benchmarks.common import (
+    PAGE,
+    add_boxes_argument,
+    flickr_parser,
+    hide_warnings,
+    open_with_parts,
+    table,
+)
 from benchmarks.dialogue import tasks
+from benchmarks.dialogue.boxes import Boxes, tasks_on
 from benchmarks.dialogue.people import Page
 from benchmarks.flickr import Flickr
 from cirplant_core import Collection, Dialogue
@@ -60,11 +69,19 @@ KINDS: dict[Table, dict[str, Kind]] = {
         "words alone": Kind(0.5, stakes=_HUNT_STAKES),
         "after a pick": Kind(0.5),
         "removal and pick": Kind(0.5),
+        "captions": Kind(1, page_size=1),
+        "small things": Kind(1),
+        "large things": Kind(1),
+        "sides": Kind(1),
+        "pointing": Kind(0.5),
+        "no people": Kind(0.2),
+        "no thing": Kind(0.3),
     },
     "subset": {
         "terse pinned": Kind(2, page_size=1),
         "changes pinned": Kind(1, page_size=1),
         "walks pinned": Kind(0.7, page_size=1),
+        "captions pinned": Kind(1.5, page_size=1),
     },
 }
 _PENALTIES = {"collection": 5e-4, "subset": 4e-3}
@@ -91,7 +108,7 @@ class Example(NamedTuple):
 def replay(photos: Collection, name: str, kind: Kind, runs: Sequence[tasks.Task]) -> list[Example]:
     """The pages of one kind's dialogues. Their importances sum to the kind's share."""
     composer = open_composer()
-    start = partial(Dialogue.in_memory, composer.features_of(photos), composer)
+    start = partial(Dialogue.in_memory, photos, composer)
     rng = np.random.default_rng(0)
     examples = []
     for number, task in enumerate(runs):
@@ -107,7 +124,7 @@ def _ranked_turn(page: Page, kind: Kind, rng: np.random.Generator) -> RankedTurn
     search = page.talk.search()
     ranker = search.ranker
     stands_for = _sample_pictures(ranker, search.scope, page, rng)
-    left_out = ranker.left_out(search.scope)
+    left_out = ranker.left_out(search.scope) | set(page.unjudged)
     names = [name for name in stands_for if name not in left_out]
     is_right = np.array([name in page.right for name in names])
     if is_right.all() or not is_right.any():
@@ -151,23 +168,24 @@ def _scale_importances(examples: Sequence[Example], total: float) -> list[Exampl
 
 
 class TableFit:
-    """The fit of one table to its examples. `weights` is the result."""
+    """The fit of one table to its examples. `weights` is the result.
 
-    def __init__(self, name: Table, examples: Sequence[Example]) -> None:
+    If `only` names any terms, just their weights are fitted.
+    """
+
+    def __init__(self, name: Table, examples: Sequence[Example], only: Sequence[str]) -> None:
         self._examples = _scale_importances(examples, 1)
         turns = [example.turn for example in self._examples]
         tables: list[Table] = [name]
         if any(SAME_GOAL in turn.terms for turn in turns):
             tables.append(SAME_GOAL)
 
-        start = {}
-        set_by_hand = {}
+        start: dict[Weight, float] = {}
+        fixed: dict[Weight, float] = {}
         for table_name in tables:
             for term, value in shipped_weights(table_name).items():
-                if term not in WEIGHTS[table_name]:
-                    set_by_hand[Weight(table_name, term)] = value
-            for term, value in WEIGHTS[table_name].items():
-                start[Weight(table_name, term)] = value
+                is_fitted = term in WEIGHTS[table_name] and (term in only or not only)
+                (start if is_fitted else fixed)[Weight(table_name, term)] = value
 
         objective = Objective(
             penalty=_PENALTIES[name],
@@ -175,7 +193,7 @@ class TableFit:
             miss_cost=_MISS_COST,
             hopeless_chance=_HOPELESS_CHANCE,
         )
-        self._fitter = WeightFitter(name, turns, objective, fixed=set_by_hand)
+        self._fitter = WeightFitter(name, turns, objective, fixed=fixed)
         self.weights = self._fitter.fit(start, _STEPS)
 
     def worth(self, left_out: Weight) -> float:
@@ -214,23 +232,30 @@ def weights_file_text(fitted: Weights) -> str:
 
 def main() -> None:
     parser = flickr_parser(__doc__)
+    add_boxes_argument(parser)
+    parser.add_argument("--only", nargs="+", default=[], metavar="TERM", help="fit these alone")
     parser.add_argument("--ablate", action="store_true", help="print each weight's worth instead")
     options = parser.parse_args()
     hide_warnings()
     flickr = Flickr(options.flickr)
-    photos = Collection.open(flickr.images)
-    sample = Collection.open("sample")
-    sample_tasks = tasks.on_sample("fitted")
-    all_tasks = tasks.on_flickr(flickr, photos, "fitted") | sample_tasks
+    photos = open_with_parts(flickr.images)
+    sample = open_with_parts("sample")
+    boxes = Boxes(options.boxes)
+    sources = [
+        (photos, tasks.on_flickr(flickr, photos, "fitted")),
+        (sample, tasks.on_sample("fitted")),
+        (open_with_parts(boxes.images), tasks_on(boxes, boxes.kinds("fitted"))),
+    ]
 
     fitted: dict[Weight, float] = {}
     for table_name, kinds in KINDS.items():
         examples = []
         for name, kind in kinds.items():
-            pages = replay(sample if name in sample_tasks else photos, name, kind, all_tasks[name])
+            collection, by_kind = next(source for source in sources if name in source[1])
+            pages = replay(collection, name, kind, by_kind[name])
             print(f"{name}: {len(pages)} pages", flush=True)
             examples += pages
-        fit = TableFit(table_name, examples)
+        fit = TableFit(table_name, examples, options.only)
         if options.ablate:
             print_worths(fit)
         fitted |= fit.weights

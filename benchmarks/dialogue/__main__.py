@@ -13,7 +13,7 @@ import numpy as np
 from cirplant_core import Collection, Dialogue
 from cirplant_core.composers import open_composer
 
-from ..common import flickr_parser, hide_warnings, table, table_row
+from ..common import flickr_parser, hide_warnings, open_with_parts, table, table_row
 from ..flickr import Flickr
 from . import tasks
 from .baselines import JoinedSentences, LastPictureAndSentence
@@ -128,6 +128,8 @@ ROWS = [
     Row("Tapping, far: found in three taps", "far by tapping", found, variant=_PRESSING_MORE),
     Row("Pinned six, terse: RecallSubset@1", "terse pinned", comes_first, [LAST_TURN]),
     Row("Pinned six, fuller: RecallSubset@1", "changes pinned", comes_first, [LAST_TURN]),
+    Row("Whole caption: comes first", "captions", comes_first, [JOINED]),
+    Row("Whole caption, pinned six: comes first", "captions pinned", comes_first, [JOINED]),
     # A removal yields each of its two turns twice. Pages 1 and 3 are judged by absence alone.
     Row("Removal: hits without the thing", "removals", _of_pages(share_right, 1, 1), [LAST_TURN]),
     Row(
@@ -195,8 +197,8 @@ def main() -> None:
     hide_warnings()
 
     flickr = Flickr(options.flickr)
-    photos = Collection.open(flickr.images)
-    sample = Collection.open("sample")
+    photos = open_with_parts(flickr.images)
+    sample = open_with_parts("sample")
     on_flickr = tasks.on_flickr(flickr, photos, "held out")
     on_sample = tasks.on_sample("held out")
     print(table(["%", f"`{options.composer}`", *BASELINES, "also"], {}), flush=True)

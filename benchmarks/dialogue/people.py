@@ -50,6 +50,7 @@ class Page(NamedTuple):
     turn: int  # From 0.
     hits: list[str]
     right: Collection[str]  # The pictures that the person would be glad to see.
+    unjudged: Collection[str] = ()  # Those that are neither right nor wrong.
 
     @property
     def has_one(self) -> bool:
@@ -149,6 +150,15 @@ def look_after_pick(flickr: Flickr, script: Hunt, start: Start) -> Iterator[Page
     others = [hit for hit in _say(talk, first.say) if hit != goal]
     talk.pick(flickr.nearest(others, goal))
     yield Page(talk, 0, talk.shown(PAGE), {goal})
+
+
+def describe(words: str, pair: Pair, start: Start, *, pinned: bool = False) -> Iterator[Page]:
+    """Describes the pair's target with no reference, as one person would to another."""
+    talk = start(None)
+    if pinned:
+        talk.pin(pair.members)
+    hits = _ids(talk.say(words, PAGE))
+    yield Page(talk, 0, hits, {pair.target})
 
 
 def approach(script: Approach, start: Start) -> Iterator[Page]:

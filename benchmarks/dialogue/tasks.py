@@ -32,6 +32,7 @@ def on_flickr(flickr: Flickr, photos: Collection, half: Half) -> dict[str, list[
     return {
         **_hunt_tasks(flickr, _hunts(flickr, photos, half)),
         **_labelled_tasks(flickr, half),
+        **_description_tasks(flickr, half),
         **_drawn_tasks(flickr, half),
         "narrowing": _narrowing_tasks(flickr, half),
     }
@@ -82,6 +83,16 @@ def _labelled_tasks(flickr: Flickr, half: Half) -> dict[str, list[Task]]:
         "changes": [partial(people.chain, subset) for subset in fuller],
         "changes pinned": [partial(people.chain, subset, pinned=True) for subset in fuller],
         "approaches": [partial(people.approach, each) for each in flickr.approaches(half)],
+    }
+
+
+def _description_tasks(flickr: Flickr, half: Half) -> dict[str, list[Task]]:
+    """Those that say a whole caption, which a person wrote, of each terse pair's target."""
+    pairs = [pair for subset in flickr.subsets("terse.csv", half) for pair in subset]
+    tasks = [partial(people.describe, flickr.captions[pair.target][0], pair) for pair in pairs]
+    return {
+        "captions": [*tasks],
+        "captions pinned": [partial(task, pinned=True) for task in tasks],
     }
 
 

@@ -40,6 +40,8 @@ class Composer:
     weighs = False  # Whether it heeds the weight of the words against the picture.
     reads_parts = False  # Whether it takes a sentence that is spelt out, as "keep: dog; ...".
     shares_words = False  # Whether its evidence has `of_words_alone`, which spares the encoder.
+    # Whether the pictures' parts count. Its scores are then the log-odds of all its terms.
+    sees_parts = False
     feature_source: str | None = None  # What --features named.
 
     # These three are defaults. Unlike a property, a cached_property can be assigned to.

@@ -64,8 +64,8 @@ class RelativeWithCloserLook(Relative):
     def state(self, features: Features) -> str:
         look = _usable_look(features)
         if not look:
-            return ""
-        return f"{look.index(features.index).fingerprint} {look.learnt}"
+            return super().state(features)
+        return f"{super().state(features)} {look.index(features.index).fingerprint} {look.learnt}"
 
     def notice(self, features: Features) -> str | None:
         look = features.closer_look

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..encoders import Encoder
 from ..index import VectorIndex, inner
+from ..language.sides import Side
 
 Terms = dict[str, np.ndarray]  # By the term's name, a value for each picture.
 
@@ -18,6 +19,29 @@ class ReferenceImage(NamedTuple):
     name: str | None  # None for an upload, or for a part of a picture.
     encoded_by: Callable[[Encoder], np.ndarray]  # Gives its vector from any other encoder.
     is_part: bool = False
+
+
+class RemovedThing(NamedTuple):
+    query: np.ndarray
+    least_cosine_if_shown: float  # Between the query and a picture's best part.
+
+
+class PlacedThing(NamedTuple):
+    query: np.ndarray
+    side: Side
+
+    @property
+    def is_by_distance(self) -> bool:
+        return self.side in ("foreground", "background")
+
+
+class Sought(NamedTuple):
+    """What to look for among the pictures' parts. Each query is a unit vector."""
+
+    wanted: np.ndarray | None = None
+    brevity: float = 0  # From 1, if the wanted words name one thing, to 0 if they tell of a scene.
+    removed: Sequence[RemovedThing] = ()
+    placed: Sequence[PlacedThing] = ()
 
 
 def stack_features(references: Sequence[ReferenceImage | None]) -> np.ndarray | None:
@@ -61,10 +85,12 @@ class Evidence:
             these up, so they find the candidates.
         own_weights: Weights that replace the ranker's, by its table and then by term.
         of_words_alone: A query for what is wanted that ignores the reference, if one was made.
+        sought: What to look for among the pictures' parts.
     """
 
     own_weights: Mapping[str, Mapping[str, float]] = {}
     of_words_alone: np.ndarray | None = None
+    sought = Sought()
 
     def __init__(self, gallery: VectorIndex, query: np.ndarray) -> None:
         self.gallery = gallery

@@ -14,7 +14,7 @@ from ..composers import Composer, open_composer, reopen_composer
 from ..datasets import Location
 from ..errors import CirplantError, log
 from ..index import Hit
-from ..ranking import Upload
+from ..ranking import Explanation, Upload
 from ..ranking.phrases.vocabulary import is_ready
 from ..search import Reference, Searcher
 from ..search.inputs import check_request, checked_box, clean_sentence, resolve_reference
@@ -259,6 +259,13 @@ class Dialogue:
     def reject(self, id: str) -> None:
         """Not this one: leave it out from now on, and its close look-alikes sink."""
         self.apply(moves.Reject(picture=self.pictures.picture(id)), k=0)
+
+    def explain(self, id: str) -> Explanation:
+        """Return the picture's rank where the dialogue stands, and what lifted or sank it."""
+        self.pictures.catch_up()
+        name = self.pictures.picture(id).id
+        assert name
+        return self.search().explain([name])[0]
 
     def export(self) -> dict[str, Any]:
         """The turns that lead to where the dialogue stands, as JSON values."""

@@ -11,10 +11,22 @@ from ..composers import Composer
 from ..errors import CirplantError
 from ..index import Hit
 from ..language.reader import understand
-from ..ranking import Ranker, Ranking, Request, Scope, Taps, Turn, Upload, image_of
+from ..ranking import (
+    Explanation,
+    Ranker,
+    Ranking,
+    Request,
+    Scope,
+    Taps,
+    Turn,
+    Upload,
+    Wish,
+    boxes_for,
+    image_of,
+)
 from ..ranking.phrases.presence import Presence
 from ..ranking.ranker import one_blas_thread
-from ..search import Searcher
+from ..search import Box, Searcher
 from ..search.inputs import crop_upload
 from ..storage import content_hash
 from . import moves
@@ -320,6 +332,35 @@ class GoalSearch:
         best = remaining[order[: shown + _CONTENDERS]]
         behind_the_first = (log_odds[best] - log_odds[best[:1]]).round(1)
         return Contenders(places=rows[best].tolist(), log_odds=behind_the_first.tolist())
+
+    @cached_property
+    def _wishes(self) -> dict[str, Wish]:
+        """The chips that are words, by their keys."""
+        return {
+            chip.key: Wish(
+                str(chip),
+                chip.text,
+                is_wanted=chip.kind == "want",
+                is_latest=chip.round == self.goal.round,
+            )
+            for chip in self.chips
+            if chip.is_wish
+        }
+
+    def explain(self, names: Sequence[str]) -> list[Explanation]:
+        """Why each picture ranks where it does. A chip's reason has `str(chip)` as its text."""
+        if self.is_blank:
+            raise CirplantError("Nothing has been asked for yet, so there is nothing to explain.")
+        wishes = list(self._wishes.values())
+        return self._searcher.explain_each(self.ranker, self.scope, names, wishes)
+
+    def marks(self, key: str, names: Sequence[str]) -> list[Box | None]:
+        """The part of each picture that best fits the chip with this key, or else None."""
+        wish = self._wishes.get(key)
+        if wish is None:
+            return [None] * len(names)
+        features = self._pictures.own_features(self._features)
+        return list(boxes_for(features, wish, list(self._wishes.values()), names))
 
     def ranked_by(
         self, composer: Composer, k: int, within: Sequence[str] | None = None

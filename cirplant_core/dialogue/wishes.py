@@ -24,6 +24,7 @@ from ..language.phrases import (
     without_words,
 )
 from ..language.reader import ACTIVITY, PLACE, Wording, settings_in, understand
+from ..language.sides import OPPOSITE_SIDES, placements_in
 from ..language.subjects import (
     ADDS,
     PREPOSITIONS,
@@ -321,6 +322,25 @@ def _overruled(wishes: Iterable[Chip], said: Sequence[Chip]) -> list[Chip]:
     return [chip for chip in remains if chip]
 
 
+def _without_old_sides(wishes: Sequence[Chip], said: Sequence[Chip]) -> list[Chip]:
+    """A thing cannot be on the left and on the right, but two things can."""
+    later = placements_in(", ".join(chip.text for chip in _wanted(said)))
+    if not later:
+        return list(wishes)
+    kept = []
+    thing = ""  # A side is a chip of its own, which follows that of its thing.
+    for chip in wishes:
+        sides = {each.side for each in placements_in(chip.text) if not each.thing}
+        if chip.kind == "want" and not sides:
+            thing = f"{thing} {chip.text}" if chip.text.split()[0] in PREPOSITIONS else chip.text
+        of_this_thing = [
+            each for each in later if not each.thing or stems(each.thing) & stems(thing)
+        ]
+        if not any(OPPOSITE_SIDES[each.side] in sides for each in of_this_thing):
+            kept.append(chip)
+    return kept
+
+
 def _shares_family(phrase: str, adjectives: Iterable[str]) -> bool:
     given = set(map(stem, adjectives))
     return any(family & given and family & stems(phrase) for family in ADJECTIVES)
@@ -468,6 +488,7 @@ def revised(
     wishes: Sequence[Chip], said: Sequence[Chip], change: Change, *, corrects: bool
 ) -> list[Chip]:
     """The wishes that stand once these have been said, with their turn and round set."""
+    wishes = _without_old_sides(wishes, said)
     if change is Change.SWAP and _wanted(said):
         return _swapped(wishes, said, corrects=corrects)
     current = [chip for chip in wishes if said and chip.round == said[0].round]

@@ -127,20 +127,34 @@ def patch_scores(records: np.ndarray, queries: np.ndarray) -> np.ndarray:
     return np.take_along_axis(by_part, records["part_of_patch"][None].astype(int), axis=2)
 
 
-def best_fit(scores: np.ndarray, weights: np.ndarray | float = 1) -> np.ndarray:
-    """From patches' scores to a picture's: about the best one, and more if many are as good.
-
-    `weights` says how much each patch counts.
-    """
-    best = scores.max(axis=-1, keepdims=True)
-    heat = np.exp(_SHARPNESS * (scores - best)) * weights
-    return np.asarray(best[..., 0] + np.log(heat.sum(axis=-1)) / _SHARPNESS)
+def best_fit(scores: np.ndarray) -> np.ndarray:
+    """From patches' scores to a picture's: about the best one, and more if many are as good."""
+    best = scores.max(axis=-1)
+    heat = np.exp(_SHARPNESS * (scores - best[..., None]))
+    return np.asarray(best + np.log(heat.sum(axis=-1)) / _SHARPNESS)
 
 
 def mean_where_it_fits(scores: np.ndarray, values: np.ndarray) -> np.ndarray:
     """For each picture, the mean of a value such as PATCH_X over the patches that fit best."""
     heat = np.exp(_SHARPNESS * (scores - scores.max(axis=-1, keepdims=True)))
     return np.asarray((heat * values).sum(axis=-1) / heat.sum(axis=-1))
+
+
+def area_where_it_fits(scores: np.ndarray) -> np.ndarray:
+    """For each picture, the share of it that fits about as well as its best patch."""
+    heat = np.exp(_MARK_SHARPNESS * (scores - scores.max(axis=-1, keepdims=True)))
+    return np.asarray(heat.mean(axis=-1))
+
+
+def vector_within(record: np.void, box: Box) -> np.ndarray:
+    """The mean part in a box of one picture. Each patch counts by how much of it is inside."""
+    half = 0.5 / GRID
+    widths = np.minimum(PATCH_X + half, box.right) - np.maximum(PATCH_X - half, box.left)
+    heights = np.minimum(PATCH_Y + half, box.bottom) - np.maximum(PATCH_Y - half, box.top)
+    areas = widths.clip(0) * heights.clip(0)
+    shares = np.bincount(record["part_of_patch"], areas, PARTS) / max(areas.sum(), 1e-12)
+    levels = np.hstack([record["levels"] >> shift & 3 for shift in _SHIFTS])
+    return np.asarray(record["mean"] + (shares * record["steps"]) @ (levels - _MIDDLE_LEVEL))
 
 
 def best_box(scores: np.ndarray) -> Box:

@@ -5,19 +5,25 @@ Read `request` (what is asked), then `ranker` (candidates, terms, their weighted
 """
 
 from .composer_calls import evidence_on, image_of
+from .explanation import Explainer, Explanation, Reason, Wish, boxes_for
 from .ranker import Ranker, Ranking, one_blas_thread
 from .request import Request, Taps, Turn, Upload
 from .scope import Scope, Where
 
 __all__ = [
+    "Explainer",
+    "Explanation",
     "Ranker",
     "Ranking",
+    "Reason",
     "Request",
     "Scope",
     "Taps",
     "Turn",
     "Upload",
     "Where",
+    "Wish",
+    "boxes_for",
     "evidence_on",
     "image_of",
     "one_blas_thread",

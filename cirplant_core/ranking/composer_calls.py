@@ -14,6 +14,7 @@ from ..composers import Composer
 from ..composers.evidence import Evidence, ReferenceImage
 from ..composers.outside_calls import checked_call
 from ..encoders import Encoder
+from ..encoders.parts import has_parts
 from ..errors import CirplantError
 from ..index import Hit
 from .request import Turn, Upload
@@ -23,6 +24,21 @@ from .request import Turn, Upload
 @cached(LRUCache(256), lambda upload, encoder: (upload.hash, encoder.space), threading.Lock())
 def _encode_upload(upload: Upload, encoder: Encoder) -> np.ndarray:
     return np.asarray(encoder.encode_images([upload.pixels()])[0])
+
+
+@cached(LRUCache(64), lambda upload, encoder: (upload.hash, encoder.space), threading.Lock())
+def _encode_parts(upload: Upload, encoder: Encoder) -> np.ndarray:
+    return np.asarray(encoder.encode_with_parts([upload.pixels()]).parts)
+
+
+def parts_of_whole(features: Features, crop: Upload) -> np.ndarray:
+    """One record, with the parts of the picture that this was cut from."""
+    assert features.parts and features.encoder and crop.whole
+    if crop.cut_from:
+        stored = features.parts.read(features.index, features.index.rows([crop.cut_from]))
+        if has_parts(stored).all():
+            return stored
+    return _encode_parts(crop.whole, features.encoder)
 
 
 def _encode_file(features: Features, name: str, encoder: Encoder) -> np.ndarray:
@@ -42,7 +58,7 @@ def image_of(features: Features, picture: str | Upload | None) -> ReferenceImage
     if picture is None or features.encoder is None:
         return None
     encode = partial(_encode_upload, picture)
-    return ReferenceImage(encode(features.encoder), None, encode, picture.is_part)
+    return ReferenceImage(encode(features.encoder), None, encode, is_part=picture.box is not None)
 
 
 def _reference_for(composer: Composer, features: Features, turn: Turn) -> ReferenceImage | None:

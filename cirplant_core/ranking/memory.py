@@ -9,9 +9,10 @@ import numpy as np
 
 from ..collection import Features
 from ..composers import Composer
-from ..composers.evidence import Evidence, deviations, standard
+from ..composers.evidence import Evidence, PlacedThing, deviations, standardise
 from ..encoders import unit
 from ..language.reader import understand
+from ..language.sides import placements_in
 from .composer_calls import image_of
 from .request import Request, Turn
 
@@ -119,10 +120,16 @@ class Memory:
     @property
     def queries(self) -> list[np.ndarray]:
         """Toward the pictures that the remembered wishes favour."""
-        joined = standard(self._gallery, self.joined)
+        joined = standardise(self._gallery, self.joined)
         if self.start is None:
             return [joined]
-        return [joined, joined + standard(self._gallery, self.start) / 2]
+        return [joined, joined + standardise(self._gallery, self.start) / 2]
+
+    @property
+    def placed(self) -> list[PlacedThing]:
+        """The things that earlier turns wanted on a side."""
+        turns = [turn for turn in self._request.earlier if placements_in(turn.sentence)]
+        return [thing for turn in turns for thing in self._evidence_on(turn).sought.placed]
 
     def fit_to_earlier(self, names: Sequence[str], vectors: np.ndarray) -> np.ndarray:
         """How well each picture fits the earlier turns' words. The latest count most."""

@@ -1,6 +1,6 @@
 """Candidates, their named terms, one weighted sum in log-odds, and the order."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -9,18 +9,19 @@ from threadpoolctl import ThreadpoolController
 
 from ..collection import Features
 from ..composers import WEIGHT, Composer
-from ..composers.evidence import Evidence, Terms, softplus, standard
+from ..composers.evidence import Evidence, Terms, softplus, standardise
 from ..encoders import unit
 from ..errors import CirplantError
 from ..index import Hit, VectorIndex
 from .composer_calls import evidence_on, reranked_scores
 from .memory import Memory, words_alone
+from .part_scores import marked_query
 from .phrases.presence import Presence
 from .phrases.vocabulary import numbered
 from .request import Request, Upload
 from .scope import Rows, Scope
-from .terms import SAME_GOAL, TERMS, Candidates, Table
-from .weights import per_deviation, weighted_sum, weights_for
+from .terms import DEEP_LOOK, SAME_GOAL, TERMS, Candidates, Table, looks_deep
+from .weights import per_deviation, weighted_sum, weighted_terms, weights_for
 
 _CANDIDATES = 400  # About how many more pictures than were asked for have all their terms weighed.
 _MOST_LOOKED_AT = 100  # A composer may take a closer look at so few pictures while someone waits.
@@ -35,6 +36,12 @@ class Ranking(NamedTuple):
     hits: list[Hit]
     rows: np.ndarray = np.empty(0, int)
     log_odds: np.ndarray = np.empty(0)
+    terms: Mapping[str, np.ndarray] = {}  # Each term's share of the candidates' log-odds.
+
+    def terms_of(self, row: int) -> dict[str, float]:
+        """The log-odds that each term gave the candidate in this row."""
+        (place,) = np.flatnonzero(self.rows == row)
+        return {name: float(values[place]) for name, values in self.terms.items()}
 
 
 class Ranker:
@@ -67,8 +74,9 @@ class Ranker:
             if not len(rows):
                 return Ranking([])
             terms = self.terms(scope, rows, vectors)
+            weighted = weighted_terms(terms, self.weights(scope))
             # A training run that diverged gives NaN.
-            log_odds = np.nan_to_num(weighted_sum(terms, self.weights(scope)), nan=-np.inf)
+            log_odds = np.nan_to_num(sum(weighted.values(), np.zeros(len(rows))), nan=-np.inf)
             scores = self._as_scores(log_odds, scope)
 
         best = _best(scores, wanted + spare + len(left_out))
@@ -79,7 +87,7 @@ class Ranker:
         if composer.reranks and hits:
             scores = reranked_scores(composer, self.features, self.request.turn, hits)
             hits = _ordered([hit.id for hit in hits], scores, tie_break)
-        return Ranking(hits[: k + spare], rows, log_odds)
+        return Ranking(hits[: k + spare], rows, log_odds, weighted)
 
     def candidates(self, scope: Scope, k: int) -> Rows:
         """All the pictures that the scope names, or else a shortlist from the index."""
@@ -99,7 +107,11 @@ class Ranker:
         taps = self.request.taps
         queries = np.stack(self._queries(scope))
         already_shown = len(taps.shown) if taps else 0
-        depth = k + already_shown + _CANDIDATES // min(len(queries), 2)
+        is_deep = self.features.parts and looks_deep(
+            self.request, self.evidence.sought, self.marked
+        )
+        spare = DEEP_LOOK if is_deep else _CANDIDATES
+        depth = k + already_shown + spare // min(len(queries), 2)
         rows = np.empty(0, int)
         for tier in scope.tiers():  # A wider one is searched only if the page is still short.
             rows = np.union1d(rows, self.gallery.shortlist(queries, depth, tier))
@@ -119,17 +131,19 @@ class Ranker:
         gallery = self.gallery
         # The memory comes first, since it has the encoder read the latest words in the same pass.
         queries = list(self.memory.queries) if self.memory else []
-        own = standard(gallery, self.query(scope))
+        own = standardise(gallery, self.query(scope))
         queries.append(own)
         if self.memory and not self.request.turn.sentence:
             remembered = [self.memory.joined] if self.memory.has_wishes else []
             remembered += list(self.memory.unwanted)
-            queries.append(own + sum(standard(gallery, each) for each in remembered))
+            queries.append(own + sum(standardise(gallery, each) for each in remembered))
         if self.request.likes:
             likes = gallery.vectors(self.request.likes) - gallery.mean
-            queries.append(own + sum(standard(gallery, each) for each in likes))
+            queries.append(own + sum(standardise(gallery, each) for each in likes))
         if self._typed is not None:
-            queries.append(own + standard(gallery, self._typed))
+            queries.append(own + standardise(gallery, self._typed))
+        if self.marked is not None:
+            queries.append(standardise(gallery, self.marked))
         taps = self.request.taps
         # A trained composer's queries lie in a space of its own, where phrases have no direction.
         if taps and taps.chosen and gallery is taps.features.index:
@@ -145,7 +159,9 @@ class Ranker:
             scope=scope,
             evidence=self.evidence,
             typed=self._typed,
+            marked=self.marked,
             memory=self.memory,
+            features=self.features,
             names=names,
             vectors=vectors,
             rows=rows,
@@ -186,7 +202,7 @@ class Ranker:
         """The unit vector whose scores come closest to the sum of the latest turn's terms."""
         weights = self.weights(scope)
         weighted = [
-            weights.get(name, 0) * standard(self.gallery, query)
+            weights.get(name, 0) * standardise(self.gallery, query)
             for name, query in self.evidence.queries.items()
         ]
         return unit(np.sum(weighted, axis=0))
@@ -218,6 +234,14 @@ class Ranker:
         queries = words_alone(self.composer, self.features, self.request.turn, [taps.typed])
         return np.asarray(queries[0])
 
+    @cached_property
+    def marked(self) -> np.ndarray | None:
+        """A query for the part of the reference that was pointed at, where parts can find it."""
+        reference = self.request.turn.reference
+        if not (self.composer.sees_parts and isinstance(reference, Upload)):
+            return None
+        return marked_query(self.features, reference)
+
     def left_out(self, scope: Scope) -> set[str]:
         """The reference and the pictures that the person has marked, with their copies."""
         shown = self.request.turn.reference
@@ -229,8 +253,8 @@ class Ranker:
         return self.features.index.copies_of([*reference, *marked])
 
     def _as_scores(self, log_odds: np.ndarray, scope: Scope) -> np.ndarray:
-        """A single search's scores are on the scale of its query's cosines."""
-        if self.memory or self.request.taps or self.request.likes:
+        """A composer with one query scores a single search by that query's cosines."""
+        if self.composer.sees_parts or self.memory or self.request.taps or self.request.likes:
             return log_odds
         query = self.query(scope)
         in_deviations = log_odds / per_deviation(self.evidence, self.weights(scope))

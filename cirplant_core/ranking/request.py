@@ -16,8 +16,10 @@ class Upload:
 
     hash: str
     jpeg: Callable[[], bytes] = field(compare=False)
-    is_part: bool = False
-    cut_from: str | None = None  # The id of the picture that it is a part of, if that has one.
+    # For a crop: the picture that it was cut from, that one's id if it has one, and where.
+    whole: "Upload | None" = None
+    cut_from: str | None = None
+    box: tuple[float, float, float, float] | None = None
 
     def pixels(self) -> Image.Image:
         return images.decode(self.jpeg(), images.WORKING_SIDE)

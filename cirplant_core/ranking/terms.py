@@ -12,11 +12,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..composers.evidence import Evidence, Terms, deviations, softplus
+from ..collection import Features
+from ..composers.evidence import Evidence, PlacedThing, Sought, Terms, deviations, softplus
 from ..encoders import unit
 from ..index import VectorIndex
 from ..language.subjects import adds_detail, subject_of
 from .memory import Memory
+from .part_scores import PartScores
 from .phrases.presence import Presence
 from .request import Request
 from .scope import Scope
@@ -30,6 +32,9 @@ _NOTICED = 0.7  # The chance that a person who reads past a true phrase would ha
 _BEST_BY_WORDS = 3  # So many pictures stay after a tap, since typing its words would show them.
 _STILL_SHOWS = 0.7  # Of the score that the first page had for the typed words.
 _PAGE = 12
+# So many of the best candidates have their parts read.
+DEEP_LOOK = 512
+_SHALLOW_LOOK = 160
 
 
 @dataclass
@@ -40,7 +45,9 @@ class Candidates:
     scope: Scope
     evidence: Evidence  # The composer's, on the latest turn.
     typed: np.ndarray | None  # A query for the typed words, where taps have been added to them.
+    marked: np.ndarray | None  # A query for the part of the reference that was pointed at.
     memory: Memory | None
+    features: Features
     names: Sequence[str]
     vectors: np.ndarray
     rows: np.ndarray
@@ -60,6 +67,21 @@ class Candidates:
         """Less the collection's mean, a picture's vector holds what is particular to it."""
         return unit(self.vectors - self.gallery.mean)
 
+    @cached_property
+    def parts(self) -> PartScores | None:
+        """None if no candidate has any. The terms that use them come after most others."""
+        if not self.features.parts:
+            return None
+        is_deep = looks_deep(self.request, self.evidence.sought, self.marked)
+        depth = DEEP_LOOK if is_deep else _SHALLOW_LOOK
+        scores = PartScores(self.features, self.rows, self.log_odds, depth)
+        return scores if scores.has_any else None
+
+    @cached_property
+    def detail(self) -> np.ndarray | None:
+        wanted = self.evidence.sought.wanted
+        return self.parts.detail(wanted) if wanted is not None and self.parts else None
+
     def score(self, query: np.ndarray) -> np.ndarray:
         """Each picture's score for a query, in standard deviations."""
         return deviations(self.gallery, self.vectors, query)
@@ -67,6 +89,12 @@ class Candidates:
     def constant(self, value: float) -> np.ndarray:
         """The same value for every picture."""
         return np.full(len(self.names), float(value))
+
+
+def looks_deep(request: Request, sought: Sought, marked: np.ndarray | None) -> bool:
+    """Whether the parts count for so much that they may lift a picture from far down."""
+    is_sought_alone = sought.brevity > 0.5 and request.turn.reference is None
+    return bool(is_sought_alone or sought.removed or sought.placed or marked is not None)
 
 
 class Side(Enum):
@@ -77,13 +105,32 @@ class Side(Enum):
     NEITHER = auto()
 
 
+class About(Enum):
+    """What a term speaks for, and so which reason in an explanation gets its gain."""
+
+    WANTED = auto()  # The chips that were said of the present reference,
+    REMOVED = auto()
+    EARLIER = auto()  # and those from before the latest pick.
+    REMOVED_EARLIER = auto()
+    REFERENCE = auto()
+    MARKED = auto()
+    NUMBER = auto()
+    TRAIL = auto()
+    HUB = auto()
+    PASSED_PHRASES = auto()
+    SHOWN = auto()
+    LIKES = auto()
+    REJECTED = auto()
+    LABELS = auto()
+
+
 Values = np.ndarray | None
 
 
 class Term(NamedTuple):
     name: str
     side: Side
-    chip: str  # The kind of chip that it speaks for, or "reference", or "" for none.
+    about: About
     tables: tuple[Table, ...]  # The sums in which it counts.
     values: Callable[[Candidates], Values] | None = None  # None if the composer makes them.
 
@@ -262,6 +309,56 @@ def _strays(candidates: Candidates) -> Values:
     return softplus(10 * (_STILL_SHOWS - share)) + of_another
 
 
+def _detail(candidates: Candidates) -> Values:
+    """Look-alikes differ only in details, so among them the parts help a wish of any length."""
+    return candidates.detail if candidates.scope.is_subset else None
+
+
+def _short_detail(candidates: Candidates) -> Values:
+    """A part can show a thing, but not a whole scene, so this fades as the wish grows longer."""
+    brevity = candidates.evidence.sought.brevity
+    if not brevity or candidates.detail is None:
+        return None
+    return brevity * candidates.detail
+
+
+def _sought_alone(candidates: Candidates) -> Values:
+    """A word or two with no reference ask for any picture with that thing, however small."""
+    short_detail = _short_detail(candidates)
+    if short_detail is None or candidates.request.turn.reference is not None:
+        return None
+    return candidates.evidence.sought.brevity**2 * short_detail
+
+
+def _removed_detail(candidates: Candidates) -> Values:
+    removed = candidates.evidence.sought.removed
+    return candidates.parts.lacks(removed) if removed and candidates.parts else None
+
+
+def _on_their_sides(candidates: Candidates, placed: Sequence[PlacedThing]) -> Values:
+    return candidates.parts.on_their_sides(placed) if placed and candidates.parts else None
+
+
+def _side(candidates: Candidates) -> Values:
+    placed = candidates.evidence.sought.placed
+    return _on_their_sides(candidates, [each for each in placed if not each.is_by_distance])
+
+
+def _distance(candidates: Candidates) -> Values:
+    placed = candidates.evidence.sought.placed
+    return _on_their_sides(candidates, [each for each in placed if each.is_by_distance])
+
+
+def _earlier_side(candidates: Candidates) -> Values:
+    placed = candidates.memory.placed if candidates.memory else []
+    return _on_their_sides(candidates, [each for each in placed if not each.is_by_distance])
+
+
+def _marked(candidates: Candidates) -> Values:
+    marked = candidates.marked
+    return candidates.parts.like_marked(marked) if marked is not None and candidates.parts else None
+
+
 def _resembles(candidates: Candidates) -> Values:
     """Likeness to the further pictures that the person added."""
     gallery = candidates.gallery
@@ -313,62 +410,71 @@ SAME_GOAL: Table = "same goal"
 # In the order in which they are added up. A composer applies the slider to its own query.
 TERMS = (
     # The latest turn, by the composer.
-    Term("query", _NEITHER, "want", _BOTH),
-    Term("subset query", _NEITHER, "want", ("subset",)),
-    Term("blend", _NEITHER, "want", _BOTH),
-    Term("blend without", _NEITHER, "avoid", _BOTH),
-    Term("caption", _WORDS, "want", _BOTH),
-    Term("hub", _WORDS, "", (*_BOTH, "same goal")),
-    Term("likeness", _PICTURES, "reference", _COLLECTION),
-    Term("part", _PICTURES, "reference", _BOTH),
-    Term("tied", _PICTURES, "reference", _COLLECTION),
-    Term("edit", _PICTURES, "want", _BOTH),
-    Term("view", _WORDS, "want", _BOTH),
-    Term("comparison", _WORDS, "want", _BOTH),
-    Term("count", _WORDS, "want", _BOTH),
-    Term("recount", _WORDS, "want", _BOTH),
-    Term("same count", _PICTURES, "reference", _BOTH),
-    Term("removed", _WORDS, "avoid", _BOTH),
-    Term("subject", _WORDS, "want", _COLLECTION),
-    Term("new subject", _WORDS, "want", _COLLECTION),
-    Term("place", _WORDS, "want", _COLLECTION),
-    Term("activity", _WORDS, "want", _COLLECTION),
-    Term("large words", _WORDS, "want", _BOTH),
-    Term("large likeness", _PICTURES, "reference", _COLLECTION),
+    Term("query", _NEITHER, About.WANTED, _BOTH),
+    Term("subset query", _NEITHER, About.WANTED, ("subset",)),
+    Term("blend", _NEITHER, About.WANTED, _BOTH),
+    Term("blend without", _NEITHER, About.REMOVED, _BOTH),
+    Term("caption", _WORDS, About.WANTED, _BOTH),
+    Term("hub", _WORDS, About.HUB, (*_BOTH, "same goal")),
+    Term("likeness", _PICTURES, About.REFERENCE, _COLLECTION),
+    Term("part", _PICTURES, About.MARKED, _BOTH),
+    Term("tied", _PICTURES, About.REFERENCE, _COLLECTION),
+    Term("edit", _PICTURES, About.WANTED, _BOTH),
+    Term("view", _WORDS, About.WANTED, _BOTH),
+    Term("comparison", _WORDS, About.WANTED, _BOTH),
+    Term("count", _WORDS, About.WANTED, _BOTH),
+    Term("recount", _WORDS, About.WANTED, _BOTH),
+    Term("same count", _PICTURES, About.NUMBER, _BOTH),
+    Term("removed", _WORDS, About.REMOVED, _BOTH),
+    Term("subject", _WORDS, About.WANTED, _COLLECTION),
+    Term("new subject", _WORDS, About.WANTED, _COLLECTION),
+    Term("place", _WORDS, About.WANTED, _COLLECTION),
+    Term("activity", _WORDS, About.WANTED, _COLLECTION),
+    Term("large words", _WORDS, About.WANTED, _BOTH),
+    Term("large likeness", _PICTURES, About.REFERENCE, _COLLECTION),
     # Whether the goal is still the same one, and what then follows. They add up inside SAME_GOAL.
-    Term("latest", _NEITHER, "want", _GOAL, _latest),
-    Term("earlier", _WORDS, "want", _GOAL, _earlier),
-    Term("picks", _PICTURES, "", _GOAL, _picks),
-    Term("seen", _NEITHER, "", _GOAL, _seen),
-    Term("start", _PICTURES, "reference", _GOAL, _start),
-    Term("prior", _WORDS, "", _GOAL, _prior),
-    Term("adds a detail", _WORDS, "", _GOAL, _adds_a_detail),
-    Term("began with words", _WORDS, "", _GOAL, _began_with_words),
-    Term("revises", _WORDS, "", _GOAL, _revises),
-    Term("reference fits latest", _WORDS, "", _GOAL, _reference_fits_latest),
+    Term("latest", _NEITHER, About.EARLIER, _GOAL, _latest),
+    Term("earlier", _WORDS, About.EARLIER, _GOAL, _earlier),
+    Term("picks", _PICTURES, About.EARLIER, _GOAL, _picks),
+    Term("seen", _NEITHER, About.SHOWN, _GOAL, _seen),
+    Term("start", _PICTURES, About.TRAIL, _GOAL, _start),
+    Term("prior", _WORDS, About.EARLIER, _GOAL, _prior),
+    Term("adds a detail", _WORDS, About.EARLIER, _GOAL, _adds_a_detail),
+    Term("began with words", _WORDS, About.EARLIER, _GOAL, _began_with_words),
+    Term("revises", _WORDS, About.EARLIER, _GOAL, _revises),
+    Term("reference fits latest", _WORDS, About.EARLIER, _GOAL, _reference_fits_latest),
     # What was said and picked before.
-    Term("joined", _WORDS, "want", _AND_GOAL, _joined),
-    Term("trail", _PICTURES, "reference", _COLLECTION, _trail),
-    Term("circling", _PICTURES, "reference", _COLLECTION, _circling),
-    Term("likeness again", _PICTURES, "reference", _COLLECTION, _likeness_again),
-    Term(SAME_GOAL, _NEITHER, "want", _COLLECTION),
-    Term("unwanted", _WORDS, "avoid", _COLLECTION, _unwanted),
-    Term("still unwanted", _WORDS, "avoid", _COLLECTION, _still_unwanted),
-    Term("still wanted", _WORDS, "want", _COLLECTION, _still_wanted),
+    Term("joined", _WORDS, About.EARLIER, _AND_GOAL, _joined),
+    Term("trail", _PICTURES, About.TRAIL, _COLLECTION, _trail),
+    Term("circling", _PICTURES, About.TRAIL, _COLLECTION, _circling),
+    Term("likeness again", _PICTURES, About.REFERENCE, _COLLECTION, _likeness_again),
+    Term(SAME_GOAL, _NEITHER, About.EARLIER, _COLLECTION),
+    Term("unwanted", _WORDS, About.REMOVED_EARLIER, _COLLECTION, _unwanted),
+    Term("still unwanted", _WORDS, About.REMOVED_EARLIER, _COLLECTION, _still_unwanted),
+    Term("still wanted", _WORDS, About.EARLIER, _COLLECTION, _still_wanted),
     # Suggestions.
-    Term("typed", _WORDS, "want", _COLLECTION, _typed),
-    Term("tapped", _NEITHER, "want", _COLLECTION, _tapped),
-    Term("strays", _WORDS, "want", _COLLECTION, _strays),
-    Term("blend after a tap", _NEITHER, "want", _COLLECTION, _after_a_tap("blend")),
-    Term("caption after a tap", _WORDS, "want", _COLLECTION, _after_a_tap("caption")),
-    Term("likeness after a tap", _PICTURES, "reference", _COLLECTION, _after_a_tap("likeness")),
-    Term("near after a tap", _PICTURES, "reference", _COLLECTION, _near_after_a_tap),
-    Term("read past", _NEITHER, "", _COLLECTION, _read_past),
-    Term("passed over", _NEITHER, "", _COLLECTION, _passed_over),
+    Term("typed", _WORDS, About.WANTED, _COLLECTION, _typed),
+    Term("tapped", _NEITHER, About.WANTED, _COLLECTION, _tapped),
+    Term("strays", _WORDS, About.WANTED, _COLLECTION, _strays),
+    Term("blend after a tap", _NEITHER, About.WANTED, _COLLECTION, _after_a_tap("blend")),
+    Term("caption after a tap", _WORDS, About.WANTED, _COLLECTION, _after_a_tap("caption")),
+    Term("likeness after a tap", _PICTURES, About.REFERENCE, _COLLECTION, _after_a_tap("likeness")),
+    Term("near after a tap", _PICTURES, About.REFERENCE, _COLLECTION, _near_after_a_tap),
+    Term("read past", _NEITHER, About.PASSED_PHRASES, _COLLECTION, _read_past),
+    Term("passed over", _NEITHER, About.SHOWN, _COLLECTION, _passed_over),
+    # The pictures' parts.
+    Term("detail", _WORDS, About.WANTED, ("subset",), _detail),
+    Term("short detail", _WORDS, About.WANTED, _BOTH, _short_detail),
+    Term("sought alone", _WORDS, About.WANTED, _BOTH, _sought_alone),
+    Term("removed detail", _WORDS, About.REMOVED, _BOTH, _removed_detail),
+    Term("side", _WORDS, About.WANTED, _BOTH, _side),
+    Term("distance", _WORDS, About.WANTED, _BOTH, _distance),
+    Term("earlier side", _WORDS, About.EARLIER, _COLLECTION, _earlier_side),
+    Term("marked", _PICTURES, About.MARKED, _BOTH, _marked),
     # Other pictures, and labels.
-    Term("resembles", _NEITHER, "like", _BOTH, _resembles),
-    Term("lopsided", _NEITHER, "like", _BOTH, _lopsided),
-    Term("rejected", _NEITHER, "unlike", _COLLECTION, _rejected),
-    Term("named", _NEITHER, "label", _BOTH, _named),
-    Term("tagged", _WORDS, "label", _BOTH, _tagged),
+    Term("resembles", _NEITHER, About.LIKES, _BOTH, _resembles),
+    Term("lopsided", _NEITHER, About.LIKES, _BOTH, _lopsided),
+    Term("rejected", _NEITHER, About.REJECTED, _COLLECTION, _rejected),
+    Term("named", _NEITHER, About.LABELS, _BOTH, _named),
+    Term("tagged", _WORDS, About.LABELS, _BOTH, _tagged),
 )

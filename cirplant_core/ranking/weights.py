@@ -34,10 +34,13 @@ def weights_for(table: Table, evidence: Evidence, slider: float) -> dict[str, fl
     return {term.name: weights[term.name] * scales[term.side] for term in terms}
 
 
+def weighted_terms(terms: Terms, weights: Mapping[str, float]) -> Terms:
+    """In log-odds, those terms that count in the weights' table."""
+    return {name: weights[name] * terms[name].astype(float) for name in weights if name in terms}
+
+
 def weighted_sum(terms: Terms, weights: Mapping[str, float]) -> np.ndarray:
-    """Of those terms that count in the weights' table."""
-    weighed = (weights[name] * terms[name].astype(float) for name in weights if name in terms)
-    return np.asarray(sum(weighed))
+    return np.asarray(sum(weighted_terms(terms, weights).values()))
 
 
 def per_deviation(evidence: Evidence, weights: Mapping[str, float]) -> float:

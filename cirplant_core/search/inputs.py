@@ -37,7 +37,7 @@ def crop_upload(whole: Upload, box: Box, name: str | None) -> Upload:
         pixels = images.decode(whole.jpeg(), 2 * UPLOAD_SIDE)
         return images.to_jpeg(_crop(pixels, box), UPLOAD_SIDE, quality=_UPLOAD_QUALITY)
 
-    return Upload(f"{whole.hash} {box}", jpeg, is_part=True, cut_from=name)
+    return Upload(f"{whole.hash} {box}", jpeg, box=box, whole=whole, cut_from=name)
 
 
 def _crop(pixels: Image.Image, box: Box) -> Image.Image:

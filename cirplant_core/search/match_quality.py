@@ -7,7 +7,7 @@ import numpy as np
 
 from ..collection import Collection
 from ..composers import Composer
-from ..encoders import TextImageEncoder
+from ..encoders import TextImageEncoder, parts
 from ..index import Hit
 from ..language.cues import THING_CUES
 from ..language.reader import understand
@@ -16,6 +16,7 @@ from ..ranking import Ranker
 
 # In standard deviations of the words' cosines over the whole collection.
 _CLEAR_GAP = 1.5
+_PLAIN_PART = 0.13  # The cosine from which a part plainly shows what the words name.
 
 
 def unmatched_words(ranker: Ranker, hits: Sequence[Hit]) -> str | None:
@@ -41,8 +42,20 @@ def unmatched_words(ranker: Ranker, hits: Sequence[Hit]) -> str | None:
     rough_query = ranker.composer.wanted_vector(encoder, turn.sentence, has_reference=has_reference)
     if not is_weak(index.vectors(hit.id for hit in hits) @ rough_query):
         return None
+    if _has_a_part_that_matches(ranker, hits):
+        return None
     (query,) = encoder.encode_texts([wanted])
     return wanted if is_weak(hit.score for hit in index.search(query, 3)) else None
+
+
+def _has_a_part_that_matches(ranker: Ranker, hits: Sequence[Hit]) -> bool:
+    """A small thing leaves its picture's own vector a weak match."""
+    features = ranker.features
+    query = ranker.evidence.sought.wanted
+    if not features.parts or query is None:
+        return False
+    records = features.parts.read(features.index, features.index.rows(hit.id for hit in hits))
+    return bool(parts.best_fit(parts.patch_scores(records, query[None])).max() >= _PLAIN_PART)
 
 
 def count_good_matches(

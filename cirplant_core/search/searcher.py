@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,13 +14,35 @@ from ..composers import WEIGHT, Composer, open_composer
 from ..datasets import Location
 from ..errors import CirplantError, log
 from ..index import Hit, composed
-from ..ranking import Ranker, Ranking, Request, Scope, Turn, Upload, Where
+from ..language.phrases import phrases_in
+from ..language.reader import LEADS, understand
+from ..ranking import (
+    Explainer,
+    Explanation,
+    Ranker,
+    Ranking,
+    Request,
+    Scope,
+    Turn,
+    Upload,
+    Where,
+    Wish,
+)
 from .inputs import Reference, check_request, clean_sentence, resolve_reference
 from .labels import Label, Masks, ParsedSentence, label_masks, parse_sentence
 from .listing import filter_tally, newest_rows, resolve_subfolder, subfolders
 from .match_quality import unmatched_words
 
 _TAGGED_SCORE = 0.5  # In a listing, where each "named" label scores 1.
+# To explain a picture, a page is ranked, and then ever more until it is among them.
+_FIRST_DEPTH = 12
+_DEEPER = 8
+
+
+class _Prepared(NamedTuple):
+    ranker: Ranker
+    scope: Scope
+    parsed: ParsedSentence
 
 
 class Searcher:
@@ -56,6 +79,64 @@ class Searcher:
         `weight` runs from 0, for the picture alone, to 1, for the words alone.
         """
         check_request(k, weight)
+        ranker, scope, parsed = self._prepare(reference, sentence, within, where, weight)
+        hits = self.rank(ranker, scope, k).hits
+        for notice in (*parsed.unmet, *self.notices(ranker, scope, hits)):
+            log.warning("%s", notice)
+        tally = self.tally(ranker, scope)
+        if tally:
+            log.warning("%s", tally)
+        return hits
+
+    def explain(
+        self,
+        reference: Reference,
+        sentence: str,
+        id: str,
+        *,
+        within: Iterable[str] | None = None,
+        where: Where | None = None,
+        weight: float | None = None,
+    ) -> Explanation:
+        """Return the picture's rank in that `search`, and what lifted or sank it."""
+        check_request(1, weight)
+        ranker, scope, parsed = self._prepare(reference, sentence, within, where, weight)
+        assert isinstance(self.pictures, Collection)
+        names = _stored_ids(self.pictures, [id])
+        return self.explain_each(ranker, scope, names, _wishes_in(parsed.rest))[0]
+
+    def explain_each(
+        self, ranker: Ranker, scope: Scope, names: Sequence[str], wishes: Sequence[Wish]
+    ) -> list[Explanation]:
+        """Rank once, as deep as these pictures lie, and explain each."""
+        left_out = ranker.left_out(scope)
+        for name, row in zip(names, ranker.gallery.rows(names), strict=True):
+            if name in left_out:
+                cause = "it is the reference, a copy of that, or a picture that you marked"
+            elif scope.within is not None and name not in scope.within:
+                cause = "it is not one of the pictures that are being compared"
+            elif scope.admitted is not None and not scope.admitted[row]:
+                cause = "a filter leaves it out"
+            else:
+                continue
+            raise CirplantError(f"{name!r} is not among the results, because {cause}.")
+        depth = _FIRST_DEPTH
+        while True:
+            ranking = self.rank(ranker, scope, depth)
+            if {hit.id for hit in ranking.hits} >= set(names) or depth >= len(ranker.gallery):
+                break
+            depth *= _DEEPER
+        explainer = Explainer(ranker, scope, ranking, wishes)
+        return [explainer.explain(name) for name in names]
+
+    def _prepare(
+        self,
+        reference: Reference,
+        sentence: str,
+        within: Iterable[str] | None,
+        where: Where | None,
+        weight: float | None,
+    ) -> _Prepared:
         collection = self.pictures
         assert isinstance(collection, Collection)
         if not isinstance(where, Where | None):
@@ -75,14 +156,7 @@ class Searcher:
         # A place's label lets pictures through the place filter, which must not loosen a given one.
         labels = [label for label in parsed.labels if not (given.place and label.role == "place")]
         scope = self.scope(ranker.features, where, within_ids, labels=labels)
-
-        hits = self.rank(ranker, scope, k).hits
-        for notice in (*parsed.unmet, *self.notices(ranker, scope, hits)):
-            log.warning("%s", notice)
-        tally = self.tally(ranker, scope)
-        if tally:
-            log.warning("%s", tally)
-        return hits
+        return _Prepared(ranker, scope, parsed)
 
     def parse(
         self,
@@ -218,3 +292,13 @@ def _stored_ids(collection: Collection, names: Iterable[str]) -> list[str]:
     if isinstance(names, str):
         names = [names]
     return [collection.index.stored_name(name) or collection.entry(name).id for name in names]
+
+
+def _wishes_in(sentence: str) -> list[Wish]:
+    wishes = []
+    for part in understand(sentence).parts:
+        if part.role == "change":
+            wishes += [Wish(phrase, phrase) for phrase in phrases_in(part.text)]
+        else:
+            wishes.append(Wish(LEADS[part.role] + part.text, part.text, part.role == "keep"))
+    return list(dict.fromkeys(wishes))

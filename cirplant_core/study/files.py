@@ -10,7 +10,7 @@ from typing import Protocol
 from pydantic import ValidationError
 from sqlalchemy import Column, MetaData, Table, delete, insert, select
 
-from ..collection import PACK_NAME
+from ..collection import PACK_NAME, PARTS_PACK_NAMES
 from ..errors import CirplantError
 from ..storage import (
     atomic_write,
@@ -109,6 +109,7 @@ def _copy_missing_files(source: Path, target: Path, design: Design) -> None:
 def _images_and_vectors(folder: Path) -> list[str]:
     """Their paths within a study's folder. A study that was pulled from a store has none."""
     paths = [*sorted(folder.glob("images/[!.]*.jpg")), *folder.glob(PACK_NAME)]
+    paths += sorted(folder.glob(PARTS_PACK_NAMES))
     return [path.relative_to(folder).as_posix() for path in paths]
 
 

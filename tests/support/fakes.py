@@ -18,6 +18,12 @@ COLOURS = {
 }
 PLACES = {"snow": (250, 250, 250), "night": (5, 5, 5), "sea": (20, 200, 220)}
 GREY = (128, 128, 128)
+SPOTS = {
+    "left": (0.07, 0.43, 0.21, 0.57),
+    "right": (0.79, 0.43, 0.93, 0.57),
+    "top": (0.43, 0.07, 0.57, 0.21),
+    "bottom": (0.43, 0.79, 0.57, 0.93),
+}
 
 
 def scene(top, bottom=GREY, seed=None, size=(64, 64)):
@@ -67,7 +73,8 @@ class FakeEncoderWithParts(FakeEncoder):
     def encode_with_parts(self, images):
         grids = [image.resize((parts.GRID, parts.GRID), Image.BOX) for image in images]
         colours = np.stack(grids).reshape(len(images), -1, 3) / 128 - 1
-        tokens = np.tile(colours, 16) + 0.001
+        # Grey has no direction of its own, so it is given one that no word has.
+        tokens = np.tile(colours, 16) + np.tile(np.repeat([1.0, -1.0], 3), 8)
         token_of_patch = np.tile(np.arange(parts.GRID**2), (len(images), 1))
         return Encoded(self.encode_images(images), parts.parts_from_tokens(tokens, token_of_patch))
 
@@ -76,7 +83,7 @@ def spotted(colour, box, seed=None, size=(112, 112)):
     """A grey picture with a small spot. `box` is (left, top, right, bottom), from 0 to 1."""
     picture = scene(GREY, GREY, size=size)
     if seed is not None:
-        noise = np.random.default_rng(seed).normal(0, 12, (4, 4, 1))
+        noise = np.random.default_rng(seed).normal(0, 12, (4, 4, 3))
         picture = Image.fromarray((noise + GREY).astype(np.uint8)).resize(size, Image.NEAREST)
     corners = [round(share * side) for share, side in zip(box, size * 2, strict=True)]
     picture.paste(COLOURS[colour], corners)
@@ -96,6 +103,18 @@ def make_photos(folder, copies=3):
             for number in range(copies):
                 name = f"{colour}/{place}-{number}.png"
                 scene(top, bottom, zlib.crc32(name.encode())).save(folder / name)
+    return folder
+
+
+def make_spotted_photos(folder):
+    """`colour-side.png` has a small spot there, and `plain-n.png` has none."""
+    folder.mkdir(parents=True)
+    for colour in COLOURS:
+        for side, box in SPOTS.items():
+            name = f"{colour}-{side}.png"
+            spotted(colour, box, zlib.crc32(name.encode())).save(folder / name)
+    for number in range(8):
+        spotted("red", (0, 0, 0, 0), number).save(folder / f"plain-{number}.png")
     return folder
 
 

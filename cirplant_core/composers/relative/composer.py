@@ -21,6 +21,7 @@ class Relative(Blend):
     title = "Relative"
     description = "Reads what to keep, change, count and compare. Needs no training."
     shares_words = True
+    sees_parts = True
 
     def evidence(
         self,
@@ -68,6 +69,9 @@ class Relative(Blend):
         if encoder.caption_serves_for_words and not caption_adds_subject:
             return estimate_from_caption(encoder, reading.wording.wanted)
         return super().wanted_vector(encoder, sentence, has_reference=has_reference)
+
+    def state(self, features: Features) -> str:
+        return str(features.parts.version) if features.parts else ""
 
     def warm_up(self, features: Features) -> None:
         phrase_vectors(self._text_encoder(features))

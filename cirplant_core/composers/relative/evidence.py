@@ -9,9 +9,21 @@ from ...encoders import TextImageEncoder, unit
 from ...index import inner
 from ...language.cues import COUNTS, VIEWS
 from ...language.reader import Reading, settings_in
+from ...language.sides import Placement
 from ...language.subjects import Noun, noun, subject_in
-from ..blend import Directions, blended_query, vectors_by_text
-from ..evidence import Evidence, ReferenceImage, Terms, deviations, softplus, standardise
+from ...language.words import content_words
+from ..blend import ANYONE, Directions, blended_query, vectors_by_text
+from ..evidence import (
+    Evidence,
+    PlacedThing,
+    ReferenceImage,
+    RemovedThing,
+    Sought,
+    Terms,
+    deviations,
+    softplus,
+    standardise,
+)
 from .reference import ResolvedSentence
 from .vocabulary import (
     HUB_PHRASES,
@@ -23,6 +35,7 @@ from .vocabulary import (
     estimate_from_caption,
     phrase_matrix,
     phrase_vectors,
+    thing_queries,
 )
 
 # In standard deviations. Beyond its cap, more of a likeness, a place or an activity earns nothing.
@@ -36,6 +49,13 @@ _SHARPNESS = 100  # Logits for each unit of cosine, in choosing among stock phra
 _HUB_SHARPNESS = 50
 _LOG_COUNTS = np.log([1, 2, 3, 7])  # For one, two, three and a large group.
 _MISCOUNTED = 0.05  # The chance that is left to a picture which seems to show another number.
+
+# In content words. Up to the first number a wish names a thing, and from the second on a scene.
+_THING_WORDS = 2
+_SCENE_WORDS = 5
+# The cosine from which a picture's best part more likely shows a thing than not.
+_THING_SHOWN = 0.05
+_ANYONE_SHOWN = 0.115
 
 
 class RelativeEvidence(Evidence):
@@ -54,12 +74,15 @@ class RelativeEvidence(Evidence):
         self._reading = reading
         self._reference = None if reference is None else unit(reference.feature)
         self._resolved = ResolvedSentence(encoder, self.gallery, self._reference, reading)
+        placements = self._resolved.take_out_placements() if features.parts else []
         self._caption = as_caption(self._resolved.caption) if self._resolved.caption else ""
         self._text_vectors = phrase_vectors(encoder) | self._encode_sentence()
 
         wording = self._resolved.wording
         directions = Directions(self._text_vectors)
         self._removed = [directions.of_thing(text) for text in wording.removed + wording.replaced]
+        if features.parts:
+            self.sought = self._sought(directions, placements)
         blend = blended_query(self.gallery, directions, self._reference, wording, weight)
         if not wording.wanted:
             self.queries = {"blend without": blend}
@@ -89,6 +112,30 @@ class RelativeEvidence(Evidence):
         if wanted and wanted not in vectors:
             vectors[wanted] = estimate_from_caption(self._encoder, wanted)
         return vectors
+
+    def _sought(self, directions: Directions, placements: Sequence[Placement]) -> Sought:
+        wording = self._resolved.wording
+        removed = []
+        for thing in wording.removed + wording.replaced:
+            least_cosine = _ANYONE_SHOWN if ANYONE.fullmatch(thing) else _THING_SHOWN
+            removed.append(RemovedThing(directions.of_thing(thing), least_cosine))
+        if not wording.wanted:
+            return Sought(removed=removed)
+
+        def query_for(words: str) -> np.ndarray:
+            if words == wording.wanted and words != self._resolved.caption:
+                return directions.of_thing(words)  # Its caption would cost another pass.
+            return np.asarray(thing_queries(self._encoder, [words])[0])
+
+        # Some scripts have no spaces, and there a word is about two characters.
+        wanted = wording.wanted
+        word_count = len(content_words(wanted)) or sum(not c.isascii() for c in wanted) / 2
+        return Sought(
+            wanted=query_for(wanted),
+            brevity=float(np.interp(word_count, [_THING_WORDS, _SCENE_WORDS], [1, 0])),
+            removed=removed,
+            placed=[PlacedThing(query_for(each.thing), each.side) for each in placements],
+        )
 
     def _axes_asked_for(self, cues: Sequence[str]) -> list[np.ndarray]:
         """The axis of each of these cues that the sentence has."""

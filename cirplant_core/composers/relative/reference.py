@@ -10,6 +10,7 @@ from ...encoders import TextImageEncoder
 from ...index import VectorIndex
 from ...language.cues import COUNTS, KINDS, PRONOUNS, VIEWS
 from ...language.reader import ACTIVITY, PLACE, Part, Reading, Wording
+from ...language.sides import Placement, placements_in, without_sides
 from ...language.subjects import implied_parts, noun, subject_in
 from ...language.words import content_words
 from .vocabulary import (
@@ -99,6 +100,20 @@ class ResolvedSentence:
         self.carried_over = self._find_carried_over()
         self.wording = self._write_wording()
         self.caption = self._write_caption()
+
+    def take_out_placements(self) -> list[Placement]:
+        """Return where things are wanted, and leave those words out of the wording and caption."""
+        subject = self.subject.singular if self.subject else ""
+        placements = [
+            Placement(thing or subject, side)
+            for thing, side in placements_in(self.wording.wanted)
+            if thing or subject
+        ]
+        if placements:
+            thing = placements[0].thing
+            self.wording = self.wording._replace(wanted=without_sides(self.wording.wanted) or thing)
+            self.caption = without_sides(self.caption) or thing
+        return placements
 
     def describe_kept(self) -> dict[str, str]:
         """What each kept part stands for. Empty where it has no bearing on the ranking."""

@@ -16,7 +16,7 @@ from ...encoders import TextImageEncoder, unit
 from ...encoders.phrase_store import stored_vectors
 from ...index import VectorIndex
 from ...language.cues import SCALES
-from ..blend import DIRECTION_PHRASES, GENERIC_PHRASES
+from ..blend import DIRECTION_PHRASES, GENERIC_PHRASES, Directions
 from ..evidence import standardise
 
 SHIPPED = Path(__file__).parent
@@ -248,3 +248,10 @@ def estimate_from_caption(encoder: TextImageEncoder, text: str) -> np.ndarray:
     differences = [vectors[as_caption(phrase)] - vectors[phrase] for phrase in _CAPTIONED_PHRASES]
     caption = encoder.encode_texts([as_caption(text)])[0]
     return unit(caption - np.mean(differences, axis=0))
+
+
+def thing_queries(encoder: TextImageEncoder, things: Sequence[str]) -> np.ndarray:
+    """For each of these words, the direction of the pictures and parts that show it."""
+    captions = encoder.encode_texts([as_caption(thing) for thing in things])
+    directions = Directions(phrase_vectors(encoder) | dict(zip(things, captions, strict=True)))
+    return np.stack([directions.of_thing(thing) for thing in things])

@@ -10,6 +10,11 @@ def shared_photos(open_shared):
     return open_shared(fakes.make_photos)
 
 
+@pytest.fixture(scope="package")
+def spotted(open_shared):
+    return open_shared(fakes.make_spotted_photos, model="parted")
+
+
 @pytest.fixture
 def ranker(shared_photos):
     """Makes a ranker for a turn. The other arguments are the request's."""
