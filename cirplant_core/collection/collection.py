@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Self
 
 import numpy as np
@@ -52,7 +51,6 @@ class Collection:
         self.key = catalogue_key(sources, dataset)
 
         self._catalogue = Catalogue(self.key)
-        self.descriptions = SimpleNamespace(of=self._catalogue.description)  # SEAM: description
         self.updater = IndexUpdater(self._catalogue, encoder, self.roots, dataset)
         self._identities = self.updater.indexer.identities
         self.closer_look = CloserLook(self._catalogue, self.source, self.roots)

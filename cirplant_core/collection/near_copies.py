@@ -253,9 +253,6 @@ def stack_near_copies(collection: Collection, names: Sequence[str]) -> list[list
     return list(stack_by_leader.values())
 
 
-stacks = stack_near_copies  # SEAM: stack_near_copies
-
-
 def _merge_groups(leader_of: dict[str, str], old_leader: str, new_leader: str) -> None:
     for name, leader in leader_of.items():
         if leader == old_leader:

@@ -167,9 +167,6 @@ class Composer:
         """
         return {}
 
-    def kept(self, f: Features, r: np.ndarray | None, s: str) -> Any:  # SEAM: describe_kept
-        return self.describe_kept(f, r, s)
-
     def wanted_vector(
         self, encoder: TextImageEncoder, sentence: str, *, has_reference: bool
     ) -> np.ndarray:

@@ -60,9 +60,6 @@ def standardise(index: VectorIndex, query: np.ndarray) -> np.ndarray:
     return np.asarray(query / score_spread(index, query))
 
 
-standard = standardise  # SEAM: standardise
-
-
 def deviations(index: VectorIndex, vectors: np.ndarray, query: np.ndarray) -> np.ndarray:
     """How many standard deviations above the collection's mean each picture scores."""
     query = standardise(index, query)

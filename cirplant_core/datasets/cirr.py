@@ -192,6 +192,3 @@ def _notes_entry(pair: Pair) -> dict[str, object]:
         key: pair.notes.get(name) or _EMPTY_NOTES[key] for key, name in _NOTE_NAMES.items()
     }
     return entry
-
-
-layout = cirr_files  # SEAM: datasets.cirr_files

@@ -12,8 +12,7 @@ import numpy as np
 from cachetools import LRUCache
 from PIL import Image
 
-from ..storage.files import content_hash
-from .devices import best_device as best_device  # SEAM: cirplant_core.encoders.devices
+from ..storage import content_hash
 
 T = TypeVar("T")
 REMEMBERED_SENTENCES = 8192

@@ -12,8 +12,7 @@ from PIL import Image
 from ..background import Job
 from ..errors import CirplantError, first_line
 from ..progress import preparing
-from ..storage.downloads import model_folder, weight_files
-from ..storage.files import read_json
+from ..storage import model_folder, read_json, weight_files
 from .base import Encoded, Lazy, Preprocessing, TextImageEncoder, WeakMatch, space_of, unit
 from .devices import best_device, device_turn, uses_openvino
 from .libraries import quiet_transformers

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from ..storage.downloads import trimmed
+from ..storage import trim_name
 from .base import Encoder, Preprocessing, space_of
 from .resnet import PREPROCESSING, ResNetEncoder
 
@@ -50,7 +50,7 @@ def source_for(architecture: str, named: str | None) -> str | None:
     """What --features means for this architecture: for MAAF and VAL, that ResNet's maps."""
     if architecture not in LAYOUTS:
         return named
-    model = split_name(trimmed(named or "") or DEFAULT_RESNET).model
+    model = split_name(trim_name(named or "") or DEFAULT_RESNET).model
     # A file of vectors keeps its name, and is refused for holding no maps.
     return model if model.lower().endswith(".npz") else f"{architecture}:{model}"
 

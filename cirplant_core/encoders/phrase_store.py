@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from ..errors import CirplantError
-from ..storage.files import cache, content_hash, replacing
+from ..storage import atomic_write, cache_folder, content_hash
 from .base import TextImageEncoder
 
 
@@ -19,7 +19,7 @@ def file_name(encoder: TextImageEncoder, phrases: Sequence[str]) -> str:
 
 
 def write_vectors(path: Path, vectors: np.ndarray) -> None:
-    with replacing(path) as draft:
+    with atomic_write(path) as draft:
         save_file({"vectors": vectors.astype(np.float16)}, draft)
 
 
@@ -31,7 +31,7 @@ def stored_vectors(
 ) -> np.ndarray:
     """Encoding them takes seconds, so the default encoder's ship and any other's are cached."""
     name = file_name(encoder, phrases)
-    path = shipped / name if (shipped / name).exists() else cache() / name
+    path = shipped / name if (shipped / name).exists() else cache_folder() / name
     try:
         vectors = load_file(path)["vectors"]
     except (OSError, SafetensorError):

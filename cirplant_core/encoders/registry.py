@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from ..errors import CirplantError
-from ..storage.downloads import local_folder, trimmed
+from ..storage import local_folder, trim_name
 from .base import Encoder, TextImageEncoder
 from .clip import DEFAULT_MODEL, ClipEncoder
 from .feature_maps import FeatureMapEncoder, split_name
@@ -21,7 +21,7 @@ ENCODERS: dict[str, Callable[[str], Encoder]] = {"resnet": ResNetEncoder}
 @lru_cache(maxsize=4)  # Collections that use the same model share one copy of its weights.
 def open_encoder(name: str) -> Encoder:
     """The encoder for a Hub name, a folder, or a name with a layout such as `maaf:resnet50`."""
-    source = split_name(trimmed(name))
+    source = split_name(trim_name(name))
     encoder_class = _class_for(source.model)
     if source.layout is None:
         return encoder_class(source.model)
@@ -65,4 +65,4 @@ def _class_for(model: str) -> Callable[[str], Encoder]:
 
 def _name_or_default(name: str | os.PathLike[str] | None) -> str:
     given = name or os.environ.get("CIRPLANT_MODEL", "")
-    return trimmed(os.fspath(given)) or DEFAULT_MODEL
+    return trim_name(os.fspath(given)) or DEFAULT_MODEL

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from ..errors import CirplantError, first_line
-from ..storage.downloads import model_folder, weight_files
+from ..storage import model_folder, weight_files
 from ..storage.pickles import load_torch
 from .base import Encoder, Lazy, Preprocessing, space_of
 from .devices import best_device, device_turn

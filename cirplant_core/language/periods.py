@@ -12,8 +12,7 @@ from dateutil.easter import easter
 from dateutil.relativedelta import TH, relativedelta
 
 from ..images import Metadata
-from .words import CARDINALS
-from .words import MONTHS as MONTHS  # SEAM: cirplant_core.language.MONTHS
+from .words import CARDINALS, MONTHS
 
 
 class _Holiday(NamedTuple):
@@ -355,9 +354,6 @@ def format_period(after: date | None, before: date | None) -> str:
         return f"from {first} and before {_format_day(before, unit)}"
     last = _format_day(before - timedelta(days=1), unit)
     return first if first == last else f"{first} to {last}"
-
-
-written = format_period  # SEAM: format_period
 
 
 def _coarsest_unit(days: list[date]) -> str:

@@ -81,7 +81,7 @@ def _last_thing(words: str) -> str:
 
 def placements_in(words: str) -> list[Placement]:
     """Each thing that these wanted words give a place. A corner counts as two sides."""
-    placements = []
+    placements: list[Placement] = []
     start = 0
     for match in _places(words):
         thing = _last_thing(words[start : match.start()])

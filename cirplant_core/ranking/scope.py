@@ -11,7 +11,8 @@ import numpy as np
 from ..collection.details import WhenAndWhere, seconds_of
 from ..errors import CirplantError
 from ..index import VectorIndex
-from ..language.periods import MONTHS, written
+from ..language import MONTHS
+from ..language.periods import format_period
 
 _LARGEST_SUBSET = 12
 
@@ -57,7 +58,7 @@ class Where:
         """The dates in words, such as "June, 2019"."""
         words = [MONTHS[self.month - 1]] if self.month else []
         if self.after or self.before:
-            words.append(written(_day(self.after), _day(self.before)))
+            words.append(format_period(_day(self.after), _day(self.before)))
         return ", ".join(words)
 
     def narrowed(self, other: "Where") -> "Where":

@@ -183,8 +183,6 @@ class Searcher:
             sought=sought,
         )
 
-    filters_in = parse  # SEAM: parse
-
     def features(self) -> Features:
         """Return a snapshot of the pictures' vectors, in the composer's space."""
         if isinstance(self.pictures, Features):

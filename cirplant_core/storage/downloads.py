@@ -251,6 +251,3 @@ def _inode(path: Path) -> int | None:
         return path.stat().st_ino
     except OSError:
         return None
-
-
-trimmed = trim_name  # SEAM: storage.trim_name

@@ -13,8 +13,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from ..errors import CirplantError, StorageFailure
-from .home import cache_folder, home_folder, keep_home_private, make_home
-from .home import database_url as database_url  # SEAM: storage.database_url
+from .home import home_folder, keep_home_private, make_home
 
 T = TypeVar("T")
 
@@ -129,8 +128,3 @@ def validate(value: object, shape: type[T], where: str) -> T:
         place = ", ".join([where, *steps])
         reason = problem["msg"].removeprefix("Value error, ")
         raise CirplantError(f"{place}: {reason}. Correct it and try again.") from error
-
-
-cache = cache_folder  # SEAM: storage.cache_folder
-home = home_folder  # SEAM: storage.home_folder
-replacing = atomic_write  # SEAM: storage.atomic_write

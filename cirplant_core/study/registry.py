@@ -15,7 +15,6 @@ from ..datasets import Dataset, Pair, locate
 from ..errors import CirplantError, DatabaseUnavailable, log
 from .design import Item
 from .files import CLOSED_NAME, StudyFiles, files_of, is_study_name, study_names
-from .files import copy_design as copy_design  # SEAM: cirplant_core.study
 from .practice import PRACTICE, create_practice_study
 from .report import votes_of
 from .secrecy import Secrets, UnknownSecrets

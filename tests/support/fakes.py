@@ -74,7 +74,7 @@ class FakeEncoderWithParts(FakeEncoder):
         grids = [image.resize((parts.GRID, parts.GRID), Image.BOX) for image in images]
         colours = np.stack(grids).reshape(len(images), -1, 3) / 128 - 1
         # Grey has no direction of its own, so it is given one that no word has.
-        tokens = np.tile(colours, 16) + np.tile(np.repeat([1.0, -1.0], 3), 8)
+        tokens = np.tile(colours, 16) + np.tile(np.repeat([0.3, -0.3], 3), 8)
         token_of_patch = np.tile(np.arange(parts.GRID**2), (len(images), 1))
         return Encoded(self.encode_images(images), parts.parts_from_tokens(tokens, token_of_patch))
 

@@ -14,7 +14,7 @@ from safetensors import safe_open
 
 from ...errors import CirplantError
 from ...progress import preparing
-from ...storage import files
+from ...storage import atomic_write, cache_folder, content_hash
 
 
 @contextmanager
@@ -133,8 +133,8 @@ def _cache_path(name: str) -> Path:
         os.environ.get("OV_CPU_MAX_ISA"),
         [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))],
     ]
-    version = files.content_hash(ascii(depends_on).encode())
-    return files.cache() / "graphs" / f"{name}-{version}"
+    version = content_hash(ascii(depends_on).encode())
+    return cache_folder() / "graphs" / f"{name}-{version}"
 
 
 def _checksum(blob: bytes) -> bytes:
@@ -158,5 +158,5 @@ def _save(name: str, model: Any) -> None:
         for outdated in path.parent.glob(f"{name}-*"):
             outdated.unlink()
         blob = model.export_model().getvalue()
-        with files.replacing(path) as draft:
+        with atomic_write(path) as draft:
             draft.write_bytes(_checksum(blob) + blob)

@@ -33,6 +33,3 @@ def add_column(connection: sa.Connection, table: str, column: sa.Column[Any]) ->
     """Add a column to an existing table, from within a migration."""
     definition = CreateColumn(column).compile(connection)
     connection.exec_driver_sql(f"ALTER TABLE {table} ADD COLUMN {definition}")
-
-
-creating = create_tables  # SEAM: storage.database.create_tables

@@ -9,7 +9,7 @@ import pytest
 from PIL import ImageOps
 
 from cirplant_core import Collection, Dialogue
-from cirplant_core.dialogue.picture_ids import current_ids
+from cirplant_core.dialogue.pictures import current_ids
 from cirplant_core.dialogue.shortlist import Shortlist
 from cirplant_core.dialogue.store import Visitor
 from cirplant_core.dialogue.written_pairs import WrittenPairs

@@ -57,7 +57,7 @@ def test_a_word_or_a_code_finds_it(engine_calls, photos, sentence):
     "code", ["07700900418", "07700 900418", "0770-090-0418", "(020) 7946 0958", "sw1a1aa"]
 )
 def test_a_number_finds_it_however_either_is_spaced(engine_calls, photos, code):
-    said = Searcher(photos).filters_in(f"a dog {code}", None)
+    said = Searcher(photos).parse(f"a dog {code}", None)
     assert (said.rest, [(each.role, each.field) for each in said.labels]) == (
         "a dog",
         [("named", "text")],

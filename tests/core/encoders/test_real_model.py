@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from benchmarks.people import walk
+from benchmarks.dialogue.people import walk
 from cirplant_core import Collection, Dialogue, images
 from cirplant_core.composers import open_composer
 from cirplant_core.encoders import ENCODERS, open_encoder, parts, unit

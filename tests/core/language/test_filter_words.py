@@ -17,7 +17,7 @@ def library(open_shared):
 
 
 def read(library, sentence, reference="paris/tower.jpg"):
-    about = library.descriptions.of(reference)
+    about = library.description(reference)
     return read_filters(sentence, library.when_and_where(), about, date(2021, 5, 6))
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from cirplant_core import Collection, Dialogue, Study
 from cirplant_core.collection.catalogue.catalogue import Catalogue, catalogue_key
-from cirplant_core.dialogue.picture_ids import current_ids
+from cirplant_core.dialogue.pictures import current_ids
 from cirplant_core.storage import database_url
 from tests.demo.test_exports_and_tools import star, starred
 from tests.support.pictures import brighter, edit, photo, rate, save

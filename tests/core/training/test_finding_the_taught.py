@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from cirplant_core import Collection, Study
-from cirplant_core.study.registry import copy_design
+from cirplant_core.study import copy_design
 from cirplant_core.training import teaching
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_course")]

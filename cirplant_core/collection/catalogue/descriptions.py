@@ -1,4 +1,0 @@
-# SEAM: cirplant_core.collection.details
-from ..details import Description
-
-__all__ = ["Description"]

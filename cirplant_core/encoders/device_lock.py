@@ -1,4 +1,0 @@
-# SEAM: cirplant_core.encoders.devices
-from .devices import device_turn
-
-__all__ = ["device_turn"]

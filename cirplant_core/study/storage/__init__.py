@@ -1,2 +1,0 @@
-# SEAM: cirplant_core.study
-
