@@ -12,6 +12,7 @@ from .collection_checkpoint import (
     resolve_stored_name,
     taught_location,
     taught_location_of,
+    uses_shipped_checkpoint,
 )
 from .config import CONFIG_NAME, Architecture, ModelConfig
 from .outside_loader import is_code_name
@@ -35,4 +36,5 @@ __all__ = [
     "resolve_stored_name",
     "taught_location",
     "taught_location_of",
+    "uses_shipped_checkpoint",
 ]

@@ -22,6 +22,7 @@ from ..storage import atomic_write, make_folder, read_json, write_json
 from .base import WEIGHT, Composer
 from .baselines import random_references
 from .blend import Blend
+from .borrowed_words import fetch_lender, read_embeddings
 from .config import CONFIG_NAME, WEIGHTS_NAME, ModelConfig
 from .encoder_reading import encoder_readings
 from .evidence import Evidence, ReferenceImage, score_spread, stack_features
@@ -40,15 +41,21 @@ class Tokens(NamedTuple):
 def load_checkpoint(folder: Path, name: str) -> "TrainedComposer":
     """The composer that was saved in `folder`. It will be known by `name`."""
     config = read_json(folder / CONFIG_NAME, ModelConfig)
+    tokenizer_folder = folder
+    borrowed: dict[str, torch.Tensor] = {}
+    if config.borrowed_words:
+        tokenizer_folder = fetch_lender(config.borrowed_words)
+        borrowed = read_embeddings(tokenizer_folder)
+        config.borrowed_words = None  # From here on it is whole, and `save` writes all of it.
     try:
         network = build(config)
-        network.load_state_dict(load_file(folder / WEIGHTS_NAME))
+        network.load_state_dict(load_file(folder / WEIGHTS_NAME) | borrowed)
     except Exception as error:  # safetensors, torch and transformers each have their own.
         raise CirplantError(
             f"Cannot load the checkpoint in {folder}: {first_line(error)} Fetch it again."
         ) from error
     composer_class = TaughtComposer if config.starts_at_blend else TrainedComposer
-    return composer_class(network, load_tokenizer(folder), name)
+    return composer_class(network, load_tokenizer(tokenizer_folder), name)
 
 
 def load_tokenizer(folder: Path) -> Any:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from ..collection import Collection
-from ..datasets import SAMPLE, image_folder_named_in, location_of
+from ..datasets import SAMPLE, image_folder_named_in, location_of, sample_folder
 from ..storage import content_hash, read_json, trained_folder
 from .config import CONFIG_NAME, ModelConfig
 from .relative import Relative
@@ -34,8 +34,22 @@ def checkpoint_folder(location: str) -> Path:
     return trained_folder() / content_hash(os.fsencode(location))[:16]
 
 
+def shipped_checkpoint() -> Path:
+    """The CIRPLANT that comes with the sample. `python -m tools.sample_cirplant` trains it."""
+    return sample_folder() / CIRPLANT
+
+
 def has_checkpoint(location: str) -> bool:
-    """Whether the collection at `location` has a CIRPLANT of its own."""
+    """Whether the collection at `location` has a CIRPLANT of its own. The sample always has."""
+    return location == SAMPLE or _was_trained_here(location)
+
+
+def uses_shipped_checkpoint(location: str) -> bool:
+    """Whether it is the sample, and the user has trained no CIRPLANT of their own on it."""
+    return location == SAMPLE and not _was_trained_here(location)
+
+
+def _was_trained_here(location: str) -> bool:
     return (checkpoint_folder(location) / CONFIG_NAME).is_file()
 
 
@@ -65,6 +79,8 @@ def taught_location_of(collection: Collection) -> str:
 
 def serving_checkpoint(location: str) -> Path:
     """The folder of the CIRPLANT that ranks the collection at `location`. It may not exist."""
+    if uses_shipped_checkpoint(location):
+        return shipped_checkpoint()
     return checkpoint_folder(taught_location(location))
 
 

@@ -78,6 +78,13 @@ class FeatureSource(BaseModel):
         return features.space == self.space
 
 
+class BorrowedWords(BaseModel):
+    """The BERT whose tokenizer and embeddings a checkpoint uses, and does not hold itself."""
+
+    model: str  # A Hub name.
+    hash: str  # Of its vocabulary and embeddings, as they were in training.
+
+
 class ModelConfig(BaseModel):
     """A network's settings. The defaults are the paper's. docs/models.md explains each field."""
 
@@ -95,6 +102,7 @@ class ModelConfig(BaseModel):
     readout: Literal["image-token", "residual", "blend"] = "image-token"
     directions: int = 0  # How many stock directions the readout "blend" can move along.
     distance: Literal["l2", "squared", "cosine"] = "l2"
+    borrowed_words: BorrowedWords | None = None
 
     @property
     def title(self) -> str:

@@ -39,7 +39,7 @@ def open_composer(
             imported, so the name must come from whoever started the program. For a name from
             anywhere else, use `reopen_composer`.
         features: The source of image features, as `--features` takes it.
-        on: The location of the pictures that it will rank.
+        on: The location of the pictures that it will rank. It says whose "cirplant" is meant.
     """
     if isinstance(name, Composer):
         return name

@@ -1,6 +1,6 @@
 """The composers that the page offers. A visitor names one by its key, never by path or code."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
@@ -17,6 +17,7 @@ from cirplant_core.composers import (
 )
 from cirplant_core.datasets import SAMPLE
 from cirplant_core.encoders import Lazy
+from cirplant_core.errors import log
 from cirplant_core.progress import Progress
 from cirplant_core.training import is_trained, learn, teach
 
@@ -53,6 +54,7 @@ class ComposerRegistry:
         self._cirplant_name = cirplant_stored_name(collection.location)
 
         self._offers: dict[str, _Offer] = {}
+        self._unloadable: set[str] = set()  # The names of offers that failed to load.
         for number, composer in enumerate(given, 1):
             if composer.name in _ALWAYS_OFFERED:
                 self._add(composer.name, composer)
@@ -102,6 +104,7 @@ class ComposerRegistry:
             uploads=True,
         )
         load = Lazy(lambda: open_composer(CIRPLANT, on=location))
+        self._unloadable.discard(self._cirplant_name)
         # A new dictionary, since other threads may be going through the old one.
         self._offers = self._offers | {CIRPLANT: _Offer(self._cirplant_name, view, load)}
 
@@ -116,7 +119,10 @@ class ComposerRegistry:
             return self.default
         if key not in self._offers:
             raise CirplantError("That composer is not on offer here. Reload the page.")
-        return self._offers[key].load()
+        offer = self._offers[key]
+        composer = offer.load()
+        self._unloadable.discard(offer.name)
+        return composer
 
     def key_of(self, stored_name: str) -> str | None:
         """The key of the composer that a stored dialogue names. None if it is not on offer."""
@@ -130,8 +136,25 @@ class ComposerRegistry:
         """The composer that a stored dialogue names, or the default if that is not on offer."""
         return self.get(self.key_of(stored_name))
 
+    def each(self) -> Iterator[Composer]:
+        """Load the composers one by one, the default first.
+
+        One that cannot be loaded is left out, as the sample's CIRPLANT is with no network. It is
+        tried again only when somebody chooses it, so that nothing else waits for the Hub.
+        """
+        for offer in self._offers.values():
+            if offer.name in self._unloadable:
+                continue
+            try:
+                composer = offer.load()
+            except CirplantError as error:
+                log.warning("%s", error)
+                self._unloadable.add(offer.name)
+            else:
+                yield composer
+
     def all(self) -> list[Composer]:
-        return [offer.load() for offer in self._offers.values()]
+        return list(self.each())
 
     def listing(self) -> list[ComposerView]:
         self._offer_trained_cirplant()

@@ -84,7 +84,7 @@ class SearchService:
     def _warm_up(self, job: Job) -> None:
         """Do before anyone asks what the first search would otherwise wait for."""
         self.collection.encoder.encode_texts(["a photo"])
-        for composer in self.composers.all():
+        for composer in self.composers.each():
             job.check()
             composer.warm_up(composer.features_of(self.collection))
         self.collection.updater.wait()

@@ -13,9 +13,9 @@ from .syllabus import subset_count
 
 # Seconds on a laptop's processor, with the default encoder. docs/figures.md has the measurements.
 _TO_START = 20
-_TO_RANK_SUBSET = 0.25
+_TO_RANK_SUBSET = 0.2
 # A GPU takes over the rest: encoding the sentences, and the epochs.
-_TO_ENCODE_SUBSET = 0.75
+_TO_ENCODE_SUBSET = 0.8
 _TO_ENCODE_PAIR = 0.03
 _TO_LEARN_LESSON_ONCE = 0.005
 _GPU_SPEED_UP = 10  # Assumed, and not measured.

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from pydantic import BaseModel
 from safetensors.numpy import load_file, save_file
 
 from ... import subsets
+from ...collection import Collection, Features, collection_features
 from ...datasets import Pair
 from ...errors import CirplantError
 from ...index import VectorIndex
@@ -52,10 +54,12 @@ def open_syllabus(
     return read_json(folder / _SYLLABUS_FILE, Syllabus)
 
 
-def load_pictures(folder: Path, syllabus: Syllabus) -> VectorIndex:
+def syllabus_features(folder: Path, syllabus: Syllabus, pictures: Collection) -> Features:
     """The vectors of the syllabus's pictures, as they were when it was drawn."""
     vectors = load_file(folder / _VECTORS_FILE)["vectors"]
-    return VectorIndex(syllabus.names, vectors.astype(np.float32))
+    index = VectorIndex(syllabus.names, vectors.astype(np.float32))
+    # The student will not see the closer look's vectors, so its teacher does not either.
+    return replace(collection_features(pictures), index=index, closer_look=None)
 
 
 def subset_count(pictures: int, course: Course) -> int:

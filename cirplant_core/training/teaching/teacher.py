@@ -4,18 +4,18 @@ import json
 import math
 import shutil
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING
 
 from filelock import Timeout
 
-from ...collection import Collection, collection_features
+from ...collection import Collection
 from ...composers.collection_checkpoint import (
     checkpoint_config,
     checkpoint_folder,
     taught_location_of,
+    uses_shipped_checkpoint,
 )
 from ...datasets import SAMPLE, Pair
 from ...errors import CirplantError, log
@@ -25,7 +25,7 @@ from ...subsets import NINE_PAIRS
 from ..own_pairs import own_pairs
 from ..recipes import Course
 from .lessons import write_lessons
-from .syllabus import Syllabus, load_pictures, open_syllabus
+from .syllabus import Syllabus, open_syllabus, syllabus_features
 
 if TYPE_CHECKING:
     from ...composers.checkpoint import TrainedComposer
@@ -42,6 +42,8 @@ def is_trained(collection: Collection) -> bool:
     config = checkpoint_config(location, collection.encoder.space)
     if not config:
         return False
+    if uses_shipped_checkpoint(location):
+        return True
     is_marked = (checkpoint_folder(location) / _FINISHED_MARK).exists()
     return is_marked or config.training.endswith(_UNMARKED_ENDING)
 
@@ -102,9 +104,7 @@ class _Teacher:
 
         model_folder(course.bert)  # A download that will fail should do so before the long part.
         syllabus = open_syllabus(work_folder, pictures.index, pairs, source, course)
-        index = load_pictures(work_folder, syllabus)
-        # The student will not see the closer look's vectors, so its teacher does not either.
-        features = replace(collection_features(pictures), index=index, closer_look=None)
+        features = syllabus_features(work_folder, syllabus, pictures)
         for _ in write_lessons(work_folder, syllabus, features, self._progress):
             if self._is_out_of_time():
                 return False
@@ -116,7 +116,7 @@ class _Teacher:
                 break
 
         config = student.composer.config
-        config.training = _describe_training(syllabus, pictures)
+        config.training = describe_training(syllabus, pictures)
         if student.loop.is_finished:
             self._publish(student.composer, work_folder, finished_source=syllabus.source)
             shutil.rmtree(work_folder)
@@ -148,8 +148,8 @@ def _source_hash(pictures: Collection, pairs: Sequence[Pair]) -> str:
     return content_hash(json.dumps([pictures.index.fingerprint, triples]).encode())
 
 
-def _describe_training(syllabus: Syllabus, pictures: Collection) -> str:
-    # A checkpoint may be published, so it does not name a person's folder.
+def describe_training(syllabus: Syllabus, pictures: Collection) -> str:
+    """What a checkpoint says of its training. It may be published, so it names no folder."""
     name = pictures.name if pictures.location == SAMPLE else f"{len(syllabus.names):,} pictures"
     pairs = f"{len(syllabus.subsets) * len(NINE_PAIRS):,} generated pairs"
     if syllabus.written:

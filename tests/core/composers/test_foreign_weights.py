@@ -1,11 +1,16 @@
 """Foreign weights, on files built to the documented keys and shapes."""
 
 import argparse
+import json
 import math
 import os
 import pickle
+import shlex
+import shutil
 import sys
 import types
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,6 +25,8 @@ from cirplant_core.encoders import open_encoder, resnet
 from cirplant_core.index import VectorIndex
 from cirplant_core.training import RECIPES
 from cirplant_core.training.start import starting_point
+from tests.support.fakes import make_cirr
+from tests.support.servers import ROOT
 
 pytestmark = pytest.mark.slow  # Each needs a BERT, and transformers takes seconds to import.
 WIDTH = 2048
@@ -144,10 +151,8 @@ def test_a_checkpoint_that_lacks_a_tensor_is_refused(bert, tmp_path, monkeypatch
         open_composer(save_lightning(tmp_path / "a.ckpt", weights, monkeypatch))
 
 
-def test_an_oscar_folder_gives_its_text_layers_and_its_image_projection(bert, tmp_path):
-    weights = bert_weights(bert, True)
-    oscar = tmp_path / "ep_107"
-    oscar.mkdir()
+def save_oscar(oscar, weights, bert):
+    oscar.mkdir(parents=True)
     old_names = {
         "bert." + key.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): value
         for key, value in weights.items()
@@ -160,6 +165,12 @@ def test_an_oscar_folder_gives_its_text_layers_and_its_image_projection(bert, tm
         .replace('"model_type": "bert"', '"img_feature_dim": 2054')
     )
     (oscar / "config.json").write_text(config)
+    return oscar
+
+
+def test_an_oscar_folder_gives_its_text_layers_and_its_image_projection(bert, tmp_path):
+    weights = bert_weights(bert, True)
+    oscar = save_oscar(tmp_path / "ep_107", weights, bert)
     features = resnet_features()
     composer = starting_point(str(oscar), "cirplant", features, RECIPES["paper"]).composer
     assert "OSCAR (ep_107)" in composer.description
@@ -169,6 +180,38 @@ def test_an_oscar_folder_gives_its_text_layers_and_its_image_projection(bert, tm
     expected, _ = plain_forward(weights, raw[0], [2, 9, 3])
     assert np.allclose(composer.queries(features, raw, ["red"]), expected, atol=1e-5)
     assert not np.allclose(paper_query, expected, atol=1e-3)
+
+
+def make_cirr_without_images(folder):
+    """The annotations and the authors' features, which are all that can be had without asking."""
+    for split in ("train", "val", "test1"):
+        make_cirr(folder, split, targets=split != "test1")
+    rng = np.random.default_rng(0)
+    for image in sorted((folder / "img_raw").rglob("*.png")):
+        feature = folder / "img_feat_res152" / image.parent.name / f"{image.stem}.pkl"
+        feature.parent.mkdir(parents=True, exist_ok=True)
+        feature.write_bytes(pickle.dumps(rng.random(WIDTH), 3))
+    shutil.rmtree(folder / "img_raw")
+
+
+def test_the_manual_s_commands_for_the_paper_run_on_stand_ins(bert, tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(RECIPES, "released", replace(RECIPES["released"], epochs=2))
+    weights = bert_weights(bert, False)
+    make_cirr_without_images(tmp_path / "data/cirr")
+    save_lightning(tmp_path / "data/cirplant.ckpt", weights, monkeypatch)
+    save_oscar(tmp_path / "data/base-vg-labels/ep_107_1192087", weights, bert)
+
+    lines = (ROOT / "docs/paper.md").read_text().replace("\\\n", "").splitlines()
+    commands = [line for line in lines if line.startswith(("cirplant evaluate", "cirplant train"))]
+    authors, _, ours, _ = [cli(*shlex.split(command)[1:]) for command in commands]
+    for ran in (authors, ours):
+        assert {"recall@50", "recall_subset@3"} < set(json.loads(ran.out)["soft"])
+    assert "OSCAR (ep_107_1192087)" in open_composer("runs/oscar").description
+    assert {path.name for path in Path("answers").iterdir()} == {
+        "recall.json",
+        "recall_subset.json",
+    }
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """SigLIP 2, MiniLM and a real ResNet. The first run downloads them."""
 
 import importlib.util
-import json
 import os
 import random
 import subprocess
@@ -155,7 +154,7 @@ def share_of_steps_right(*, memory):
 
 @pytest.mark.browser
 @pytest.mark.thorough
-def test_the_first_minutes_on_the_sample(new_page, serve, cli):
+def test_the_first_minutes_on_the_sample(new_page, serve, home):
     server = serve(command=[sys.executable, "app.py"]).indexed()
     page = new_page()
     page.goto(server.url)
@@ -173,13 +172,11 @@ def test_the_first_minutes_on_the_sample(new_page, serve, cli):
     expect(page.locator("#turns li")).to_have_count(3)
 
     open_settings(page)
-    page.select_option("#composer", label="CIRPLANT (train it now)")
-    expect(page.locator("#status progress")).to_be_visible()
-    expect(page.locator("#composer-about")).to_contain_text("the sample (train)", timeout=1_800_000)
+    page.select_option("#composer", label="CIRPLANT")
+    expect(page.locator("#composer-about")).to_contain_text("the sample (train)", timeout=300_000)
     settle(page)
     assert SCENES[say(page, "make it purple")[0]][:2] == ("candle", "purple")
-    scores = json.loads(cli("evaluate", "sample", "--composer", "cirplant", "--json").out)
-    assert scores["recall_subset@1"] >= 70
+    assert not list(home.glob("trained/*"))
     assert share_of_steps_right(memory=True) > share_of_steps_right(memory=False) - 0.08 > 0.5
 
     server.stop()
