@@ -6,6 +6,7 @@ Importing this package does not import torch. Only opening a trained composer do
 from .base import WEIGHT, Composer
 from .collection_checkpoint import (
     CIRPLANT,
+    TRAINED_CIRPLANT,
     checkpoint_config,
     cirplant_stored_name,
     has_checkpoint,
@@ -23,6 +24,7 @@ __all__ = [
     "COMPOSERS",
     "CONFIG_NAME",
     "DEFAULT",
+    "TRAINED_CIRPLANT",
     "WEIGHT",
     "Architecture",
     "Composer",

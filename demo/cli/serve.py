@@ -16,7 +16,7 @@ from cirplant_core.composers import DEFAULT, open_composer
 from cirplant_core.datasets import SAMPLE
 from cirplant_core.study import PRACTICE, Mirror, StudyRegistry
 
-from ..hosting.environment import composer_settings, on_space
+from ..hosting.environment import TITLE_VARIABLE, composer_settings, on_space
 from . import options
 from .opening import open_collection_for_server, prepare_composer
 from .output import console, say, warn
@@ -106,6 +106,8 @@ def serve(
             dates_and_places=dates_and_places,
         )
 
+    # On a Space, the pictures' folder has a name that means nothing.
+    service.collection.name = os.environ.get(TITLE_VARIABLE) or service.collection.name
     studies.composers = service.composers.all
     if public:
         studies.names = list(dict.fromkeys([studies.default, PRACTICE]))

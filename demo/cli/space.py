@@ -36,6 +36,10 @@ def space(
     public: Annotated[
         bool, Option("--public", help="Let anyone see the Space and its files.")
     ] = False,
+    title: Annotated[
+        str | None,
+        Option(help="What to call the pictures, on the Hub and the page. [default: Photos]"),
+    ] = None,
     composer: Annotated[str | None, Option(help="blend, a baseline or a checkpoint.")] = None,
     features: options.Features = None,
     study: Annotated[str | None, Option(help="A study for the Judge page to run.")] = None,
@@ -64,6 +68,8 @@ def space(
     """Build a Hugging Face Space of a collection, ready indexed, and upload it if asked."""
     # Mistakes are refused before indexing, which may take hours.
     options.check_store_has_study(store, study)
+    if title and not title.isprintable():
+        raise CirplantError("--title must be one line of plain text.")
     refuse_outside_code(composer)
     check_arguments(push, private_data, hardware)
     hosted_study = Study.open(study) if study else None
@@ -82,6 +88,7 @@ def space(
         store=store,
         private_data=private_data,
         dates_and_places=dates_and_places,
+        chosen_title=title.strip() if title else None,
     )
     check_visibility(contents, push, public=public)
     contents.overflow = f"{push}-data" if push else None

@@ -14,7 +14,15 @@ from pathlib import Path
 import cirplant_core
 from cirplant_core import CirplantError, Study
 from cirplant_core.collection import read_pack
-from cirplant_core.composers import COMPOSERS, CONFIG_NAME, Composer, ModelConfig, is_code_name
+from cirplant_core.composers import (
+    COMPOSERS,
+    CONFIG_NAME,
+    TRAINED_CIRPLANT,
+    Composer,
+    ModelConfig,
+    checkpoint_config,
+    is_code_name,
+)
 from cirplant_core.datasets import SAMPLE, sample_folder
 from cirplant_core.encoders import DEFAULT_MODEL, LARGE_MODEL, split_name
 from cirplant_core.progress import OnProgress
@@ -30,7 +38,7 @@ from cirplant_core.study import CLOSED_NAME, copy_design, hub_repository
 
 from . import hub_limits
 from .contents import FEATURES_NAME, Contents, copy_collection
-from .environment import SETTINGS_NAME
+from .environment import SETTINGS_NAME, TITLE_VARIABLE
 
 __all__ = ["Built", "Contents", "build", "check_out", "refuse_outside_code"]
 
@@ -118,6 +126,7 @@ class _Builder:
             self._read_data_from(contents.private_data)
         if contents.store:
             self._settings["CIRPLANT_STORE"] = contents.store
+        self._settings[TITLE_VARIABLE] = contents.title
         write_json(self._space / SETTINGS_NAME, self._settings, indent=2)
         card = space_card(contents.title, hub_models(contents), bool(contents.private_data))
         (self._space / "README.md").write_text(card, encoding="utf-8")
@@ -196,6 +205,9 @@ class _Builder:
         variable = "CIRPLANT_COMPOSER" if is_default else "CIRPLANT_EXTRA_COMPOSER"
         if type(composer) in COMPOSERS.values():
             self._settings[variable] = composer.name
+        elif self._contents.has_shipped_cirplant:
+            if is_default:  # Otherwise the page offers it unasked.
+                self._settings[variable] = TRAINED_CIRPLANT
         else:
             self._settings[variable] = "./checkpoint"
             composer.save(self._space / "checkpoint")  # type: ignore[attr-defined]
@@ -344,6 +356,10 @@ def hub_models(contents: Contents) -> list[str]:
         if not features.from_file:
             _, model = split_name(features.name)
             models.append(model)
+    if contents.has_shipped_cirplant:
+        config = checkpoint_config(SAMPLE, contents.collection.encoder.space)
+        if config and config.borrowed_words:
+            models.append(config.borrowed_words.model)
     return [model for model in dict.fromkeys(models) if _is_open_to_all(model)]
 
 

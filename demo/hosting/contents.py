@@ -9,7 +9,7 @@ import numpy as np
 
 from cirplant_core import CirplantError, Collection, Study, images
 from cirplant_core.collection import ANONYMOUS_NAME, LEARNING_STATE_NAME, pack_parts, write_pack
-from cirplant_core.composers import DEFAULT, Composer
+from cirplant_core.composers import CIRPLANT, DEFAULT, Composer, uses_shipped_checkpoint
 from cirplant_core.datasets import SAMPLE, Dataset, cirr_files
 from cirplant_core.progress import Meter, OnProgress
 from cirplant_core.storage import content_hash, database_url, make_folder, write_json
@@ -18,6 +18,7 @@ from cirplant_core.study import StudyRegistry, with_whole_subsets
 from .hub_limits import shard_paths
 
 FEATURES_NAME = "features.npz"
+_DATASET_TITLE = "Picture pairs"  # Not "CIRR", whose layout a person's own pairs may have too.
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Contents:
     dates_and_places: bool = False  # Whether each photo's name, date, town and labels go too.
     overflow: str | None = None  # It becomes `private_data` if the Space would be too large.
     uses_database: bool = False
+    chosen_title: str | None = None
 
     @property
     def keeps_names(self) -> bool:
@@ -41,7 +43,21 @@ class Contents:
 
     @property
     def title(self) -> str:
-        return self.collection.name if self.keeps_names else ANONYMOUS_NAME
+        """What the card and the page call the pictures. Never the name of their folder or file."""
+        if self.chosen_title:
+            return self.chosen_title
+        if self.collection.location == SAMPLE:
+            return self.collection.name
+        dataset = self.collection.dataset
+        if dataset is None:
+            return ANONYMOUS_NAME
+        return f"{_DATASET_TITLE} ({dataset.split})" if dataset.split else _DATASET_TITLE
+
+    @property
+    def has_shipped_cirplant(self) -> bool:
+        """Whether the composer is the CIRPLANT that comes with the sample, and so with the app."""
+        is_cirplant = self.composer is not None and self.composer.name == CIRPLANT
+        return is_cirplant and uses_shipped_checkpoint(self.collection.location)
 
     @property
     def has_closer_look(self) -> bool:

@@ -8,6 +8,7 @@ from cirplant_core.datasets import locate
 from cirplant_core.storage import DATASET_PREFIX, read_json
 
 SETTINGS_NAME = "space.json"
+TITLE_VARIABLE = "CIRPLANT_TITLE"
 _DEFAULT_COMPOSER = "relative"  # Written out, since importing the composers would slow the start.
 
 
@@ -40,7 +41,7 @@ def prepare(root: Path) -> None:
 
 def _apply_settings(root: Path) -> None:
     for name, value in read_json(root / SETTINGS_NAME, dict[str, str]).items():
-        if value.startswith("./"):
+        if value.startswith("./") and name != TITLE_VARIABLE:
             value = str(root / value)
         elif name == "CIRPLANT_COMPOSER" and value == "cirplant":
             # An earlier version's name for the closer look. A trained one is "./checkpoint".

@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+import sys
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -10,7 +12,15 @@ from cirplant_core import Collection, Study
 from cirplant_core.datasets import open_dataset
 from cirplant_core.encoders.parts import has_parts
 from cirplant_core.storage import content_hash
-from tests.support.fakes import COLOURS, FakeEncoder, FakeEncoderWithParts, make_cirr, scene
+from demo.hosting.environment import prepare
+from tests.support.fakes import (
+    COLOURS,
+    FakeEncoder,
+    FakeEncoderWithParts,
+    make_cirr,
+    make_photos,
+    scene,
+)
 from tests.support.servers import until
 from tests.support.stored_parts import parts_of
 
@@ -39,6 +49,49 @@ def test_a_built_space_has_clean_small_images_that_need_no_encoding(folder, tmp_
     copy = Collection.open(tmp_path / "space/collection")
     assert (len(copy), copy.newly_encoded) == (37, 0)
     assert Image.open(copy.path(name_of_copy(folder / "red/sea-0.png.jpg"))).width == 1600
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("make", "flags", "title"),
+    [
+        (make_photos, ["--dates-and-places"], "Photos"),
+        (make_photos, ["--title", "./Zoë's: garden"], "./Zoë's: garden"),
+        (make_cirr, [], "Picture pairs (val)"),
+    ],
+)
+def test_its_title_is_the_owner_s_and_never_a_folder_s(make, flags, title, tmp_path, cli, serve):
+    space = tmp_path / "space"
+    cli("space", make(tmp_path / "SecretFolder"), "--out", space, *flags)
+    assert f'title: "cirplant: {title}"' in (space / "README.md").read_text("utf-8")
+    files = [path for path in space.rglob("*") if path.is_file()]
+    assert not any(b"SecretFolder" in path.read_bytes() for path in files)
+    with patch.dict(os.environ):
+        prepare(space)
+        settings = {name: value for name, value in os.environ.items() if "CIRPLANT_" in name}
+    server = serve("serve", "--public", env=settings)
+    assert server.indexed().http.get("/api/collection").json()["name"] == title
+
+
+def test_a_title_of_two_lines_is_refused(folder, tmp_path, cli):
+    ran = cli("space", folder, "--out", tmp_path / "out", "--title", "one\ntwo", code=1)
+    assert "one line" in ran.err
+
+
+@pytest.mark.model
+@pytest.mark.parametrize("flags", [[], ["--composer", "cirplant"]])
+def test_a_space_of_the_sample_has_its_cirplant_with_no_training(flags, home, tmp_path, cli, serve):
+    space = tmp_path / "space"
+    cli("space", "sample", "--out", space, *flags)
+    assert not list(home.glob("trained/*"))
+    assert (space / "cirplant_core/sample/cirplant/model.safetensors").is_file()
+    assert not (space / "checkpoint").exists()
+    server = serve(command=[sys.executable, "app.py"], cwd=space).indexed()
+    described = server.http.get("/api/collection").json()
+    keys = [composer["key"] for composer in described["composers"]]
+    assert "cirplant" in keys
+    assert keys[0] == ("cirplant" if flags else "relative")
+    assert described["name"] == "the sample"
 
 
 def test_a_folder_that_holds_something_else_is_not_built_over(folder, tmp_path, cli):
