@@ -8,6 +8,7 @@ from ...collection import Features
 from ...encoders import TextImageEncoder, unit
 from ...index import inner
 from ...language.cues import COUNTS, VIEWS
+from ...language.phrases import phrases_in
 from ...language.reader import Reading, settings_in
 from ...language.sides import Placement
 from ...language.subjects import Noun, noun, subject_in
@@ -53,6 +54,7 @@ _MISCOUNTED = 0.05  # The chance that is left to a picture which seems to show a
 # In content words. Up to the first number a wish names a thing, and from the second on a scene.
 _THING_WORDS = 2
 _SCENE_WORDS = 5
+_WORDS_FOR_A_PHRASE = 3
 # The cosine from which a picture's best part more likely shows a thing than not.
 _THING_SHOWN = 0.05
 _ANYONE_SHOWN = 0.115
@@ -127,12 +129,9 @@ class RelativeEvidence(Evidence):
                 return directions.of_thing(words)  # Its caption would cost another pass.
             return np.asarray(thing_queries(self._encoder, [words])[0])
 
-        # Some scripts have no spaces, and there a word is about two characters.
-        wanted = wording.wanted
-        word_count = len(content_words(wanted)) or sum(not c.isascii() for c in wanted) / 2
         return Sought(
-            wanted=query_for(wanted),
-            brevity=float(np.interp(word_count, [_THING_WORDS, _SCENE_WORDS], [1, 0])),
+            wanted=query_for(wording.wanted),
+            brevity=_brevity(wording.wanted, has_reference=self._reference is not None),
             removed=removed,
             placed=[PlacedThing(query_for(each.thing), each.side) for each in placements],
         )
@@ -267,6 +266,15 @@ class RelativeEvidence(Evidence):
         usual = self.gallery.derived("usual hubness", lambda: hubness(self.gallery.sample))
         spread = max(float(usual.std()), 0.1)
         return (float(usual.mean()) - hubness(vectors)) / spread
+
+
+def _brevity(wanted: str, *, has_reference: bool) -> float:
+    # Some scripts have no spaces, and there a word is about two characters.
+    word_count = len(content_words(wanted)) or sum(not each.isascii() for each in wanted) / 2
+    # Beside a reference, each phrase is a detail. Alone, "a child, in the woods" is a scene.
+    if not has_reference:
+        word_count += _WORDS_FOR_A_PHRASE * (len(phrases_in(wanted)) - 1)
+    return float(np.interp(word_count, [_THING_WORDS, _SCENE_WORDS], [1, 0]))
 
 
 def _log_sum_exp(values: np.ndarray) -> np.ndarray:
