@@ -15,6 +15,7 @@ from .common import (
     describe_processor,
     flickr_parser,
     hide_warnings,
+    open_with_parts,
     processor_seconds,
     scratch_home,
 )
@@ -89,7 +90,7 @@ def main() -> None:
     if options.only == ["costs"]:
         return
 
-    photos = Collection.open(flickr.folder / "terse.csv" if options.named else flickr.images)
+    photos = open_with_parts(flickr.folder / "terse.csv" if options.named else flickr.images)
     photos.closer_look.cover(photos.index)
     if "fit" in options.only:
         print_fit(photos, flickr)

@@ -5,14 +5,20 @@ It is trained on the photos alone, unless it has been already, and sees none of 
 
 import time
 
-from cirplant_core import Collection
 from cirplant_core.collection import collection_features
 from cirplant_core.composers import open_composer
 from cirplant_core.composers.relative import Relative
 from cirplant_core.training import teach
 from cirplant_core.training.teaching.student import untrained
 
-from .common import PAGE, describe_processor, flickr_parser, hide_warnings, wall_seconds
+from .common import (
+    PAGE,
+    describe_processor,
+    flickr_parser,
+    hide_warnings,
+    open_with_parts,
+    wall_seconds,
+)
 from .flickr import Flickr
 from .pairs import compare
 
@@ -24,7 +30,7 @@ def main() -> None:
     options = parser.parse_args()
     hide_warnings()
     flickr = Flickr(options.flickr)
-    photos = Collection.open(flickr.images)
+    photos = open_with_parts(flickr.images)
 
     began = time.process_time()
     seconds = wall_seconds(teach, photos)

@@ -1,6 +1,6 @@
 """Times cirplant beside its baselines: `python -m benchmarks.speed FLICKR WORK`.
 
-WORK keeps the generated inputs and their indexes between runs. It needs about 9 GB.
+WORK keeps the generated inputs and their indexes between runs. It needs about 22 GB.
 """
 
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..common import describe_processor, flickr_parser
 from ..flickr import Flickr
-from . import growth, indexing, searching
+from . import growth, indexing, parts, searching
 from .figures import Figures, print_ranges
 from .workspace import Workspace
 
@@ -27,6 +27,7 @@ PARTS: dict[str, Part] = {
     "search": _repeated(searching.whole_command),
     "100k": partial(searching.large_collection, size=100_000),
     "1m": partial(searching.large_collection, size=1_000_000),
+    "parts": parts.cost,
     "browser": _repeated(searching.enter_to_paint),
     "watch": _repeated(growth.new_photo),
     "long": _repeated(growth.long_dialogues),

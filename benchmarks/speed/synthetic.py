@@ -64,6 +64,19 @@ def _write_placeholders(folder: Path, count: int) -> list[str]:
     return hashes
 
 
+def _lend_parts(real: Collection, synthetic: Collection, hashes: Sequence[str]) -> None:
+    """Gives each synthetic picture a real one's parts. They take as long to read and to score."""
+    real.wait_for_parts()
+    source = real.parts_with(real.encoder)
+    target = synthetic.parts_with(synthetic.encoder)
+    if not (source and target):
+        return
+    rng = np.random.default_rng(0)
+    for start in range(0, len(hashes), _PER_FOLDER):
+        records = source.read(real.index, rng.integers(len(real), size=_PER_FOLDER))
+        target.add(dict(zip(hashes[start : start + _PER_FOLDER], records, strict=True)))
+
+
 def write_collection(real: Collection, count: int, folder: Path) -> None:
     """Fills the folder with placeholder files and indexes it, unless that has been done.
 
@@ -77,7 +90,7 @@ def write_collection(real: Collection, count: int, folder: Path) -> None:
     vectors = _mix_vectors(real.index.vectors(real.ids), count)
     write_pack(folder, {real.encoder.space: Packed(hashes, vectors)})
     del vectors  # A million take 1.5 GB, and indexing reads them again.
-    Collection.open(folder)
+    _lend_parts(real, Collection.open(folder), hashes)
     (folder / PACK_NAME).unlink()
     complete.touch()
 

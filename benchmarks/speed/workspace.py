@@ -38,6 +38,7 @@ class Workspace:
     def photos(self) -> Collection:
         """The Flickr photos, indexed, with both towers of the model loaded."""
         photos = Collection.open(self._images)
+        photos.wait_for_parts()
         photos.encoder.encode_texts(["warming up"])
         photos.encoder.encode_images([images.load(self.paths[0], 224)])
         return photos

@@ -50,6 +50,8 @@ class Gallery:
         """The features by which this composer ranks the gallery's pictures."""
         if self.collection is None:
             return features_for(self.dataset, composer, model=self.model, progress=progress)
+        if composer.sees_parts:  # Or a score would depend on how many had been made so far.
+            self.collection.wait_for_parts(progress)
         features = composer.features_of(self.collection, progress)
         # A copy of the reference would come first, and a copy of the target would tie with it.
         in_pairs = {name for pair in self.dataset.pairs for name in pair.pictures}

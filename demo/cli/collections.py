@@ -27,8 +27,9 @@ def index(
 ) -> None:
     """Index a folder's pictures. Only what is new is encoded."""
     collection = open_collection(folder, split, images, model)
-    if collection.closer_look.is_finished:  # Then the new pictures get one too.
-        with show_progress() as progress:
+    with show_progress() as progress:
+        collection.wait_for_parts(progress)
+        if collection.closer_look.is_finished:  # Then the new pictures get one too.
             collection.closer_look.cover(collection.index, progress)
 
     skipped = collection.skipped
