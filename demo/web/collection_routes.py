@@ -36,6 +36,8 @@ class CollectionView(TypedDict):
     preparing: ProgressView | None  # A model's download or conversion.
     progress: ProgressView | None  # Indexing.
     reading: ProgressView | None  # The reading of text in the pictures.
+    has_parts: bool  # Whether the model gives pictures parts, by which results are explained.
+    finding_parts: ProgressView | None  # For pictures that were indexed without them.
     failure: str | None  # Why indexing or learning stopped.
     skipped: int  # Files that could not be read.
     left_out: dict[str, int]  # Files that were passed over, counted by kind.
@@ -153,6 +155,8 @@ def _collection_view(service: SearchService) -> CollectionView:
         preparing=progress_view(preparing),
         progress=progress_view(indexing),
         reading=progress_view(collection.updater.texts.progress),
+        has_parts=collection.encoder.part_type is not None,
+        finding_parts=progress_view(collection.parts_progress),
         failure=failure,
         skipped=len(collection.skipped),
         left_out=collection.left_out,

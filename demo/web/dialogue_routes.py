@@ -19,6 +19,7 @@ from cirplant_core.search import clean_sentence
 
 from .commands import Command, SettingsChange, moves_for, settings_move
 from .limits import Refusal
+from .reason_routes import reason_routes
 from .routing import OptionalToken, Routes, Token, download, jpeg_response
 from .service import SearchService, upload_hashes
 from .tiles import stacked_tiles, tile
@@ -58,6 +59,7 @@ class Snapshot(TypedDict):
 
 def dialogue_routes(service: SearchService) -> Routes:
     routes = Routes(prefix="/api")
+    routes.include_router(reason_routes(service))
 
     def start_dialogue(
         token: str, reference: str | bytes | None, settings: SettingsChange

@@ -32,7 +32,8 @@ function pane(picture, cornerButton) {
 
 // Opens on `pictures[place]`, and returns {close, render}. A picture has a `source` and a `name`.
 // It may have `details()`, which returns more of its caption, and a `position` such as "2 of 5", for
-// where the page numbers it otherwise than by its place here. The options:
+// where the page numbers it otherwise than by its place here. It may have `aside(image)`, which is
+// given its <img> and returns an element to stand beside it. The options:
 //   reference        the picture that "Side by side" puts on the left
 //   actions(place)   returns the buttons for a picture; one with data-stays-open leaves the viewer open
 //   onStep(place)    called when another picture is shown
@@ -41,11 +42,13 @@ export function openViewer(pictures, place, options = {}) {
   const { reference = null, actions = () => [], onStep = () => {}, onClose = () => {} } = options;
   let leftPicture = null;
   const stage = h("div.stage");
+  const aside = h("div.aside");
   const controls = h("div.row.controls");
   const dialog = h(
     "dialog.viewer",
     { tabindex: -1, onclose: close, oncancel: close, onkeydown },
     stage,
+    aside,
     controls,
   );
   const zoom = sharedZoom(stage, step);
@@ -138,7 +141,9 @@ export function openViewer(pictures, place, options = {}) {
     const hasSeveral = pictures.length > 1;
     dialog.ariaLabel = shown.name;
     renderAndKeepFocus(() => {
-      fill(stage, leftPicture && pane(leftPicture), pane(shown, hasSeveral && holdButton));
+      const shownPane = pane(shown, hasSeveral && holdButton);
+      fill(stage, leftPicture && pane(leftPicture), shownPane);
+      fill(aside, shown.aside?.(shownPane.querySelector("img")));
       fill(
         controls,
         hasSeveral && stepButtons(),

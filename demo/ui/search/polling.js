@@ -24,7 +24,8 @@ let isPageStale = false; // Whether the collection has changed since the page la
 let lastRefreshTime = 0;
 
 function stageOf(collection) {
-  return `${Boolean(collection.progress)} ${learningStage(collection)}`;
+  const { progress, finding_parts } = collection;
+  return `${Boolean(progress)} ${Boolean(finding_parts)} ${learningStage(collection)}`;
 }
 
 function pollDelay(collection) {

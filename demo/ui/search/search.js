@@ -23,7 +23,7 @@ import { listenToSidePanel, renderSidePanel } from "./panels/side.js";
 import { renderSuggestions } from "./panels/suggestions.js";
 import { checkCollection } from "./polling.js";
 import { browseTab } from "./tabs/browse.js";
-import { compareHeading, compareTab, fitComparedPictures } from "./tabs/compare.js";
+import { compareHeading, compareReasons, compareTab, fitComparedPictures } from "./tabs/compare.js";
 import { renderEnlarged } from "./tabs/enlarged.js";
 import { resultsTab } from "./tabs/results.js";
 import { resetShortlistTab, shortlistTab } from "./tabs/shortlist.js";
@@ -31,6 +31,7 @@ import { subsetsTab } from "./tabs/subsets.js";
 import { revealPanel } from "./widgets/dataset.js";
 import { filterTally, loadFilterChoices } from "./widgets/filters.js";
 import { learningOffer, resultsAwaitCloserLook } from "./widgets/learning.js";
+import { listenForMarks, renderMarks } from "./widgets/marks.js";
 import { moveWithArrowKeys } from "./widgets/tiles.js";
 
 // What stands between the sentence box and the results.
@@ -38,6 +39,7 @@ function hints(view, isComparing) {
   return [
     isComparing && compareHeading(),
     goalRow(view),
+    isComparing && compareReasons(),
     filterTally(view.filters),
     view.notices.map((text) => h("p.banner.warm", {}, text)),
     resultsAwaitCloserLook() && learningOffer(),
@@ -72,6 +74,7 @@ function renderPage() {
   renderSuggestions(tab === "search" ? view : null);
   fill($("content"), tabContent());
   fitComparedPictures();
+  renderMarks();
 }
 
 function render() {
@@ -117,6 +120,7 @@ function listen() {
   addEventListener("resize", fitComparedPictures);
   ignoreDoubleClicks();
   listenForFiles();
+  listenForMarks();
   listenToHistory({ onArrival: followHistory, onSkip: (arrival) => whileBusy(() => arrival) });
   listenToScrolling();
   listenToSentenceBox();

@@ -92,6 +92,16 @@ export async function downloadDialogue({ id, step, version }) {
   await download(address, "dialogue.json", { headers });
 }
 
+// Explanations, of the view at this position even if the dialogue has moved on.
+
+export function listReasons({ id, step, version }, ids, forCompare) {
+  return post("reasons", { dialogue: id, step, version, ids, for_compare: forCompare });
+}
+
+export function listMarks({ id, step, version }, key) {
+  return post("marks", { dialogue: id, step, version, key });
+}
+
 // The shortlist
 
 export const readShortlist = () => get("shortlist");

@@ -6,8 +6,9 @@ import { address } from "../host/address.js";
 import { act, changeSettings, pinLookAlikes } from "../model/dialogue.js";
 import { state } from "../model/state.js";
 import { openFilterDialog } from "../widgets/filters.js";
+import { canMark, markButton } from "../widgets/marks.js";
 import { pointingChip } from "../widgets/pointing.js";
-import { labelIcon } from "../widgets/small-parts.js";
+import { colourClass, labelIcon } from "../widgets/small-parts.js";
 import { thumbnail } from "../widgets/tiles.js";
 
 const FILTER_ICONS = { when: "calendar", place: "place", folder: "folder" };
@@ -80,12 +81,6 @@ function openChipEditor(chip, chipButton) {
   placeBelow(dialog, anchor);
 }
 
-function colourClass({ kind, role }) {
-  if (kind === "avoid" || kind === "unlike" || role === "without") return "against";
-  if (kind === "like" || role === "keep") return "keep";
-  return kind === "want" ? "want" : "plain";
-}
-
 function chipSymbol({ kind, role, picture, label_kind }) {
   if (picture) return picture.missing ? null : thumbnail(picture);
   if (kind === "label") return labelIcon(label_kind);
@@ -122,7 +117,8 @@ function chipElement(chip, place) {
   };
   const element = h(
     `span.chip.split.${colourClass(chip)}`,
-    { "data-kind": chip.kind },
+    { "data-kind": chip.kind, "data-marks": canMark(chip) && chip.key },
+    canMark(chip) && markButton(name, place),
     words,
     h("button", drop, icon("close")),
   );

@@ -32,6 +32,15 @@ function indexingMeter({ progress, reading }) {
   return null;
 }
 
+// It needs no one's attention, so it gets a line and no meter.
+function partsNote(progress) {
+  return h(
+    "p.fine",
+    { id: "finding-parts" },
+    `Looking at the parts of these pictures: ${doneOfTotal(progress)}. Small things get easier to find as it goes.`,
+  );
+}
+
 function trainingMeter(training) {
   const percent = Math.floor((100 * training.done) / (training.total || 1));
   return meter(
@@ -91,7 +100,7 @@ export function renderStatus(collection) {
   // Drawing it again would take the focus, and scroll the list of files back to its top.
   if (key === drawnKey) return;
   drawnKey = key;
-  const { name, count, preparing, training, looking, failure } = collection;
+  const { name, count, preparing, finding_parts, training, looking, failure } = collection;
   $("collection").textContent = `${name} · ${counted(count, "picture")}`;
   fillOrHide(
     $("status"),
@@ -99,6 +108,7 @@ export function renderStatus(collection) {
     collection.offline.map(offlineBanner),
     preparing && meter(preparing, megabytesDone(preparing)),
     indexingMeter(collection),
+    finding_parts && partsNote(finding_parts),
     training && trainingMeter(training),
     looking && meter(looking, doneOfTotal(looking), closerLookNote(collection)),
     !collection.public && leftOutPanel(collection),

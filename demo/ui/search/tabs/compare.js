@@ -7,8 +7,10 @@ import { withCommas } from "../../common/numbers.js";
 import { address, writeAddress } from "../host/address.js";
 import { pinLookAlikes, readAgain } from "../model/dialogue.js";
 import { enlarge } from "../model/navigation.js";
+import { canExplain } from "../model/reasons.js";
 import { hasPins, state } from "../model/state.js";
 import { graphPanel, loopHelp, revealedTarget, revealPanel } from "../widgets/dataset.js";
+import { reasonsSideBySide } from "../widgets/reasons.js";
 import { tile } from "../widgets/tiles.js";
 import {
   chooseTargetAction,
@@ -195,6 +197,14 @@ export function compareHeading() {
     standings.some(ranksDisagree) && h("p.fine", { id: "rank-note" }, RANK_NOTE),
     h("div.row.compare-tools", {}, secondComposerMenu(), writeButton),
   ];
+}
+
+// Explains the dialogue's own composer, and not one that is beside it.
+export function compareReasons() {
+  const { pins, standings } = state.view;
+  const ranked = standings[0].ranks.map(({ id }) => pins.find((picture) => picture.id === id));
+  const composerName = standings.length > 1 ? standings[0].title : "";
+  return ranked.every(canExplain) && reasonsSideBySide(ranked, composerName);
 }
 
 function nothingPinned() {

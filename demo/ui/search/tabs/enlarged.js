@@ -5,10 +5,12 @@ import { candidatePosition, openViewer } from "../../common/viewer.js";
 import { address, writeAddress } from "../host/address.js";
 import * as server from "../host/server.js";
 import { like, pick, pinLookAlikes, say, startOver } from "../model/dialogue.js";
+import { canExplain } from "../model/reasons.js";
 import { isStarred, toggleStar } from "../model/stars.js";
 import { state } from "../model/state.js";
 import { askedPair } from "../widgets/dataset.js";
 import { canPoint, openPointingDialog } from "../widgets/pointing.js";
+import { reasonsPanel } from "../widgets/reasons.js";
 import { labelIcon } from "../widgets/small-parts.js";
 import { isChosen, reject, toggleChosen, withItsStack } from "../widgets/tiles.js";
 import { browsedPictures } from "./browse.js";
@@ -18,6 +20,7 @@ import { shortlistPictures } from "./shortlist.js";
 
 let viewer = null;
 let viewerEntries = []; // What the open viewer shows. Each entry holds its `picture`.
+let explainedView = null; // The view that its reasons are of.
 
 // It leaves the view open, so that one can go through the pictures and star several.
 function starButton(picture) {
@@ -150,6 +153,7 @@ function openEnlarged({ pictures, areResults }) {
   const entries = pictures.map((picture) => {
     const entry = viewerEntry(picture, { position: positionOnTab(picture, pictures) });
     entry.details = () => pictureDetails(entry.picture);
+    entry.aside = (image) => canExplain(entry.picture) && reasonsPanel(entry.picture, image);
     return entry;
   });
   const reference = state.view?.reference;
@@ -174,7 +178,10 @@ export function renderEnlarged() {
   } else if (!viewer) {
     const group = groupOf(address.large);
     if (group) openEnlarged(group);
+  } else if (state.collection.has_parts && state.view !== explainedView) {
+    viewer.render();
   }
+  explainedView = state.view;
 }
 
 // `renamed` maps old ids to the pictures under their new ones.

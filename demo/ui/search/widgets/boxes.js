@@ -10,12 +10,47 @@ export function roundedFraction(value) {
   return Number(clamp(value, 0, 1).toFixed(4));
 }
 
+// Makes an SVG's path shade all but the box, and its rect outline the box.
+function drawBox(drawing, box, { naturalWidth: width, naturalHeight: height }) {
+  const [shade, outline] = drawing.children;
+  const left = box[0] * width;
+  const top = box[1] * height;
+  const right = box[2] * width;
+  const bottom = box[3] * height;
+  drawing.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  shade.setAttribute("d", `M0 0H${width}V${height}H0zM${left} ${top}H${right}V${bottom}H${left}z`);
+  outline.setAttribute("x", left);
+  outline.setAttribute("y", top);
+  outline.setAttribute("width", right - left);
+  outline.setAttribute("height", bottom - top);
+}
+
+function emptyDrawing(className) {
+  return svg("svg", { class: className, "aria-hidden": "true" }, svg("path"), svg("rect"));
+}
+
+// Lays a box over an image that fills its positioned parent, in place of any earlier one.
+// With no box, it only takes that away.
+export function markPicture(image, box) {
+  image.parentElement?.querySelector(":scope > .mark")?.remove();
+  if (!box) return;
+  const drawing = emptyDrawing("mark");
+  image.after(drawing);
+
+  function draw() {
+    const isCropped = getComputedStyle(image).objectFit === "cover";
+    drawing.setAttribute("preserveAspectRatio", isCropped ? "xMidYMid slice" : "xMidYMid meet");
+    drawBox(drawing, box, image);
+  }
+
+  if (image.naturalWidth) draw();
+  image.addEventListener("load", draw);
+}
+
 // A whole picture, never cropped, under a drawing that is fitted to the same frame.
 export class BoxedPicture {
   #image;
-  #shade = svg("path");
-  #outline = svg("rect");
-  #drawing = svg("svg", { "aria-hidden": "true" }, this.#shade, this.#outline);
+  #drawing = emptyDrawing();
 
   constructor(source, alt, box = null) {
     this.#image = h("img", { src: source, alt, draggable: "false" });
@@ -27,23 +62,9 @@ export class BoxedPicture {
   // Draws this box, or none for null.
   show(box) {
     this.box = box;
-    const { naturalWidth: width, naturalHeight: height } = this.#image;
-    const canDraw = Boolean(box && width);
+    const canDraw = Boolean(box && this.#image.naturalWidth);
     this.element.classList.toggle("boxed", canDraw);
-    if (!canDraw) return;
-    const left = box[0] * width;
-    const top = box[1] * height;
-    const right = box[2] * width;
-    const bottom = box[3] * height;
-    this.#drawing.setAttribute("viewBox", `0 0 ${width} ${height}`);
-    this.#shade.setAttribute(
-      "d",
-      `M0 0H${width}V${height}H0zM${left} ${top}H${right}V${bottom}H${left}z`,
-    );
-    this.#outline.setAttribute("x", left);
-    this.#outline.setAttribute("y", top);
-    this.#outline.setAttribute("width", right - left);
-    this.#outline.setAttribute("height", bottom - top);
+    if (canDraw) drawBox(this.#drawing, box, this.#image);
   }
 
   // Where the picture itself lies in the window, without the margins that fitting it leaves.

@@ -18,6 +18,13 @@ export function labelIcon(kind) {
   return icon(LABEL_ICONS[kind] ?? "text");
 }
 
+// The class that gives one of the goal's chips its colours.
+export function colourClass({ kind, role }) {
+  if (kind === "avoid" || kind === "unlike" || role === "without") return "against";
+  if (kind === "like" || role === "keep") return "keep";
+  return kind === "want" ? "want" : "plain";
+}
+
 // Tells a public server's visitor how long their `things` last. The owner's last for good.
 export function lifetimeNote(things, advice) {
   const { lifetime } = state.collection;
