@@ -1,28 +1,17 @@
-"""The front ends, installed as cirplant_demo: pages, Blocks, command line and hosting."""
+"""The front ends, installed as cirplant_demo: pages, Gradio component, command line and hosting."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    import gradio as gr
+    from .component import DialogueSearch, dialogue_blocks
 
-    from cirplant_core import Collection, Composer
-    from cirplant_core.datasets import Location
-
-__all__ = ["dialogue_blocks"]
+__all__ = ["DialogueSearch", "dialogue_blocks"]
 
 
-def dialogue_blocks(
-    photos: "Collection",
-    composer: "Location | Composer | None" = None,
-    *,
-    dates_and_places: bool = False,
-    public: bool = True,
-) -> "gr.Blocks":
-    """The dialogue as Gradio components: `.launch()` it, or `.render()` it in your own Blocks."""
-    from cirplant_core.collection import anonymous_view
+def __getattr__(name: str) -> Any:
+    """Import the component only when it is asked for, so that --help needs no Gradio."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from . import component
 
-    from .blocks.layout import DialogueBlocks  # Here, so that --help needs no Gradio.
-
-    if not dates_and_places:
-        photos = anonymous_view(photos)
-    return DialogueBlocks(photos, composer, dates_and_places=dates_and_places, public=public)
+    return getattr(component, name)

@@ -96,7 +96,6 @@ def test_its_python_examples_run(page, serve, tmp_path, monkeypatch):
     exec(code, names)
     if page.name == "python.md":
         assert names["talk"].reference == names["hits"][0].id
-        assert "Gallery" in {type(block).__name__ for block in names["app"].blocks.values()}
         assert names["study"].report().judgments == 1
     if page.name == "api.md":
         assert names["found"]["reference"] == names["best"]

@@ -14,6 +14,8 @@ from cirplant_core.errors import DatabaseUnavailable
 
 MEGABYTE = 10**6
 _REQUESTS_AT_ONCE = 2
+_UPLOAD_PATH = "/api/uploads"
+_ORDINARY_BODY_BYTES = 100_000  # The most that a request without an upload may send.
 # A name may hold spaces, commas and full stops, so a path is taken to be as long as it could be.
 _PATH = re.compile(
     r"""
@@ -94,6 +96,13 @@ class Limits:
     def check_upload_size(self, size: int) -> None:
         if size > self.upload_bytes:
             raise Refusal(413, upload_too_large(self.upload_bytes))
+
+    def check_request_size(self, path: str, size: int) -> None:
+        """Check the size of a body that is sent to one of the pages' routes."""
+        if path == _UPLOAD_PATH:
+            self.check_upload_size(size)
+        elif size > _ORDINARY_BODY_BYTES:
+            raise Refusal(413, "The request is too large. Shorten the text.")
 
 
 PRIVATE = Limits()

@@ -10,6 +10,7 @@ from demo.web.app import pages
 from demo.web.gate import Gate
 from demo.web.studies import Studies
 from tests.support.fakes import make_photos
+from tests.support.hosts import launched
 from tests.support.servers import SECRET, in_a_thread
 from tests.support.web import client_for
 
@@ -26,14 +27,19 @@ def shared_photos(open_shared):
 
 
 @pytest.fixture(scope="module")
-def shared_server(shared_photos, tmp_path_factory):
+def between_tests(tmp_path_factory):
+    """A request that outlasts its test must not reach the developer's own home."""
     with pytest.MonkeyPatch.context() as patch:
-        # A request that outlasts its test must not reach the developer's own home.
         patch.setenv("CIRPLANT_HOME", str(tmp_path_factory.mktemp("between-tests")))
         patch.setenv("CIRPLANT_MODEL", "fake")
         patch.setenv("CIRPLANT_LARGE_MODEL", "fake-large")
-        with in_a_thread(client_for(shared_photos).app) as address:
-            yield address
+        yield
+
+
+@pytest.fixture(scope="module")
+def shared_server(shared_photos, between_tests):
+    with in_a_thread(client_for(shared_photos).app) as address:
+        yield address
 
 
 @pytest.fixture
@@ -41,6 +47,15 @@ def url(shared_server, caplog):
     """The address of a server of `shared_photos`. Dialogues and stars go in the test's own home."""
     yield shared_server
     assert_no_server_error(caplog)
+
+
+@pytest.fixture
+def launch_gradio(tmp_path, monkeypatch):
+    """Returns a function that launches a Blocks and returns its address."""
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path / "gradio"))
+    monkeypatch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
+    with ExitStack() as running:
+        yield lambda blocks, **options: running.enter_context(launched(blocks, **options))
 
 
 @pytest.fixture

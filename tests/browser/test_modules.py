@@ -58,7 +58,7 @@ def test_the_search_page_loads_all_its_modules_in_three_rounds():
     [
         (r"(?<![.\w])fetch\(", {"net.js"}),
         (r"api/|net\.js", {"server.js"}),
-        (r"(?<![.\w])(location|history)\.|popstate", {"address.js"}),
+        (r"(?<![.\w])(location|history)\.|popstate", {"home.js"}),
         (r"localStorage|sessionStorage", {"storage.js"}),
     ],
     ids=["requests", "routes", "address", "storage"],

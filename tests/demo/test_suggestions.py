@@ -1,13 +1,11 @@
-"""Suggestions in the front ends: the page's handlers, the page, the Blocks, the API and MCP."""
+"""Suggestions in the front ends: the page's handlers, the page, the API and MCP."""
 
 import pytest
 from playwright.sync_api import expect
 
 from cirplant_core.composers import open_composer
-from demo import dialogue_blocks
 from demo.mcp_server import Tools
 from demo.web.api import Api
-from tests.browser.test_blocks import launched, visit  # noqa: F401
 from tests.support import pages
 from tests.support.assistant import answer_of
 from tests.support.fakes import make_photos
@@ -121,21 +119,6 @@ def test_on_a_phone_they_stay_under_the_thumb(new_page, serve_here, photos):
     assert shown(page) == before + after
     click(page, "Undo")
     assert shown(page) == before
-
-
-@pytest.mark.browser
-def test_the_blocks_offer_them(new_page, launched, photos):  # noqa: F811
-    ann = visit(new_page, launched(dialogue_blocks(photos)))
-    before, last = ann.say("snow"), ann.page.locator(".suggestions button").last
-    text = last.inner_text()
-    pages.slow_double_click(ann.page, last, ann.trail.nth(1).wait_for)
-    expect(ann.box).to_have_value("")
-    ann.press("More")
-    expect(ann.pictures).to_have_count(24)
-    expect(ann.trail).to_have_text(["snow", text])
-    ann.press("Undo")
-    expect(ann.trail).to_have_text(["snow"])
-    assert ann.shown() == before
 
 
 def test_the_api_and_an_assistant_go_on_talking(photos):

@@ -1,6 +1,7 @@
 """What a person does on the pages."""
 
 from contextlib import contextmanager
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
@@ -139,9 +140,5 @@ def focused(page):
 
 def view_of(page):
     """What the server holds of the dialogue that the page shows."""
-    return page.evaluate(
-        """async () => {
-            const id = new URLSearchParams(location.search).get("d");
-            return (await fetch(`api/dialogues/${id}`)).json();
-        }"""
-    )
+    (id,) = parse_qs(urlsplit(page.url).query)["d"]
+    return page.evaluate("async (id) => (await fetch(`api/dialogues/${id}`)).json()", id)

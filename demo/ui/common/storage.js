@@ -1,8 +1,15 @@
 // The only module that touches the browser's storage.
 // A frame may be forbidden to store anything. Its values then last until the next reload.
 
-// False after a reload, Back or Forward, when what this tab stored still applies.
-export const isNewVisit = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+// Set in a Gradio app, where several searches may share one tab.
+const scope = document.documentElement.dataset.storageScope;
+
+// False after a reload, Back or Forward, when what this tab stored still applies. In a Gradio app
+// it always does, since no link leads into the page.
+export const isNewVisit =
+  !scope && performance.getEntriesByType("navigation")[0]?.type === "navigate";
+
+const scoped = (name) => (scope ? `${name} ${scope}` : name);
 
 function storedValue(area, name) {
   let value = null;
@@ -27,7 +34,7 @@ function storedValue(area, name) {
 
 // Each returns {get, set} for one JSON value. It is read once, here, and null means none.
 export const storedInBrowser = (name) => storedValue("localStorage", name);
-export const storedInTab = (name) => storedValue("sessionStorage", name);
+export const storedInTab = (name) => storedValue("sessionStorage", scoped(name));
 
 // Returns a random token that stays the same in this browser.
 export function browserToken(name) {

@@ -56,7 +56,7 @@ def drag(page, selector, box, shape=1):
 
 def drag_by_finger(page, selector, box):
     start, end = corners(page, selector, box)
-    screen = page.context.new_cdp_session(page)
+    screen = page.context.new_cdp_session(page.context.pages[0])
     way = [
         {axis: start[axis] + (end[axis] - start[axis]) * n / 4 for axis in "xy"} for n in range(5)
     ]

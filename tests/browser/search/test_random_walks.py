@@ -7,7 +7,7 @@ and Redo what came of it.
 import random
 import shutil
 from pathlib import Path
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
@@ -42,7 +42,7 @@ class Walk:
 
     def seen(self):
         self.page.wait_for_function(IDLE, polling=10)
-        return self.page.evaluate("walk.seen()")
+        return self.page.evaluate("walk.seen()") | {"address": urlsplit(self.page.url).query}
 
     def press(self, key):
         self.page.evaluate("walk.press", key)
@@ -118,7 +118,7 @@ class Walk:
 
 
 def _parts(seen):
-    return dict(parse_qsl(seen["address"].lstrip("?")))
+    return dict(parse_qsl(seen["address"]))
 
 
 def _version(seen):

@@ -25,7 +25,6 @@ const logged = () => ({
 window.walk = {
   seen: () => ({
     logged: all("#trail").length > 0 && logged(),
-    address: location.search,
     box: field("sentence").value,
     // The Shortlist keeps a picture whose star was taken off until it is left.
     tiles: all(".tile:not(.starred .tile:has(.star[aria-pressed=false]))", (each) => [

@@ -10,10 +10,8 @@ import numpy as np
 import pytest
 from gradio import Error
 
-from cirplant_core import Collection, Searcher
-from demo.blocks.visit import Visit
+from cirplant_core import Collection
 from demo.web.api import Api
-from demo.web.limits import PUBLIC
 from tests.support.fakes import make_photos
 from tests.support.servers import VISITOR
 from tests.support.web import act, begin, client_for
@@ -216,11 +214,9 @@ def test_a_notice_tells_a_stranger_no_path(family):
     client = client_for(family, public=True, dates_and_places=True)
     api = Api()
     api.service = client.service
-    visit = Visit(family, Searcher(family).composer, PUBLIC, dates_and_places=True)
-    visit.say("blue")
     view = act(client, begin(client, None), "say", text="blue")
     told = "These results do without the closer look. Cannot read …: it is damaged."
-    assert view["notices"] == api.search("blue")["notices"] == visit.notices == [told]
+    assert view["notices"] == api.search("blue")["notices"] == [told]
 
 
 def test_programs_get_the_same_ids(family):

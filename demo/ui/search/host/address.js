@@ -1,6 +1,8 @@
-// The search page's only way to the browser's address and history.
+// The search page's only way to its address and history, which home.js keeps.
 //
 // The address holds all of where the person is, so that a reload, Back and a link show the same.
+
+import * as home from "./home.js";
 
 const TABS = ["search", "shortlist", "compare", "subsets"];
 const DEFAULTS = {
@@ -32,7 +34,7 @@ const RESET_BY_A_MOVE = { earlier: "", spread: [], large: "" };
 export const PAGE_LINKS = { start: "./", judge: "judge?menu", results: "results" };
 
 function readLocation() {
-  const query = new URLSearchParams(location.search);
+  const query = new URLSearchParams(home.readQuery());
   const fields = {};
   for (const name of Object.keys(DEFAULTS)) fields[name] = query.get(name) ?? "";
   for (const name of NUMERIC_FIELDS) {
@@ -46,16 +48,19 @@ function readLocation() {
 // The current address, with the fields of DEFAULTS. Change it only by `writeAddress`.
 export const address = readLocation();
 
-// Returns the full URL of the search page with these fields.
-export function linkTo(fields) {
+function queryOf(fields) {
   const query = new URLSearchParams();
   for (const [name, valueOrList] of Object.entries(fields)) {
     for (const value of [valueOrList].flat()) {
       if (value !== DEFAULTS[name]) query.append(name, value);
     }
   }
-  const relativeLink = String(query) ? `./?${query}` : "./";
-  return new URL(relativeLink, location.href).href;
+  return String(query) ? `?${query}` : "";
+}
+
+// Returns a link to the search page with these fields.
+export function linkTo(fields) {
+  return home.linkWithQuery(queryOf(fields));
 }
 
 // Returns a string that is equal for two addresses of the same page.
@@ -75,7 +80,10 @@ function asStrings(changes) {
 //   position   counts the entries from the one with which the page was opened
 //   enlarged   whether the entry was added for the enlarged view
 //   afterUndo  whether Undo led to it, so that the entries before it may be of later steps
-const readEntry = () => ({ position: 0, enlarged: false, afterUndo: false, ...history.state });
+function readEntry() {
+  return { position: 0, enlarged: false, afterUndo: false, ...home.readHistoryEntry() };
+}
+
 let entry = readEntry();
 
 // Opening the enlarged view adds a history entry. Closing it leaves that entry the same as the one
@@ -90,8 +98,8 @@ export function writeAddress(changes, { replace = false, isUndo = false } = {}) 
   const isMove = !replace && pageKey({ ...old, ...fields }) !== pageKey(old);
   if (isMove) Object.assign(address, RESET_BY_A_MOVE);
   Object.assign(address, fields);
-  const link = linkTo(address);
-  if (link === linkTo(old)) return false;
+  const query = queryOf(address);
+  if (query === queryOf(old)) return false;
 
   const opensEnlarged = !replace && Boolean(address.large) && !old.large;
   const closesEnlarged = Boolean(old.large) && !address.large;
@@ -105,13 +113,9 @@ export function writeAddress(changes, { replace = false, isUndo = false } = {}) 
     enlarged: Boolean(address.large) && (isNewPlace || entry.enlarged),
     afterUndo: isNewPlace ? isUndo : entry.afterUndo,
   };
-  if (addsEntry) history.pushState(entry, "", link);
-  else history.replaceState(entry, "", link);
+  if (addsEntry) home.addHistoryEntry(entry, query);
+  else home.replaceHistoryEntry(entry, query);
   return isMove;
-}
-
-function nextTraversal() {
-  return new Promise((resolve) => addEventListener("popstate", resolve, { once: true }));
 }
 
 // Calls `onArrival()` after Back or Forward, once `address` says where that led.
@@ -122,13 +126,13 @@ export function listenToHistory({ onArrival, onSkip }) {
 
   function skipEntry() {
     // Before the first entry there may be nothing to go back to, so it must match what is shown.
-    if (entry.position === 0) history.replaceState(entry, "", linkTo(address));
-    else onSkip(nextTraversal());
-    history.back();
+    const isFirstEntry = entry.position === 0;
+    if (isFirstEntry) home.replaceHistoryEntry(entry, queryOf(address));
+    const arrival = home.goBack();
+    if (!isFirstEntry) onSkip(arrival);
   }
 
-  history.scrollRestoration = "manual";
-  addEventListener("popstate", () => {
+  home.listenToTraversals(() => {
     const leftEntry = entry;
     entry = readEntry();
     const next = readLocation();

@@ -6,6 +6,7 @@
 
 import { download, queryString, requestJson } from "../../common/net.js";
 import { browserToken } from "../../common/storage.js";
+import * as home from "./home.js";
 
 const visitor = browserToken("cirplant-visitor");
 const headers = { "x-visitor": visitor };
@@ -41,8 +42,12 @@ export function browse({ folder, after, before, place, offset, count }) {
 // Pictures
 
 export const describePicture = ({ id }) => get("info", { id });
-export const thumbnailAddress = (picture) => picture.thumbnail;
-export const imageAddress = (picture) => picture.image;
+export const thumbnailAddress = (picture) => home.pictureSource(picture.thumbnail);
+
+// Only the thumbnail of an offline picture can be had, and that must not be kept as its image.
+export function imageAddress(picture) {
+  return home.pictureSource(picture.offline ? picture.thumbnail : picture.image);
+}
 
 // Returns the start of the file's hash, which copies and renamed files share.
 export function contentKey(picture) {
@@ -57,15 +62,33 @@ export async function downloadPicture(picture) {
 
 // Dialogues. `beside` is the key of a second composer, for Compare.
 
-export const startDialogue = (referenceAndSettings) => post("dialogues", referenceAndSettings);
+// These lead back to a reference that was picked before.
+const RETRACING_COMMANDS = ["undo", "redo", "go"];
+
+function isPick(command, before, after) {
+  const { reference } = after;
+  if (!reference?.image || reference.upload) return false;
+  if (command.do === "pick") return true;
+  // Words such as "like 2 but at night" pick too, as does opening a subset.
+  return reference.id !== before.reference?.id && !RETRACING_COMMANDS.includes(command.do);
+}
+
+export async function startDialogue(referenceAndSettings) {
+  const view = await post("dialogues", referenceAndSettings);
+  if (view.reference) home.notePick(view);
+  return view;
+}
 
 export function readDialogue({ id, step, version }, beside) {
   return get(`dialogues/${encodeURIComponent(id)}`, { step, version, beside });
 }
 
 // The command names the step that it was given from, and the server branches there.
-export function sendCommand({ id, step, version }, command, beside) {
-  return post(`dialogues/${id}`, { step, version, beside: beside || null, ...command });
+export async function sendCommand(seenView, command, beside) {
+  const { id, step, version } = seenView;
+  const view = await post(`dialogues/${id}`, { step, version, beside: beside || null, ...command });
+  if (isPick(command, seenView, view)) home.notePick(view);
+  return view;
 }
 
 // Makes the file the dialogue's next reference. With no position, it starts a dialogue.
@@ -79,6 +102,7 @@ export function uploadReference(file, position, beside) {
 export async function previewSentence(position, text, reword) {
   const { id, step, version } = position ?? {};
   const thumbnails = await post("drafts", { dialogue: id, step, version, text, reword });
+  for (const thumbnail of thumbnails) home.prefetchPicture(thumbnail);
   return thumbnails.map((thumbnail) => ({ thumbnail }));
 }
 
