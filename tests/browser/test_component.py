@@ -135,6 +135,23 @@ def test_its_value_and_events_feed_other_components(new_page, launch_gradio, pho
     assert picks == [first, second]
 
 
+def test_a_first_value_opens_a_dialogue_and_none_closes_it(new_page, launch_gradio, photos):
+    stored = Dialogue(photos, "green/snow-0.png")
+    with gr.Blocks() as app:
+        search = DialogueSearch(photos, dates_and_places=True, value=stored.id)
+        gr.Button("Clear").click(lambda: None, None, search)
+    ann = visit(new_page, launch_gradio(app))
+    assert reference(ann) == "green/snow-0.png"
+    say(ann, "red")
+    assert Dialogue.resume(photos, stored.id).chips == []
+
+    ann.host.reload()
+    ann = search_in(ann.host)
+    assert trail(ann) == ["red"]
+    ann.host.get_by_role("button", name="Clear").click()
+    expect(ann.locator("#hero")).to_be_visible()
+
+
 def test_the_manual_s_app_shows_the_picked_picture(new_page, launch_gradio):
     manual = (ROOT / "docs/gradio.md").read_text("utf-8")
     names = {"__name__": "example"}
@@ -224,7 +241,9 @@ def test_files_go_up_and_come_down_and_none_is_named(new_page, launch_gradio, ph
     ann = visit(new_page, launch_gradio(dialogue_blocks(photos)))
     pixels = np.asarray(scene(COLOURS["yellow"], PLACES["night"]))
     (tmp_path / "new.jxl").write_bytes(imagecodecs.jpegxl_encode(pixels))
-    ann.set_input_files("#upload", tmp_path / "new.jxl")
+    with ann.host.expect_file_chooser() as chooser:
+        click(ann, "Upload a picture")
+    chooser.value.set_files(tmp_path / "new.jxl")
     expect(ann.locator("#reference img")).to_have_attribute("alt", "your upload")
     best = say(ann, "green")[0]
     assert photos.find(best).startswith("green/night")

@@ -18,6 +18,12 @@ FRAME_FILLS_THE_WINDOW = f"""
                border: 0 !important; border-radius: 0 !important; }}
     html {{ overflow: hidden; }}
 """
+_CHOOSE_FILE = """(input, [name, bytes]) => {
+    const chosen = new DataTransfer();
+    chosen.items.add(new File([Uint8Array.from(bytes)], name));
+    input.files = chosen.files;
+    input.dispatchEvent(new Event("change"));
+}"""
 _OF_THE_HOST = {"context", "keyboard", "mouse", "touchscreen", "on", "add_init_script", "clock"}
 _OF_THE_HOST |= {"expect_download", "screenshot", "set_viewport_size", "viewport_size", "close"}
 
@@ -98,6 +104,10 @@ class Guest:
 
     def locator(self, selector, **options):
         return self.host.frame_locator(self.selector).locator(selector, **options)
+
+    def set_input_files(self, selector, path):
+        """Playwright cannot choose a file within such a frame in Firefox."""
+        self.locator(selector).evaluate(_CHOOSE_FILE, [path.name, list(path.read_bytes())])
 
     @contextmanager
     def expect_response(self, pattern):

@@ -1,8 +1,8 @@
 """What the component answers, asked through Gradio as the page does, but without a browser."""
 
 import json
-import os
 from base64 import b64decode, b64encode
+from dataclasses import replace
 
 import gradio as gr
 import httpx
@@ -10,10 +10,10 @@ import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
-from cirplant_core import CirplantError
+from cirplant_core import CirplantError, Dialogue
 from demo import DialogueSearch, dialogue_blocks
-from demo.web.limits import without_paths
-from tests.support.servers import ROOT, VISITOR
+from demo.web.limits import PUBLIC, without_paths
+from tests.support.servers import ROOT, VISITOR, until
 
 pytestmark = pytest.mark.slow
 
@@ -86,6 +86,17 @@ def test_a_place_filters_only_if_allowed(library, allowed):
     assert any(chip["kind"] == "filter" for chip in view["chips"]) == allowed
 
 
+def test_visitors_dialogues_expire_and_the_oldest_make_room(photos, monkeypatch):
+    monkeypatch.setattr("demo.web.service.PUBLIC", replace(PUBLIC, stored=2))
+    own = Dialogue(photos, photos.ids[0])
+    caller = Caller(photos)
+    oldest, *newer = [caller.say("red").json()["id"] for _ in range(3)]
+    for id in [own.id, *newer]:
+        assert Dialogue.resume(photos, id).id == id
+    with pytest.raises(CirplantError, match="expired"):
+        Dialogue.resume(photos, oldest)
+
+
 def test_a_damaged_request_gets_one_refusal(photos):
     caller = Caller(photos)
     thumbnail = {"address": f"api/thumbnail?id={photos.hash_of(photos.ids[0])}"}
@@ -128,8 +139,8 @@ def test_it_leaves_the_source_and_the_host_s_collection_as_they_were(photos):
     photos.updater.texts.is_on = True
     DialogueSearch(photos)
     assert photos.updater.texts.is_on
-    if not os.environ.get("PYTEST_XDIST_WORKER"):  # Another worker may be importing it just now.
-        assert not list((ROOT / "demo").rglob("*.pyi"))
+    # It waits, since another worker may be importing the component just now.
+    until(lambda: not list((ROOT / "demo").rglob("*.pyi")), 10)
 
 
 @pytest.mark.parametrize(
