@@ -24,7 +24,7 @@ _CHOOSE_FILE = """(input, [name, bytes]) => {
     input.files = chosen.files;
     input.dispatchEvent(new Event("change"));
 }"""
-_OF_THE_HOST = {"context", "keyboard", "mouse", "touchscreen", "on", "add_init_script", "clock"}
+_OF_THE_HOST = {"context", "keyboard", "mouse", "touchscreen", "add_init_script", "clock"}
 _OF_THE_HOST |= {"expect_download", "screenshot", "set_viewport_size", "viewport_size", "close"}
 
 
@@ -113,6 +113,16 @@ class Guest:
     def expect_response(self, pattern):
         with self.host.expect_response(lambda reply: _carries(reply.request, pattern)) as awaited:
             yield SimpleNamespace(value=SimpleNamespace(json=lambda: _carried_json(awaited.value)))
+
+    def on(self, event, listener):
+        """A listener for requests hears of the page's, and not of those that carry them."""
+
+        def unpack(request):
+            if _carries(request, "*"):
+                for call in request.post_data_json["data"]:
+                    listener(SimpleNamespace(url=f"/{call['address']}"))
+
+        self.host.on(event, unpack if event == "request" else listener)
 
     def route(self, pattern, handler):
         def handle(route):
