@@ -11,9 +11,18 @@ from cirplant_core.collection import LEFT_OUT_FORBIDDEN, LEFT_OUT_VIDEO, printab
 from cirplant_core.datasets import SAMPLE
 from cirplant_core.progress import preparation
 from cirplant_core.study import study_names
+from cirplant_core.training import about_minutes, teaching_minutes
 
+from ..hosting.environment import on_space
 from .composer_registry import CloserLookState, ComposerView
-from .dataset_views import Example, SubsetCard, sample_examples, subset_card
+from .dataset_views import (
+    Example,
+    Showcase,
+    SubsetCard,
+    sample_examples,
+    sample_showcase,
+    subset_card,
+)
 from .limits import Refusal
 from .routing import Offset, ProgressView, Routes, download, jpeg_response, progress_view
 from .service import SearchService
@@ -32,6 +41,7 @@ class CollectionView(TypedDict):
     name: str
     count: int  # Of pictures that can be searched so far.
     sample: bool  # Whether it is the sample that comes with cirplant.
+    is_demo: bool  # Whether it is a dataset or a Space, and not someone's own photos.
     subsets: int  # How many its dataset has.
     preparing: ProgressView | None  # A model's download or conversion.
     progress: ProgressView | None  # Indexing.
@@ -47,6 +57,7 @@ class CollectionView(TypedDict):
     closer_look: CloserLookState | None  # None if there is none to offer.
     looking: ProgressView | None  # The closer look.
     examples: list[Example]
+    showcase: Showcase | None
     public: bool
     revision: str  # It changes whenever the pictures on show should be fetched again.
     offline: list[str]  # Folders whose drives are not connected.
@@ -117,10 +128,19 @@ def collection_routes(service: SearchService) -> Routes:
         stem, _ = os.path.splitext(PurePosixPath(name).name)
         return download(images.web_copy_of_bytes(content), f"{stem}.jpg")
 
-    @routes.post("/training")
-    def train() -> CollectionView:
+    def check_training_is_allowed() -> None:
         if service.public:
             raise Refusal(403, "Visitors cannot start training here.")
+
+    @routes.get("/training")
+    def training_time() -> str:
+        """Such as "about 10 minutes". It may import torch, so it is not part of what is polled."""
+        check_training_is_allowed()
+        return about_minutes(teaching_minutes(collection))
+
+    @routes.post("/training")
+    def train() -> CollectionView:
+        check_training_is_allowed()
         if not service.composers.trainable:
             raise CirplantError("There is nothing left to learn here.")
         service.composers.start_training()
@@ -147,10 +167,13 @@ def _collection_view(service: SearchService) -> CollectionView:
     if failure and service.public:  # Its own words may name any file or folder.
         failure = _PUBLIC_FAILURE
     offline = [folder.name if service.public else str(folder) for folder in collection.offline]
+    is_sample = collection.location == SAMPLE
+    showcase = sample_showcase(collection, service.studies.secrets()) if is_sample else None
     return CollectionView(
         name=collection.name,
         count=len(collection),
-        sample=collection.location == SAMPLE,
+        sample=is_sample,
+        is_demo=bool(collection.dataset) or on_space(),
         subsets=len(collection.dataset.subsets) if collection.dataset else 0,
         preparing=progress_view(preparing),
         progress=progress_view(indexing),
@@ -166,6 +189,7 @@ def _collection_view(service: SearchService) -> CollectionView:
         closer_look=None if service.public else registry.closer_look_state,
         looking=progress_view(registry.closer_look_progress),
         examples=sample_examples(collection),
+        showcase=showcase,
         public=service.public,
         revision=collection.updater.revision,
         offline=[printable(folder) for folder in offline],

@@ -124,6 +124,9 @@ class ComposerRegistry:
         self._unloadable.discard(offer.name)
         return composer
 
+    def offers(self, key: str) -> bool:
+        return key in self._offers
+
     def key_of(self, stored_name: str) -> str | None:
         """The key of the composer that a stored dialogue names. None if it is not on offer."""
         name = resolve_stored_name(stored_name, self._collection.location)

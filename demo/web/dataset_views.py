@@ -28,6 +28,13 @@ class Example(TypedDict):
     sentences: Sequence[str]
 
 
+class Showcase(TypedDict):
+    """The pair of the sample on which CIRPLANT is first shown."""
+
+    pair: int  # Its id.
+    members: list[Tile]  # Its six, the reference first.
+
+
 class SubsetCard(TypedDict):
     """A subset in the list of them."""
 
@@ -129,6 +136,16 @@ def _is_for_training(collection: Collection, pair: Pair) -> bool:
     # The sample is served with both of its splits, each in a folder of its name.
     split = dataset.split or PurePosixPath(dataset.images[pair.reference]).parts[0]
     return split == "train"
+
+
+def sample_showcase(collection: Collection, is_secret: IsSecret) -> Showcase | None:
+    """The sample's first pair that nothing was trained on, whichever composer gets it right."""
+    assert collection.dataset is not None
+    for pair in sorted(collection.dataset.pairs, key=lambda pair: pair.id):
+        if not _is_for_training(collection, pair) and showable_pairs(collection, [pair], is_secret):
+            names = dict.fromkeys([pair.reference, *pair.members])
+            return Showcase(pair=pair.id, members=[tile(collection, name) for name in names])
+    return None
 
 
 def sample_examples(collection: Collection) -> list[Example]:

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Annotated, NamedTuple, TypedDict
 
 from fastapi import Query
+from pydantic import BaseModel, Field
 
 from cirplant_core import Collection, Where
 from cirplant_core.collection import PhotoInfo
@@ -14,13 +15,14 @@ from cirplant_core.search import browse, child_folders, complete_sentence, quote
 
 from .routing import Offset, Routes
 from .service import SearchService
-from .tiles import Tile, stacked_tiles
+from .tiles import Tile, stacked_tiles, tile
 from .view import FiltersView, filters_view
 
 _TILES_PER_PAGE = 48
 _MOST_TILES_PER_PAGE = 960
 _EXTRA_PICTURES = 12  # Read beyond a page at first, since a stack has several on one tile.
 _MOST_PLACES = 1000
+_MOST_HELD_PICTURES = 1000
 _PRECISIONS = ("year", "month", "day", "second")  # Of a date, from the coarsest.
 
 
@@ -52,6 +54,17 @@ class LabelView(TypedDict):
     kind: str
     text: str
     sentence: str  # One that finds the pictures with this label.
+
+
+class HeldPicture(BaseModel):
+    """A picture that a page holds, and that may have been renamed since."""
+
+    id: str
+    hash: str | None = Field(default=None, pattern="^[0-9a-f]+$")  # Of its file at that time.
+
+
+class HeldPictures(BaseModel):
+    pictures: list[HeldPicture] = Field(max_length=_MOST_HELD_PICTURES)
 
 
 class PictureInfo(TypedDict):
@@ -138,7 +151,22 @@ def library_routes(service: SearchService) -> Routes:
                 facts.append(f"{info.width} × {info.height}")
         return PictureInfo(facts=[fact for fact in facts if fact], labels=labels)
 
+    @routes.post("/renamed")
+    def renamed(held: HeldPictures) -> dict[str, Tile]:
+        """The pictures that have another id now, by their old ones."""
+        with service.queue.turn():
+            current = {each.id: _present_id(collection, each) for each in held.pictures}
+        return {old: tile(collection, new) for old, new in current.items() if new and new != old}
+
     return routes
+
+
+def _present_id(collection: Collection, held: HeldPicture) -> str | None:
+    """An old id finds a file that has only moved. One that was also edited needs its old hash."""
+    name = collection.resolve(held.id)
+    if name is None and held.hash:
+        return collection.follow(held.hash, "", None)
+    return name
 
 
 def _has_dates(collection: Collection) -> bool:

@@ -26,7 +26,8 @@ class Tile(TypedDict, total=False):
 
 def tile(collection: Collection, name: str) -> Tile:
     # The hash in the address lets a browser keep the picture for as long as it is unchanged.
-    query = urlencode({"id": name, "v": collection.hash_of(name)[:8]})
+    # A page also sends it back, to ask what has become of a picture.
+    query = urlencode({"id": name, "v": collection.hash_of(name)})
     shown = Tile(id=name, thumbnail=f"api/thumbnail?{query}", image=f"api/image?{query}")
     if collection.is_offline(name):
         shown["offline"] = True

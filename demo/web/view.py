@@ -164,9 +164,12 @@ def dialogue_view(
             f"This dialogue's composer is not on offer, so {talk.composer.title} ranks it."
         )
     compared = [talk.composer]
-    if beside and beside != composer_key:
-        with suppress(CirplantError):  # A link may name a composer that this server does not have.
+    # A link may name a composer that this server does not have.
+    if beside and beside != composer_key and service.composers.offers(beside):
+        try:
             compared.append(service.composers.get(beside))
+        except CirplantError as error:  # Such as a download with no network.
+            notices.append(service.redact(str(error)))
 
     result_ids = talk.pictures.ids(page.results.pictures)
     if pins:

@@ -1,14 +1,14 @@
 // Keeps the page true to the collection while pictures are indexed, renamed or learnt.
 
 import { latestOnly } from "../common/ordering.js";
-import { address, pageKey, writeAddress } from "./host/address.js";
+import { address, writeAddress } from "./host/address.js";
 import * as server from "./host/server.js";
 import { refreshView } from "./model/dialogue.js";
 import { reloadLists } from "./model/navigation.js";
 import { loadShortlist } from "./model/stars.js";
 import { hooks, session, state, updateSessionAndRender } from "./model/state.js";
 import { renderStatus } from "./panels/status.js";
-import { picturesOnPage, renameInEnlarged } from "./tabs/enlarged.js";
+import { picturesInEnlarged, picturesOnPage, renameInEnlarged } from "./tabs/enlarged.js";
 import { reloadSavedPairs } from "./tabs/pairs.js";
 import { loadFilterChoices } from "./widgets/filters.js";
 import { handleFinishedJobs, learningStage } from "./widgets/learning.js";
@@ -17,6 +17,7 @@ const BUSY_POLL_MS = 1000;
 const IDLE_POLL_MS = 2000; // This is how soon a photo that was copied in shows.
 const BACKGROUND_POLL_MS = 10_000;
 const INDEXING_REFRESH_MS = 3000; // Pictures that moved more often than this could not be clicked.
+const MOST_ASKED_ABOUT = 1000; // The server's limit for one request.
 
 const describeCollection = latestOnly(server.describeCollection);
 let pollTimer;
@@ -39,22 +40,21 @@ function isRefreshDue(before, now) {
   return !isIndexing || showsNothing || Date.now() - lastRefreshTime > INDEXING_REFRESH_MS;
 }
 
-// Maps the id of each picture that has left the page to the new one that has the same content.
-function findRenamed(oldPictures, newPictures) {
-  const oldIds = new Set(oldPictures.map(({ id }) => id));
-  const newIds = new Set(newPictures.map(({ id }) => id));
-  const arrived = newPictures.filter(({ id }) => !oldIds.has(id));
-  const arrivedByContent = new Map(arrived.map((picture) => [server.contentKey(picture), picture]));
-  const renamed = new Map();
-  for (const picture of oldPictures) {
-    const successor = arrivedByContent.get(server.contentKey(picture));
-    if (successor && !newIds.has(picture.id)) renamed.set(picture.id, successor);
-  }
-  return renamed;
+// The pictures that the page itself holds, and whose ids none of the server's latest replies has.
+function picturesInDoubt() {
+  const { chosen, pair } = session;
+  const bareIds = [address.large, ...address.spread, pair.reference, pair.target].filter(Boolean);
+  const held = [...bareIds.map((id) => ({ id })), ...chosen, ...picturesInEnlarged()];
+  const byId = new Map(held.map((picture) => [picture.id, picture]));
+  for (const { id } of picturesOnPage()) byId.delete(id);
+  return [...byId.values()].slice(0, MOST_ASKED_ABOUT);
 }
 
 // The server's replies have the new names. This updates the ids that the page itself holds.
-function followRenames(renamed) {
+export async function followRenames() {
+  const held = picturesInDoubt();
+  if (held.length === 0) return;
+  const renamed = new Map(Object.entries(await server.findRenamed(held).catch(() => ({}))));
   if (renamed.size === 0) return;
   const currentId = (id) => renamed.get(id)?.id ?? id;
   const { chosen, pair } = session;
@@ -63,8 +63,11 @@ function followRenames(renamed) {
     { replace: true },
   );
   renameInEnlarged(renamed);
+  // A picture may have been ticked again under its new name.
+  const current = chosen.map((picture) => renamed.get(picture.id) ?? picture);
+  const chosenById = new Map(current.map(({ id, thumbnail }) => [id, { id, thumbnail }]));
   updateSessionAndRender({
-    chosen: chosen.map((picture) => ({ ...picture, id: currentId(picture.id) })),
+    chosen: [...chosenById.values()],
     pair: { ...pair, reference: currentId(pair.reference), target: currentId(pair.target) },
   });
 }
@@ -72,8 +75,6 @@ function followRenames(renamed) {
 async function refreshPage() {
   isPageStale = false;
   lastRefreshTime = Date.now();
-  const oldPage = pageKey({ ...address, folder: "" });
-  const oldPictures = picturesOnPage();
   reloadSavedPairs();
   const [isViewFresh] = await Promise.all([
     refreshView(),
@@ -82,10 +83,7 @@ async function refreshPage() {
     loadFilterChoices(),
   ]);
   if (!isViewFresh) isPageStale = true;
-  // On another page, a picture with the same content would be a copy. The address's folder is not
-  // compared, because it may have been renamed itself.
-  const hasMoved = pageKey({ ...address, folder: "" }) !== oldPage;
-  if (!hasMoved) followRenames(findRenamed(oldPictures, picturesOnPage()));
+  await followRenames();
 }
 
 // Asks the server now, and again from time to time.

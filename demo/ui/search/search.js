@@ -21,13 +21,14 @@ import { renderPinBar } from "./panels/pin-bar.js";
 import { listenToSentenceBox, renderSentenceBox } from "./panels/sentence-box.js";
 import { listenToSidePanel, renderSidePanel } from "./panels/side.js";
 import { renderSuggestions } from "./panels/suggestions.js";
-import { checkCollection } from "./polling.js";
+import { checkCollection, followRenames } from "./polling.js";
 import { browseTab } from "./tabs/browse.js";
 import { compareHeading, compareReasons, compareTab, fitComparedPictures } from "./tabs/compare.js";
 import { renderEnlarged } from "./tabs/enlarged.js";
 import { resultsTab } from "./tabs/results.js";
 import { resetShortlistTab, shortlistTab } from "./tabs/shortlist.js";
 import { subsetsTab } from "./tabs/subsets.js";
+import { composerLine } from "./widgets/composers.js";
 import { revealPanel } from "./widgets/dataset.js";
 import { filterTally, loadFilterChoices } from "./widgets/filters.js";
 import { learningOffer, resultsAwaitCloserLook } from "./widgets/learning.js";
@@ -39,6 +40,7 @@ function hints(view, isComparing) {
   return [
     isComparing && compareHeading(),
     goalRow(view),
+    composerLine(),
     isComparing && compareReasons(),
     filterTally(view.filters),
     view.notices.map((text) => h("p.banner.warm", {}, text)),
@@ -147,6 +149,7 @@ async function startPage() {
   });
   await otherRequests;
   render();
+  await followRenames(); // What this tab remembered may be from before a rename.
 }
 
 await whileBusy(startPage);

@@ -60,6 +60,8 @@ class Crawler:
         for name in ids:
             for route in ("thumbnail", "image", "save", "info"):
                 self.client.get(f"/api/{route}", params={"id": name})
+        held = [{"id": "0" * 32, "hash": name} for name in ids]
+        self.client.post("/api/renamed", json={"pictures": held}).raise_for_status()
 
     def look_at_lists(self):
         for route in (
@@ -77,6 +79,11 @@ class Crawler:
             client.get(address, params={"step": step})
             client.get(f"{address}/export", params={"step": step})
         client.get(f"{address}/upload")
+        shown = {"dialogue": id, "step": last["step"], "version": last["version"]}
+        results = [each["id"] for each in last["results"][:8]]
+        client.post("/api/reasons", json=shown | {"ids": results}).raise_for_status()
+        for chip in last["chips"]:
+            client.post("/api/marks", json=shown | {"key": chip["key"]}).raise_for_status()
         client.post("/api/drafts", json={"dialogue": id, "text": "green"})
         copy = client.post(f"{address}/snapshots", params={"version": last["version"]}).json()
         client.get(f"/api/dialogues/{copy['id']}")
@@ -179,6 +186,7 @@ def test_no_public_reply_holds_a_real_name(family):
     client.delete(f"/api/pairs/{number}")
     client.post(f"/api/pairs/{number}/restore")
     client.delete("/api/shortlist/missing")
+    client.get("/api/training")
     client.post("/api/training")
     client.post("/api/closer-look")
     assert crawler.routes_not_tried() == []

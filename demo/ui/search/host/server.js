@@ -32,6 +32,7 @@ export const listSubfolders = (folder) => get("folders", { folder });
 export const listFilterChoices = () => get("filters");
 export const listCompletions = (text) => get("completions", { text });
 export const listSubsets = ({ first, count }) => get("subsets", { first, count });
+export const estimateTraining = () => get("training");
 export const startTraining = () => post("training");
 export const startCloserLook = () => post("closer-look");
 
@@ -49,10 +50,16 @@ export function imageAddress(picture) {
   return home.pictureSource(picture.offline ? picture.thumbnail : picture.image);
 }
 
-// Returns the start of the file's hash, which copies and renamed files share.
+// Returns the file's hash, which copies and renamed files share.
 export function contentKey(picture) {
-  const query = picture.image.split("?")[1];
+  const query = (picture.image ?? picture.thumbnail)?.split("?")[1];
   return new URLSearchParams(query).get("v");
+}
+
+// Maps the ids of those pictures that were renamed to the pictures as they are now.
+export function findRenamed(held) {
+  const pictures = held.map((picture) => ({ id: picture.id, hash: contentKey(picture) }));
+  return post("renamed", { pictures });
 }
 
 export async function downloadPicture(picture) {

@@ -6,22 +6,16 @@ import { address, linkTo } from "../host/address.js";
 import * as server from "../host/server.js";
 import { changeSettings, pinLookAlikes } from "../model/dialogue.js";
 import { enlarge } from "../model/navigation.js";
-import { acceptsReference, state } from "../model/state.js";
+import { state } from "../model/state.js";
+import { chooseComposer, composerOptions, trainingOption } from "../widgets/composers.js";
 import { renderDatasetSentences } from "../widgets/dataset.js";
-import {
-  cancelSwitchToCirplant,
-  CIRPLANT,
-  findCirplant,
-  learningOffer,
-  resultsAwaitCloserLook,
-  trainCirplant,
-} from "../widgets/learning.js";
+import { learningOffer, resultsAwaitCloserLook, trainingTime } from "../widgets/learning.js";
 import { canPoint, draggableReference } from "../widgets/pointing.js";
 import { copyToClipboard, foldersDownTo } from "../widgets/small-parts.js";
 import { thumbnail } from "../widgets/tiles.js";
 import { renderTrail } from "./trail.js";
 
-const TRAIN_OPTION = "train";
+const trainingNote = h("p.fine", { id: "training-time", hidden: true });
 const listSubfolders = latestOnly(server.listSubfolders);
 let drawnFoldersKey = null;
 let drawnReferenceKey = "";
@@ -79,27 +73,19 @@ async function renderFolderMenu(chosenFolder) {
   $("folder-field").hidden = folders.length === 0;
 }
 
-function composerOption(composer) {
-  const { settings, reference } = state.view;
-  const isPartlyTrained = composer.key === CIRPLANT && state.collection.trainable;
-  const title = isPartlyTrained ? `${composer.title} (partly trained)` : composer.title;
-  const element = option(composer.key, title, settings.composer);
-  element.disabled = !acceptsReference(composer, reference);
-  return element;
-}
-
-function trainingOption(collection) {
-  if (!collection.trainable || findCirplant(collection)) return null;
-  return option(
-    TRAIN_OPTION,
-    collection.training ? "CIRPLANT (training…)" : "CIRPLANT (train it now)",
-  );
+// The estimate can take the server seconds, so it is asked for only once Settings are open.
+function renderTrainingNote() {
+  const { trainable, training } = state.collection;
+  const isOffered = trainable && !training && $("settings").open;
+  const wording = (time) => `Training CIRPLANT takes ${time} here.`;
+  fillOrHide(trainingNote, isOffered && trainingTime(wording));
 }
 
 function renderSettings({ settings, reference }) {
   const { collection } = state;
   const composer = collection.composers.find(({ key }) => key === settings.composer);
-  fill($("composer"), collection.composers.map(composerOption), trainingOption(collection));
+  fill($("composer"), composerOptions(), trainingOption());
+  renderTrainingNote();
   fillOrHide($("learning"), !resultsAwaitCloserLook() && learningOffer());
   $("composer-about").textContent = composer?.description ?? "";
   $("weight-field").hidden = !composer?.weighs || !reference;
@@ -118,18 +104,6 @@ export function renderSidePanel() {
   renderSettings(view);
 }
 
-function chooseComposer() {
-  const composer = $("composer").value;
-  if (composer === TRAIN_OPTION) {
-    $("composer").value = state.view.settings.composer; // That one ranks until CIRPLANT can.
-    trainCirplant();
-    return;
-  }
-  cancelSwitchToCirplant();
-  // Compare does not set a composer beside itself.
-  changeSettings({ composer }, composer === address.beside ? { beside: "" } : {});
-}
-
 // The link is to a copy, so whatever was taken back, or is said or uploaded later, stays private.
 async function copyLink() {
   const { tab, beside } = address;
@@ -145,6 +119,8 @@ export function listenToSidePanel() {
   $("memory").onchange = () => changeSettings({ memory: $("memory").checked });
   $("folder").onchange = () => changeSettings({ folder: $("folder").value });
   $("composer").onchange = chooseComposer;
+  $("composer-about").after(trainingNote);
+  $("settings").ontoggle = renderTrainingNote;
   const exportDialogue = () => server.downloadDialogue(state.view).catch(toastError);
   fill(
     $("sharing"),

@@ -7,8 +7,10 @@ import * as server from "../host/server.js";
 import { changeView, returnToLastDialogue, send, start } from "../model/dialogue.js";
 import { browseFromTop, filterBrowsedPictures, navigate, ServerList } from "../model/navigation.js";
 import { session, state } from "../model/state.js";
+import { composerLine } from "../widgets/composers.js";
 import { filterChips, filterTally } from "../widgets/filters.js";
 import { learningOffer } from "../widgets/learning.js";
+import { showcaseCard } from "../widgets/showcase.js";
 import { foldersDownTo } from "../widgets/small-parts.js";
 import { stackTiles, thumbnail } from "../widgets/tiles.js";
 
@@ -159,6 +161,8 @@ export function browseTab() {
       button([icon("undo"), "Back to the last dialogue"], returnToLastDialogue, "small.centre"),
     hasExamples && h("h3", {}, "Try a dialogue"),
     hasExamples && h("div.examples", {}, examples.map(exampleCard)),
+    showcaseCard(),
+    composerLine(),
     h("div.row", {}, title, chips),
     filterTally(page?.filters),
     sample && sampleNote(),

@@ -184,6 +184,10 @@ export function renderEnlarged() {
   explainedView = state.view;
 }
 
+export function picturesInEnlarged() {
+  return viewerEntries.map(({ picture }) => picture);
+}
+
 // `renamed` maps old ids to the pictures under their new ones.
 export function renameInEnlarged(renamed) {
   for (const entry of viewerEntries) entry.picture = renamed.get(entry.picture.id) ?? entry.picture;

@@ -45,6 +45,17 @@ function verdict({ place, target, target_picture }) {
   return `Missed: the target is number ${withCommas(place)}${among}.`;
 }
 
+// With two composers in Compare, where each put the target.
+function twoVerdicts({ target }) {
+  const { standings } = state.view;
+  const places = standings.map(({ ranks }) => ranks.findIndex(({ id }) => id === target) + 1);
+  if (address.tab !== "compare" || places.length < 2 || places.includes(0)) return null;
+  return standings.map(({ title }, index) => {
+    const place = places[index] === 1 ? "first" : `at number ${places[index]}`;
+    return h("p", {}, h("strong", {}, title), ` put the target ${place}.`);
+  });
+}
+
 function resultsDisagreeWithVerdict(pair) {
   const { results } = state.view;
   const placeInResults = results.findIndex(({ id }) => id === pair.target) + 1;
@@ -68,7 +79,7 @@ function verdictBanner(pair) {
       {},
       "That is by the composer alone. The results here also heed your earlier turns, marks or folder.",
     );
-  const text = h("div", {}, h("strong", {}, verdict(pair)), caveat);
+  const text = h("div", {}, twoVerdicts(pair) ?? h("strong", {}, verdict(pair)), caveat);
   const banner = h("div.banner.reveal", { id: "verdict" }, targetButton, text);
   banner.classList.toggle("warm", pair.place !== 1);
   return banner;

@@ -1,6 +1,6 @@
 // Offers the two long jobs, the closer look and CIRPLANT's training, and reports when they end.
 
-import { button, counted, h, toast, toastError } from "../../common/dom.js";
+import { button, counted, fill, h, toast, toastError } from "../../common/dom.js";
 import { openDialog } from "../../common/focus.js";
 import * as server from "../host/server.js";
 import { changeSettings } from "../model/dialogue.js";
@@ -47,6 +47,22 @@ export async function trainCirplant() {
   hooks.checkCollection();
 }
 
+let estimate = { count: null, arrival: null, time: "" }; // For a collection of so many pictures.
+
+// Returns an element that says `wording("about 10 minutes")`, once the server has made its estimate.
+export function trainingTime(wording) {
+  const { count } = state.collection;
+  if (count !== estimate.count) {
+    estimate = { ...estimate, count, arrival: server.estimateTraining().catch(() => "") };
+  }
+  const element = h("span", {}, estimate.time && wording(estimate.time));
+  estimate.arrival.then((time) => {
+    estimate.time = time;
+    fill(element, time && wording(time));
+  });
+  return element;
+}
+
 async function startCloserLook() {
   await server.startCloserLook().catch(toastError);
   hooks.checkCollection();
@@ -89,7 +105,7 @@ function confirmCloserLook() {
 
 function offerLine(reason, label, onclick) {
   const link = h("button.link", { "data-key": "learn", onclick }, label);
-  return h("p.fine.learning", {}, `${reason} `, link);
+  return h("p.fine.learning", {}, reason, " ", link);
 }
 
 // One line that offers the most pressing job, or null.
@@ -101,8 +117,11 @@ export function learningOffer() {
     return offerLine("The closer look is paused.", "Carry on", startCloserLook);
   if (canTrain && findCirplant(collection))
     return offerLine("CIRPLANT is only partly trained.", "Carry on", trainCirplant);
-  if (canTrain && collection.sample)
-    return offerLine("The paper's model can learn this sample.", "Train CIRPLANT", trainCirplant);
+  if (canTrain && collection.sample) {
+    const time = trainingTime((words) => ` in ${words}`);
+    const reason = ["The paper's model can learn this sample", time, "."];
+    return offerLine(reason, "Train CIRPLANT", trainCirplant);
+  }
   if (!collection.closer_look || collection.looking) return null;
   return offerLine(
     "A larger model can study these pictures for better results.",

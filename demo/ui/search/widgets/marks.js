@@ -79,7 +79,7 @@ export function markButton(name, place) {
     "data-key": `mark ${place}`,
     "data-repeats": true,
   };
-  return h("button.mark-toggle", attributes, icon("part"));
+  return h("button.mark-toggle", attributes, icon("search"));
 }
 
 function drawBoxes(boxes) {
