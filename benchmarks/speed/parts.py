@@ -76,8 +76,7 @@ def _turns(workspace: Workspace, photos: Collection) -> Figures:
                 talk.pick(hits[0].id)
     figures = {}
     for title, seconds in [("a later turn", later_turns), ("a short wish alone", first_turns)]:
-        figures[f"{title}, ms"] = 1000 * median(seconds["with"])
-        figures[f"{title}, with / without, ×"] = median(seconds["with"]) / median(
-            seconds["without"]
-        )
+        ours = median(seconds["with"])
+        figures[f"{title}, ms"] = 1000 * ours
+        figures[f"{title}, with / without, ×"] = ours / median(seconds["without"])
     return figures

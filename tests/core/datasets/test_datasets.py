@@ -191,7 +191,12 @@ def test_the_sample_is_small_dense_and_split_cleanly():
     train, val = (open_dataset("sample", split=split) for split in ("train", "val"))
     assert not set(train.images) & set(val.images)
     assert {*train.images, *val.images} == set(all_scenes())
-    assert sum(path.stat().st_size for path in sample_folder().rglob("*.*")) < 8_000_000
+    sizes = {path: path.stat().st_size for path in sample_folder().rglob("*.*")}
+    cirplant = sum(size for path, size in sizes.items() if path.parent.name == "cirplant")
+    parts = sum(size for path, size in sizes.items() if path.name.startswith("cirplant-parts"))
+    assert 0 < cirplant < 10_000_000
+    assert 0 < parts < 7_000_000
+    assert sum(sizes.values()) - cirplant - parts < 8_000_000
     scenes = all_scenes()
     for pair in val.pairs:
         if "colour" in scenes[pair.reference].differences(scenes[pair.target]):

@@ -46,7 +46,9 @@ def test_a_model_over_a_gigabyte_is_named_as_the_cause(tmp_path):
 def test_only_models_that_are_open_to_all_are_preloaded(hub, tmp_path, monkeypatch):
     def models(name, looked=False):
         photos = SimpleNamespace(encoder=SimpleNamespace(name=name))
-        contents = SimpleNamespace(collection=photos, composer=None, has_closer_look=looked)
+        contents = SimpleNamespace(
+            collection=photos, composer=None, has_closer_look=looked, has_shipped_cirplant=False
+        )
         return build.hub_models(contents)
 
     hub.models = {"me/open": {"gated": False}, "me/gated": {"gated": "manual"}}
