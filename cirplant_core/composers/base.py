@@ -38,7 +38,7 @@ class Composer:
     rerank_depth = 24
 
     weighs = False  # Whether it heeds the weight of the words against the picture.
-    reads_parts = False  # Whether it takes a sentence that is spelt out, as "keep: dog; ...".
+    takes_spelt_out = False  # Whether it takes a sentence that is spelt out, as "keep: dog; ...".
     shares_words = False  # Whether its evidence has `of_words_alone`, which spares the encoder.
     # Whether the pictures' parts count. Its scores are then the log-odds of all its terms.
     sees_parts = False

@@ -41,7 +41,7 @@ class Blend(Composer):
     description = "Mixes the picture's vector with the sentence's. Needs no training."
     takes_words_alone = True
     weighs = True
-    reads_parts = True
+    takes_spelt_out = True
 
     def queries(
         self,

@@ -111,7 +111,7 @@ def _says_something(text: str) -> bool:
     return bool(content_words(text) or not text.isascii() or understand(text).cues() - {"it"})
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096)  # Without it, a turn takes a fifth longer outside the encoder.
 def wishes_in(sentence: str) -> tuple[Chip, ...]:
     """A sentence's own wishes, before anything overrules them."""
     reading = understand(sentence)

@@ -109,7 +109,7 @@ class GoalSearch:
 
     def _sentence(self, wishes: list[Chip]) -> str:
         sentence = sentence_of(wishes)
-        return sentence.spelt_out if self._searcher.composer.reads_parts else sentence.plain
+        return sentence.spelt_out if self._searcher.composer.takes_spelt_out else sentence.plain
 
     @cached_property
     def turn(self) -> Turn:

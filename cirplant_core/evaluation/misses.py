@@ -40,7 +40,7 @@ class Misses(NamedTuple):
 def reading_of(ranker: Ranker) -> list[ReadPart] | None:
     """The parts of the turn's sentence, as this ranker's composer takes them."""
     composer = ranker.composer
-    if not composer.reads_parts:
+    if not composer.takes_spelt_out:
         return None
     turn = ranker.request.turn
     reading = understand(turn.sentence)

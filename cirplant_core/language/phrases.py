@@ -6,7 +6,6 @@ These rules find where a phrase ends, tell what it is about, and change its adje
 import re
 from collections.abc import Iterable
 from enum import Enum, auto
-from functools import lru_cache
 
 from .reader import settings_in, understand
 from .subjects import PREPOSITIONS, is_verb, is_worn, nouns_in, subject_of
@@ -140,7 +139,6 @@ def is_asserted(sentence: str, span: Span) -> bool:
     return not (_DENIED.search(sentence, 0, span.start) or _GOES_ON.match(sentence, span.end))
 
 
-@lru_cache(maxsize=4096)
 def phrases_in(text: str) -> tuple[str, ...]:
     """Split where a new detail starts, so that one can be dropped without the others."""
     phrases: list[str] = []

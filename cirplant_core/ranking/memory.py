@@ -85,7 +85,7 @@ class Memory:
         removals = [f"no {thing}" for thing in request.unwanted]
         texts = [joined, *removals]
         if latest_query is None:
-            if self._composer.reads_parts:
+            if self._composer.takes_spelt_out:
                 # The blend then finds all of the sentence's parts encoded, from this one pass.
                 texts.append(request.turn.sentence)
             texts.append(latest)

@@ -151,7 +151,7 @@ def _rank_draft(service: SearchService, token: str, draft: Draft) -> list[str]:
     else:
         talk = Dialogue.in_memory(service.collection, service.composers.default)
         talk.front_end = service.front_end(is_grid=True)
-    if not talk.composer.reads_parts:  # The others cache nothing, and may charge for a call.
+    if not talk.composer.takes_spelt_out:  # The others cache nothing, and may charge for a call.
         return []
     say = moves.Say(sentence=clean_sentence(draft.text), reword=draft.reword)
     try:

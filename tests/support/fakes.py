@@ -49,7 +49,7 @@ class FakeEncoder(TextImageEncoder):
         self.images_seen += len(images)
         return unit(np.stack([self._cells(image) + 0.001 for image in images]))
 
-    def _word(self, word):
+    def vector_of_word(self, word):
         if word in COLOURS:
             return self._cells(scene(COLOURS[word]))
         if word in PLACES:
@@ -59,7 +59,10 @@ class FakeEncoder(TextImageEncoder):
     def _encode_texts(self, texts):
         self.text_passes += 1
         words = (re.findall(r"\w+", text.lower())[:64] or ["nothing"] for text in texts)
-        return unit(np.stack([sum(map(self._word, each)) for each in words]))
+        return unit(np.stack([sum(map(self.vector_of_word, each)) for each in words]))
+
+    def forget_sentences(self):
+        self._sentences.clear()
 
     def is_truncated(self, text):
         return len(text.split()) > 64

@@ -17,7 +17,7 @@ from ...progress import Meter, OnProgress
 
 SHIPPED = Path(__file__).parent
 _SAME_MEANING = 0.65  # A cosine, once what all phrases have in common is taken out.
-_PATIENCE_SECONDS = 10  # For the first caller alone. Stored vectors load well within it.
+PATIENCE_SECONDS = 10  # For the first caller alone. Stored vectors load well within it.
 _BATCH = 16  # So few that a search need not wait long for the encoder.
 
 
@@ -131,4 +131,4 @@ def meanings_in(encoder: TextImageEncoder) -> Meanings:
 
 def is_ready(encoder: TextImageEncoder) -> bool:
     """Whether the phrases are encoded. If not, this starts that, which may take a minute once."""
-    return _loader(encoder).is_ready_within(_PATIENCE_SECONDS)
+    return _loader(encoder).is_ready_within(PATIENCE_SECONDS)

@@ -162,7 +162,7 @@ def test_a_result_on_show_that_fits_a_tap_stays_and_the_others_make_room(photos)
 def test_another_process_offers_and_chooses_alike_and_encodes_nothing_to_offer(talk, photos):
     offered, encoder = talk.suggestions(), photos.encoder
     elsewhere = Dialogue.resume(photos, talk.id)
-    encoder._sentences.clear()
+    encoder.forget_sentences()
     before = encoder.text_passes, encoder.images_seen
     assert elsewhere.suggestions() == offered
     assert (encoder.text_passes, encoder.images_seen) == before
@@ -254,7 +254,7 @@ def test_whatever_is_done_the_log_gives_the_same_suggestions_again(photos, done)
 
 def test_a_front_end_does_not_wait_while_a_new_encoder_reads_the_phrases(talk, monkeypatch):
     may_go_on, plain = threading.Event(), vocabulary.encoded
-    monkeypatch.setattr(vocabulary, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(vocabulary, "PATIENCE_SECONDS", 0)
     monkeypatch.setattr(vocabulary, "encoded", lambda *given: may_go_on.wait() and plain(*given))
     assert talk.on_offer(talk.apply(k=1)) == []
     may_go_on.set()

@@ -27,14 +27,14 @@ from tests.support.web import client_for
 def keener(monkeypatch):
     """Only the larger encoder knows "emerald" for green, and the like. The other sees snow."""
     gems = {"ruby": "red", "emerald": "green", "sapphire": "blue", "topaz": "yellow"}
-    plain = FakeEncoder._word
+    plain = FakeEncoder.vector_of_word
 
     def word(self, word):
         if word in gems:
             word = gems[word] if self.name == "fake-large" else "snow"
         return plain(self, word)
 
-    monkeypatch.setattr(FakeEncoder, "_word", word)
+    monkeypatch.setattr(FakeEncoder, "vector_of_word", word)
     return gems
 
 
