@@ -21,6 +21,7 @@ _SHARPNESS = 100
 _MARK_SHARPNESS = 50
 _MARK_BLUR = 0.7  # In patches. A lone patch that fits is mostly noise.
 _MARK_EDGE = 0.5  # Of the best patch's heat.
+_LEAST_FIT = 0.03  # A cosine. Below it, a patch does not show the thing.
 
 _CENTRES = (np.arange(GRID) + 0.5) / GRID
 PATCH_X = np.tile(_CENTRES, GRID)  # Each patch's centre, from 0 at the left to 1 at the right.
@@ -141,9 +142,9 @@ def mean_where_it_fits(scores: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def area_where_it_fits(scores: np.ndarray) -> np.ndarray:
-    """For each picture, the share of it that fits about as well as its best patch."""
-    heat = np.exp(_MARK_SHARPNESS * (scores - scores.max(axis=-1, keepdims=True)))
-    return np.asarray(heat.mean(axis=-1))
+    """For each picture, the share of it that fits at least half as well as its best patch."""
+    least = np.maximum(scores.max(axis=-1, keepdims=True) / 2, _LEAST_FIT)
+    return np.asarray((scores >= least).mean(axis=-1))
 
 
 def vector_within(record: np.void, box: Box) -> np.ndarray:

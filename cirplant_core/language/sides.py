@@ -96,9 +96,8 @@ def placements_in(words: str) -> list[Placement]:
 
 
 def without_sides(words: str) -> str:
-    """The words less their lefts, rights, tops and bottoms, of which an encoder makes nothing."""
+    """The words less those that name a side, of which an encoder makes next to nothing."""
     rest = words
     for match in reversed(_places(words)):
-        if match["sides"].lower() not in ("foreground", "background", "distance"):
-            rest = f"{rest[: match.start()].rstrip(' ,')}{rest[match.end() :]}"
+        rest = f"{rest[: match.start()].rstrip(' ,')}{rest[match.end() :]}"
     return words if rest == words else rest.strip(" ,")

@@ -15,7 +15,7 @@ from .request import Upload
 _SAMPLE = 32  # Pictures, from which a term's usual value is taken.
 _PRESENCE_SHARPNESS = 50  # Per cosine.
 _PLAINLY_OFF_CENTRE = 0.15  # Of the picture's width or height.
-_USUAL_AREA = 0.06  # Of the picture. A thing that is much larger is near, and a smaller one far.
+_USUAL_AREA = 0.05  # Of the picture. A thing that is much larger is near, and a smaller one far.
 _OFF_CENTRE = {
     "left": 0.5 - parts.PATCH_X,
     "right": parts.PATCH_X - 0.5,
@@ -91,7 +91,8 @@ class PartScores:
                 off_centre = parts.mean_where_it_fits(scores, _OFF_CENTRE[thing.side])
                 total += np.tanh(off_centre / _PLAINLY_OFF_CENTRE)
             else:
-                nearness = np.tanh(np.log(parts.area_where_it_fits(scores) / _USUAL_AREA))
+                area = parts.area_where_it_fits(scores)
+                nearness = (area - _USUAL_AREA) / (area + _USUAL_AREA)
                 total += nearness if thing.side == "foreground" else -nearness
         return self._for_candidates(total)
 

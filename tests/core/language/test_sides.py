@@ -23,7 +23,7 @@ from cirplant_core.language.sides import placements_in, without_sides
         ),
         ("a girl with a ball to the right", [("a ball", "right")], "a girl with a ball"),
         ("put it on the left", [("", "left")], "put it"),
-        ("hills in the background", [("hills", "background")], "hills in the background"),
+        ("hills in the background", [("hills", "background")], "hills"),
     ],
 )
 def test_a_thing_gets_its_side(words, placements, rest):
