@@ -58,9 +58,23 @@ def folder(tmp_path):
     return fakes.make_photos(tmp_path / "photos")
 
 
+@pytest.fixture(scope="session")
+def shared_photos(open_shared):
+    """The pictures of `photos`, indexed once. A test must not change them."""
+    with open_shared(fakes.make_photos) as collection:
+        yield collection
+
+
 @pytest.fixture
-def photos(folder):
-    return Collection.open(folder)
+def share_photos():
+    """In a module that uses this, only a test that asks for `folder` has `photos` of its own."""
+
+
+@pytest.fixture
+def photos(request):
+    if "share_photos" in request.fixturenames and "folder" not in request.fixturenames:
+        return request.getfixturevalue("shared_photos")
+    return Collection.open(request.getfixturevalue("folder"))
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ from cirplant_core.study import StudyRegistry
 from demo.web.app import pages
 from demo.web.gate import Gate
 from demo.web.studies import Studies
-from tests.support.fakes import make_photos
 from tests.support.hosts import launched
 from tests.support.servers import SECRET, in_a_thread
 from tests.support.web import client_for
@@ -17,13 +16,6 @@ from tests.support.web import client_for
 
 def assert_no_server_error(caplog):
     assert not [record for record in caplog.get_records("call") if record.name == "uvicorn.error"]
-
-
-@pytest.fixture(scope="session")
-def shared_photos(open_shared):
-    """The pictures of `photos`, indexed once. A test must not change them."""
-    with open_shared(make_photos) as collection:
-        yield collection
 
 
 @pytest.fixture(scope="module")

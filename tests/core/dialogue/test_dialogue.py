@@ -9,6 +9,8 @@ from cirplant_core import CirplantError, Collection, Dialogue
 from cirplant_core.composers import COMPOSERS
 from tests.support.fakes import COLOURS, PLACES, scene
 
+pytestmark = pytest.mark.usefixtures("share_photos")
+
 START = "red/sea-0.png"
 
 
@@ -132,6 +134,7 @@ def test_a_mistake_is_an_error_and_changes_nothing(photos, mistake):
     assert Dialogue.resume(photos, talk.id).history.entries == talk.history.entries == before
 
 
+@pytest.mark.usefixtures("folder")
 def test_a_database_from_a_newer_version_is_left_alone(photos, home):
     home.mkdir(exist_ok=True)
     sqlite3.connect(home / "dialogues.sqlite").execute("PRAGMA user_version = 99")

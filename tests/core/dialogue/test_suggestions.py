@@ -17,6 +17,8 @@ from cirplant_core.ranking.phrases import vocabulary
 from tests.support.fakes import COLOURS, PLACES
 from tools.sample.scenes import all_scenes
 
+pytestmark = pytest.mark.usefixtures("share_photos")
+
 
 def texts(talk, k=8):
     return [each.text for each in talk.suggestions(k)]
@@ -159,6 +161,7 @@ def test_a_result_on_show_that_fits_a_tap_stays_and_the_others_make_room(photos)
     assert set(hits) & set(shown) == fitting
 
 
+@pytest.mark.usefixtures("folder")
 def test_another_process_offers_and_chooses_alike_and_encodes_nothing_to_offer(talk, photos):
     offered, encoder = talk.suggestions(), photos.encoder
     elsewhere = Dialogue.resume(photos, talk.id)
@@ -187,6 +190,7 @@ def test_results_stored_without_contenders_or_before_a_change_still_get_suggesti
     assert all(each.example in photos for each in talk.suggestions())
 
 
+@pytest.mark.usefixtures("folder")
 def test_a_composer_in_a_space_of_its_own_is_narrowed_too(photos):
     class Below(Composer):
         tower = "the lower half"
@@ -252,6 +256,7 @@ def test_whatever_is_done_the_log_gives_the_same_suggestions_again(photos, done)
         assert Dialogue.resume(photos, talk.id).suggestions() == talk.suggestions()
 
 
+@pytest.mark.usefixtures("folder")
 def test_a_front_end_does_not_wait_while_a_new_encoder_reads_the_phrases(talk, monkeypatch):
     may_go_on, plain = threading.Event(), vocabulary.encoded
     monkeypatch.setattr(vocabulary, "PATIENCE_SECONDS", 0)

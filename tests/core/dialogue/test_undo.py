@@ -9,6 +9,8 @@ from tests.core.images.test_images import encoded
 from tests.support.fakes import COLOURS, scene
 from tests.support.web import act, begin, chips, client_for, drop
 
+pytestmark = pytest.mark.usefixtures("share_photos")
+
 
 @pytest.fixture
 def client(photos):

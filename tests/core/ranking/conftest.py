@@ -6,11 +6,6 @@ from tests.support import fakes
 
 
 @pytest.fixture(scope="package")
-def shared_photos(open_shared):
-    return open_shared(fakes.make_photos)
-
-
-@pytest.fixture(scope="package")
 def spotted(open_shared):
     return open_shared(fakes.make_spotted_photos, model="parted")
 

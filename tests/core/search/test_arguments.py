@@ -7,6 +7,8 @@ from cirplant_core import CirplantError, Collection, Dialogue, Searcher, Where
 from cirplant_core.search import child_folders
 from tests.support.library import put
 
+pytestmark = pytest.mark.usefixtures("share_photos")
+
 START = "blue/sea-0.png"
 
 

@@ -9,6 +9,8 @@ from cirplant_core.encoders.base import WeakMatch
 from tests.core.dialogue.test_dialogue import START, ids, kinds
 from tests.support.fakes import COLOURS, PLACES, scene
 
+pytestmark = pytest.mark.usefixtures("share_photos")
+
 
 @pytest.mark.parametrize("composer", COMPOSERS)
 def test_a_first_turn_is_the_searcher_s_ranking(photos, composer):
@@ -70,6 +72,7 @@ def test_an_accented_name_is_found_however_it_is_typed(folder, stored, typed):
         assert ids(Searcher(photos).search(None, "red", **scope)) == [on_disk]
 
 
+@pytest.mark.usefixtures("folder")
 def test_words_that_nothing_matches_get_a_notice(photos):
     photos.encoder.weak_match = WeakMatch(0.45, 0.45)
     talk = Dialogue(photos, START)

@@ -11,6 +11,8 @@ from tests.support.library import make_library, put
 from tests.support.postgres import on_both_databases
 from tests.support.web import act, begin, chips, client_for, drop
 
+pytestmark = pytest.mark.usefixtures("share_photos")
+
 OTHER = {"x-visitor": "b" * 24}
 
 
