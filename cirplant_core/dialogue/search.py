@@ -392,7 +392,16 @@ class GoalSearch:
         presence = Presence(self._pictures.own_features(self._features))
         wishes = [chip for chip in self.chips if chip.is_wish]
         with one_blas_thread():
-            return offer(presence, names, log_odds, seen, wishes, self.passed_phrases, k)
+            return offer(
+                presence,
+                names,
+                log_odds,
+                seen,
+                wishes,
+                self.passed_phrases,
+                k,
+                has_reference=self.turn.reference is not None,
+            )
 
 
 def _unseen(ranking: Ranking, seen: Iterable[str]) -> list[Hit]:

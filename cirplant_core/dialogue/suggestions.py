@@ -10,7 +10,7 @@ from ..encoders import unit
 from ..language.words import stems
 from ..ranking.phrases.presence import Presence
 from ..ranking.phrases.vocabulary import numbered, phrases
-from .chips import Chip
+from .chips import Chip, subject_place
 from .wishes import can_be_added
 
 _PLAINLY_SHOWN = 3.0  # The clarity that a picture must reach to be a phrase's example.
@@ -134,6 +134,8 @@ def offer(
     wishes: Sequence[Chip],
     passed: Sequence[str],
     k: int,
+    *,
+    has_reference: bool,
 ) -> list[Suggestion]:
     """Return up to k suggestions, the most particular first: a person taps the first that fits.
 
@@ -141,7 +143,10 @@ def offer(
     of a picture that also fits the goal.
     """
     clarity = presence.clarity(names)
-    named = list(dict.fromkeys([*_named_in(wishes), *_settled(clarity)]))
+    named = _named_in(wishes)
+    # After "on grass" alone, it is mere chance if the best pictures all show one thing.
+    if has_reference or subject_place(wishes) is not None:
+        named = list(dict.fromkeys([*named, *_settled(clarity)]))
     fits = _fit_the_goal(clarity, log_odds, named)
     is_example = (clarity >= _PLAINLY_SHOWN) & presence.could_show(names) & fits[:, None]
     allowed = is_example.any(axis=0) & ~_unwanted(wishes) & ~_repeats(presence, clarity, named)
