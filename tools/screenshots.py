@@ -77,7 +77,7 @@ def take_pages(browser: Browser, url: str) -> None:
     page.locator(".subset").nth(1).click()
     page.get_by_role("button", name="Step round the loop").click()
     page.get_by_role("button", name="Reveal the target").click()
-    page.select_option("#beside", "text-only")
+    page.select_option("#beside", "cirplant")
     _save(page, "compare.webp")
 
     page.set_viewport_size({"width": 1440, "height": 680})
@@ -87,10 +87,20 @@ def take_pages(browser: Browser, url: str) -> None:
     _save(page, "judge.webp")
 
 
+def take_reasons(browser: Browser, url: str) -> None:
+    """The marks of a chip, on every result."""
+    page = _open(browser, url, width=1280, height=720)
+    page.wait_for_selector(".tile")
+    _say(page, "a red candle on grass")
+    page.get_by_text("a red candle", exact=True).first.hover()
+    page.wait_for_timeout(1500)
+    Image.open(io.BytesIO(page.screenshot())).save(FOLDER / "marks.webp", quality=85)
+
+
 def main() -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for take in (take_first_dialogue, take_pages):
+        for take in (take_first_dialogue, take_pages, take_reasons):
             # A new home for each, so that no earlier dialogue is listed on the page.
             with scratch_home(), serving("sample") as url:
                 take(browser, url)

@@ -80,6 +80,14 @@ class Reason(NamedTuple):
     gain: float
     box: parts.Box | None = None  # The part of the picture that fits best.
 
+    @property
+    def topic(self) -> str:
+        """The same for every picture: the text that this reason has where it lifts one."""
+        for wording in (*_WORDINGS.values(), _TOGETHER):
+            if wording.lifted and self.text == wording.sank:
+                return wording.lifted
+        return self.text
+
 
 class Explanation(NamedTuple):
     rank: int  # From 1.

@@ -14,19 +14,6 @@ from .service import SearchService
 from .view import PAGE_SIZE
 
 _MOST_EXPLAINED = 8
-# A reason has other words when it sinks a picture. Compare sets the two in one row.
-_WORDS_WHEN_IT_LIFTS = {
-    "does not fit your words": "fits your words",
-    "does not fit them together": "fits your words and reference together",
-    "strays from your earlier picks": "follows from your earlier picks",
-    "may show what you removed": "lacks what you removed",
-    "looks unlike your reference": "looks like your reference",
-    "lacks the part you marked": "has a part like the one you marked",
-    "looks unlike your earlier picks": "looks like your earlier picks",
-    "seems to show another number": "shows as many as your reference",
-    "tends to match any search": "matches few other searches",
-    "looks unlike your second picture": "looks like your second picture",
-}
 
 Box = Sequence[float]  # Left, top, right and bottom, from 0 to 1.
 
@@ -112,7 +99,7 @@ def _reasons_by_id(page: Page, names: list[str]) -> dict[str, list[ReasonView]]:
 def _reason_view(reason: Reason, chip_key: str | None) -> ReasonView:
     return ReasonView(
         text=reason.text,
-        topic=reason.text if chip_key else _WORDS_WHEN_IT_LIFTS.get(reason.text, reason.text),
+        topic=reason.text if chip_key else reason.topic,
         chip=chip_key,
         gain=float(reason.gain),
         box=reason.box,

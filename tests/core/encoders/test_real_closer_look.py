@@ -83,10 +83,20 @@ def test_the_default_counts_better_after_a_closer_look(sample, tmp_path):
         shutil.copy(sample.path(name), folder / name)
     photos = Collection.open(folder)
 
-    def counts_right(name):
+    def rights(name):
+        """For each hit, best first, whether it shows the number that was asked for."""
         sentence, wanted = ("just one", 1) if SCENES[name].number > 1 else ("three of them", 3)
-        return SCENES[Searcher(photos).search(name, sentence)[0].id].number == wanted
+        hits = Searcher(photos).search(name, sentence, k=len(chosen))
+        return np.array([SCENES[hit.id].number == wanted for hit in hits])
 
-    before = sum(map(counts_right, chosen))
+    def measure():
+        """How many right counts come first, and how often a right one outranks a wrong one."""
+        rankings = [rights(name) for name in chosen]
+        in_order = [np.cumsum(right)[~right].mean() / right.sum() for right in rankings]
+        return sum(right[0] for right in rankings), np.mean(in_order)
+
+    firsts_before, order_before = measure()
     assert learning.learn(photos).finished
-    assert sum(map(counts_right, chosen)) >= max(before, 11)
+    firsts, order = measure()
+    assert firsts >= max(firsts_before, 11)
+    assert order > order_before + 0.01

@@ -62,6 +62,16 @@ def test_the_reference_is_named_in_plain_words(shared_photos):
     assert gain_of(alike, "blue") < 0
 
 
+def test_a_reason_has_one_topic_whether_it_lifts_or_sinks(shared_photos):
+    searcher = Searcher(shared_photos)
+    topics = {}
+    for name in ("red/snow-1.png", "green/night-0.png"):
+        why = searcher.explain("red/snow-0.png", "blue", name)
+        topics |= {reason.text: reason.topic for reason in why.reasons}
+    assert topics["looks unlike your reference"] == topics["looks like your reference"]
+    assert topics["blue"] == "blue"
+
+
 def test_a_reason_marks_where_its_thing_is(spotted):
     why = Searcher(spotted).explain(None, "red", "red-right.png")
     box = next(reason.box for reason in why.reasons if reason.text == "red")

@@ -2,8 +2,6 @@
 
 import pytest
 
-from cirplant_core.ranking import explanation
-from demo.web import reason_routes
 from demo.web.limits import Queue
 from tests.support.fakes import SPOTS, make_spotted_photos
 from tests.support.web import act, begin, client_for, id_for
@@ -94,12 +92,6 @@ def test_compare_is_explained_by_what_ranks_it_and_so_without_a_second_picture(c
     assert "looks like your second picture" not in topics(compared)
     by_total = sorted(pins, key=lambda name: -sum(each["gain"] for each in compared[name]))
     assert by_total == [each["id"] for each in view["standings"][0]["ranks"]]
-
-
-def test_every_reason_has_one_topic_whether_it_lifts_or_sinks():
-    wordings = [*explanation._WORDINGS.values(), explanation._TOGETHER]
-    two_sided = {each.sank: each.lifted for each in wordings if all(each)}
-    assert two_sided == reason_routes._WORDS_WHEN_IT_LIFTS
 
 
 def test_what_is_not_among_the_results_has_no_explanation(client):
