@@ -20,6 +20,9 @@ _BLOCK = 16  # Pictures. So many are unpacked at a time, which fits the processo
 _SHARPNESS = 100
 _MARK_SHARPNESS = 50
 _MARK_BLUR = 0.7  # In patches. A lone patch that fits is mostly noise.
+# The model keeps notes on the whole picture in blank patches, which mostly lie near its edges. So a
+# patch's cosine counts for this much less at a whole side's length from the centre.
+_MARK_PULL = 0.08
 _MARK_EDGE = 0.5  # Of the best patch's heat.
 _LEAST_FIT = 0.03  # A cosine. Below it, a patch does not show the thing.
 
@@ -162,6 +165,7 @@ def best_box(scores: np.ndarray) -> Box:
     """The box around the connected patches that fit best, given one picture's scores."""
     from scipy import ndimage  # Slow to import, and a search alone does not need it.
 
+    scores = scores - _MARK_PULL * np.hypot(PATCH_X - 0.5, PATCH_Y - 0.5)
     heat = np.exp(_MARK_SHARPNESS * (scores - scores.max())).reshape(GRID, GRID)
     heat = ndimage.gaussian_filter(heat, _MARK_BLUR, mode="constant")
     regions, _ = ndimage.label(heat > _MARK_EDGE * heat.max())
