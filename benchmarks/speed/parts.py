@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from random import Random
 from statistics import median
+from typing import NamedTuple
 
 from cirplant_core import Collection, Composer, Dialogue, images
 from cirplant_core.composers.relative.composer import Relative
@@ -19,15 +20,21 @@ from .figures import Figures
 from .workspace import Workspace
 
 _COLLECTION_SIZE = 100_000
-_DIALOGUES = 15
+_INDEXING_ROUNDS = 5
+_DIALOGUES = 40
 _TURNS = 3
 
 
+class _PerPicture(NamedTuple):
+    seconds: float
+    stored_bytes: float
+
+
 def cost(workspace: Workspace, runs: int) -> list[Figures]:
-    """Indexing 120 of the Flickr photos, and turns among 100,000 synthetic pictures."""
+    """Indexing 64 of the Flickr photos, and turns among 100,000 synthetic pictures."""
     folder = workspace.folder / "parts"
     folder.mkdir(exist_ok=True)
-    for path in workspace.paths[::34]:
+    for path in workspace.paths[::64]:
         shutil.copy(path, folder)
     with_parts = ClipEncoder(DEFAULT_MODEL)
     without_parts = ClipEncoder(DEFAULT_MODEL)
@@ -38,23 +45,25 @@ def cost(workspace: Workspace, runs: int) -> list[Figures]:
 
     results = []
     for _ in range(runs):
-        ours = _index(folder, with_parts)
-        plain = _index(folder, without_parts)
+        ratios = []
+        for _ in range(_INDEXING_ROUNDS):
+            ours = _index(folder, with_parts)
+            plain = _index(folder, without_parts)
+            ratios.append(ours.seconds / plain.seconds)
         figures = {
-            "indexing, with / without, ×": ours["seconds"] / plain["seconds"],
-            "more on disk for a picture, kB": (ours["bytes"] - plain["bytes"]) / 1000,
+            "indexing, with / without, ×": median(ratios),
+            "more on disk for a picture, kB": (ours.stored_bytes - plain.stored_bytes) / 1000,
         }
         results.append(figures | _turns(workspace, photos))
     return results
 
 
-def _index(folder: Path, encoder: ClipEncoder) -> Figures:
-    """The seconds and bytes for one picture."""
+def _index(folder: Path, encoder: ClipEncoder) -> _PerPicture:
     count = len(list(folder.iterdir()))
     with scratch_home():
         seconds = wall_seconds(partial(Collection.open, folder, model=encoder))
         stored = sum(path.stat().st_size for path in home_folder().rglob("*") if path.is_file())
-    return {"seconds": seconds / count, "bytes": stored / count}
+    return _PerPicture(seconds / count, stored / count)
 
 
 def _turns(workspace: Workspace, photos: Collection) -> Figures:

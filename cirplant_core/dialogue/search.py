@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from ..composers import Composer
+from ..encoders import one_blas_thread
 from ..errors import CirplantError
 from ..index import Hit
 from ..language.reader import understand
@@ -25,7 +26,6 @@ from ..ranking import (
     image_of,
 )
 from ..ranking.phrases.presence import Presence
-from ..ranking.ranker import one_blas_thread
 from ..search import Box, Searcher
 from ..search.inputs import crop_upload
 from ..storage import content_hash

@@ -1,6 +1,6 @@
 """Pixels and words -> vectors."""
 
-from .base import Encoded, Encoder, Lazy, TextImageEncoder, unit
+from .base import Encoded, Encoder, Lazy, TextImageEncoder, one_blas_thread, unit
 from .clip import DEFAULT_MODEL, LARGE_MODEL
 from .feature_maps import source_for, split_name
 from .registry import ENCODERS, open_encoder, open_text_image_encoder, start_loading
@@ -13,6 +13,7 @@ __all__ = [
     "Encoder",
     "Lazy",
     "TextImageEncoder",
+    "one_blas_thread",
     "open_encoder",
     "open_text_image_encoder",
     "source_for",

@@ -5,17 +5,21 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
 from PIL import Image
+from threadpoolctl import ThreadpoolController
 
 from ..storage import content_hash
 
 T = TypeVar("T")
 REMEMBERED_SENTENCES = 8192
+# After even a small product, BLAS's threads spin for a while and halve the encoder's speed.
+one_blas_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
 
 class Encoded(NamedTuple):

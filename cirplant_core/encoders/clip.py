@@ -13,7 +13,16 @@ from ..background import Job
 from ..errors import CirplantError, first_line
 from ..progress import preparing
 from ..storage import model_folder, read_json, weight_files
-from .base import Encoded, Lazy, Preprocessing, TextImageEncoder, WeakMatch, space_of, unit
+from .base import (
+    Encoded,
+    Lazy,
+    Preprocessing,
+    TextImageEncoder,
+    WeakMatch,
+    one_blas_thread,
+    space_of,
+    unit,
+)
 from .devices import best_device, device_turn, uses_openvino
 from .libraries import quiet_transformers
 from .parts import VisionOutput, parts_from_tokens, record_type
@@ -72,7 +81,8 @@ class ClipEncoder(TextImageEncoder):
         if self.part_type is None:
             return super().encode_with_parts(images)
         output = self._runtime().images_and_tokens(self._pixels(images))
-        parts = parts_from_tokens(output.tokens, output.token_of_patch)
+        with one_blas_thread():
+            parts = parts_from_tokens(output.tokens, output.token_of_patch)
         return Encoded(unit(output.vectors), parts)
 
     def _pixels(self, images: Sequence[Image.Image]) -> np.ndarray:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..encoders import one_blas_thread
 from ..language.reader import understand
-from ..ranking import Ranker, Scope, image_of, one_blas_thread
+from ..ranking import Ranker, Scope, image_of
 
 
 class ReadPart(NamedTuple):

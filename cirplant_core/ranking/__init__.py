@@ -6,7 +6,7 @@ Read `request` (what is asked), then `ranker` (candidates, terms, their weighted
 
 from .composer_calls import evidence_on, image_of
 from .explanation import Explainer, Explanation, Reason, Wish, boxes_for
-from .ranker import Ranker, Ranking, one_blas_thread
+from .ranker import Ranker, Ranking
 from .request import Request, Taps, Turn, Upload
 from .scope import Scope, Where
 
@@ -26,5 +26,4 @@ __all__ = [
     "boxes_for",
     "evidence_on",
     "image_of",
-    "one_blas_thread",
 ]

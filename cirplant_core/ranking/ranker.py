@@ -1,16 +1,15 @@
 """Candidates, their named terms, one weighted sum in log-odds, and the order."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from ..collection import Features
 from ..composers import WEIGHT, Composer
 from ..composers.evidence import Evidence, Terms, softplus, standardise
-from ..encoders import unit
+from ..encoders import one_blas_thread, unit
 from ..errors import CirplantError
 from ..index import Hit, VectorIndex
 from .composer_calls import evidence_on, reranked_scores
@@ -25,8 +24,6 @@ from .weights import per_deviation, weighted_sum, weighted_terms, weights_for
 
 _CANDIDATES = 400  # About how many more pictures than were asked for have all their terms weighed.
 _MOST_LOOKED_AT = 100  # A composer may take a closer look at so few pictures while someone waits.
-# After even a small product, BLAS's threads spin for a while and halve the encoder's speed.
-one_blas_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 TieBreak = Callable[[str], Any]
 
 

@@ -34,7 +34,7 @@ _STILL_SHOWS = 0.7  # Of the score that the first page had for the typed words.
 _PAGE = 12
 # So many of the best candidates have their parts read.
 DEEP_LOOK = 512
-_SHALLOW_LOOK = 160
+_SHALLOW_LOOK = 100
 
 
 @dataclass

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..collection import Collection
 from ..composers import Composer
-from ..encoders import TextImageEncoder, parts
+from ..encoders import TextImageEncoder, one_blas_thread, parts
 from ..index import Hit
 from ..language.cues import THING_CUES
 from ..language.reader import understand
@@ -55,7 +55,9 @@ def _has_a_part_that_matches(ranker: Ranker, hits: Sequence[Hit]) -> bool:
     if not features.parts or query is None:
         return False
     records = features.parts.read(features.index, features.index.rows(hit.id for hit in hits))
-    return bool(parts.best_fit(parts.patch_scores(records, query[None])).max() >= _PLAIN_PART)
+    with one_blas_thread():
+        scores = parts.patch_scores(records, query[None])
+    return bool(parts.best_fit(scores).max() >= _PLAIN_PART)
 
 
 def count_good_matches(

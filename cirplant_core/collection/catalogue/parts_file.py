@@ -1,5 +1,7 @@
 """One vector space's parts on disk: a slot of fixed size for each row of its matrix."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -31,8 +33,10 @@ class PartsFile:
         slots = np.zeros((len(rows), self._slot_bytes), np.uint8)
         # They are read and not mapped, so that they do not stay in this process's memory.
         with suppress(OSError), self._path.open("rb", buffering=0) as file:
-            for row, slot in zip(rows.tolist(), slots, strict=True):
-                file.seek(row * self._slot_bytes)
+            offsets = [row * self._slot_bytes for row in rows.tolist()]
+            _prefetch(file.fileno(), offsets, self._slot_bytes)
+            for offset, slot in zip(offsets, slots, strict=True):
+                file.seek(offset)
                 file.readinto(slot.data)
         words = slots.view(_WORD)
         is_intact = words[:, -1] == _checksums(words[:, :-1], vectors)
@@ -82,6 +86,13 @@ def _opened_to_write(path: Path) -> Iterator[BinaryIO]:
             yield file
     except OSError as error:
         raise write_failure(path, error) from error
+
+
+def _prefetch(descriptor: int, offsets: list[int], length: int) -> None:
+    """Has the disk fetch all these slots at once, which is quicker than one after another."""
+    if sys.platform == "linux":
+        for offset in offsets:
+            os.posix_fadvise(descriptor, offset, length, os.POSIX_FADV_WILLNEED)
 
 
 def _whole_words(byte_count: int) -> int:

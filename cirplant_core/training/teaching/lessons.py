@@ -13,9 +13,9 @@ from safetensors.numpy import save_file
 from ...collection import Features
 from ...composers import WEIGHT, open_composer
 from ...composers.encoder_reading import encoder_readings
-from ...encoders import TextImageEncoder
+from ...encoders import TextImageEncoder, one_blas_thread
 from ...progress import Meter, OnProgress
-from ...ranking import Ranker, Ranking, Request, Scope, Turn, one_blas_thread
+from ...ranking import Ranker, Ranking, Request, Scope, Turn
 from ...storage import atomic_write
 from ...subsets import NINE_PAIRS
 from .sentences import SentenceWriter
