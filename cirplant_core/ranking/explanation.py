@@ -35,8 +35,13 @@ _MIXES_IN_THE_REFERENCE = ("blend", "blend without", "blend after a tap")
 
 
 class Wording(NamedTuple):
+    """A reason's two texts. One is empty if the reason only ever works the other way."""
+
     lifted: str
     sank: str
+
+    def text_for(self, gain: float) -> str:
+        return (self.lifted if gain >= 0 else self.sank) or self.lifted or self.sank
 
 
 _WORDINGS = {
@@ -96,6 +101,11 @@ class Explanation(NamedTuple):
     terms: dict[str, float]
 
 
+class _Gains(NamedTuple):
+    of_wishes: dict[Wish, float]
+    pooled: dict[About, float]
+
+
 class Explainer:
     """Explains the hits of one ranking. `wishes` are the words that the ranker was given."""
 
@@ -118,41 +128,42 @@ class Explainer:
         return Explanation(rank, sum(terms.values()), reasons, terms)
 
     def _reasons(self, name: str, terms: dict[str, float]) -> list[Reason]:
-        of_wishes = dict.fromkeys(self._wishes, 0.0)
-        pooled: dict[About, float] = defaultdict(float)
+        gains = self._sort_gains(name, terms)
+        reasons = []
+        for about, gain in gains.pooled.items():
+            wishes = [wish for wish in self._wishes if wish.about is about]
+            if about is About.WANTED and self._is_opaque:
+                reasons.append(Reason(_TOGETHER.text_for(gain), gain))
+            elif wishes:
+                for wish, share in zip(wishes, self._share_out(gain, wishes, name), strict=True):
+                    gains.of_wishes[wish] += share
+            elif gain:
+                reasons.append(
+                    Reason(_WORDINGS[about].text_for(gain), gain, self._box(about, name))
+                )
+        for wish, gain in gains.of_wishes.items():
+            if gain or not self._is_opaque:
+                (box,) = boxes_for(self._ranker.features, wish, self._wishes, [name])
+                reasons.append(Reason(wish.text, gain, box))
+        return reasons
+
+    def _sort_gains(self, name: str, terms: dict[str, float]) -> _Gains:
+        """Give each term's gain to the wishes that it answers, or else pool it with its like."""
+        gains = _Gains(of_wishes=dict.fromkeys(self._wishes, 0.0), pooled=defaultdict(float))
         for term in TERMS:
             if term.name not in terms:
                 continue
             gain = terms[term.name]
             if term.name in _MIXES_IN_THE_REFERENCE:
                 of_reference = self._share_of_reference(term.name, name)
-                pooled[About.REFERENCE] += of_reference
+                gains.pooled[About.REFERENCE] += of_reference
                 gain -= of_reference
-            addressed = [wish for wish in self._wishes if _is_answered_by(term.name, wish)]
-            for wish in addressed:
-                of_wishes[wish] += gain / len(addressed)
-            if not addressed:
-                pooled[self._about(term.name, term.about)] += gain
-
-        reasons = []
-        for about, gain in pooled.items():
-            wishes = [wish for wish in self._wishes if wish.about is about]
-            if about is About.WANTED and self._is_opaque:
-                reasons.append(Reason(_TOGETHER.lifted if gain >= 0 else _TOGETHER.sank, gain))
-            elif wishes:
-                for wish, share in zip(wishes, self._share_out(gain, wishes, name), strict=True):
-                    of_wishes[wish] += share
-            elif gain:
-                wording = _WORDINGS[about]
-                text = wording.lifted if gain > 0 else wording.sank
-                reasons.append(
-                    Reason(text or wording.lifted or wording.sank, gain, self._box(about, name))
-                )
-        for wish, gain in of_wishes.items():
-            if gain or not self._is_opaque:
-                (box,) = boxes_for(self._ranker.features, wish, self._wishes, [name])
-                reasons.append(Reason(wish.text, gain, box))
-        return reasons
+            answered = [wish for wish in self._wishes if _is_answered_by(term.name, wish)]
+            for wish in answered:
+                gains.of_wishes[wish] += gain / len(answered)
+            if not answered:
+                gains.pooled[self._about(term.name, term.about)] += gain
+        return gains
 
     @property
     def _is_opaque(self) -> bool:
@@ -187,8 +198,9 @@ class Explainer:
         return float(weight * amounts[0] * likeness / score_spread(gallery, query))
 
     def _share_out(self, gain: float, wishes: Sequence[Wish], name: str) -> list[float]:
-        """The encoder reads these wishes together. Each gets an equal share of their gain, and
-        more or less than that by how well the picture fits it alone.
+        """Split a gain among wishes that the encoder read together.
+
+        Each gets an equal share, and more or less by how well the picture fits it alone.
         """
         features = self._ranker.features
         if len(wishes) == 1 or not isinstance(features.encoder, TextImageEncoder):

@@ -77,12 +77,15 @@ class SqliteFile:
             version = _pragma(plain_connection, "user_version")
         if version > len(self._migrations):
             raise CirplantError(f"{self.path} was written by a newer cirplant. Upgrade to open it.")
-        for number, migration in enumerate(self._migrations[version:], version + 1):
-            engine = create_engine("sqlite://", creator=self.connect, poolclass=NullPool)
-            with engine.begin() as connection:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-                migration(connection)
-                connection.exec_driver_sql(f"PRAGMA user_version = {number}")
+        if version == len(self._migrations):
+            return
+        engine = create_engine("sqlite://", creator=self.connect, poolclass=NullPool)
+        with engine.connect() as connection:
+            for number, migration in enumerate(self._migrations[version:], version + 1):
+                with connection.begin():
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                    migration(connection)
+                    connection.exec_driver_sql(f"PRAGMA user_version = {number}")
 
     def _refuse_if_lost(self) -> None:
         """Raise if the file has been emptied or lost, after saving what its write-ahead log holds.
