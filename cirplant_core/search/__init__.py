@@ -1,6 +1,6 @@
 """One search of a collection, from a reference and a sentence as a person gives them."""
 
-from ..ranking import Where
+from ..ranking import Reason, Where
 from .completions import complete_sentence
 from .inputs import UPLOAD_SIDE, Box, Reference, check_request, checked_box, clean_sentence
 from .labels.literals import quote_label
@@ -11,6 +11,7 @@ from .searcher import Searcher
 __all__ = [
     "UPLOAD_SIDE",
     "Box",
+    "Reason",
     "Reference",
     "Searcher",
     "Where",

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from cirplant_core import CirplantError, Dialogue
 from cirplant_core.dialogue import Page, Seen, moves
-from cirplant_core.ranking import Reason
+from cirplant_core.search import Reason
 
 from .routing import Routes
 from .service import SearchService
