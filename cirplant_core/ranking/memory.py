@@ -128,8 +128,11 @@ class Memory:
     @property
     def placed(self) -> list[PlacedThing]:
         """The things that earlier turns wanted on a side."""
-        turns = [turn for turn in self._request.earlier if placements_in(turn.sentence)]
-        return [thing for turn in turns for thing in self._evidence_on(turn).sought.placed]
+        evidences = self._earlier
+        if not evidences:  # Straight after a pick none has been made, and few turns need one.
+            turns = [turn for turn in self._request.earlier if placements_in(turn.sentence)]
+            evidences = [self._evidence_on(turn) for turn in turns]
+        return [thing for evidence in evidences for thing in evidence.sought.placed]
 
     def fit_to_earlier(self, names: Sequence[str], vectors: np.ndarray) -> np.ndarray:
         """How well each picture fits the earlier turns' words. The latest count most."""

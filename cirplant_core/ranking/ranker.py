@@ -8,7 +8,7 @@ import numpy as np
 
 from ..collection import Features
 from ..composers import WEIGHT, Composer
-from ..composers.evidence import Evidence, Terms, softplus, standardise
+from ..composers.evidence import Evidence, Terms, score_spread, softplus, standardise
 from ..encoders import one_blas_thread, unit
 from ..errors import CirplantError
 from ..index import Hit, VectorIndex
@@ -255,7 +255,7 @@ class Ranker:
             return log_odds
         query = self.query(scope)
         in_deviations = log_odds / per_deviation(self.evidence, self.weights(scope))
-        spread = max(self.gallery.spread(query), 1e-6)
+        spread = score_spread(self.gallery, query)
         return np.asarray(self.gallery.mean @ query + spread * in_deviations)
 
     def _require_intact(self, hits: list[Hit]) -> None:

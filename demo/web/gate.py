@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from cirplant_core.storage import database_url
 
 from ..hosting.launcher import is_loopback
-from .limits import error_response, upload_too_large
+from .limits import Limits, Refusal, error_response, upload_too_large
 from .static_files import PAGE_PATHS
 
 GRADIO_STARTUP = "/gradio_api/startup-events"  # Gradio's launch calls this, with no password.
@@ -26,7 +26,6 @@ _GRADIO_ROUTES = re.compile(
 )
 _GRADIO_CLIENT_CALLS = "/gradio_api/queue/join"
 _BASE64_GROWTH = 1.4  # The API takes an upload as base64, which is larger than the file.
-_ORDINARY_BODY_BYTES = 100_000  # The most that a request without an upload may send.
 _LOGIN_COOKIE = "cirplant-login"
 _SECURITY_HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' blob: data:; "
@@ -113,16 +112,14 @@ class Gate:
             return error_response(411, "Send the request with its length.")
         path = request.scope["path"]
         length = int(request.headers.get("content-length", "0"))
-        if path == "/api/uploads":
-            is_too_large = length > self.upload_bytes
-        elif path.startswith("/gradio_api/"):
-            is_too_large = length > _BASE64_GROWTH * self.upload_bytes
-        elif length > _ORDINARY_BODY_BYTES:
-            return error_response(413, "The request is too large. Shorten the text.")
-        else:
+        if not path.startswith("/gradio_api/"):
+            try:
+                Limits(upload_bytes=self.upload_bytes).check_request_size(path, length)
+            except Refusal as refusal:
+                return error_response(refusal.status, str(refusal))
             return None
 
-        if not is_too_large:
+        if length <= _BASE64_GROWTH * self.upload_bytes:
             return None
         message = upload_too_large(self.upload_bytes)
         if path == _GRADIO_CLIENT_CALLS:
