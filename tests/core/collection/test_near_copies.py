@@ -108,7 +108,7 @@ def test_a_thing_of_another_colour_makes_another_photo(tmp_path):
 
 
 @pytest.mark.parametrize("shake", [1, 6])
-def test_frames_stack_only_if_taken_together_and_are_never_find_duplicates(tmp_path, shake):
+def test_frames_stack_only_if_taken_together_and_are_never_duplicates(tmp_path, shake):
     times = [f"2019:07:04 10:15:0{second}" for second in (0, 4, 8)] + ["2022:07:04 10:15:00"]
     frames = {f"{n}.jpg": ImageChops.offset(landscape(1), 2 * shake * n, 0) for n in range(4)}
     photos = collection_of(tmp_path / "p", frames, dict(zip(frames, times, strict=True)))

@@ -112,6 +112,7 @@ def test_the_shipped_one_needs_no_training_and_beats_the_blend_on_val(home, cli)
 
     both = ("--composer", "cirplant", "--composer", "blend")
     scores = json.loads(cli("evaluate", "sample", *both, "--json").out)
+    assert scores["cirplant"]["recall_subset@1"] >= 70
     (comparison,) = scores["cirplant"]["comparisons"]
     for figure, margin in {"recall@1": 15, "recall_subset@1": 3}.items():
         least_lead, _ = comparison["figures"][figure]["interval"]

@@ -103,7 +103,7 @@ def test_a_spelt_out_sentence_is_taken_at_its_word():
     assert "closer" in understand("change: much closer").cues()
 
 
-def test_only_slips_are_fix_typos():
+def test_only_slips_are_corrected():
     assert fix_typos("a dgo on the baech") == "a dog on the beach"
     for real in ("father", "polo shirt", "a cast", "sanding a chair", "god", "Beach"):
         assert fix_typos(real) == real
