@@ -81,3 +81,19 @@ def test_many_folders_leave_the_pictures_in_view_and_are_all_in_a_menu(
     page.get_by_label("Open a folder").select_option(f"trip {last}")
     settle(page)
     assert shown(page) == [f"trip {last}/{last}.jpg"]
+
+
+def test_on_a_narrow_tile_no_button_covers_the_star(new_page, url):
+    page = new_page(viewport={"width": 1100, "height": 800})
+    page.goto(url)
+    say(page, "red")
+    tile = page.locator("#results .tile").first
+    for width in range(1100, 1300, 20):  # Tiles are narrowest where one more column just fits.
+        page.set_viewport_size({"width": width, "height": 800})
+        if tile.bounding_box()["width"] < 200:
+            break
+    tile.hover()
+    star = tile.locator(".star").bounding_box()
+    assert tile.bounding_box()["width"] < 200
+    lefts = [button.bounding_box()["x"] for button in tile.locator(".tools button").all()]
+    assert min(lefts) >= star["x"] + star["width"]
